@@ -1,0 +1,63 @@
+//! The crate's error, and helpers that keep a file's text harmless in messages.
+
+use std::path::{Path, PathBuf};
+
+/// Why data could not be read or used. The message names the file, the place and the cause.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DataError {
+    /// A file or folder is missing, damaged or ambiguous.
+    #[error("{}: {cause}", show(path))]
+    File { path: PathBuf, cause: String },
+    /// The values or the settings cannot give a certificate.
+    #[error("{0}")]
+    Unusable(String),
+    /// A named set could not be downloaded.
+    #[error("cannot download {}: {cause}", printable(url))]
+    Download { url: String, cause: String },
+}
+
+/// What parsers return: they know the place and the cause, and their caller adds the file.
+pub(crate) type Parsed<T> = Result<T, String>;
+
+pub(crate) trait InFile<T> {
+    fn in_file(self, path: &Path) -> Result<T, DataError>;
+}
+
+impl<T, E: ToString> InFile<T> for Result<T, E> {
+    fn in_file(self, path: &Path) -> Result<T, DataError> {
+        self.map_err(|cause| DataError::File { path: path.to_owned(), cause: printable(&cause.to_string()) })
+    }
+}
+
+fn printable(text: &str) -> String {
+    let mut shown = String::new();
+    for character in text.chars() {
+        match character {
+            '\\' | '"' | '\'' => shown.push(character),
+            _ => shown.extend(character.escape_debug()),
+        }
+    }
+    shown
+}
+
+pub(crate) fn show(path: &Path) -> String {
+    printable(&path.to_string_lossy())
+}
+
+/// A user's text in quotes, cut short and with control characters escaped.
+pub(crate) fn quote(text: &str) -> String {
+    let start: String = text.chars().take(40).collect();
+    format!("\"{}{}\"", printable(&start), if start.len() < text.len() { "..." } else { "" })
+}
+
+/// The first few of `names`, quoted.
+pub(crate) fn quote_list(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    const SHOWN: usize = 10;
+    let mut names = names.into_iter();
+    let shown: Vec<_> = names.by_ref().take(SHOWN).map(|name| quote(name.as_ref())).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

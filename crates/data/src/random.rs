@@ -1,0 +1,65 @@
+//! Seeded draws for the shuffle and for relabelling.
+//!
+//! The generator is SHA-256 in counter mode, so no update of a dependency can change a split.
+
+use sha2::{Digest, Sha256};
+
+/// Block `n` is SHA-256(purpose, seed, n), with little-endian 64-bit numbers going in and coming out.
+pub(crate) struct Stream {
+    keyed: Sha256,
+    block: [u8; 32],
+    drawn: u64,
+}
+
+impl Stream {
+    pub fn new(purpose: &str, seed: u64) -> Self {
+        Self { keyed: Sha256::new_with_prefix(purpose).chain_update(seed.to_le_bytes()), block: [0; 32], drawn: 0 }
+    }
+
+    fn word(&mut self) -> u64 {
+        let position = (self.drawn % 4) as usize;
+        if position == 0 {
+            self.block = self.keyed.clone().chain_update((self.drawn / 4).to_le_bytes()).finalize().into();
+        }
+        self.drawn += 1;
+        u64::from_le_bytes(self.block.as_chunks().0[position])
+    }
+
+    /// Exactly uniform on `0..count`: words from the last, incomplete cycle are rejected.
+    pub fn below(&mut self, count: usize) -> usize {
+        let count = count as u64;
+        loop {
+            let word = self.word();
+            if word < u64::MAX - u64::MAX % count {
+                return (word % count) as usize;
+            }
+        }
+    }
+
+    fn happens(&mut self, probability: f64) -> bool {
+        ((self.word() >> 11) as f64) < probability * (1u64 << 53) as f64
+    }
+}
+
+/// A uniform permutation of `0..rows`, by Fisher and Yates.
+pub(crate) fn permutation(rows: usize, seed: u64) -> Vec<u32> {
+    let mut stream = Stream::new("shuffle", seed);
+    let mut order: Vec<u32> = (0..rows as u32).collect();
+    for last in (1..rows).rev() {
+        order.swap(last, stream.below(last + 1));
+    }
+    order
+}
+
+/// Redraws each label independently with `probability`, uniformly over all classes, its own included.
+pub(crate) fn relabel(labels: &mut [u32], probability: f64, classes: usize, mut stream: Stream) {
+    if probability > 0.0 {
+        for label in labels {
+            // Both draws are always made, so the rows redrawn at a low probability are redrawn alike at a higher one.
+            let (chosen, class) = (stream.happens(probability), stream.below(classes));
+            if chosen {
+                *label = class as u32;
+            }
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Cheap views of rows, which share one copy of the raw values.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use burn_dataset::DatasetError;
+
+use crate::matrix::{Matrix, Row};
+use crate::preprocessing::Preprocessing;
+
+/// Input vectors in a fixed order. Methods panic on an index or a range past the end, as slices do.
+#[derive(Clone)]
+pub struct Inputs {
+    matrix: Arc<Matrix>,
+    order: Option<Arc<[u32]>>,
+    range: Range<usize>,
+    preprocessing: Arc<Preprocessing>,
+}
+
+impl Inputs {
+    pub(crate) fn new(matrix: Arc<Matrix>, order: Option<Arc<[u32]>>, preprocessing: Arc<Preprocessing>) -> Self {
+        Self { range: 0..matrix.rows(), matrix, order, preprocessing }
+    }
+
+    pub fn len(&self) -> usize {
+        self.range.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.range.is_empty()
+    }
+
+    /// The length of a row after preprocessing.
+    pub fn features(&self) -> usize {
+        self.matrix.columns() + usize::from(self.preprocessing.constant_feature)
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.len(), "rows {range:?} of {}", self.len());
+        Self { range: self.range.start + range.start..self.range.start + range.end, ..self.clone() }
+    }
+
+    /// Writes a row, preprocessed and L2-normalised, to `out`, whose length must be [`Inputs::features`].
+    /// An all-zero row stays zero. Each value is within 2⁻²³ of [`Inputs::unit_row_f64`]'s, relatively, unless it
+    /// underflows.
+    pub fn write_unit_row(&self, index: usize, out: &mut [f32]) {
+        assert_eq!(out.len(), self.features(), "the buffer must hold one row");
+        self.preprocessing.write_unit_row(self.raw_row(index), out);
+    }
+
+    /// A row, preprocessed and L2-normalised in double precision.
+    pub fn unit_row_f64(&self, index: usize) -> Vec<f64> {
+        self.preprocessing.unit_row_f64(self.raw_row(index))
+    }
+
+    pub(crate) fn raw_row(&self, index: usize) -> Row<'_> {
+        self.matrix.row(self.file_row(index))
+    }
+
+    /// Where a row stood in its file.
+    pub(crate) fn file_row(&self, index: usize) -> usize {
+        assert!(index < self.len(), "row {index} of {}", self.len());
+        let position = self.range.start + index;
+        self.order.as_ref().map_or(position, |order| order[position] as usize)
+    }
+}
+
+impl fmt::Debug for Inputs {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Inputs({} rows, {} features)", self.len(), self.features())
+    }
+}
+
+/// Input vectors with their labels.
+#[derive(Clone)]
+pub struct Rows {
+    inputs: Inputs,
+    /// Indexed like the range of `inputs`.
+    labels: Arc<[u32]>,
+}
+
+impl Rows {
+    pub(crate) fn new(inputs: Inputs, labels: Vec<u32>) -> Self {
+        Self { inputs, labels: labels.into() }
+    }
+
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    /// Positions in [`Task::class_names`](crate::Task::class_names): 0 or 1 for two classes.
+    pub fn labels(&self) -> &[u32] {
+        &self.labels[self.inputs.range.clone()]
+    }
+
+    pub fn len(&self) -> usize {
+        self.inputs.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.inputs.is_empty()
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        Self { inputs: self.inputs.slice(range), labels: self.labels.clone() }
+    }
+}
+
+impl fmt::Debug for Rows {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Rows").field(&self.inputs).finish()
+    }
+}
+
+/// One item of [`Rows`] as a Burn data set.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Example {
+    /// Preprocessed and L2-normalised.
+    pub input: Vec<f32>,
+    pub label: u32,
+}
+
+impl burn_dataset::Dataset<Example> for Rows {
+    fn get(&self, index: usize) -> Result<Example, DatasetError> {
+        let mut input = vec![0.0; self.inputs.features()];
+        self.inputs.write_unit_row(index, &mut input);
+        Ok(Example { input, label: self.labels()[index] })
+    }
+
+    fn len(&self) -> usize {
+        self.inputs.len()
+    }
+}
