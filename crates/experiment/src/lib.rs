@@ -1,0 +1,37 @@
+//! Experiment files, the runs that they plan, and the records that those runs leave.
+//!
+//! An [`Experiment`] is a checked file. With the facts of its data it gives a [`Plan`] of [`Run`]s. A [`Store`] keeps
+//! each run's [`Record`], and [`Results`] sets the plan beside the store.
+
+mod atomic;
+mod config;
+mod error;
+mod experiment;
+mod export;
+mod figure;
+mod file;
+mod keys;
+mod overrides;
+mod plan;
+mod record;
+mod resolve;
+mod results;
+mod run;
+mod store;
+mod table;
+mod text;
+pub mod wording;
+
+pub use atomic::write_atomically;
+pub use config::{CertifyConfig, Config, CouplingConfig, DataConfig, ModelConfig, Order, StopOn, TrainConfig};
+pub use error::{ExperimentError, StoreError};
+pub use experiment::Experiment;
+pub use export::{Exported, export};
+pub use figure::{FigureSpec, Scale, Series};
+pub use plan::Plan;
+pub use record::{Curves, Provenance, Record};
+pub use results::{Entry, Results, State};
+pub use run::Run;
+pub use store::Store;
+pub use table::{Cell, Spread, Table};
+pub use text::{one_line, suggestion};

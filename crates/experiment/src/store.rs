@@ -1,0 +1,148 @@
+//! The folder of runs. It takes no locks and appends to nothing, so many processes and machines can share it.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::atomic::{Pending, read_if_present, remove_if_present};
+use crate::error::StoreError;
+use crate::record::Record;
+use crate::results::State;
+use crate::run::Run;
+
+const STAGES: &str = ".stages";
+const PARTIAL: &str = ".partial";
+const FAILURE: &str = "failure.json";
+/// Far longer than any write takes, and than the clocks of a cluster differ.
+const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// A folder with one subfolder for each run, named by its id.
+#[derive(Clone, Debug)]
+pub struct Store {
+    dir: PathBuf,
+}
+
+impl Store {
+    /// A store to read. The folder need not exist.
+    pub fn open(dir: impl AsRef<Path>) -> Self {
+        Self { dir: dir.as_ref().to_owned() }
+    }
+
+    /// A store to write: makes the folder, and proves that a file can be written and renamed there.
+    pub fn create(dir: impl AsRef<Path>) -> Result<Self, StoreError> {
+        let store = Self::open(dir);
+        store.remove_abandoned_files();
+        let probe = || {
+            for folder in [store.dir.clone(), store.dir.join(STAGES), store.dir.join(PARTIAL)] {
+                fs::create_dir_all(&folder)?;
+                let mut file = tempfile::Builder::new().prefix(".partial-").tempfile_in(folder)?;
+                std::io::Write::write_all(file.as_file_mut(), b"probe")?;
+                file.as_file().sync_all()?;
+            }
+            Ok(())
+        };
+        probe().map_err(StoreError::io("write to the folder", &store.dir))?;
+        Ok(store)
+    }
+
+    /// The folder.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// The folder of one run.
+    pub fn run_dir(&self, id: &str) -> PathBuf {
+        self.dir.join(id)
+    }
+
+    /// What has become of a run.
+    pub fn state(&self, id: &str) -> State {
+        let folder = self.run_dir(id);
+        match Record::read(&folder) {
+            Ok(record) if record.id == id => State::Finished(Box::new(record)),
+            Ok(record) => State::Damaged(format!(
+                "{}: this is the record of run {}",
+                folder.join(Record::FILE).display(),
+                record.id
+            )),
+            Err(StoreError::Io { cause, .. })
+                if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                let Ok(bytes) = fs::read(folder.join(FAILURE)) else { return State::ToDo };
+                let failure: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+                State::Failed(failure["reason"].as_str().unwrap_or("the reason was not kept").to_owned())
+            }
+            Err(error) => State::Damaged(error.to_string()),
+        }
+    }
+
+    /// A checkpoint or a finished stage, if one is stored under this key.
+    pub fn read_stage(&self, key: &str) -> Result<Option<Vec<u8>>, StoreError> {
+        read_if_present(&self.stage_path(key))
+    }
+
+    /// Stores a checkpoint or a finished stage, in place of any earlier one. `key` is a plain file name.
+    pub fn write_stage(&self, key: &str, bytes: &[u8]) -> Result<(), StoreError> {
+        self.pending(self.stage_path(key), bytes)?.commit()
+    }
+
+    /// Removes a stage, if it is there.
+    pub fn remove_stage(&self, key: &str) -> Result<(), StoreError> {
+        remove_if_present(&self.stage_path(key))
+    }
+
+    /// Stores a finished run: its files, and then its record, so that a record never lacks its weights.
+    pub fn finish(&self, record: &Record, files: &[(&str, Vec<u8>)]) -> Result<(), StoreError> {
+        let folder = self.run_dir(&record.id);
+        let record_path = folder.join(Record::FILE);
+        // JSON has no NaN or infinity, and a record that cannot be read back must not pass for a finished run.
+        let json = serde_json::to_string_pretty(record).map_err(|error| error.to_string());
+        let json = json.and_then(|json| Record::parse(json.as_bytes()).map(|_| json + "\n")).map_err(|problem| {
+            let problem = format!("not written, since a result is not a finite number: {problem}");
+            StoreError::Unusable { place: record_path.display().to_string(), problem }
+        })?;
+
+        // Everything is on the disk before anything is replaced, so a full disk cannot harm an earlier result.
+        let mut pending = Vec::new();
+        let mut replaces_other_weights = false;
+        for (name, bytes) in files {
+            let path = folder.join(name);
+            replaces_other_weights |= read_if_present(&path)?.is_some_and(|earlier| earlier != *bytes);
+            pending.push(self.pending(path, bytes)?);
+        }
+        pending.push(self.pending(record_path.clone(), json.as_bytes())?);
+        if replaces_other_weights {
+            // The earlier certificates must never stand beside weights that they are not about.
+            remove_if_present(&record_path)?;
+        }
+        pending.into_iter().try_for_each(Pending::commit)?;
+        remove_if_present(&folder.join(FAILURE))
+    }
+
+    /// Notes why a run failed. A record, earlier or later, outranks the note.
+    pub fn fail(&self, run: &Run, reason: &str) -> Result<(), StoreError> {
+        let failure = json!({ "format": Record::FORMAT, "id": run.id, "config": run.config, "reason": reason });
+        self.pending(self.run_dir(&run.id).join(FAILURE), format!("{failure:#}\n").as_bytes())?.commit()
+    }
+
+    fn stage_path(&self, key: &str) -> PathBuf {
+        self.dir.join(STAGES).join(key)
+    }
+
+    fn pending(&self, target: PathBuf, bytes: &[u8]) -> Result<Pending, StoreError> {
+        Pending::write(&self.dir.join(PARTIAL), target, bytes)
+    }
+
+    /// Clears what killed processes left. It is only tidying, so errors do not matter.
+    fn remove_abandoned_files(&self) {
+        for entry in fs::read_dir(self.dir.join(PARTIAL)).into_iter().flatten().flatten() {
+            let age = entry.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+            if age.is_some_and(|age| age > ABANDONED_AFTER) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! A table as Markdown, LaTeX, CSV or JSON. Whatever a setting or a warning holds stays text in each.
+
+use nonvac_bounds::round_up;
+use serde_json::{Map, Value, json};
+
+use super::{Cell, Spread, Table};
+use crate::text::{one_line, plain};
+
+impl Table {
+    /// A Markdown table, aligned so that it also reads well as it is.
+    pub fn to_markdown(&self) -> String {
+        let lines = self.escaped_lines(markdown);
+        let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).fold(3, usize::max);
+        let widths: Vec<usize> = (0..self.columns.len()).map(width).collect();
+        let rule: Vec<String> = widths.iter().map(|&width| "-".repeat(width)).collect();
+        let mut text = String::new();
+        for line in lines[..1].iter().chain([&rule]).chain(&lines[1..]) {
+            text.extend(line.iter().zip(&widths).map(|(cell, width)| format!("| {cell:width$} ")));
+            text.push_str("|\n");
+        }
+        text.push('\n');
+        text.extend(self.notes.iter().map(|note| format!("- {}\n", markdown(note))));
+        text
+    }
+
+    /// A `tabular` and its notes, for `\input`. It needs no package.
+    pub fn to_latex(&self) -> String {
+        let lines: Vec<String> = self.escaped_lines(latex).iter().map(|line| line.join(" & ") + " \\\\\n").collect();
+        format!(
+            "\\begin{{tabular}}{{{}}}\n\\hline\n{}\\hline\n{}\\hline\n\\end{{tabular}}\n\n{{\\footnotesize\n{}\n\\par}}\n",
+            "l".repeat(self.columns.len()),
+            lines[0],
+            lines[1..].concat(),
+            self.notes.iter().map(|note| latex(note)).collect::<Vec<_>>().join("\n"),
+        )
+    }
+
+    /// One header line and one line for each row. A CSV file has no room under it, so the notes are a last column.
+    pub fn to_csv(&self) -> String {
+        let rows: Vec<_> = self.rows.iter().map(|row| self.fields(row)).collect();
+        let names = rows.first().into_iter().flatten().map(|(name, _)| name.clone());
+        let mut lines = vec![names.chain(["notes".to_owned()]).collect::<Vec<_>>()];
+        let notes = self.notes.join(" ");
+        lines
+            .extend(rows.iter().map(|row| row.iter().map(|field| csv_text(&field.1)).chain([notes.clone()]).collect()));
+        let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+        lines.iter().try_for_each(|line| writer.write_record(line)).expect("writing to memory succeeds");
+        String::from_utf8_lossy(&writer.into_inner().expect("writing to memory succeeds")).into_owned()
+    }
+
+    /// An object with `rows`, named as in the CSV form, and `notes`.
+    pub fn to_json(&self) -> String {
+        let rows: Vec<Map<_, _>> = self.rows.iter().map(|row| self.fields(row).into_iter().collect()).collect();
+        format!("{:#}\n", json!({ "rows": rows, "notes": self.notes }))
+    }
+
+    fn escaped_lines(&self, escape: fn(&str) -> String) -> Vec<Vec<String>> {
+        let headings = self.columns.iter().map(|heading| escape(heading)).collect();
+        let rows = self.rows.iter().map(|row| row.iter().map(|cell| escape(&cell.to_string())).collect());
+        [headings].into_iter().chain(rows).collect()
+    }
+
+    /// A row as one named value for each number in it.
+    fn fields(&self, row: &[Cell]) -> Vec<(String, Value)> {
+        let mut fields = Vec::new();
+        for (heading, cell) in self.columns.iter().zip(row) {
+            let mut add = |suffix: &str, value| fields.push((heading.replace(' ', "_") + suffix, value));
+            let deviation = |spread: &Option<Spread>| json!(spread.and_then(|spread| spread.deviation));
+            match cell {
+                Cell::Plain(value) => add("", value.clone()),
+                Cell::Runs { finished, declared } => {
+                    add("", json!(finished));
+                    add("_declared", json!(declared));
+                }
+                Cell::Error(spread) => {
+                    add("", json!(spread.map(|spread| spread.mean)));
+                    add("_sd", deviation(spread));
+                }
+                Cell::Bound(spread) => {
+                    add("", json!(spread.and_then(|spread| round_up(spread.mean, 6).parse::<f64>().ok())));
+                    add("_sd", deviation(spread));
+                    add("_vacuous", json!(spread.map(|spread| spread.mean >= 1.0)));
+                }
+            }
+        }
+        fields
+    }
+}
+
+/// Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
+fn csv_text(value: &Value) -> String {
+    let text = one_line(&plain(value));
+    if value.is_string() && text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+}
+
+fn markdown(text: &str) -> String {
+    let characters: Vec<char> = text.chars().collect();
+    let is_letter = |index: usize| characters.get(index).is_some_and(|character| character.is_alphanumeric());
+    let mut escaped = String::new();
+    for (index, &character) in characters.iter().enumerate() {
+        // Inside a word, as in learning_rate, an underscore has no meaning.
+        let is_inert = character == '_' && is_letter(index.wrapping_sub(1)) && is_letter(index + 1);
+        if "\\`*_[]<>|&~$".contains(character) && !is_inert {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+fn latex(text: &str) -> String {
+    let escape = |character: char| match character {
+        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{character}"),
+        // At the start of a row these would be read as arguments of the line break before them.
+        '[' | ']' | '*' => format!("{{{character}}}"),
+        '\\' => "\\textbackslash{}".to_owned(),
+        '~' => "\\textasciitilde{}".to_owned(),
+        '^' => "\\textasciicircum{}".to_owned(),
+        '<' | '>' | '|' => format!("${character}$"),
+        '"' => "\\texttt{\"}".to_owned(),
+        '±' => "$\\pm$".to_owned(),
+        '⋆' => "$\\star$".to_owned(),
+        'δ' => "$\\delta$".to_owned(),
+        '–' => "--".to_owned(),
+        _ => character.to_string(),
+    };
+    text.chars().map(escape).collect()
+}

@@ -1,0 +1,52 @@
+//! Text as people save it, type it and read it.
+
+use serde_json::Value;
+
+/// The text of a file in UTF-8 or UTF-16, with or without a byte-order mark, and with any line ending.
+pub(crate) fn decode(bytes: &[u8]) -> Result<String, String> {
+    let text = match bytes {
+        [0xFF, 0xFE, rest @ ..] | rest @ [1..=255, 0, ..] => utf16(rest, u16::from_le_bytes)?,
+        [0xFE, 0xFF, rest @ ..] | rest @ [0, 1..=255, ..] => utf16(rest, u16::from_be_bytes)?,
+        // A legacy code page is harmless in a comment. Elsewhere the reader refuses the replacement character.
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    };
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
+    let (pairs, odd) = bytes.as_chunks();
+    let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
+    (String::from_utf16(&units).ok().filter(|_| odd.is_empty()))
+        .ok_or_else(|| "this is neither UTF-8 nor whole UTF-16 text; save it as UTF-8".to_owned())
+}
+
+/// The candidate that `typed` is most likely a slip for, if any is near.
+pub fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let near = |candidate: &'a str| {
+        let distance = strsim::damerau_levenshtein(&typed, candidate);
+        let part = typed.len().min(candidate.len()) > 3 && (candidate.contains(&typed) || typed.starts_with(candidate));
+        (part || distance <= candidate.len().div_ceil(4)).then_some((distance, candidate))
+    };
+    candidates.into_iter().filter_map(near).min_by_key(|&(distance, _)| distance).map(|(_, candidate)| candidate)
+}
+
+/// `text` with control characters escaped, so that it can neither break a line nor drive a terminal.
+pub fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if character.is_control() || reorders { line.extend(character.escape_default()) } else { line.push(character) }
+    }
+    line
+}
+
+/// A setting without JSON's quotes and brackets.
+pub(crate) fn plain(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(","),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,43 @@
+//! How certificates are put into words, alike in summaries, tables and reports.
+
+use nonvac_bounds::{Certificate, Kind, STAR, round_up};
+
+/// The order in which certificates are shown: first those about the trained net that assume least.
+pub const KINDS: [Kind; 5] = [Kind::Margin, Kind::Disagreement, Kind::Coupled, Kind::Full, Kind::Holdout];
+
+/// What every certificate needs.
+pub const IID: &str = "Every bound assumes independent, identically distributed rows.";
+
+/// What assumption ⋆ says.
+pub const STAR_MEANS: &str =
+    "the net errs at most twice as often as its stochastic version, which training data cannot prove";
+
+/// A bound, rounded up, and marked if it says nothing.
+pub fn bound(value: f64) -> String {
+    format!("{}{}", round_up(value, 3), vacuous_mark(value))
+}
+
+pub(crate) fn vacuous_mark(bound: f64) -> &'static str {
+    if bound < 1.0 { "" } else { " (vacuous)" }
+}
+
+/// A confidence as a percentage, rounded down.
+pub fn confidence(value: f64) -> String {
+    // 1 − 0.025 − 0.01 falls one rounding error short of 0.965.
+    format!("{:.1}%", (value * 1000.0 + 1e-9).floor() / 10.0)
+}
+
+/// Whether the certificate rests on assumption ⋆.
+pub fn assumes_star(certificate: &Certificate) -> bool {
+    certificate.assumes.iter().any(|assumption| assumption == STAR)
+}
+
+/// Whether the test set agrees with assumption ⋆, where the certificate needs it and there is a test set.
+pub fn star_holds(certificate: &Certificate, test_error: Option<f64>) -> Option<bool> {
+    Some(test_error? <= 2.0 * certificate.stochastic_test_error()?)
+}
+
+/// "1 run", "2 runs".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
