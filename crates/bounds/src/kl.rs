@@ -9,7 +9,7 @@ use crate::rounding::nudge_up;
 pub const MIN_ROWS: u64 = 8;
 
 /// A value at or below kl(q, p), for 0 ≤ q < p < 1.
-fn kl_lower(q: f64, p: f64) -> f64 {
+pub(crate) fn kl_lower(q: f64, p: f64) -> f64 {
     let gap = p - q;
     let gain = (1.0 - q) * libm::log1p(gap / (1.0 - p));
     let loss = match gap / q {

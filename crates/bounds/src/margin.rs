@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::binomial::clopper_pearson_upper;
 use crate::budget::Ledger;
 use crate::certificate::{Stages, Term};
-use crate::kl::{Sampling, kl_inverse_upper, pac_bayes_upper, probability_or_one};
+use crate::kl::{Sampling, kl_inverse_upper, kl_lower, pac_bayes_upper, probability_or_one};
 use crate::paper::{output_kl, sampled_upper};
 
 const DELTA_UNSURE: f64 = 0.005;
@@ -94,6 +94,15 @@ pub struct Margin {
 }
 
 impl Margin {
+    /// A quick test for a search: when it is false, the bound is not below `bound`, or c is not positive.
+    pub fn might_beat(&self, bound: f64) -> bool {
+        let rows = self.rows as f64;
+        let floor = loss_floor_lower(self.r, self.cell.t, self.cell.w);
+        let room = (bound - self.unsure_rows as f64 / rows) * floor;
+        let loss = self.stochastic_error;
+        floor > 0.0 && (room >= 1.0 || (room > loss && kl_lower(loss, room) > self.kl / rows))
+    }
+
     pub(crate) fn stages(&self, ledger: &mut Ledger) -> Stages {
         let for_unsure = ledger.spend("rows on which the prefix net is unsure", DELTA_UNSURE);
         let unsure = match self.cell.g {

@@ -1,0 +1,142 @@
+//! The kernels as Burn backend extensions, and tensor-level functions that call them.
+
+use burn::backend::tensor::FloatTensor;
+use burn::backend::{Backend, Dispatch, DispatchDevice, TensorMetadata, backend_extension};
+use burn::tensor::{Device, Tensor, TensorData};
+#[cfg(feature = "flex")]
+use burn::backend::Flex;
+#[cfg(feature = "ndarray")]
+#[expect(deprecated, reason = "ndarray is supported for as long as Burn ships it")]
+use burn::backend::NdArray;
+
+use crate::cpu::Sizes;
+pub use crate::cpu::epoch::{Epoch, cross_entropy};
+pub use crate::cpu::outputs::Sweep;
+use crate::cpu::tile::Tile;
+use crate::noise::Noise;
+
+fn read<B: Backend>(tensor: FloatTensor<B>) -> Vec<f32> {
+    let data = burn::tensor::read_sync(B::float_into_data(tensor)).expect("a CPU tensor can be read");
+    data.try_into_vec().expect("tensors hold f32")
+}
+
+fn write<B: Backend>(values: Vec<f32>, shape: [usize; 2], device: &B::Device) -> FloatTensor<B> {
+    B::float_from_data(TensorData::new(values, shape), device)
+}
+
+fn sizes<B: Backend>(u: &FloatTensor<B>, v: &FloatTensor<B>) -> Sizes {
+    Sizes { width: u.shape()[0], features: u.shape()[1], outputs: v.shape()[0] }
+}
+
+/// Backends whose tensors are in host memory share one implementation.
+#[backend_extension(Flex: cfg(feature = "flex"), NdArray: cfg(feature = "ndarray"))]
+trait CpuOps: Backend {
+    #[expect(clippy::type_complexity, reason = "the macro routes only the tensors that it can see")]
+    fn epoch(
+        u: FloatTensor<Self>,
+        v: FloatTensor<Self>,
+        u_velocity: FloatTensor<Self>,
+        v_velocity: FloatTensor<Self>,
+        epoch: &Epoch<'_>,
+    ) -> (FloatTensor<Self>, FloatTensor<Self>, FloatTensor<Self>, FloatTensor<Self>, FloatTensor<Self>) {
+        let (sizes, device) = (sizes::<Self>(&u, &v), u.device());
+        let [mut u, mut v, mut u_velocity, mut v_velocity] = [u, v, u_velocity, v_velocity].map(read::<Self>);
+        let loss = epoch.run(sizes, [&mut u, &mut u_velocity], [&mut v, &mut v_velocity]);
+        let like_u = |values| write::<Self>(values, [sizes.width, sizes.features], &device);
+        let like_v = |values| write::<Self>(values, [sizes.outputs, sizes.width], &device);
+        (like_u(u), like_v(v), like_u(u_velocity), like_v(v_velocity), write::<Self>(vec![loss], [1, 1], &device))
+    }
+
+    fn sweep(u: FloatTensor<Self>, v: FloatTensor<Self>, sweep: &Sweep<'_>) -> FloatTensor<Self> {
+        let (sizes, device) = (sizes::<Self>(&u, &v), u.device());
+        let values = sweep.run(sizes, &read::<Self>(u), &read::<Self>(v));
+        let lines = sweep.layer.passes * sweep.layer.channels(sizes.outputs);
+        let rows = values.len() / lines;
+        write::<Self>(values, [lines, rows], &device)
+    }
+
+    fn second_moment(anchor: FloatTensor<Self>, tiles: &[&Tile], features: usize) -> FloatTensor<Self> {
+        write::<Self>(crate::cpu::moment::second_moment(tiles, features), [features; 2], &anchor.device())
+    }
+
+    fn squared_distance(a: FloatTensor<Self>, b: FloatTensor<Self>) -> FloatTensor<Self> {
+        let device = a.device();
+        let distance = crate::math::squared_distance(&read::<Self>(a), &read::<Self>(b));
+        write::<Self>(vec![distance as f32], [1, 1], &device)
+    }
+}
+
+#[backend_extension(Flex: cfg(feature = "flex"), NdArray: cfg(feature = "ndarray"), Cube: cfg(feature = "wgpu"))]
+pub(crate) trait NoiseOps: Backend {
+    fn normal_like(like: FloatTensor<Self>, noise: Noise, first_row: usize) -> FloatTensor<Self> {
+        let [rows, columns] = like.shape().dims();
+        write::<Self>(noise.table(first_row, rows, columns), [rows, columns], &like.device())
+    }
+}
+
+#[cfg(feature = "flex")]
+impl CpuOps for Flex {}
+#[cfg(feature = "flex")]
+impl NoiseOps for Flex {}
+#[cfg(feature = "ndarray")]
+impl CpuOps for NdArray {}
+#[cfg(feature = "ndarray")]
+impl NoiseOps for NdArray {}
+
+/// Whether [`epoch`], [`sweep`], [`second_moment`] and [`squared_distance`] run on this device.
+pub fn has_cpu_kernels(device: &Device) -> bool {
+    match device.as_dispatch() {
+        #[cfg(feature = "flex")]
+        DispatchDevice::Flex(_) => true,
+        #[cfg(feature = "ndarray")]
+        DispatchDevice::NdArray(_) => true,
+        _ => false,
+    }
+}
+
+/// The most floats that one tensor on this device should hold.
+pub fn largest_tensor(device: &Device) -> usize {
+    match device.as_dispatch() {
+        #[cfg(feature = "wgpu")]
+        DispatchDevice::Cube(_) => crate::gpu::largest_buffer(device) / size_of::<f32>(),
+        _ => usize::MAX,
+    }
+}
+
+/// Trains U, V and their velocities for an epoch. Also returns the last batch's loss before its update.
+pub fn epoch(state: [Tensor<2>; 4], epoch: &Epoch) -> ([Tensor<2>; 4], Tensor<2>) {
+    let [u, v, u_velocity, v_velocity] = state.map(Tensor::into_dispatch);
+    let (u, v, u_velocity, v_velocity, loss) = Dispatch::epoch(u, v, u_velocity, v_velocity, epoch);
+    ([u, v, u_velocity, v_velocity].map(Tensor::from_dispatch), Tensor::from_dispatch(loss))
+}
+
+/// A layer's result, as (passes × channels) × rows.
+pub fn sweep(u: Tensor<2>, v: Tensor<2>, sweep: &Sweep) -> Tensor<2> {
+    Tensor::from_dispatch(Dispatch::sweep(u.into_dispatch(), v.into_dispatch(), sweep))
+}
+
+/// The sum of x̂x̂ᵀ over the rows of tiles that were packed for training.
+pub fn second_moment(tiles: &[&Tile], features: usize, device: &Device) -> Tensor<2> {
+    let anchor = Tensor::<2>::zeros([1, 1], device);
+    Tensor::from_dispatch(Dispatch::second_moment(anchor.into_dispatch(), tiles, features))
+}
+
+/// ‖a − b‖², as a 1 × 1 tensor.
+pub fn squared_distance(a: Tensor<2>, b: Tensor<2>) -> Tensor<2> {
+    Tensor::from_dispatch(Dispatch::squared_distance(a.into_dispatch(), b.into_dispatch()))
+}
+
+/// The draws of `noise` from `first_row`, in the shape and on the device of `like`. Any backend can run it.
+pub fn normal_like(like: &Tensor<2>, noise: Noise, first_row: usize) -> Tensor<2> {
+    let device = like.device();
+    let extended = match device.as_dispatch() {
+        #[cfg(feature = "wgpu")]
+        DispatchDevice::Cube(_) => true,
+        _ => has_cpu_kernels(&device),
+    };
+    if extended {
+        return Tensor::from_dispatch(Dispatch::normal_like(like.clone().into_dispatch(), noise, first_row));
+    }
+    let [rows, columns] = like.dims();
+    Tensor::from_data(TensorData::new(noise.table(first_row, rows, columns), [rows, columns]), &device)
+}

@@ -1,0 +1,78 @@
+//! Run-time choice of the instruction set.
+
+use std::ops::{Deref, DerefMut};
+
+use pulp::{Arch, Simd, WithSimd};
+
+/// The width of the widest vector. Layouts use it on every processor.
+pub const LANES: usize = 16;
+
+/// One value for each of [`LANES`] rows.
+pub type Lanes = [f32; LANES];
+
+#[cfg(test)]
+thread_local!(pub(crate) static FORCED: std::cell::Cell<Option<Arch>> = const { std::cell::Cell::new(None) });
+
+pub(crate) fn arch() -> Arch {
+    #[cfg(test)]
+    if let Some(arch) = FORCED.get() {
+        return arch;
+    }
+    Arch::new()
+}
+
+/// Compiles `work` for each instruction set and runs the best. Mark the closure `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    arch().dispatch(work)
+}
+
+/// The width in bits of the vectors that the kernels use on this processor.
+pub fn instruction_set() -> String {
+    struct Width;
+    impl WithSimd for Width {
+        type Output = usize;
+        fn with_simd<S: Simd>(self, _: S) -> usize {
+            32 * S::F32_LANES
+        }
+    }
+    format!("{} with {}-bit vectors", std::env::consts::ARCH, arch().dispatch(Width))
+}
+
+/// Zeroed floats that start on a cache line, so that no vector load straddles two.
+pub(crate) struct Aligned {
+    storage: Vec<f32>,
+    start: usize,
+    len: usize,
+}
+
+impl Aligned {
+    pub fn zeros(len: usize) -> Self {
+        let storage = vec![0.0; len + LANES];
+        let start = storage.as_ptr().align_offset(size_of::<Lanes>());
+        Self { storage, start, len }
+    }
+
+    pub fn lanes(&self) -> &[Lanes] {
+        self.as_chunks().0
+    }
+
+    pub fn lanes_mut(&mut self) -> &mut [Lanes] {
+        self.as_chunks_mut().0
+    }
+}
+
+impl Deref for Aligned {
+    type Target = [f32];
+    #[inline(always)]
+    fn deref(&self) -> &[f32] {
+        &self.storage[self.start..self.start + self.len]
+    }
+}
+
+impl DerefMut for Aligned {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [f32] {
+        &mut self.storage[self.start..self.start + self.len]
+    }
+}

@@ -1,0 +1,52 @@
+//! How far the true class is ahead of each rival, for a block of rows.
+
+use nonvac_kernels::{LANES, Lanes, Layer};
+use nonvac_net::Block;
+
+/// The draw that holds the output layer's noise ε. Hidden units count theirs from 0.
+const OUTPUT_DRAW: u32 = u32::MAX;
+
+/// The values of the rows of a block. Lanes past its end hold the default.
+#[inline(always)]
+pub fn lanes_of<T: Copy + Default>(values: &[T], block: &Block) -> [T; LANES] {
+    let rest = &values[block.first_row..];
+    rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or_default()))
+}
+
+/// Writes f_y − f_k for each class k, and `own` where k = y. For a single score it writes y·f, with y = ±1.
+#[inline(always)]
+pub fn write_leads(scores: &[Lanes], labels: &[u32; LANES], own: f32, leads: &mut [Lanes]) {
+    if let [score] = scores {
+        leads[0] = std::array::from_fn(|lane| if labels[lane] == 1 { score[lane] } else { -score[lane] });
+        return;
+    }
+    let truth: Lanes = std::array::from_fn(|lane| scores[labels[lane] as usize][lane]);
+    for (class, (leads, scores)) in leads.iter_mut().zip(scores.iter().copied()).enumerate() {
+        for lane in 0..LANES {
+            leads[lane] = if labels[lane] == class as u32 { own } else { truth[lane] - scores[lane] };
+        }
+    }
+}
+
+/// One thread's buffers for the leads of V·h and of ε.
+pub struct Leads {
+    /// Infinite against the true class itself.
+    pub scores: Vec<Lanes>,
+    pub noise: Vec<Lanes>,
+    draws: Vec<Lanes>,
+}
+
+impl Leads {
+    pub fn new(outputs: usize) -> Self {
+        let lanes = |count| vec![[0.0; LANES]; count];
+        Self { scores: lanes(outputs), noise: lanes(outputs), draws: lanes(outputs.next_multiple_of(LANES)) }
+    }
+
+    #[inline(always)]
+    pub fn load(&mut self, layer: &Layer, block: &Block, labels: &[u32; LANES]) {
+        let outputs = self.scores.len();
+        layer.noise(block.pass, OUTPUT_DRAW).fill(block.first_row, &mut self.draws);
+        write_leads(&block.channels[..outputs], labels, f32::INFINITY, &mut self.scores);
+        write_leads(&self.draws[..outputs], labels, 0.0, &mut self.noise);
+    }
+}

@@ -1,0 +1,94 @@
+//! The covariance Σ of the margin certificate's noise, which the prefix alone decides.
+
+use faer::diag::Diag;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, Par};
+use nonvac_bounds::margin::NoiseShape;
+use nonvac_data::{BoundSet, Prefix, Weights};
+use nonvac_kernels::Hidden;
+use nonvac_net::{Architecture, Loaded};
+use rayon::prelude::*;
+
+use crate::weights::{moved, norm};
+
+/// Above this many features the eigendecomposition costs too much, and Σ = I.
+const MOST_SHAPED_FEATURES: usize = 4096;
+const RIDGE: f64 = 1e-5;
+const UNITS_AT_A_TIME: usize = 128;
+
+/// Σ, in the two forms that the certificate uses. Both come from one full-rank matrix.
+pub struct Shape {
+    /// A matrix R with R·Rᵀ = Σ⁻¹. `None` is the identity.
+    inverse_root: Option<Mat<f64>>,
+    /// √(x̂ᵀΣx̂) for each row of the bound set.
+    rho: Vec<f32>,
+}
+
+/// The eigenvectors of the prefix's second moment C, and the eigenvalues of Σ along them.
+fn spectrum(prefix: &Loaded<Prefix>) -> Option<(Mat<f64>, Vec<f64>)> {
+    let (features, rows) = (prefix.batches().features(), prefix.batches().rows() as f64);
+    if features > MOST_SHAPED_FEATURES || features * features > prefix.batches().placement().largest_tensor() {
+        return None;
+    }
+    let sum = prefix.batches().second_moment();
+    let moment = Mat::from_fn(features, features, |row, column| f64::from(sum[column * features + row]) / rows);
+    let (mut values, mut basis) = (Diag::zeros(features), Mat::zeros(features, features));
+    // One thread, because the order of a parallel sum would depend on the thread count.
+    let scratch = self_adjoint_evd_scratch::<f64>(features, ComputeEigenvectors::Yes, Par::Seq, Default::default());
+    let mut scratch = MemBuffer::new(scratch);
+    let stack = MemStack::new(&mut scratch);
+    self_adjoint_evd(moment.as_ref(), values.as_mut(), Some(basis.as_mut()), Par::Seq, stack, Default::default()).ok()?;
+    let values: Vec<f64> = values.column_vector().iter().map(|value| value.max(0.0)).collect();
+    let unscaled = |value: &f64| (value + RIDGE).cbrt().recip();
+    let trace: f64 = values.iter().map(|value| value * unscaled(value)).sum();
+    (trace > 0.0).then(|| (basis, values.iter().map(|value| unscaled(value) / trace).collect()))
+}
+
+impl Shape {
+    /// Σ = (C + 10⁻⁵ I)^(−1/3), scaled so that tr(ΣC) = 1, or the identity where that cannot be had.
+    pub fn new(architecture: &Architecture, prefix: &Loaded<Prefix>, bound_set: &Loaded<BoundSet>) -> Self {
+        let batches = bound_set.batches();
+        let features = batches.features();
+        let Some((basis, variances)) = spectrum(prefix) else {
+            let length = |row: &mut Vec<f32>, index: usize| {
+                batches.inputs().write_unit_row(index, row);
+                norm(row) as f32
+            };
+            let rho = (0..batches.rows()).into_par_iter().map_init(|| vec![0.0; features], length).collect();
+            return Self { inverse_root: None, rho };
+        };
+        let deviations: Vec<f64> = variances.iter().map(|variance| variance.sqrt()).collect();
+        // ρ is the length of the hidden vector of a linear layer whose weights are a root of Σ.
+        let root = basis.col_iter().zip(&deviations).flat_map(|(axis, scale)| axis.iter().map(move |x| (x * scale) as f32));
+        let layer = Weights { u: root.collect(), v: vec![0.0; features], width: features, features, outputs: 1 };
+        let linear = Architecture { beta: 1.0, ..architecture.clone() }.net(&layer, batches.placement().device());
+        let rho = linear.evaluate(batches, Hidden::Linear).line(1).iter().map(|square| square.sqrt()).collect();
+        let inverse_root = Mat::from_fn(features, features, |row, axis| basis[(row, axis)] / deviations[axis]);
+        Self { inverse_root: Some(inverse_root), rho }
+    }
+
+    pub(crate) fn kind(&self) -> NoiseShape {
+        if self.inverse_root.is_some() { NoiseShape::Shaped } else { NoiseShape::Identity }
+    }
+
+    pub(crate) fn rho(&self) -> &[f32] {
+        &self.rho
+    }
+
+    /// tr((U − Uⁿ) Σ⁻¹ (U − Uⁿ)ᵀ).
+    pub(crate) fn distance(&self, net: &Weights, prior: &Weights) -> f64 {
+        let Some(root) = &self.inverse_root else { return moved(net, prior).iter().sum() };
+        let features = net.features;
+        let part = |(a, b): (&[f32], &[f32])| {
+            let at = |index: usize| f64::from(a[index]) - f64::from(b[index]);
+            let difference = Mat::from_fn(features, a.len() / features, |feature, unit| at(unit * features + feature));
+            let mut whitened = Mat::zeros(difference.ncols(), features);
+            matmul(whitened.as_mut(), Accum::Replace, difference.transpose(), root.as_ref(), 1.0, Par::Seq);
+            whitened.squared_norm_l2()
+        };
+        let size = UNITS_AT_A_TIME * features;
+        net.u.par_chunks(size).zip(prior.u.par_chunks(size)).map(part).collect::<Vec<f64>>().iter().sum()
+    }
+}

@@ -1,0 +1,38 @@
+//! Sizes and distances of weights, in `f64`.
+
+use nonvac_data::Weights;
+use nonvac_kernels::math::squared_distance;
+use nonvac_kernels::noise::TAIL_MASS;
+
+/// Past this, `f32` rounding could outgrow its allowance, so a sampled loss is taken to be 1.
+const LARGEST_NORM: f64 = 1e4;
+
+pub fn norm(values: &[f32]) -> f64 {
+    values.iter().map(|value| f64::from(*value).powi(2)).sum::<f64>().sqrt()
+}
+
+/// The greatest value, or NaN if there is one.
+pub fn greatest(values: impl Iterator<Item = f64>) -> f64 {
+    values.fold(0.0, |most, value| if value > most || value.is_nan() { value } else { most })
+}
+
+/// The largest β‖uₖ‖, and the largest norm of a row of V.
+pub fn largest_norms(weights: &Weights, beta: f64) -> (f64, f64) {
+    (beta * greatest(weights.u.chunks(weights.features).map(norm)), greatest(weights.v.chunks(weights.width).map(norm)))
+}
+
+/// Whether the weights are finite and of a size that `f32` arithmetic handles well.
+pub fn in_range(weights: &Weights, beta: f64) -> bool {
+    let (u, v) = largest_norms(weights, beta);
+    u <= LARGEST_NORM && v <= LARGEST_NORM
+}
+
+/// Each ‖uₖ − uₖ⁰‖².
+pub fn moved(net: &Weights, prior: &Weights) -> Vec<f64> {
+    net.u.chunks(net.features).zip(prior.u.chunks(net.features)).map(|(a, b)| squared_distance(a, b)).collect()
+}
+
+/// The chance that some draw for one row would have fallen in the tail that the sampler cuts off.
+pub fn sampler_allowance(net: &Weights, draws_per_unit: usize) -> f64 {
+    (draws_per_unit * net.width + net.outputs) as f64 * TAIL_MASS
+}
