@@ -14,4 +14,4 @@ mod simd;
 
 pub use cpu::tile::Tile;
 pub use layer::{Hidden, Layer, Step, VectorUnit};
-pub use simd::{LANES, Lanes, instruction_set, vectorised};
+pub use simd::{LANES, Lanes, vectorised};

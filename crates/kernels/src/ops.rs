@@ -1,13 +1,13 @@
 //! The kernels as Burn backend extensions, and tensor-level functions that call them.
 
-use burn::backend::tensor::FloatTensor;
-use burn::backend::{Backend, Dispatch, DispatchDevice, TensorMetadata, backend_extension};
-use burn::tensor::{Device, Tensor, TensorData};
 #[cfg(feature = "flex")]
 use burn::backend::Flex;
 #[cfg(feature = "ndarray")]
 #[expect(deprecated, reason = "ndarray is supported for as long as Burn ships it")]
 use burn::backend::NdArray;
+use burn::backend::tensor::FloatTensor;
+use burn::backend::{Backend, Dispatch, DispatchDevice, TensorMetadata, backend_extension};
+use burn::tensor::{Device, Tensor, TensorData};
 
 use crate::cpu::Sizes;
 pub use crate::cpu::epoch::{Epoch, cross_entropy};
@@ -101,6 +101,15 @@ pub fn largest_tensor(device: &Device) -> usize {
         DispatchDevice::Cube(_) => crate::gpu::largest_buffer(device) / size_of::<f32>(),
         _ => usize::MAX,
     }
+}
+
+/// The adapter's name, or the processor's instruction set.
+pub fn describe(device: &Device) -> String {
+    #[cfg(feature = "wgpu")]
+    if let Some(identity) = device.identity() {
+        return identity.name;
+    }
+    if has_cpu_kernels(device) { format!("CPU, {}", crate::simd::instruction_set()) } else { format!("{device:?}") }
 }
 
 /// Trains U, V and their velocities for an epoch. Also returns the last batch's loss before its update.

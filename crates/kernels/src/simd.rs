@@ -28,7 +28,7 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
 }
 
 /// The width in bits of the vectors that the kernels use on this processor.
-pub fn instruction_set() -> String {
+pub(crate) fn instruction_set() -> String {
     struct Width;
     impl WithSimd for Width {
         type Output = usize;

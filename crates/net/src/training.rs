@@ -51,7 +51,13 @@ impl Training {
     }
 
     /// Runs one epoch, with one read-back, and returns the loss that the stopping rule looks at.
-    pub fn advance(&mut self, data: &Loaded<Rows>, init: &Net, rule: Rule, stopping: Stopping) -> Result<f32, Diverged> {
+    pub fn advance(
+        &mut self,
+        data: &Loaded<Rows>,
+        init: &Net,
+        rule: Rule,
+        stopping: Stopping,
+    ) -> Result<f32, Diverged> {
         let last_batch = self.sgd.epoch(data, rule);
         let net = self.sgd.net();
         let loss = if stopping.on_train_set { net.mean_loss(data) } else { last_batch };

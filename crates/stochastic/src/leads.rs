@@ -10,7 +10,9 @@ const OUTPUT_DRAW: u32 = u32::MAX;
 #[inline(always)]
 pub fn lanes_of<T: Copy + Default>(values: &[T], block: &Block) -> [T; LANES] {
     let rest = &values[block.first_row..];
-    rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or_default()))
+    rest.first_chunk()
+        .copied()
+        .unwrap_or_else(|| std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or_default()))
 }
 
 /// Writes f_y − f_k for each class k, and `own` where k = y. For a single score it writes y·f, with y = ±1.

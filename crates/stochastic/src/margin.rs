@@ -40,8 +40,10 @@ pub fn margin(net: &Net, prior: &Prior, data: &Loaded<BoundSet>, shape: &Shape, 
     let (shaped_distance, output_distance) = (shape.distance(&ours, &theirs), squared_distance(&ours.v, &theirs.v));
     let unsure_rows = ramp.unsure_rows();
 
-    let scales = S0_GRID.iter().flat_map(|s0| SIGMA_V_GRID.iter().flat_map(|sigma| ETA_GRID.map(|eta| (*s0, *sigma, eta))));
-    let cells = scales.flat_map(|(s0, sigma_v, eta)| ramps.iter().map(move |&(t, w)| Cell { s0, sigma_v, eta, t, w, g: None }));
+    let scales =
+        S0_GRID.iter().flat_map(|s0| SIGMA_V_GRID.iter().flat_map(|sigma| ETA_GRID.map(|eta| (*s0, *sigma, eta))));
+    let cells =
+        scales.flat_map(|(s0, sigma_v, eta)| ramps.iter().map(move |&(t, w)| Cell { s0, sigma_v, eta, t, w, g: None }));
     let mut best = None;
     for (cell, losses) in cells.zip(losses) {
         for ((g, stochastic_error), unsure_rows) in G_GRID.into_iter().zip(losses).zip(unsure_rows) {

@@ -97,7 +97,10 @@ fn sampled<Part>(
     let errors = count_errors(net, data, layer, unit.scales(), &SIGMA_GRID);
     let cells = scales.iter().zip(errors.chunks(SIGMA_GRID.len())).flat_map(|(&sigma_u, errors)| {
         let kl = hidden_kl(sigma_u);
-        SIGMA_GRID.iter().zip(errors).map(move |(&sigma_v, &errors)| (sigma_u, sigma_v, kl, errors as f64 / rows as f64))
+        SIGMA_GRID
+            .iter()
+            .zip(errors)
+            .map(move |(&sigma_v, &errors)| (sigma_u, sigma_v, kl, errors as f64 / rows as f64))
     });
     let trials = cells.map(|(sigma_u, sigma_v, kl, error)| {
         let trial = evidence(sigma_u, sigma_v, kl, error);

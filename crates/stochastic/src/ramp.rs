@@ -65,7 +65,8 @@ impl<'a> Ramp<'a> {
         let (outputs, gaps) = (weights.outputs, gaps(&weights));
         let level = |(row, &label): (usize, &u32)| {
             let (score, label) = (|class: usize| f64::from(table.line(class)[row]), label as usize);
-            let lead = |rival| if outputs == 1 { score(0) * (2.0 * label as f64 - 1.0) } else { score(label) - score(rival) };
+            let lead =
+                |rival| if outputs == 1 { score(0) * (2.0 * label as f64 - 1.0) } else { score(label) - score(rival) };
             let rivals = (0..outputs).filter(|rival| is_rival(label * outputs + rival, outputs));
             let margin = rivals.map(|rival| lead(rival) / gaps[label * outputs + rival]).fold(f64::INFINITY, f64::min);
             G_GRID.iter().position(|g| g.is_some_and(|g| margin <= g)).unwrap_or(G_GRID.len()) as u8
@@ -89,7 +90,8 @@ impl<'a> Ramp<'a> {
     /// The mean of ℓ·1[row ∉ B] at one cell, over the rows and `passes` passes of `noise`.
     pub fn mean_loss(&self, net: &Net, cell: &Cell, passes: usize, noise: Noise) -> f64 {
         let cut = G_GRID.iter().position(|g| *g == cell.g).expect("g is on its grid");
-        let grid = Grid { s0: &vec![cell.s0; passes], sigma_v: &[cell.sigma_v], eta: &[cell.eta], ramps: &[(cell.t, cell.w)] };
+        let grid =
+            Grid { s0: &vec![cell.s0; passes], sigma_v: &[cell.sigma_v], eta: &[cell.eta], ramps: &[(cell.t, cell.w)] };
         self.mean_losses(net, &grid, noise).iter().map(|by_cut| by_cut[cut]).sum::<f64>() / passes as f64
     }
 
@@ -99,7 +101,8 @@ impl<'a> Ramp<'a> {
         let hidden = Hidden::Sharpened { s0: &s0, rho: self.rho, cap: MAX_DEVIATION as f32 };
         let layer = Layer { hidden, beta: net.architecture().beta as f32, passes: s0.len(), noise };
         let slopes = self.slopes(grid.s0);
-        let (starts, rates): (Vec<f32>, Vec<f32>) = grid.ramps.iter().map(|(t, w)| (*t as f32, w.recip() as f32)).unzip();
+        let (starts, rates): (Vec<f32>, Vec<f32>) =
+            grid.ramps.iter().map(|(t, w)| (*t as f32, w.recip() as f32)).unzip();
         let (outputs, per_scale) = (net.outputs(), LEVELS * grid.ramps.len());
         let per_pass = grid.sigma_v.len() * grid.eta.len() * per_scale;
         let totals = net.tally(self.data.batches(), layer, s0.len() * per_pass, || {
@@ -115,7 +118,8 @@ impl<'a> Ramp<'a> {
                             *gaps = labels.map(|label| self.gaps[label as usize * outputs + rival]);
                         }
                         let slope = lanes_of(&slopes[block.pass % slopes.len()], block);
-                        let scales = grid.sigma_v.iter().flat_map(|sigma| grid.eta.iter().map(move |eta| (*sigma, *eta)));
+                        let scales =
+                            grid.sigma_v.iter().flat_map(|sigma| grid.eta.iter().map(move |eta| (*sigma, *eta)));
                         for (scale, counts) in scales.zip(counts[block.pass * per_pass..].chunks_mut(per_scale)) {
                             let z = self.normalised_leads(block, &leads, &gaps, &slope, scale);
                             for (z, level) in z.iter().zip(levels).take(block.rows) {
@@ -149,13 +153,22 @@ impl<'a> Ramp<'a> {
 
     /// z for each row of a block, or −∞ where the loss is 1 by rule. It is never NaN.
     #[inline(always)]
-    fn normalised_leads(&self, block: &Block, leads: &Leads, gaps: &[Lanes], slope: &Lanes, scale: (f64, f64)) -> Lanes {
+    fn normalised_leads(
+        &self,
+        block: &Block,
+        leads: &Leads,
+        gaps: &[Lanes],
+        slope: &Lanes,
+        scale: (f64, f64),
+    ) -> Lanes {
         let (sigma_v, eta, energy) = (scale.0 as f32, scale.1 as f32, lanes_of(&self.energy, block));
         let size = block.channels[gaps.len()].map(f32::sqrt);
-        let cap: Lanes = std::array::from_fn(|lane| eta * (energy[lane] + self.width * slope[lane] * slope[lane]).sqrt());
+        let cap: Lanes =
+            std::array::from_fn(|lane| eta * (energy[lane] + self.width * slope[lane] * slope[lane]).sqrt());
         // A lead is the difference of two noisy scores, unless there is only one.
         let output_variance = cap.map(|cap| gaps.len().min(2) as f32 * (sigma_v * cap) * (sigma_v * cap));
-        let mut z: Lanes = std::array::from_fn(|lane| if size[lane] <= cap[lane] { f32::MAX } else { f32::NEG_INFINITY });
+        let mut z: Lanes =
+            std::array::from_fn(|lane| if size[lane] <= cap[lane] { f32::MAX } else { f32::NEG_INFINITY });
         for ((scores, noise), gaps) in leads.scores.iter().zip(&leads.noise).zip(gaps) {
             for lane in 0..LANES {
                 let deviation = ((slope[lane] * gaps[lane]).powi(2) + output_variance[lane]).sqrt();

@@ -39,7 +39,8 @@ fn spectrum(prefix: &Loaded<Prefix>) -> Option<(Mat<f64>, Vec<f64>)> {
     let scratch = self_adjoint_evd_scratch::<f64>(features, ComputeEigenvectors::Yes, Par::Seq, Default::default());
     let mut scratch = MemBuffer::new(scratch);
     let stack = MemStack::new(&mut scratch);
-    self_adjoint_evd(moment.as_ref(), values.as_mut(), Some(basis.as_mut()), Par::Seq, stack, Default::default()).ok()?;
+    self_adjoint_evd(moment.as_ref(), values.as_mut(), Some(basis.as_mut()), Par::Seq, stack, Default::default())
+        .ok()?;
     let values: Vec<f64> = values.column_vector().iter().map(|value| value.max(0.0)).collect();
     let unscaled = |value: &f64| (value + RIDGE).cbrt().recip();
     let trace: f64 = values.iter().map(|value| value * unscaled(value)).sum();
@@ -61,7 +62,8 @@ impl Shape {
         };
         let deviations: Vec<f64> = variances.iter().map(|variance| variance.sqrt()).collect();
         // ρ is the length of the hidden vector of a linear layer whose weights are a root of Σ.
-        let root = basis.col_iter().zip(&deviations).flat_map(|(axis, scale)| axis.iter().map(move |x| (x * scale) as f32));
+        let root =
+            basis.col_iter().zip(&deviations).flat_map(|(axis, scale)| axis.iter().map(move |x| (x * scale) as f32));
         let layer = Weights { u: root.collect(), v: vec![0.0; features], width: features, features, outputs: 1 };
         let linear = Architecture { beta: 1.0, ..architecture.clone() }.net(&layer, batches.placement().device());
         let rho = linear.evaluate(batches, Hidden::Linear).line(1).iter().map(|square| square.sqrt()).collect();
