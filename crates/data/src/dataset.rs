@@ -54,7 +54,7 @@ pub struct Dataset {
     pub(crate) test: Option<Labelled>,
     pub(crate) unlabelled: Option<Arc<Matrix>>,
     pub(crate) layout: Layout,
-    /// What a reader skipped or assumed.
+    /// What a reader skipped or inferred.
     pub(crate) notes: Vec<String>,
     /// A published set, whose rows need no checks.
     pub(crate) published: bool,
@@ -131,28 +131,30 @@ impl Dataset {
         &self.layout
     }
 
-    /// One line that says what was read: rows, features, classes and the label column.
+    /// One line that says what was read: rows, features, classes, the label column, and anything skipped.
     pub fn summary(&self) -> String {
         let Facts { rows, features, classes, test_rows, unlabelled_rows, .. } = self.facts();
         let mut parts =
             vec![format!("{rows} rows, {features} features, {classes} classes ({})", quote_list(&self.classes))];
         match (&self.layout.label_name, self.layout.label_position) {
             (Some(name), _) => parts.push(format!("label column {}", quote(name))),
-            (None, Some(position)) => parts.push(format!("label column {}", position + 1)),
+            (None, Some(position)) => parts.push(format!("label in column {}", position + 1)),
             (None, None) => {}
         }
         parts.push(if test_rows > 0 { format!("{test_rows} test rows") } else { "no test set".into() });
         parts.extend((unlabelled_rows > 0).then(|| format!("{unlabelled_rows} unlabelled rows")));
+        parts.extend(self.notes.iter().cloned());
         parts.join(", ")
     }
 
     /// What looks wrong whatever the split. [`Task::warnings`](crate::Task::warnings) includes these.
     pub fn warnings(&self) -> Vec<String> {
-        let mut warnings = self.notes.clone();
-        if !self.published {
-            warnings.extend(diagnose::id_columns(&self.train.matrix, &self.layout));
-            warnings.extend(diagnose::similar_classes(&self.classes));
+        if self.published {
+            return Vec::new();
         }
+        let mut warnings = diagnose::id_columns(&self.train.matrix, &self.layout);
+        warnings.extend(diagnose::similar_classes(&self.classes));
+        warnings.extend(diagnose::lone_class(&self.train.labels, &self.classes));
         warnings
     }
 

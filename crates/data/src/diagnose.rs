@@ -47,10 +47,22 @@ pub(crate) fn similar_classes(classes: &[String]) -> Option<String> {
     })
 }
 
+pub(crate) fn lone_class(labels: &[u32], classes: &[String]) -> Option<String> {
+    let counts = class_counts(labels, classes.len());
+    let row = labels.iter().position(|&label| counts[label as usize] == 1.0)?;
+    let name = quote(&classes[labels[row] as usize]);
+    Some(format!("only row {} has the label {name}. Check that it is no typing mistake or header", row + 1))
+}
+
+fn class_counts(labels: &[u32], classes: usize) -> Vec<f64> {
+    let mut counts = vec![0.0; classes];
+    labels.iter().for_each(|&label| counts[label as usize] += 1.0);
+    counts
+}
+
 pub(crate) fn missing_classes(prefix: &[u32], classes: &[String]) -> Option<String> {
-    let mut present = vec![false; classes.len()];
-    prefix.iter().for_each(|&label| present[label as usize] = true);
-    let missing: Vec<_> = classes.iter().zip(present).filter(|(_, present)| !present).map(|(name, _)| name).collect();
+    let counts = class_counts(prefix, classes.len());
+    let missing: Vec<_> = classes.iter().zip(counts).filter(|(_, count)| *count == 0.0).map(|(name, _)| name).collect();
     (!missing.is_empty()).then(|| {
         format!(
             "the prefix has no row of class {}. The prior cannot learn such a class, and the certificates assume that \
@@ -62,8 +74,7 @@ pub(crate) fn missing_classes(prefix: &[u32], classes: &[String]) -> Option<Stri
 
 /// Compares the number of label changes from row to row with what a random order gives.
 pub(crate) fn sorted_labels(labels: &[u32], classes: usize) -> Option<String> {
-    let mut counts = vec![0.0; classes];
-    labels.iter().for_each(|&label| counts[label as usize] += 1.0);
+    let counts = class_counts(labels, classes);
     let rows = labels.len() as f64;
     let expected = rows - counts.iter().map(|count| count * count).sum::<f64>() / rows;
     let changes = labels.windows(2).filter(|pair| pair[0] != pair[1]).count();

@@ -30,7 +30,7 @@ impl<T, E: ToString> InFile<T> for Result<T, E> {
     }
 }
 
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::new();
     for character in text.chars() {
         match character {

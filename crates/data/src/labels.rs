@@ -60,6 +60,12 @@ impl Labels {
         self.rows.len()
     }
 
+    /// The last row's label if no other row has it, with all the other labels.
+    pub fn lone_last(&self) -> Option<(&str, &[String])> {
+        let ((last, earlier), (name, others)) = (self.rows.split_last()?, self.names.split_last()?);
+        (!earlier.contains(last)).then_some((name, others))
+    }
+
     /// The class names, sorted as numbers if all are numbers, else as text.
     pub fn classes(&self) -> Parsed<Vec<String>> {
         let mut names = self.names.clone();

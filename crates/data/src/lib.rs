@@ -18,6 +18,7 @@
 mod dataset;
 mod diagnose;
 mod error;
+mod formats;
 mod labels;
 mod limits;
 mod load;
@@ -27,6 +28,7 @@ mod preprocessing;
 mod random;
 mod rows;
 mod task;
+mod unpack;
 mod weights;
 
 pub use dataset::{Dataset, Facts, Layout};

@@ -1,9 +1,12 @@
 //! Finds and reads the files of a data set.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::dataset::{Dataset, Layout};
-use crate::error::{DataError, InFile};
+use crate::error::{DataError, InFile, Parsed};
+use crate::formats::{self, Request, Table, Tables};
+use crate::labels::Labels;
 use crate::named::Named;
 use crate::preprocessing::Preprocessing;
 use crate::rows::Inputs;
@@ -35,9 +38,48 @@ impl From<Origin> for Source {
     }
 }
 
-/// Reads a data set. `notify` hears of slow steps, such as a download.
-pub fn load(_source: &Source, _notify: &dyn Fn(&str)) -> Result<Dataset, DataError> {
-    Err(DataError::Unusable("no format can be read yet".into()))
+/// Reads a data set. `notify` hears of slow steps, such as a download, and of settings that have no effect.
+pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError> {
+    let request = Request { label: source.label.as_deref(), header: source.header, ..Request::default() };
+    let (path, Tables { mut main, test }, named) = match source.origin {
+        Origin::Named(named) => (Path::new(named.name()), named.read(notify)?, Some(named)),
+        Origin::Path(ref path) => (path.as_path(), formats::read(path, request)?, None),
+    };
+    let like = Layout { features: main.matrix.columns(), ..main.layout.clone() };
+    let read_other = |path, ignore_labels| {
+        formats::read(path, Request { like: Some(&like), ignore_labels, ..request }).map(|tables| (path, tables.main))
+    };
+    let given_test = source.test.as_deref().map(|path| read_other(path, false)).transpose()?;
+    let mut test = given_test.or(test.map(|table| (path, table)));
+    let mut unlabelled = source.unlabelled.as_deref().map(|path| read_other(path, true)).transpose()?;
+
+    let others = || test.iter().chain(&unlabelled).map(|(_, table)| table);
+    let has_table = others().chain([&main]).any(|table| table.layout.label_position.is_some());
+    if !has_table && (source.label.is_some() || source.header.is_some()) {
+        notify("data.label and data.header have no effect here: they apply to CSV and TSV files");
+    }
+    let indices = shared_indices(&main, others());
+    fit_indices(&mut main, indices).in_file(path)?;
+    for (path, table) in test.iter_mut().chain(&mut unlabelled) {
+        fit_indices(table, indices).in_file(path)?;
+    }
+
+    let mut data =
+        labels_of(&mut main).and_then(|labels| Dataset::new(main.matrix, &labels, main.layout)).in_file(path)?;
+    data.notes = main.notes;
+    data.notes.extend(data.layout.first_index.map(|first| format!("indices from {first}")));
+    if let Some((path, mut table)) = test {
+        let added = labels_of(&mut table).and_then(|labels| data.set_test(table.matrix, &labels));
+        added.map_err(|cause| format!("test set: {cause}")).in_file(path)?;
+    }
+    if let Some((path, table)) = unlabelled {
+        data.set_unlabelled(table.matrix).in_file(path)?;
+    }
+    if let Some(named) = named.filter(|_| source.test.is_none() && source.unlabelled.is_none()) {
+        data.published = true;
+        data.hash = named.facts().hash.into();
+    }
+    Ok(data)
 }
 
 /// Reads rows for a trained net to label, with or without a label column, as its training file was read.
@@ -46,6 +88,38 @@ pub fn read_inputs(
     layout: &Layout,
     preprocessing: &Preprocessing,
 ) -> Result<Inputs, DataError> {
+    let path = path.as_ref();
     preprocessing.check(layout.features).map_err(DataError::Unusable)?;
-    Err("no format can be read yet").in_file(path.as_ref())
+    let mut table =
+        formats::read(path, Request { like: Some(layout), ignore_labels: true, ..Request::default() })?.main;
+    fit_indices(&mut table, (layout.first_index, layout.features)).in_file(path)?;
+    layout.check_width(&table.matrix).in_file(path)?;
+    Ok(Inputs::new(Arc::new(table.matrix), None, Arc::new(preprocessing.clone())))
+}
+
+fn labels_of(table: &mut Table) -> Parsed<Labels> {
+    let missing = "there are no labels. Give a table with a label column, or an .npz file with x and y";
+    table.labels.take().ok_or_else(|| missing.into())
+}
+
+/// The first index and the number of features. A LIBSVM file need not use every index, so its companions count too.
+fn shared_indices<'a>(main: &Table, others: impl Iterator<Item = &'a Table>) -> (Option<usize>, usize) {
+    let span = |table: &Table| table.layout.first_index.map(|first| (first, first + table.matrix.columns()));
+    let Some(own) = span(main) else { return (None, main.matrix.columns()) };
+    let (first, end) = others.filter_map(span).fold(own, |a, b| (a.0.min(b.0), a.1.max(b.1)));
+    (Some(first), end - first)
+}
+
+/// Pads a LIBSVM file's rows to the training rows' width. Other formats state their width, and are left alone.
+fn fit_indices(table: &mut Table, (first, features): (Option<usize>, usize)) -> Parsed<()> {
+    let Some(own_first) = table.layout.first_index else { return Ok(()) };
+    let (first, own_end) = (first.unwrap_or(own_first), own_first + table.matrix.columns());
+    if own_first < first || own_end - first > features {
+        let (own_last, last) = (own_end - 1, first.saturating_add(features).saturating_sub(1));
+        return Err(format!(
+            "indices run from {own_first} to {own_last}, but the training rows' run from {first} to {last}"
+        ));
+    }
+    table.layout.first_index = Some(first);
+    table.matrix.widen(own_first - first, features)
 }

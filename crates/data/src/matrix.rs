@@ -85,6 +85,27 @@ impl Matrix {
         Self::new(values, columns)
     }
 
+    /// Adds columns of zeros: `left` before the present ones, and enough after them to make `columns`.
+    pub fn widen(&mut self, left: usize, columns: usize) -> Parsed<()> {
+        fn pad<T: Copy + Default>(values: &mut Vec<T>, old: usize, left: usize, new: usize) {
+            let rows = values.len() / old;
+            values.resize(rows * new, T::default());
+            // From the end, so that no row is overwritten before it has moved.
+            for row in (0..rows).rev() {
+                values.copy_within(row * old..(row + 1) * old, row * new + left);
+                values[row * new..][..left].fill(T::default());
+                values[row * new..][left + old..new].fill(T::default());
+            }
+        }
+        check_shape(self.rows(), columns)?;
+        match &mut self.values {
+            Values::Bytes(bytes) => pad(bytes, self.columns, left, columns),
+            Values::Floats(floats) => pad(floats, self.columns, left, columns),
+        }
+        self.columns = columns;
+        Ok(())
+    }
+
     pub fn rows(&self) -> usize {
         self.values.len() / self.columns
     }

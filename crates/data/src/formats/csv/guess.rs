@@ -1,0 +1,73 @@
+//! Tells from the values whether an all-numeric table has its label first or last, and refuses where they leave doubt.
+
+use std::collections::HashMap;
+
+use crate::error::Parsed;
+use crate::labels::looks_continuous;
+use crate::matrix::Matrix;
+
+/// A column that could be the label: at least two whole numbers, and few enough to be classes.
+struct Candidate {
+    classes: usize,
+    commonest_share: f64,
+}
+
+fn candidate(matrix: &Matrix, column: usize) -> Option<Candidate> {
+    let mut counts = HashMap::new();
+    for row in 0..matrix.rows() {
+        let value = matrix.row(row).get(column);
+        *counts.entry((value.fract() == 0.0).then_some(value.to_bits())?).or_insert(0) += 1;
+    }
+    let (classes, commonest) = (counts.len(), counts.into_values().max()?);
+    let commonest_share = f64::from(commonest) / matrix.rows() as f64;
+    (classes > 1 && !looks_continuous(classes, matrix.rows(), false)).then_some(Candidate { classes, commonest_share })
+}
+
+/// Square images of at least 8 × 8 pixels, grey or in colour, with one column to spare.
+fn holds_images(matrix: &Matrix) -> bool {
+    let pixels = matrix.columns() - 1;
+    let is_square =
+        |channels: usize| pixels >= 64 * channels && (pixels / channels).isqrt().pow(2) * channels == pixels;
+    let is_pixel = |row: usize, column| (0.0..=255.0).contains(&matrix.row(row).get(column));
+    (is_square(1) || is_square(3))
+        && (0..matrix.rows().min(100)).all(|row| (1..pixels).all(|column| is_pixel(row, column)))
+}
+
+pub(super) fn label_position(matrix: &Matrix, describe: impl Fn(usize) -> String) -> Parsed<usize> {
+    let end = matrix.columns() - 1;
+    let (first, last) = (candidate(matrix, 0), candidate(matrix, end));
+    if holds_images(matrix) {
+        // A corner pixel is nearly always background, or else takes most shades.
+        let is_label =
+            |end: &Option<Candidate>| end.as_ref().is_some_and(|c| c.classes <= 100 && c.commonest_share < 0.8);
+        if is_label(&first) != is_label(&last) {
+            return Ok(if is_label(&first) { 0 } else { end });
+        }
+    }
+    let is_constant = |column| (0..matrix.rows()).all(|row| matrix.row(row).get(column) == matrix.row(0).get(column));
+    let (first_name, last_name) = (describe(0), describe(end));
+    let cause = match (first, last) {
+        (None, Some(_)) if !is_constant(0) || matrix.columns() > 64 => return Ok(end),
+        // The label is usually last, so the first column is taken only if no other could be it.
+        (Some(_), None) if !is_constant(end) && (1..end).all(|column| candidate(matrix, column).is_none()) => {
+            return Ok(0);
+        }
+        (Some(_), Some(_)) => {
+            format!("the label column is ambiguous: {first_name} and {last_name} both look like classes")
+        }
+        (_, None) if is_constant(end) => {
+            format!("the last, {last_name}, has a single class, and at least two are needed")
+        }
+        (None, Some(_)) => {
+            format!("the label column is ambiguous: {first_name} has a single class, {last_name} several")
+        }
+        (Some(_), None) => format!(
+            "the label column is ambiguous: the last, {last_name}, looks continuous, and {first_name} is only one of \
+             several that look like classes"
+        ),
+        (None, None) => {
+            format!("no label column: the last, {last_name}, looks continuous, and {first_name} holds no classes")
+        }
+    };
+    Err(format!("{cause}. Set data.label to the label's name, its number, \"first\" or \"last\""))
+}

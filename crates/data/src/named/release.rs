@@ -1,0 +1,107 @@
+//! A published set's files: where they may be, and how they are checked.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use super::download::download;
+use crate::error::{DataError, InFile, Parsed, printable};
+use crate::formats::{self, Request, Tables, idx, refuse_foreign};
+use crate::unpack::{self, Content, in_parallel};
+
+const IDX_FILES: [&str; 4] = [
+    "train-images-idx3-ubyte.gz",
+    "train-labels-idx1-ubyte.gz",
+    "t10k-images-idx3-ubyte.gz",
+    "t10k-labels-idx1-ubyte.gz",
+];
+const CIFAR_FILE: &str = "cifar-10-binary.tar.gz";
+
+#[derive(Clone, Copy)]
+pub(super) enum Packing<'a> {
+    /// The SHA-256 of each file once unpacked, since mirrors and packagers compress them again.
+    Idx([&'a str; 4]),
+    /// The SHA-256 of the archive itself.
+    CifarArchive(&'a str),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Release<'a> {
+    pub url: &'a str,
+    pub package_folder: Option<&'a str>,
+    pub packing: Packing<'a>,
+}
+
+impl Release<'_> {
+    /// Each file's name and checksum.
+    fn files(&self) -> Vec<(&str, &str)> {
+        match self.packing {
+            Packing::Idx(checksums) => IDX_FILES.into_iter().zip(checksums).collect(),
+            Packing::CifarArchive(checksum) => vec![(CIFAR_FILE, checksum)],
+        }
+    }
+
+    pub fn is_in(&self, folder: &Path) -> bool {
+        self.files().iter().all(|(name, _)| folder.join(name).is_file())
+    }
+
+    /// Reads the first sound copy: the cache's, the system package's, or a fresh download into the cache.
+    pub fn obtain(
+        &self,
+        cache: Option<&Path>,
+        mirror: Option<&str>,
+        notify: &dyn Fn(&str),
+    ) -> Result<(PathBuf, Tables), DataError> {
+        for folder in cache.into_iter().chain(self.package_folder.map(Path::new)).filter(|folder| self.is_in(folder)) {
+            match self.read(folder) {
+                Ok(tables) => return Ok((folder.into(), tables)),
+                Err(error) => notify(&format!("not using a damaged copy: {error}")),
+            }
+        }
+        let cache = cache.ok_or_else(|| DataError::Unusable("there is no cache folder. Set NONVAC_CACHE".into()))?;
+        let unwritable = |error| format!("cannot make the cache folder: {error}. Set NONVAC_CACHE to another");
+        fs::create_dir_all(cache).map_err(unwritable).in_file(cache)?;
+        for (name, checksum) in self.files() {
+            let (path, check) = (cache.join(name), |path: &Path| self.check(path, checksum).map(drop));
+            if check(&path).is_err() {
+                let url = format!("{}/{name}", mirror.unwrap_or(self.url).trim_end_matches('/'));
+                notify(&format!("downloading {}", printable(&url)));
+                download(&url, &path, check)?;
+            }
+        }
+        Ok((cache.into(), self.read(cache)?))
+    }
+
+    fn read(&self, folder: &Path) -> Result<Tables, DataError> {
+        let check =
+            |&(name, checksum): &(&str, &str)| self.check(&folder.join(name), checksum).in_file(&folder.join(name));
+        let contents = in_parallel(&self.files(), check).into_iter().collect::<Result<Vec<_>, _>>()?;
+        match contents.try_into() {
+            Ok(idx_files) => idx_tables(idx_files).in_file(folder),
+            Err(_) => formats::read(&folder.join(CIFAR_FILE), Request::default()),
+        }
+    }
+
+    /// Checks one file. For IDX it returns the content, so that no file is unpacked twice.
+    fn check(&self, path: &Path, checksum: &str) -> Parsed<Vec<u8>> {
+        refuse_foreign(Content::open(path)?.head())?;
+        let mut hasher = Sha256::new();
+        let content = match self.packing {
+            Packing::Idx(_) => unpack::read(path).inspect(|content| hasher.update(content))?,
+            Packing::CifarArchive(_) => {
+                File::open(path)
+                    .and_then(|mut file| io::copy(&mut file, &mut hasher))
+                    .map_err(|error| error.to_string())?;
+                Vec::new()
+            }
+        };
+        let found = format!("{:x}", hasher.finalize());
+        if found == checksum { Ok(content) } else { Err(format!("its SHA-256 checksum is {found}, not {checksum}")) }
+    }
+}
+
+pub(super) fn idx_tables([images, labels, test_images, test_labels]: [Vec<u8>; 4]) -> Parsed<Tables> {
+    Ok(Tables { main: idx::parse_pair(images, labels)?, test: Some(idx::parse_pair(test_images, test_labels)?) })
+}

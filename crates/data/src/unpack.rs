@@ -1,0 +1,116 @@
+//! Opens files, and undoes gzip whatever their names say.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+use std::rc::Rc;
+
+use flate2::read::MultiGzDecoder;
+
+use crate::error::Parsed;
+use crate::limits::{check_size, reserve};
+
+const HEAD_BYTES: u64 = 8192;
+
+/// A file's unpacked content, of which only the start has been read.
+pub(crate) struct Content {
+    head: Vec<u8>,
+    rest: Box<dyn Read>,
+    size_on_disk: u64,
+}
+
+impl Content {
+    pub fn open(path: &Path) -> Parsed<Self> {
+        let file = File::open(path).map_err(|error| format!("cannot open it: {error}"))?;
+        let size_on_disk = file.metadata().map_err(|error| error.to_string())?.len();
+        let packed = Rc::new(Cell::new(0));
+        check_size(size_on_disk, size_on_disk)?;
+        let mut content =
+            Self::peek(Limited { inner: file, read: packed.clone(), packed: packed.clone() }, size_on_disk)?;
+        // Twice, because web servers sometimes compress a .gz file again.
+        for _ in 0..2 {
+            if content.head.starts_with(b"\x1f\x8b\x08") {
+                let inner = Gunzip(MultiGzDecoder::new(content.into_reader()));
+                content = Self::peek(Limited { inner, read: Rc::default(), packed: packed.clone() }, size_on_disk)?;
+            }
+        }
+        if content.head.is_empty() { Err("the file is empty".into()) } else { Ok(content) }
+    }
+
+    fn peek(mut reader: impl Read + 'static, size_on_disk: u64) -> Parsed<Self> {
+        let mut head = Vec::new();
+        reader.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(|error| error.to_string())?;
+        Ok(Self { head, rest: Box::new(reader), size_on_disk })
+    }
+
+    /// Enough of the start to tell the format.
+    pub fn head(&self) -> &[u8] {
+        &self.head
+    }
+
+    pub fn into_reader(self) -> impl Read {
+        Cursor::new(self.head).chain(self.rest)
+    }
+
+    pub fn into_bytes(self) -> Parsed<Vec<u8>> {
+        let mut bytes = reserve(self.size_on_disk as usize)?;
+        let mut reader = self.into_reader();
+        // Small pieces, because `read_to_end` zeroes spare capacity and so makes it resident.
+        let mut piece = vec![0; 1 << 18];
+        loop {
+            match reader.read(&mut piece) {
+                Ok(0) => return Ok(bytes),
+                Ok(count) => {
+                    bytes.try_reserve(count).map_err(|_| "there is not enough memory to read it")?;
+                    bytes.extend_from_slice(&piece[..count]);
+                }
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error.to_string()),
+            }
+        }
+    }
+}
+
+pub(crate) fn read(path: &Path) -> Parsed<Vec<u8>> {
+    Content::open(path)?.into_bytes()
+}
+
+/// Stops as soon as it has given too much for the bytes taken from the disk so far.
+struct Limited<R> {
+    inner: R,
+    read: Rc<Cell<u64>>,
+    packed: Rc<Cell<u64>>,
+}
+
+impl<R: Read> Read for Limited<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.inner.read(buffer)?;
+        self.read.set(self.read.get() + count as u64);
+        check_size(self.packed.get(), self.read.get()).map_err(io::Error::other)?;
+        Ok(count)
+    }
+}
+
+/// Words the decoder's errors for users.
+struct Gunzip<R>(MultiGzDecoder<R>);
+
+impl<R: Read> Read for Gunzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| match error.kind() {
+            io::ErrorKind::Other | io::ErrorKind::Interrupted => error,
+            _ => io::Error::other(format!("the gzip data is truncated or damaged ({error})")),
+        })
+    }
+}
+
+/// Runs `job` on every item at once. These are plain threads, since a caller inside rayon may hold a lock.
+pub(crate) fn in_parallel<T: Sync, R: Send>(items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| job(item))).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
