@@ -1,0 +1,72 @@
+//! Figures and reports, drawn from stored records alone. The same records always give the same bytes.
+
+mod axis;
+mod figure;
+mod report;
+mod scene;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::path::{Path, PathBuf};
+
+use nonvac_experiment::{Experiment, Results, StoreError, one_line, write_atomically};
+
+/// Why a figure or a report could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum PlotError {
+    /// Bad input: a `[[figure]]` table does not fit the experiment's runs.
+    #[error("{}: figure {name:?}: {}", one_line(place), one_line(problem))]
+    Figure {
+        /// The experiment file.
+        place: String,
+        /// The figure's name.
+        name: String,
+        /// The cause, and what to change.
+        problem: String,
+    },
+    /// There is nothing to draw yet.
+    #[error("{}: no run has finished; use `nonvac run` first, or --out if the runs are elsewhere", one_line(place))]
+    NothingFinished {
+        /// The experiment file.
+        place: String,
+    },
+    /// The drawing library refused.
+    #[error("cannot draw a figure: {0}")]
+    Render(String),
+    /// A file could not be written.
+    #[error(transparent)]
+    Write(#[from] StoreError),
+}
+
+/// Writes `NAME.svg` and `NAME.png` into the folder `to` for each `[[figure]]` table, and returns their paths.
+///
+/// An experiment without such a table gets one figure of all its bounds. If any table is wrong, nothing is written.
+pub fn draw_figures(experiment: &Experiment, results: &Results, to: &Path) -> Result<Vec<PathBuf>, PlotError> {
+    let charts = figure::charts(experiment, results)?;
+    if results.finished().next().is_none() {
+        return Err(PlotError::NothingFinished { place: place_of(experiment) });
+    }
+    let mut paths = Vec::new();
+    for chart in charts {
+        let scene = chart.scene();
+        for (extension, bytes) in [("svg", scene.to_svg()?.into_bytes()), ("png", scene.to_png()?)] {
+            let path = to.join(format!("{}.{extension}", chart.name));
+            write_atomically(&path, &bytes)?;
+            paths.push(path);
+        }
+    }
+    Ok(paths)
+}
+
+/// Writes one self-contained page, named after the experiment file, into the folder `to`, and returns its path.
+pub fn write_report(experiment: &Experiment, results: &Results, to: &Path) -> Result<PathBuf, PlotError> {
+    let path = to.join(format!("{}.html", experiment.name()));
+    write_atomically(&path, report::page(experiment, results)?.as_bytes())?;
+    Ok(path)
+}
+
+fn place_of(experiment: &Experiment) -> String {
+    experiment.path().map_or("the settings".to_owned(), |path| path.display().to_string())
+}

@@ -1,0 +1,160 @@
+//! The committed figures and page agree with the committed results, and the check notices when they do not.
+
+#[path = "../../src/tests/made_up.rs"]
+mod made_up;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::Cursor;
+use std::path::Path;
+
+use nonvac_bounds::Kind;
+use nonvac_data::Named;
+use nonvac_experiment::{Experiment, Record, Run};
+use tempfile::TempDir;
+
+use crate::published::{Cell, Quantity, Verdict};
+use crate::repository::{ACTIVATIONS, PAGE, Repository, files_in, read_text, root};
+use crate::{cost, page, regenerate};
+
+/// An SVG's text, or a PNG's width and pixels, which do not depend on the compressor's version.
+fn content(path: &Path) -> Option<(u32, Vec<u8>)> {
+    if path.extension()? == "svg" {
+        return Some((0, read_text(path).ok()?.into_bytes()));
+    }
+    let mut decoder = png::Decoder::new(Cursor::new(fs::read(path).ok()?));
+    decoder.set_transformations(png::Transformations::EXPAND);
+    let mut reader = decoder.read_info().ok()?;
+    let mut pixels = vec![0; reader.output_buffer_size()?];
+    Some((reader.next_frame(&mut pixels).ok()?.width, pixels))
+}
+
+/// The files that are missing, left over, or not what the results give.
+fn stale_files(root: &Path) -> Vec<String> {
+    let repository = Repository::read(root).unwrap();
+    let fresh = TempDir::new().unwrap();
+    let paths = [repository.draw(fresh.path()).unwrap(), files_in(&repository.figures(), &["svg", "png"]).unwrap()];
+    let names: BTreeSet<_> =
+        paths.iter().flatten().map(|path| path.file_name().unwrap().display().to_string()).collect();
+    let differs = |name: &String| content(&fresh.path().join(name)) != content(&repository.figures().join(name));
+    let page_differs = page::regenerated(&repository).unwrap() != read_text(&repository.page()).unwrap();
+    names.into_iter().filter(differs).chain(page_differs.then(|| PAGE.to_owned())).collect()
+}
+
+#[test]
+fn the_committed_figures_and_page_match_the_committed_results() {
+    let stale = stale_files(&root());
+    assert!(stale.is_empty(), "{stale:?} do not match; run `cargo run --release -p nonvac-plot --example paper`");
+}
+
+#[test]
+fn the_experiments_declare_the_papers_grids_and_share_its_runs() {
+    let repository = Repository::read(&root()).unwrap();
+    let ids = |name: &str| -> BTreeSet<_> {
+        repository.results(name).unwrap().entries().iter().map(|entry| &entry.run.id).collect()
+    };
+    // Six pairs and six widths, with five rates at ten seeds and three rates at five.
+    assert_eq!(ids("table-1").len(), 6 * 6 * (5 * 10 + 3 * 5));
+    let figures =
+        repository.experiments.keys().filter(|name| name.starts_with("width") || name.starts_with("learning"));
+    assert_eq!(figures.filter(|name| ids(name).is_subset(&ids("table-1"))).count(), 12);
+}
+
+fn run(settings: &str) -> Run {
+    let overrides: Vec<String> = settings.split_whitespace().map(str::to_owned).collect();
+    let experiment = Experiment::read(None, &overrides, &ACTIVATIONS).unwrap();
+    experiment.plan(|_| Ok(Named::Mnist.facts())).unwrap().runs()[0].clone()
+}
+
+/// A copy of the repository's page and of three experiments, of which only `random-labels` has its figure.
+fn small_copy() -> TempDir {
+    let copy = TempDir::new().unwrap();
+    let experiments = ["table-1", "train-size", "random-labels"].map(|name| format!("experiments/{name}.toml"));
+    for file in experiments.iter().map(String::as_str).chain([PAGE, "figures/published.csv"]) {
+        let path = copy.path().join(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, read_text(&root().join(file)).unwrap().replace("[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]", "[0, 1, 2]"))
+            .unwrap();
+    }
+    copy
+}
+
+fn export(root: &Path, records: &[Record]) {
+    let lines: String = records.iter().map(|record| serde_json::to_string(record).unwrap() + "\n").collect();
+    fs::write(root.join("figures/results.jsonl"), lines).unwrap();
+}
+
+#[test]
+fn changed_results_and_stray_figures_are_noticed() {
+    let copy = small_copy();
+    let random = run("data.relabel=1 train.max_epochs=50");
+    export(copy.path(), &[made_up::record(&random, 0.9)]);
+    regenerate(&Repository::read(copy.path()).unwrap()).unwrap();
+    assert!(read_text(&copy.path().join(PAGE)).unwrap().contains("none claims better than chance"));
+    fs::write(copy.path().join("figures/stray.svg"), "<svg/>").unwrap();
+    assert_eq!(stale_files(copy.path()), ["stray.svg"]);
+
+    export(copy.path(), &[made_up::record(&random, 0.8)]);
+    assert_eq!(stale_files(copy.path()), ["random-labels.png", "random-labels.svg", "stray.svg", PAGE]);
+    assert!(page::regenerated(&Repository::read(copy.path()).unwrap()).unwrap().contains("wrongly claims"));
+}
+
+#[test]
+fn the_page_gives_means_medians_and_the_cells_that_differ() {
+    let copy = small_copy();
+    let record = |seed: usize| {
+        let mut record = made_up::record(&run(&format!("model.width=200 train.seed={seed}")), [0.03, 0.04, 0.05][seed]);
+        for (kind, bounds) in [(Kind::Full, [0.5; 3]), (Kind::Coupled, [0.3125; 3]), (Kind::Margin, [0.5, 0.125, 0.25])]
+        {
+            record.certificates.get_mut(&kind).unwrap().bound = bounds[seed];
+        }
+        record
+    };
+    export(copy.path(), &[0, 1, 2].map(record));
+    let page = page::regenerated(&Repository::read(copy.path()).unwrap()).unwrap();
+    let line = |start: &str| page.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("{start}"));
+    // Two experiments share these three runs, which must count once.
+    line(
+        "| GELU, MNIST | 0.9 | 60000 | 200 | 0.01 | 3 | 0.040 / 0.036 ± 0.005 | **0.500** ✗ / 0.745 ± 0.037 | 0.313 /",
+    );
+    line("**3 of the 4 cells that were run match (75.0%).**");
+    assert!(line("| GELU, MNIST | 0.293 | 0.125 |").ends_with("| 0.250 | 200, 0.01 | 2 of 3 |"));
+}
+
+#[test]
+fn a_lost_marker_is_an_error_and_no_text_is_lost() {
+    let copy = small_copy();
+    let path = copy.path().join(PAGE);
+    fs::write(&path, read_text(&path).unwrap().replacen("<!-- end of generated text -->", "", 1)).unwrap();
+    assert!(page::regenerated(&Repository::read(copy.path()).unwrap()).unwrap_err().to_string().contains("lacks"));
+}
+
+#[test]
+fn a_match_is_two_deviations_and_a_hundredth_or_a_short_runs_lower_coupled_bound() {
+    use Verdict::{Differs, Matches, MatchesAsShortRun};
+    for (quantity, ours, epochs, verdict) in [
+        (Quantity::Full, 0.789, 20.0, Matches),
+        (Quantity::Full, 0.791, 20.0, Differs),
+        (Quantity::Full, 0.729, 5.0, Differs),
+        (Quantity::Coupled, 0.731, 20.0, Matches),
+        (Quantity::Coupled, 0.66, 11.9, MatchesAsShortRun),
+        (Quantity::Coupled, 0.66, 12.0, Differs),
+        (Quantity::Coupled, 0.639, 5.0, Differs),
+        (Quantity::Coupled, 0.80, 5.0, Differs),
+    ] {
+        assert_eq!(Cell { quantity, ours, mean: 0.76, deviation: 0.01, epochs }.verdict(), verdict, "{ours}");
+    }
+}
+
+#[test]
+fn the_cost_grows_with_width_and_with_the_epochs_that_a_slower_optimiser_needs() {
+    // Each took 30 s for 20 epochs, and 6 s to certify. The second is too remote to count.
+    let measured = [run(""), run("model.activation=shel model.width=400")].map(|run| made_up::record(&run, 0.04));
+    for (settings, seconds) in [
+        ("model.width=400", 4.0 * 36.0),
+        ("train.momentum=0 train.batch_size=1000", 50.0 * 30.0 + 6.0),
+        ("train.learning_rate=1e-6", 4000.0 / 20.0 * 30.0 + 6.0),
+    ] {
+        assert!((cost::estimate(&run(settings).config, &measured.each_ref()).unwrap() - seconds).abs() < 1e-6);
+    }
+}

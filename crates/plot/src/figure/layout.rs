@@ -1,0 +1,179 @@
+//! Places a figure's title, legend, panels, axes and notes, from the top down.
+
+use nonvac_experiment::Series;
+
+use super::notes::STAR_MARK;
+use super::style::Style;
+use super::{Cell, Chart, series};
+use crate::axis::{self, Ruler};
+use crate::scene::{Anchor, Font, Frame, INK, MUTED, Scene};
+use crate::text::setting_name;
+
+const TITLE: Font = Font { size: 22.0, colour: INK };
+const LABEL: Font = Font { size: 19.0, colour: INK };
+const TICK: Font = Font { size: 17.0, colour: INK };
+pub(super) const NOTE: Font = Font { size: 16.0, colour: MUTED };
+
+const MARGIN: f64 = 12.0;
+const PANEL_WIDTH: f64 = 310.0;
+const LONE_PANEL_WIDTH: f64 = 480.0;
+pub(super) const PANEL_HEIGHT: f64 = 210.0;
+const PANEL_GAP: f64 = 26.0;
+pub(super) const TICK_LENGTH: f64 = 5.0;
+/// From an axis to the labels of its ticks.
+const TICK_ROOM: f64 = TICK_LENGTH + 4.0;
+const LEGEND_SAMPLE: f64 = 38.0;
+const LONGEST_TURNED_LABEL: f64 = 170.0;
+
+/// The y axes, which all panels share.
+#[derive(Clone, Copy)]
+pub(super) struct Scales {
+    pub left: Ruler,
+    /// The errors' own axis: half the left one, so that both meet the same grid lines.
+    pub right: Option<Ruler>,
+}
+
+impl Scales {
+    pub fn top_for(self, series: Series) -> f64 {
+        self.right.filter(|_| !series::is_bound(series)).unwrap_or(self.left).top()
+    }
+}
+
+impl Chart<'_> {
+    pub fn scene(&self) -> Scene {
+        let scales = self.scales();
+        let panel_width = if self.columns == 1 { LONE_PANEL_WIDTH } else { PANEL_WIDTH };
+        let left = MARGIN + axis_room(scales.left);
+        let right = left + self.columns as f64 * (panel_width + PANEL_GAP) - PANEL_GAP;
+        let mut scene = Scene { width: right + scales.right.map_or(MARGIN, axis_room) + MARGIN, ..Scene::default() };
+        let (middle, room) = (scene.width / 2.0, scene.width - 2.0 * MARGIN);
+
+        let title = TITLE.wrap(self.title.as_deref().unwrap_or_default(), room, 3);
+        let mut y = scene.lines(&title, (middle, MARGIN), TITLE, Anchor::Middle) + 4.0;
+        y = self.draw_legend(&mut scene, y, scales);
+        for row in self.panels.chunks(self.columns) {
+            let titles: Vec<_> = row.iter().map(|panel| LABEL.wrap(&panel.title, panel_width, 4)).collect();
+            let title_top = y + 10.0;
+            let title_height = titles.iter().map(Vec::len).max().unwrap_or(0) as f64 * LABEL.line_height();
+            let top = title_top + title_height + if self.has_tallies() { NOTE.line_height() } else { 6.0 };
+            let mut frame = Frame { left, top, right: left, bottom: top + PANEL_HEIGHT };
+            for (column, (panel, title)) in row.iter().zip(&titles).enumerate() {
+                frame.left = left + column as f64 * (panel_width + PANEL_GAP);
+                frame.right = frame.left + panel_width;
+                scene.lines(title, (frame.at(0.5, 0.0).0, title_top), LABEL, Anchor::Middle);
+                self.draw_panel(&mut scene, panel, frame, scales);
+                y = self.draw_x_labels(&mut scene, frame);
+            }
+            self.draw_y_labels(&mut scene, Frame { left, ..frame }, scales);
+        }
+        let x_name = format!("{}{}", setting_name(&self.x.key), if self.is_log { " (log scale)" } else { "" });
+        y = scene.lines(&[x_name], ((left + right) / 2.0, y + 2.0), LABEL, Anchor::Middle);
+        let notes = NOTE.wrap(&self.notes().join(" "), room, usize::MAX);
+        scene.height = scene.lines(&notes, (MARGIN, y + 8.0), NOTE, Anchor::Start) + MARGIN;
+        scene
+    }
+
+    /// Bounds from 0 to 1 and errors from 0 to 0.5, as in the paper, or further if a bar needs it.
+    pub(super) fn scales(&self) -> Scales {
+        let reach = |bounds: bool| {
+            let series = self.series.iter().filter(|&&series| series::is_bound(series) == bounds);
+            let points = series.flat_map(|&series| self.cells().filter_map(move |cell| cell.point(series)));
+            points.map(|point| point.mean + point.deviation.unwrap_or(0.0)).fold(0.0, f64::max)
+        };
+        match self.draws_bounds_and_errors() {
+            (true, true) if !self.one_scale => {
+                let left = Ruler::reaching(reach(true).max(2.0 * reach(false)).max(1.0));
+                Scales { left, right: Some(left.scaled(0.5)) }
+            }
+            (bounds, _) => {
+                let usual = if bounds { 1.0 } else { 0.5 };
+                Scales { left: Ruler::reaching(reach(true).max(reach(false)).max(usual)), right: None }
+            }
+        }
+    }
+
+    pub(super) fn draws_bounds_and_errors(&self) -> (bool, bool) {
+        let is_bound = || self.series.iter().map(|&series| series::is_bound(series));
+        (is_bound().any(|bound| bound), is_bound().any(|bound| !bound))
+    }
+
+    /// Whether cells need their count of seeds, or a mark for failures, above them.
+    pub(super) fn has_tallies(&self) -> bool {
+        let (least, most) = self.seed_range();
+        least != most || self.cells().any(Cell::has_failures)
+    }
+
+    fn draw_legend(&self, scene: &mut Scene, mut y: f64, scales: Scales) -> f64 {
+        let label = |series: Series| {
+            let side = scales.right.map_or("", |_| if series::is_bound(series) { " (left)" } else { " (right)" });
+            let star = if self.assumes_star(series) { STAR_MARK.to_string() } else { String::new() };
+            format!("{}{star}{side}", series::name(series))
+        };
+        let items: Vec<(Series, String)> = self.series.iter().map(|&series| (series, label(series))).collect();
+        let (before_text, between) = (LEGEND_SAMPLE + 6.0, 16.0);
+        let width = |row: &[(Series, String)]| {
+            row.iter().map(|(_, label)| before_text + TICK.width(label) + between).sum::<f64>() - between
+        };
+        let fits = |&per_row: &usize| items.chunks(per_row).all(|row| width(row) <= scene.width - 2.0 * MARGIN);
+        let per_row = (1..=items.len()).map(|rows| items.len().div_ceil(rows)).find(fits).unwrap_or(1);
+        for row in items.chunks(per_row) {
+            let (mut x, middle) = ((scene.width - width(row)) / 2.0, y + TICK.line_height() / 2.0);
+            for (series, label) in row {
+                let style = Style::of(*series);
+                scene.segment((x, middle), (x + LEGEND_SAMPLE, middle), style.pen);
+                style.mark(scene, (x + LEGEND_SAMPLE / 2.0, middle));
+                scene.text(label, (x + before_text, middle), TICK, Anchor::Start);
+                x += before_text + TICK.width(label) + between;
+            }
+            y += TICK.line_height();
+        }
+        y
+    }
+
+    /// Crowded numbers are thinned out. Crowded words are turned, since no word can be inferred from its neighbours.
+    fn draw_x_labels(&self, scene: &mut Scene, frame: Frame) -> f64 {
+        let labels = self.x.labels();
+        let placed = || self.positions.iter().zip(&labels).map(|(&at, label)| (frame.at(at, 0.0).0, label.as_str()));
+        let level = axis::uncrowded(placed(), (frame.left - PANEL_GAP / 3.0, frame.right + PANEL_GAP / 3.0), TICK);
+        let top = frame.bottom + TICK_ROOM;
+        if level.len() == labels.len() || self.x.numbers().is_some() {
+            for (x, label) in level {
+                scene.text(label, (x, top + TICK.size / 2.0 + 1.0), TICK, Anchor::Middle);
+            }
+            return top + TICK.line_height();
+        }
+        let mut longest: f64 = 0.0;
+        for (x, label) in placed() {
+            let label = TICK.shorten(label, LONGEST_TURNED_LABEL);
+            scene.upward_text(&label, (x, top), TICK, Anchor::End);
+            longest = longest.max(TICK.width(&label));
+        }
+        top + longest + 4.0
+    }
+
+    /// Labels both ends of a row of panels.
+    fn draw_y_labels(&self, scene: &mut Scene, row: Frame, scales: Scales) {
+        let left_name = match self.draws_bounds_and_errors() {
+            (true, true) if scales.right.is_none() => "bound or error",
+            (true, _) => "bound",
+            (false, _) => "error",
+        };
+        let sides = [(Some(scales.left), left_name, 0.0, -1.0), (scales.right, "error", 1.0, 1.0)];
+        for (ruler, name, across, outward) in sides {
+            let Some(ruler) = ruler else { continue };
+            for (up, label) in ruler.ticks() {
+                let (x, y) = row.at(across, up);
+                let anchor = if outward < 0.0 { Anchor::End } else { Anchor::Start };
+                scene.text(&label, (x + outward * TICK_ROOM, y), TICK, anchor);
+            }
+            let (x, y) = row.at(across, 0.5);
+            scene.upward_text(name, (x + outward * (axis_room(ruler) - LABEL.size / 2.0), y), LABEL, Anchor::Middle);
+        }
+    }
+}
+
+/// The width of a y axis's ticks, labels and name.
+fn axis_room(ruler: Ruler) -> f64 {
+    let widest = ruler.ticks().iter().map(|(_, label)| TICK.width(label)).fold(0.0, f64::max);
+    TICK_ROOM + widest + 8.0 + LABEL.size
+}

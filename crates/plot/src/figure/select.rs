@@ -1,0 +1,214 @@
+//! Sorts runs into panels and cells, so that nothing but the seed is ever averaged over.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
+
+use nonvac_experiment::{Config, Entry, FigureSpec, Results, Scale, Series, suggestion};
+use serde_json::Value;
+
+use super::{Cell, Chart, Panel, series};
+use crate::{axis, text};
+
+pub(crate) const SEED: &str = "train.seed";
+const MOST_PANELS: usize = 24;
+const MOST_TEXT_VALUES: usize = 15;
+/// Positive x values that span this factor get a logarithmic axis by default.
+const LOG_SPAN: f64 = 8.0;
+
+/// A setting and the distinct values that some runs give it.
+pub(crate) struct Dimension {
+    pub key: String,
+    pub values: Vec<Value>,
+    index: HashMap<Value, usize>,
+}
+
+impl Dimension {
+    /// The values in the order of the plan.
+    pub fn new(key: &str, entries: &[&Entry]) -> Self {
+        let mut seen = HashSet::new();
+        let values = entries.iter().map(|entry| value_of(entry, key)).filter(|value| seen.insert(value.clone()));
+        Self::with_values(key.to_owned(), values.collect())
+    }
+
+    fn with_values(key: String, values: Vec<Value>) -> Self {
+        Self { key, index: values.iter().cloned().zip(0..).collect(), values }
+    }
+
+    /// Numbers in rising order. Other values stay as they are.
+    fn sorted(mut self) -> Self {
+        self.values.sort_by(|a, b| a.as_f64().unwrap_or(0.0).total_cmp(&b.as_f64().unwrap_or(0.0)));
+        Self::with_values(self.key, self.values)
+    }
+
+    pub fn numbers(&self) -> Option<Vec<f64>> {
+        self.values.iter().map(Value::as_f64).collect()
+    }
+
+    pub fn labels(&self) -> Vec<String> {
+        text::value_labels(&self.key, &self.values)
+    }
+
+    pub fn index_of(&self, entry: &Entry) -> usize {
+        self.index[&value_of(entry, &self.key)]
+    }
+}
+
+fn value_of(entry: &Entry, key: &str) -> Value {
+    entry.run.config.get(key).unwrap_or_default()
+}
+
+/// Runs by the index of their value in each panel setting, and then by the index of their x value.
+type Grid<'a> = BTreeMap<Vec<usize>, BTreeMap<usize, Vec<&'a Entry>>>;
+
+pub(super) fn chart<'a>(spec: &FigureSpec, results: &'a Results) -> Result<Chart<'a>, String> {
+    check_keys(spec)?;
+    let entries = filtered(spec, results)?;
+    let x = Dimension::new(&spec.x, &entries).sorted();
+    let (positions, is_log) = positions(&x, spec.x_scale)?;
+
+    let mut splits: Vec<Dimension> = spec.panels.iter().map(|key| Dimension::new(key, &entries)).collect();
+    let others: Vec<&String> = results.axes().iter().filter(|&key| key != SEED && *key != spec.x).collect();
+    let mut grid = sort_into_grid(&entries, &splits, &x);
+    for key in &others {
+        if grid.values().flat_map(BTreeMap::values).any(|cell| varies(key, cell.iter())) {
+            splits.push(Dimension::new(key, &entries));
+            grid = sort_into_grid(&entries, &splits, &x);
+        }
+    }
+    if grid.len() > MOST_PANELS {
+        let keys: Vec<&str> = splits.iter().map(|split| split.key.as_str()).collect();
+        return Err(format!(
+            "only seeds are averaged, so {} would need {} panels, and the limit is {MOST_PANELS}; fix some of them \
+             with `filter` in a [[figure]] table",
+            keys.join(", "),
+            grid.len()
+        ));
+    }
+    let along_x = others.into_iter().filter(|key| grid.values().any(|panel| varies(key, panel.values().flatten())));
+
+    Ok(Chart {
+        name: spec.name.clone(),
+        title: spec.title.clone(),
+        along_x: along_x.cloned().collect(),
+        columns: columns(grid.len(), &splits),
+        panels: panels(grid, &splits),
+        series: chosen_series(spec, &entries)?,
+        one_scale: spec.one_scale,
+        x,
+        positions,
+        is_log,
+    })
+}
+
+fn check_keys(spec: &FigureSpec) -> Result<(), String> {
+    for key in spec.panels.iter().chain(spec.filter.keys()).chain([&spec.x]) {
+        if !Config::keys().any(|known| known == key) {
+            let hint = suggestion(key, Config::keys()).map(|near| format!("; did you mean `{near}`?"));
+            return Err(format!("there is no setting `{key}`{}", hint.unwrap_or_default()));
+        }
+    }
+    let mut seen = HashSet::new();
+    match spec.panels.iter().chain([&spec.x]).find(|&key| !seen.insert(key)) {
+        Some(key) => Err(format!("`{key}` appears twice in `x` and `panels`")),
+        None => Ok(()),
+    }
+}
+
+fn filtered<'a>(spec: &FigureSpec, results: &'a Results) -> Result<Vec<&'a Entry>, String> {
+    let mut entries: Vec<&Entry> = results.entries().iter().collect();
+    for (key, wanted) in &spec.filter {
+        let present = Dimension::new(key, &entries).values;
+        if let Some(missing) = wanted.iter().find(|wanted| !present.iter().any(|value| is_match(value, wanted))) {
+            let present = text::plain(&Value::Array(present));
+            return Err(format!("the filter asks for {key} = {missing}, but the runs left have only {present}"));
+        }
+        entries.retain(|entry| wanted.iter().any(|wanted| is_match(&value_of(entry, key), wanted)));
+    }
+    Ok(entries)
+}
+
+/// 0 matches 0.0, and a path as it was typed matches the absolute path that a run holds.
+fn is_match(value: &Value, wanted: &Value) -> bool {
+    match (value, wanted) {
+        (Value::Number(value), Value::Number(wanted)) if value.is_f64() || wanted.is_f64() => {
+            value.as_f64() == wanted.as_f64()
+        }
+        (Value::String(value), Value::String(wanted)) if !wanted.is_empty() => {
+            Path::new(value).ends_with(wanted.trim_start_matches("./"))
+        }
+        _ => value == wanted,
+    }
+}
+
+fn positions(x: &Dimension, scale: Option<Scale>) -> Result<(Vec<f64>, bool), String> {
+    let Some(numbers) = x.numbers() else {
+        let count = x.values.len();
+        return match scale {
+            Some(_) => Err(format!("`x_scale` needs numbers, and {} has none; remove it", x.key)),
+            None if count > MOST_TEXT_VALUES => {
+                Err(format!("{} has {count} values, and an axis can label {MOST_TEXT_VALUES}; use `filter`", x.key))
+            }
+            None => Ok((axis::spread(&(0..count).map(|index| index as f64).collect::<Vec<_>>()), false)),
+        };
+    };
+    let (least, most) = (numbers[0], numbers[numbers.len() - 1]);
+    let is_log = scale.map_or(least > 0.0 && most >= LOG_SPAN * least && x.key != SEED, |scale| scale == Scale::Log);
+    if is_log && least <= 0.0 {
+        return Err(format!("{} = {least} has no place on a log axis; use x_scale = \"linear\"", x.key));
+    }
+    // libm's logarithm is the same on every platform, and so then is the figure.
+    let coordinates: Vec<f64> =
+        numbers.into_iter().map(|value| if is_log { libm::log(value) } else { value }).collect();
+    Ok((axis::spread(&coordinates), is_log))
+}
+
+fn sort_into_grid<'a>(entries: &[&'a Entry], splits: &[Dimension], x: &Dimension) -> Grid<'a> {
+    let mut grid = Grid::new();
+    for &entry in entries {
+        let panel = splits.iter().map(|split| split.index_of(entry)).collect();
+        grid.entry(panel).or_default().entry(x.index_of(entry)).or_default().push(entry);
+    }
+    grid
+}
+
+fn varies<'a>(key: &str, entries: impl Iterator<Item = &'a &'a Entry>) -> bool {
+    let mut values = entries.map(|entry| value_of(entry, key));
+    let first = values.next();
+    values.any(|value| Some(value) != first)
+}
+
+/// The last panel setting runs across the page, if its values fit and every row is full.
+fn columns(panels: usize, splits: &[Dimension]) -> usize {
+    let is_full = panels == splits.iter().map(|split| split.values.len()).product::<usize>();
+    match splits.last().map(|split| split.values.len()) {
+        Some(across @ (2 | 3)) if is_full => across,
+        _ if panels == 4 => 2,
+        _ => panels.min(3),
+    }
+}
+
+/// Words for a combination of settings, given the index of each one's value.
+pub(crate) fn titles(settings: &[Dimension]) -> impl Fn(&[usize]) -> String {
+    let phrases =
+        |setting: &Dimension| setting.labels().iter().map(|label| text::phrase(&setting.key, label)).collect();
+    let phrases: Vec<Vec<String>> = settings.iter().map(phrases).collect();
+    move |indices| phrases.iter().zip(indices).map(|(phrases, &at)| phrases[at].as_str()).collect::<Vec<_>>().join(", ")
+}
+
+fn panels<'a>(grid: Grid<'a>, splits: &[Dimension]) -> Vec<Panel<'a>> {
+    let title = titles(splits);
+    let cells = |cells: BTreeMap<_, _>| cells.into_iter().map(|(column, entries)| Cell { column, entries }).collect();
+    grid.into_iter().map(|(indices, panel)| Panel { title: title(&indices), cells: cells(panel) }).collect()
+}
+
+fn chosen_series(spec: &FigureSpec, entries: &[&Entry]) -> Result<Vec<Series>, String> {
+    let Some(mut asked) = spec.series.clone() else { return Ok(series::usual(entries)) };
+    asked.sort();
+    asked.dedup();
+    let available = series::available(&asked, entries);
+    match asked.iter().find(|series| !available.contains(series)) {
+        Some(&missing) => Err(format!("none of its runs has a {}; remove that from `series`", series::name(missing))),
+        None if asked.is_empty() => Err("`series` is empty; name at least one, or leave it out".to_owned()),
+        None => Ok(asked),
+    }
+}

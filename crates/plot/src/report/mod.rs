@@ -1,0 +1,112 @@
+//! One self-contained page about an experiment. It has no script, and loads nothing.
+
+mod curves;
+mod html;
+mod setting;
+
+use std::collections::{BTreeMap, HashSet};
+
+use nonvac_experiment::wording::count;
+use nonvac_experiment::{Config, Entry, Experiment, Provenance, Results, State, Table};
+
+use crate::figure::{self, Dimension};
+use crate::{PlotError, text};
+use html::Html;
+
+const MOST_PROBLEMS: usize = 200;
+
+const HEAD: &str = concat!(
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n",
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
+    "<style>\n",
+    include_str!("style.css"),
+    "</style>\n",
+);
+
+const NAVIGATION: &str = "<nav><a href=\"#figures\">Figures</a><a href=\"#tables\">Tables</a>\
+    <a href=\"#settings\">Breakdowns and curves</a><a href=\"#provenance\">Provenance</a></nav>\n";
+
+pub(crate) fn page(experiment: &Experiment, results: &Results) -> Result<String, PlotError> {
+    let mut html = Html::default();
+    html.markup(HEAD).element("title", format!("{}: nonvac report", experiment.name())).markup("\n</head>\n<body>\n");
+    let (finished, declared) = (results.finished().count(), results.entries().len());
+    html.element("h1", experiment.name());
+    html.element("p", format!("Upper bounds on the true error. Finished: {finished} of {}.", count(declared, "run")));
+    html.markup(NAVIGATION);
+    problems(&mut html, results);
+
+    html.markup("<h2 id=\"figures\">Figures</h2>\n");
+    figures(&mut html, experiment, results)?;
+    html.markup("<h2 id=\"tables\">Tables</h2>\n");
+    tables(&mut html, results);
+    html.markup("<h2 id=\"settings\">Breakdowns and curves</h2>\n");
+    setting::all(&mut html, results)?;
+    html.markup("<h2 id=\"provenance\">Provenance</h2>\n");
+    provenance(&mut html, results);
+    html.markup("</body>\n</html>\n");
+    Ok(html.finish())
+}
+
+fn problems(html: &mut Html, results: &Results) {
+    let failure = |entry: &Entry| match &entry.state {
+        State::Failed(reason) => Some(format!("{} {} failed: {reason}", entry.run.id, results.label(&entry.run))),
+        _ => None,
+    };
+    let failures = results.entries().iter().filter_map(failure);
+    let problems: Vec<String> = failures.chain(results.damaged().map(str::to_owned)).collect();
+    if !problems.is_empty() {
+        html.markup("<details class=\"problem\">");
+        html.element("summary", format!("Left out: {}", count(problems.len(), "failed or unreadable run")));
+        let more = (problems.len() > MOST_PROBLEMS).then(|| "`nonvac status` lists the rest.".to_owned());
+        html.notes(problems.into_iter().take(MOST_PROBLEMS).chain(more)).markup("</details>\n");
+    }
+}
+
+fn figures(html: &mut Html, experiment: &Experiment, results: &Results) -> Result<(), PlotError> {
+    let charts = match figure::charts(experiment, results) {
+        // Nobody asked for the default figure, so the rest of the page need not wait for it.
+        Err(PlotError::Figure { problem, .. }) if experiment.figures().is_empty() => {
+            html.element("p", format!("There is no default figure: {problem}."));
+            return Ok(());
+        }
+        charts => charts?,
+    };
+    for chart in charts {
+        let description = format!("{}. {}", chart.title.as_ref().unwrap_or(&chart.name), chart.notes().join(" "));
+        html.picture(&chart.scene(), &description)?;
+    }
+    Ok(())
+}
+
+fn tables(html: &mut Html, results: &Results) {
+    let best = (results.entries().len() > 1).then(|| ("Best runs", Table::best(results, None)));
+    let mut said = HashSet::new();
+    for (heading, table) in best.into_iter().chain([("Means over seeds", Table::means(results))]) {
+        let headings = table.columns.iter().map(|column| text::setting_name(column));
+        html.element("h3", heading).table(headings, &table.rows);
+        html.notes(table.notes.into_iter().filter(|note| said.insert(note.clone())));
+    }
+}
+
+fn provenance(html: &mut Html, results: &Results) {
+    let mut runs: BTreeMap<[&str; 5], usize> = BTreeMap::new();
+    for (_, record) in results.finished() {
+        let Provenance { version, commit, backend, device, data_hash } = &record.provenance;
+        *runs.entry([version, commit, backend, device, data_hash]).or_default() += 1;
+    }
+    let rows = runs.into_iter().map(|(made_by, runs)| [runs.to_string()].into_iter().chain(made_by.map(str::to_owned)));
+    html.table(["runs", "version", "commit", "backend", "device", "data hash"], rows);
+
+    html.element("h3", "Settings").markup("<dl>");
+    let entries: Vec<&Entry> = results.entries().iter().collect();
+    for key in Config::keys() {
+        let values = Dimension::new(key, &entries).values;
+        if values.iter().any(|value| !value.is_null()) {
+            let separator = if values[0].is_array() { "; " } else { ", " };
+            let shown = text::without_folders(key, &values).join(separator);
+            html.markup("<div>").element("dt", key).element("dd", shown).markup("</div>");
+        }
+    }
+    html.markup("</dl>\n");
+}

@@ -1,0 +1,218 @@
+//! What a figure shows, and what it refuses.
+
+use nonvac_experiment::{Run, Series, State};
+
+use super::{Sweep, by_seed, finished};
+use crate::figure::Chart;
+use crate::scene::{INK, Point, Shape};
+
+const WIDTHS: &str = "model.width = [50, 100, 200, 400]\ntrain.seed = [0, 1, 2]\n";
+const FIGURE: &str = "[[figure]]\nname = 'a'\nx = 'model.width'\n";
+
+fn words(chart: &Chart) -> Vec<String> {
+    chart.scene().text_frames().into_iter().map(|(text, _)| text.to_owned()).collect()
+}
+
+fn titles<'a>(chart: &'a Chart) -> Vec<&'a str> {
+    chart.panels.iter().map(|panel| panel.title.as_str()).collect()
+}
+
+/// The lines that join test errors. The first dotted black line is the legend's.
+fn joins(chart: &Chart) -> usize {
+    let is_dotted = |shape: &&Shape| matches!(shape, Shape::Line(_, pen) if pen.colour == INK && pen.dash.is_some());
+    chart.scene().shapes.iter().filter(is_dotted).count() - 1
+}
+
+/// The centres of the test error's markers, without the legend's.
+fn markers(chart: &Chart) -> Vec<Point> {
+    let centre = |shape: Shape| if let Shape::Disc(at, _, INK) = shape { Some(at) } else { None };
+    chart.scene().shapes.into_iter().filter_map(centre).skip(1).collect()
+}
+
+/// The middle of each piece of text that reads `label`.
+fn places(chart: &Chart, label: &str) -> Vec<Point> {
+    let scene = chart.scene();
+    scene.text_frames().into_iter().filter(|(text, _)| *text == label).map(|(_, frame)| frame.at(0.5, 0.5)).collect()
+}
+
+#[test]
+fn a_point_is_the_mean_and_sample_deviation_over_seeds() {
+    let sweep = Sweep::new(&format!("{WIDTHS}{FIGURE}"), by_seed);
+    let chart = sweep.chart();
+    let point = chart.panels[0].cells[0].point(Series::TestError).unwrap();
+    assert!((point.mean - 0.05).abs() < 1e-12 && (point.deviation.unwrap() - 0.01).abs() < 1e-12);
+    assert_eq!(chart.notes()[0], "Mean ± one deviation over 3 seeds.");
+    assert_eq!(joins(&chart), 3);
+}
+
+#[test]
+fn a_marker_lies_level_with_its_value_on_its_own_axis() {
+    for (option, on_the_right) in [("", true), ("one_scale = true", false)] {
+        let sweep =
+            Sweep::new(&format!("model.width = [50, 100, 200, 800]\n{FIGURE}{option}"), |run| finished(run, 0.2));
+        let chart = sweep.chart();
+        let markers = markers(&chart);
+        let ticks = places(&chart, "0.2");
+        let tick = ticks.iter().find(|tick| (tick.0 > markers[0].0) == on_the_right).unwrap();
+        assert!((markers[0].1 - tick.1).abs() < 1e-6);
+        assert!((markers[2].0 - places(&chart, "200")[0].0).abs() < 1e-6);
+        // On a log axis, 200 is midway between 50 and 800.
+        assert!((2.0 * markers[2].0 - markers[0].0 - markers[3].0).abs() < 1e-6);
+    }
+}
+
+#[test]
+fn a_bar_reaches_one_deviation_each_way() {
+    let toml = format!("train.seed = [0, 1, 2]\n{FIGURE}series = ['test-error']");
+    let sweep = Sweep::new(&toml, |run| finished(run, [0.2, 0.3, 0.4][run.config.train.seed as usize]));
+    let chart = sweep.chart();
+    let x = markers(&chart)[0].0;
+    let ends = ["0.2", "0.4"].map(|tick| (x, places(&chart, tick)[0].1));
+    let is_near = |a: &Point, b: Point| (a.0 - b.0).hypot(a.1 - b.1) < 1e-6;
+    let is_bar =
+        |shape: &Shape| matches!(shape, Shape::Line(at, _) if is_near(&at[0], ends[0]) && is_near(&at[1], ends[1]));
+    assert!(chart.scene().shapes.iter().any(is_bar));
+}
+
+#[test]
+fn a_series_moves_sideways_only_when_another_would_hide_it() {
+    for (other, moves) in [("holdout", true), ("full", false)] {
+        let sweep =
+            Sweep::new(&format!("{WIDTHS}{FIGURE}series = ['{other}', 'test-error']\none_scale = true"), by_seed);
+        let chart = sweep.chart();
+        let shift = markers(&chart)[0].0 - places(&chart, "50")[0].0;
+        assert!(if moves { (3.0..10.0).contains(&shift) } else { shift.abs() < 1e-6 }, "{shift}");
+        assert_eq!(chart.notes().iter().any(|note| note.contains("sideways")), moves);
+    }
+}
+
+#[test]
+fn a_cell_without_a_result_is_marked_and_never_bridged() {
+    for (state, word) in [(State::ToDo, "not run"), (State::Failed("diverged".to_owned()), "failed")] {
+        let outcome = |run: &Run| if run.config.model.width == 100 { state.clone() } else { by_seed(run) };
+        let sweep = Sweep::new(&format!("{WIDTHS}{FIGURE}"), outcome);
+        let chart = sweep.chart();
+        assert_eq!((markers(&chart).len(), joins(&chart)), (3, 1));
+        assert!((places(&chart, word)[0].0 - places(&chart, "100")[0].0).abs() < 1e-6);
+    }
+}
+
+#[test]
+fn uneven_seeds_are_counted_and_failures_flagged() {
+    let sweep = Sweep::new(&format!("{WIDTHS}{FIGURE}"), |run| match (run.config.model.width, run.config.train.seed) {
+        (_, 2) | (400, 1) => State::ToDo,
+        (50, 1) => State::Failed("diverged".to_owned()),
+        _ => by_seed(run),
+    });
+    let chart = sweep.chart();
+    assert!(chart.notes()[0].contains("1 to 2 seeds of the 3 declared"));
+    assert!(words(&chart).windows(4).any(|tallies| tallies == ["1†", "2", "2", "1"]));
+}
+
+#[test]
+fn another_varying_setting_splits_panels_unless_it_is_filtered() {
+    let grid = format!("{WIDTHS}train.momentum = [0.9, 0.0]\n{FIGURE}");
+    let outcome = |run: &Run| finished(run, if run.config.train.momentum > 0.0 { 0.1 } else { 0.3 });
+    let sweep = Sweep::new(&grid, outcome);
+    assert_eq!(titles(&sweep.chart()), ["momentum 0.9", "momentum 0"]);
+    assert!(sweep.chart().panels.iter().flat_map(|panel| &panel.cells).all(|cell| cell.entries.len() == 3));
+
+    let sweep = Sweep::new(&format!("{grid}filter.train.momentum = 0"), outcome);
+    let chart = sweep.chart();
+    assert_eq!(chart.panels.len(), 1);
+    assert!((chart.panels[0].cells[0].point(Series::TestError).unwrap().mean - 0.3).abs() < 1e-12);
+}
+
+#[test]
+fn a_setting_that_moves_with_x_is_named() {
+    let cases = "[[case]]\nmodel.width = 50\nmodel.beta = 2\n[[case]]\nmodel.width = 100\nmodel.beta = 3\n";
+    let sweep = Sweep::new(&format!("{cases}{FIGURE}"), by_seed);
+    assert!(sweep.chart().notes().contains(&"Along the x axis these change too: model.beta.".to_owned()));
+}
+
+#[test]
+fn an_axis_grows_to_hold_every_bar() {
+    let sweep = Sweep::new(&format!("{WIDTHS}{FIGURE}"), |run| finished(run, 0.4));
+    let chart = sweep.chart();
+    let bound = chart.panels[0].cells[0].point(Series::Coupled).unwrap().mean;
+    assert!((1.5..2.0).contains(&bound));
+    assert_eq!(places(&chart, "2.0").len(), 1);
+}
+
+#[test]
+fn the_star_is_noted_exactly_where_a_bound_needs_it() {
+    let is_starred = |settings: &str, series: &str| {
+        let sweep = Sweep::new(&format!("{settings}\n{FIGURE}series = ['{series}']"), by_seed);
+        words(&sweep.chart()).iter().filter(|text| text.contains('⋆')).count()
+    };
+    assert_eq!([is_starred("", "coupled"), is_starred("", "full"), is_starred("", "margin")], [2, 2, 0]);
+    assert_eq!(is_starred("data.binary = true\nmodel.activation = 'shel'", "coupled"), 0);
+}
+
+#[test]
+fn words_on_the_x_axis_are_all_labelled_and_not_joined() {
+    let sweep =
+        Sweep::new("data.source = ['mnist', 'fashion', 'a.csv']\n[[figure]]\nname = 'a'\nx = 'data.source'", by_seed);
+    let chart = sweep.chart();
+    assert!(words(&chart).windows(3).any(|labels| labels == ["MNIST", "Fashion-MNIST", "a.csv"]));
+    assert_eq!((markers(&chart).len(), joins(&chart)), (3, 0));
+}
+
+#[test]
+fn a_file_without_figures_gets_one_against_its_longest_axis() {
+    let sweep = Sweep::new(&format!("{WIDTHS}model.beta = [2, 5]\ncertify.kinds = ['margin']"), by_seed);
+    let chart = sweep.chart();
+    assert_eq!((chart.name.as_str(), chart.x.key.as_str()), ("sweep", "model.width"));
+    assert_eq!((titles(&chart), &chart.series[..]), (vec!["β 2", "β 5"], &[Series::Margin, Series::TestError][..]));
+}
+
+#[test]
+fn a_figure_that_does_not_fit_its_runs_says_why() {
+    let grid =
+        "data.relabel = [0, 0.5]\nmodel.beta = [1, 2, 3, 4, 5]\ncertify.kinds = ['margin']\n[[figure]]\nname = 'a'\n";
+    for (figure, message) in [
+        ("x = 'model.widht'", "did you mean `model.width`?"),
+        ("x = 'model.width'\npanels = ['width']", "did you mean `model.width`?"),
+        ("x = 'model.width'\npanels = ['model.width']", "appears twice"),
+        ("x = 'model.width'\nfilter.model.beta = [1, 7]", "model.beta = 7, but the runs left have only 1, 2, 3, 4, 5"),
+        ("x = 'data.relabel'\nx_scale = 'log'", "0 has no place on a log axis"),
+        ("x = 'data.source'\nx_scale = 'linear'", "needs numbers"),
+        ("x = 'model.width'\nseries = ['coupled']", "none of its runs has a coupled bound"),
+        ("x = 'model.width'\nseries = []", "`series` is empty"),
+        ("x = 'train.seed'", "would need 40 panels"),
+        ("x = 'model.width'\n[[figure]]\nname = 'A'\nx = 'model.width'", "another figure has this name"),
+    ] {
+        let sweep = Sweep::new(&format!("model.width = [50, 100, 200, 400]\n{grid}{figure}"), |_| State::ToDo);
+        let error = sweep.charts().err().unwrap().to_string();
+        assert!(error.contains("sweep.toml: figure") && error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn no_text_overlaps_or_leaves_the_picture() {
+    let long = "long-".repeat(30);
+    let many = (1..=30).map(|step| (step * step * 37).to_string()).collect::<Vec<_>>().join(", ");
+    let paths = format!("data.source = ['{long}1.csv', '{long}2.csv', 'mnist', 'fashion']\nmodel.beta = [1, 2]\n");
+    let all = "series = ['full', 'coupled', 'margin', 'holdout', 'disagreement', 'test-error', 'train-error']\n";
+    for toml in [
+        format!("{WIDTHS}model.activation = ['gelu', 'shel']\ndata.source = ['mnist', 'fashion']\n{FIGURE}"),
+        format!("model.width = [{many}]\nmodel.beta = [1, 2]\n{FIGURE}x_scale = 'linear'\n{all}"),
+        format!("{paths}{FIGURE}title = '{long} {}'\n{all}", "word ".repeat(200)),
+        format!("{paths}[[figure]]\nname = 'a'\nx = 'data.source'"),
+    ] {
+        let sweep = Sweep::new(&toml, |run| match run.config.model.width % 3 {
+            0 => State::Failed("diverged".to_owned()),
+            1 => by_seed(run),
+            _ => State::ToDo,
+        });
+        let scene = sweep.chart().scene();
+        let frames = scene.text_frames();
+        for (index, (text, a)) in frames.iter().enumerate() {
+            assert!(a.left >= 0.0 && a.top >= 0.0 && a.right <= scene.width && a.bottom <= scene.height, "{text}");
+            for (other, b) in &frames[..index] {
+                let apart = a.right <= b.left || b.right <= a.left || a.bottom <= b.top || b.bottom <= a.top;
+                assert!(apart, "{text:?} overlaps {other:?}");
+            }
+        }
+    }
+}
