@@ -1,0 +1,53 @@
+//! Times `status` and `table` on 10,000 records.
+//!
+//! ```sh
+//! cargo build --release
+//! cargo run --release -p nonvac-experiment --example status_speed -- target/release/nonvac
+//! ```
+
+use std::error::Error;
+use std::process::Command;
+use std::time::Instant;
+use std::{env, fs};
+
+use nonvac_data::Named;
+use nonvac_experiment::{Experiment, Record, Store};
+
+const REPEATS: usize = 5;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let program = env::args_os().nth(1).ok_or("give the path of the nonvac binary")?;
+    let folder = tempfile::tempdir()?;
+    let (file, store) = (folder.path().join("grid.toml"), Store::open(folder.path().join("runs")));
+    let (widths, seeds): (Vec<u32>, Vec<u32>) = ((1..=1000).collect(), (0..10).collect());
+    fs::write(&file, format!("model.width = {widths:?}\ntrain.seed = {seeds:?}"))?;
+
+    let sample: Record = serde_json::from_str(include_str!("../tests/suite/record-format-1.json"))?;
+    let plan = Experiment::read(Some(&file), &[], &["gelu"])?.plan(|_| Ok(Named::Mnist.facts()))?;
+    for run in plan.runs() {
+        let record = Record { id: run.id.clone(), config: run.config.clone(), ..sample.clone() };
+        // The store would sync each one, which only makes the wait longer.
+        fs::create_dir_all(store.run_dir(&run.id))?;
+        fs::write(store.run_dir(&run.id).join(Record::FILE), serde_json::to_vec_pretty(&record)?)?;
+    }
+
+    for arguments in [&["status", "--check"][..], &["table"], &["table", "--best"]] {
+        let mut seconds = Vec::new();
+        for _ in 0..REPEATS {
+            let start = Instant::now();
+            let output = Command::new(&program).args(arguments).arg(&file).arg("--out").arg(store.dir()).output()?;
+            seconds.push(start.elapsed().as_secs_f64());
+            if !output.status.success() {
+                return Err(String::from_utf8_lossy(&output.stderr).into());
+            }
+        }
+        seconds.sort_by(f64::total_cmp);
+        let (command, records) = (arguments.join(" "), plan.runs().len());
+        println!(
+            "{command:14} {records} records: median {:.2} s, slowest {:.2} s",
+            seconds[REPEATS / 2],
+            seconds[REPEATS - 1]
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! What changes a run's id, and what does not.
+
+use nonvac_experiment::Config;
+
+use crate::support::only_run;
+
+/// The values are SHA-256 sums of the hashed text, taken with Python's hashlib. Stored runs depend on them.
+#[test]
+fn ids_never_change() {
+    let run = only_run("");
+    assert_eq!(
+        [run.train_key(), run.prior_key(), run.id],
+        ["d1fdc1fa5e041aa8", "411e7c981ee07664", "125aff497e60504a"]
+    );
+    let own = "model.activation = 'shel'\ntrain.learning_rate = 1e-5\ncoupling.prefix = 0.5\ncertify.sampling = 'kl'\n\
+               [data]\nsource = 'a.csv'\nrelabel = 0.25\nstandardise = true\nconstant_feature = true";
+    assert_eq!(only_run(own).id, "aeb055c479c5170c");
+}
+
+#[test]
+fn comments_order_defaults_and_paths_change_no_id() {
+    let spelled_out = "# The defaults.\n\
+        [certify]\nkinds = ['margin', 'full', 'coupled', 'holdout', 'disagreement']\npasses = 20\nsampling = 'hoeffding'\n\
+        [coupling]\npatience = 3\nprefix = 0.60\nmax_epochs = 4_000\n\
+        [train]\nseed = [0]\nlearning_rate = 1e-2\nmomentum = 0.9\nbatch_size = 200\nstop_loss = 0.1\n\
+        stop_on = 'last-batch'\nmax_epochs = 4000\n\
+        [model]\nactivation = 'gelu'\nwidth = 100\nbeta = 5\n\
+        [data]\nsource = 'mnist'\nbinary = false\ntrain_rows = 60000\nrelabel = -0.0\norder = 'file'";
+    assert_eq!(only_run(spelled_out).id, only_run("").id);
+    let elsewhere = "[data]\nsource = 'far/b.tsv'\nlabel = 'y'\nheader = true\nbinary = true";
+    assert_eq!(only_run(elsewhere).id, only_run("data.source = 'a.csv'").id);
+}
+
+#[test]
+fn each_setting_changes_its_own_stage_and_the_later_ones() {
+    let changes = [
+        "data.source = 'cifar10'",
+        "data.binary = true",
+        "data.train_rows = 100",
+        "data.relabel = 0.1",
+        "data.order = 'shuffled'",
+        "data.standardise = true",
+        "data.constant_feature = true",
+        "model.activation = 'shel'",
+        "model.width = 101",
+        "model.beta = 4",
+        "train.learning_rate = 0.010000001",
+        "train.momentum = 0",
+        "train.batch_size = 1",
+        "train.stop_loss = 0.2",
+        "train.stop_on = 'train-set'",
+        "train.max_epochs = 1",
+        "train.seed = 1",
+        "coupling.prefix = 0.5",
+        "coupling.max_epochs = 1",
+        "coupling.patience = 0",
+        "certify.kinds = ['full']",
+        "certify.passes = 1",
+        "certify.sampling = 'kl'",
+    ];
+    let untried: Vec<_> = Config::keys().filter(|key| !changes.iter().any(|line| line.starts_with(key))).collect();
+    assert_eq!(untried, ["data.label", "data.header", "data.test", "data.unlabelled"], "the data's hash covers these");
+
+    let default = only_run("");
+    for change in changes {
+        let run = only_run(change);
+        let keeps_prior = change.starts_with("certify");
+        assert_eq!(run.train_key() == default.train_key(), keeps_prior || change.starts_with("coupling"), "{change}");
+        assert_eq!(run.prior_key() == default.prior_key(), keeps_prior, "{change}");
+        assert_ne!(run.id, default.id, "{change}");
+    }
+}
+
+#[test]
+fn under_standardising_the_trained_net_depends_on_the_prefix() {
+    let key = |prefix| only_run(format!("data.standardise = true\ncoupling.prefix = {prefix}")).train_key();
+    assert_ne!(key(0.5), key(0.6));
+}

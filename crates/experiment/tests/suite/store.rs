@@ -1,0 +1,137 @@
+//! Records, their store, and the results file.
+
+use std::fs;
+
+use nonvac_bounds::Kind;
+use nonvac_experiment::{Curves, Exported, Record, State, Store, export};
+
+use crate::support::{FORMAT_1, Project, assert_mentions, only_run, record_of};
+
+#[test]
+fn a_record_of_the_first_format_opens_and_belongs_to_the_default_run() {
+    let project = Project::new("");
+    let run = only_run("");
+    nonvac_experiment::write_atomically(&project.store().run_dir(&run.id).join("record.json"), FORMAT_1.as_bytes())
+        .unwrap();
+    let results = project.results(&[]);
+    let (_, record) = results.finished().next().unwrap();
+    assert_eq!(record.config, run.config);
+    for kind in Kind::ALL {
+        let certificate = &record.certificates[&kind];
+        assert!((certificate.among(1) - certificate.bound).abs() < 1e-6, "the evidence for {kind} was misread");
+    }
+}
+
+#[test]
+fn a_run_goes_from_to_do_through_failed_to_finished() {
+    let (project, run) = (Project::new(""), only_run(""));
+    let (store, record) = (project.store(), record_of(&run, 1));
+    assert_eq!(store.state(&run.id), State::ToDo);
+    store.fail(&run, "diverged").unwrap();
+    assert_eq!(store.state(&run.id), State::Failed("diverged".into()));
+    store.finish(&record, &[("net.safetensors", vec![1, 2])]).unwrap();
+    assert_eq!(fs::read_dir(store.run_dir(&run.id)).unwrap().count(), 2);
+    store.fail(&run, "a slower process failed").unwrap();
+    assert_eq!(store.state(&run.id), State::Finished(record.into()));
+}
+
+#[test]
+fn a_damaged_newer_or_misplaced_record_is_named() {
+    let (project, run) = (Project::new(""), only_run(""));
+    let path = project.store().run_dir(&run.id).join("record.json");
+    for (text, expected) in [
+        ("", "damaged"),
+        (&FORMAT_1[..500], "damaged"),
+        ("{\"format\": 2}", "newer nonvac"),
+        (&FORMAT_1.replace("\"format\":1", "\"format\":2"), "newer nonvac"),
+        (&FORMAT_1.replace(&run.id, "0123"), "record of run 0123"),
+    ] {
+        nonvac_experiment::write_atomically(&path, text.as_bytes()).unwrap();
+        assert_mentions(&project.results(&[]).damaged().collect::<String>(), &[path.to_str().unwrap(), expected]);
+    }
+}
+
+#[test]
+fn a_bound_that_is_not_a_number_is_never_stored() {
+    let (project, run) = (Project::new(""), only_run(""));
+    let mut record = record_of(&run, 1);
+    record.certificates.get_mut(&Kind::Margin).unwrap().bound = f64::NAN;
+    assert_mentions(&project.store().finish(&record, &[]).unwrap_err().to_string(), &["not a finite number"]);
+    assert_eq!(project.store().state(&run.id), State::ToDo);
+}
+
+#[test]
+fn a_reader_never_sees_part_of_what_two_writers_store() {
+    let project = Project::new("");
+    let store = project.store();
+    store.write_stage("key", &[0; 50_000]).unwrap();
+    std::thread::scope(|scope| {
+        let writers = [1, 2].map(|byte| {
+            let store = &store;
+            scope.spawn(move || (0..20).for_each(|_| store.write_stage("key", &[byte; 50_000]).unwrap()))
+        });
+        while !writers.iter().all(|writer| writer.is_finished()) {
+            let bytes = store.read_stage("key").unwrap().unwrap();
+            assert!(bytes == [bytes[0]; 50_000]);
+        }
+    });
+    assert_eq!(fs::read_dir(project.path("runs/.partial")).unwrap().count(), 0);
+    store.remove_stage("key").unwrap();
+    assert_eq!(store.read_stage("key").unwrap(), None);
+}
+
+#[test]
+fn only_old_partial_files_are_cleared() {
+    let project = Project::new("");
+    project.store();
+    let [old, fresh] = ["old", "fresh"].map(|name| project.path("runs/.partial").join(name));
+    fs::File::create(&old).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    fs::File::create(&fresh).unwrap();
+    project.store();
+    assert_eq!((old.exists(), fresh.exists()), (false, true));
+}
+
+#[test]
+fn a_folder_that_cannot_be_made_is_refused() {
+    let project = Project::new("");
+    assert_mentions(
+        &Store::create(project.path("e.toml/runs")).unwrap_err().to_string(),
+        &["cannot write", "e.toml/runs"],
+    );
+}
+
+#[test]
+fn thinning_keeps_both_ends_and_the_lowest_point() {
+    let distance = (0..=100_u32).map(|epoch| (epoch, epoch.abs_diff(37) as f32)).collect();
+    let thinned = Curves { loss: vec![(1, 0.5)], distance }.thinned(3);
+    assert_eq!(thinned, Curves { loss: vec![(1, 0.5)], distance: vec![(0, 37.0), (37, 0.0), (50, 13.0), (100, 63.0)] });
+}
+
+#[test]
+fn an_export_merges_sorts_and_keeps_what_is_not_its_own() {
+    let project = Project::new("results = 'out/r.jsonl'\ndata.source = 'private/a.csv'\ntrain.seed = [0, 1, 2]");
+    let path = project.path("out/r.jsonl");
+    nonvac_experiment::write_atomically(&path, format!("{{\"format\":9}}\r\n\r\n{FORMAT_1}").as_bytes()).unwrap();
+    let loss: Vec<(u32, f32)> = (1..=500).map(|epoch| (epoch, 1.0 / epoch as f32)).collect();
+    for run in &project.plan(&[]).runs()[..2] {
+        let record = Record { curves: Curves { loss: loss.clone(), distance: Vec::new() }, ..record_of(run, 1) };
+        project.store().finish(&record, &[]).unwrap();
+    }
+    let stored = project.results(&[]);
+    assert_eq!(export(&stored, &path).unwrap(), Exported { added: 2, total: 3 });
+
+    let text = fs::read_to_string(&path).unwrap();
+    let lines: Vec<&str> = text.lines().collect();
+    assert!(lines[..3].is_sorted() && lines.contains(&FORMAT_1.trim()) && !text.contains("private"));
+    assert_eq!(lines[3..], ["{\"format\":9}"]);
+
+    fs::remove_dir_all(project.path("runs")).unwrap();
+    let exported = project.results(&[]);
+    assert_eq!(exported.entries().iter().map(|entry| entry.exported_only).collect::<Vec<_>>(), [true, true, false]);
+    for ((_, before), (_, after)) in stored.finished().zip(exported.finished()) {
+        assert_eq!((&after.certificates, after.curves.loss.len()), (&before.certificates, 12));
+    }
+    assert_mentions(&exported.damaged().collect::<String>(), &["r.jsonl, line 4", "newer nonvac"]);
+    assert_eq!(export(&exported, &path).unwrap(), Exported { added: 0, total: 3 });
+    assert_eq!(fs::read_to_string(&path).unwrap(), text);
+}
