@@ -53,8 +53,8 @@ fn the_experiments_declare_the_papers_grids_and_share_its_runs() {
     let ids = |name: &str| -> BTreeSet<_> {
         repository.results(name).unwrap().entries().iter().map(|entry| &entry.run.id).collect()
     };
-    // Six pairs and six widths, with five rates at ten seeds and three rates at five.
-    assert_eq!(ids("table-1").len(), 6 * 6 * (5 * 10 + 3 * 5));
+    // Six pairs and six widths, with five rates at ten seeds and three rates at five. Seeds may be added.
+    assert!(ids("table-1").len() >= 6 * 6 * (5 * 10 + 3 * 5));
     let figures =
         repository.experiments.keys().filter(|name| name.starts_with("width") || name.starts_with("learning"));
     assert_eq!(figures.filter(|name| ids(name).is_subset(&ids("table-1"))).count(), 12);
@@ -66,7 +66,7 @@ fn run(settings: &str) -> Run {
     experiment.plan(|_| Ok(Named::Mnist.facts())).unwrap().runs()[0].clone()
 }
 
-/// A copy of the repository's page and of three experiments, of which only `random-labels` has its figure.
+/// A copy of the repository's page and of the three experiments that it needs, with fewer seeds and no results.
 fn small_copy() -> TempDir {
     let copy = TempDir::new().unwrap();
     let experiments = ["table-1", "train-size", "random-labels"].map(|name| format!("experiments/{name}.toml"));

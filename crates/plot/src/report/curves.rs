@@ -16,7 +16,7 @@ pub(super) fn of(records: &[&Record]) -> Vec<(&'static str, Scene)> {
     let curves: Vec<Curves> = records.iter().map(|record| record.curves.thinned(POINTS)).collect();
     let loss = curves.iter().map(|curves| (&curves.loss[..], None)).collect();
     let distance = curves.iter().zip(records).map(|(curves, record)| (&curves.distance[..], record.prior_epoch));
-    [("Training loss", loss), ("Replay: squared distance to the net", distance.collect::<Vec<_>>())]
+    [("Training loss", loss), ("Replay: distance² to the net", distance.collect::<Vec<_>>())]
         .into_iter()
         .filter_map(|(name, lines)| Some((name, scene(&lines)?)))
         .collect()

@@ -12,7 +12,7 @@ use crate::figure::{self, Dimension, SEED};
 use crate::{PlotError, text};
 
 /// Keeps the page at a few megabytes, whatever the sweep.
-const MOST_SETTINGS: usize = 200;
+const MOST_SETTINGS: usize = 300;
 const MOST_SEEDS: usize = 20;
 
 pub(super) fn all(html: &mut Html, results: &Results) -> Result<(), PlotError> {
@@ -38,7 +38,7 @@ pub(super) fn all(html: &mut Html, results: &Results) -> Result<(), PlotError> {
     for (index, (values, records)) in settings.iter().take(MOST_SETTINGS).enumerate() {
         html.markup(if index == 0 { "<details open><summary>" } else { "<details><summary>" });
         html.text(if axes.is_empty() { "All runs".to_owned() } else { title_of(values) });
-        html.markup(" ").element("small", count(records.len(), "seed")).markup("</summary>\n");
+        html.markup(" ").element("small", format!("({})", count(records.len(), "seed"))).markup("</summary>\n");
         section(html, records)?;
         html.markup("</details>\n");
     }

@@ -65,11 +65,11 @@ fn a_report_has_each_bound_with_its_terms_curves_and_provenance() {
 
 #[test]
 fn a_sweep_too_large_for_a_default_figure_still_gets_a_report() {
-    let axis = "[1, 2, 3, 4, 5, 6]";
+    let axis = "[1, 2, 3, 4, 5, 6, 7]";
     let toml = format!("model.width = {axis}\nmodel.beta = {axis}\ntrain.batch_size = {axis}");
     let page = report(&Sweep::new(&toml, by_seed));
-    assert!(page.contains("There is no default figure") && page.contains("the first 200 of 216 settings"));
-    assert_eq!(page.matches("<details").count(), 200);
+    assert!(page.contains("There is no default figure") && page.contains("the first 300 of 343 settings"));
+    assert_eq!(page.matches("<details").count(), 300);
 }
 
 #[test]
