@@ -1,1 +1,5 @@
-fn main(){}
+//! The `nonvac` command.
+
+fn main() -> std::process::ExitCode {
+    nonvac_cli::main()
+}
