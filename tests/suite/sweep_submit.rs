@@ -1,0 +1,63 @@
+//! `submit`'s scripts, run by the shell alone. `.ci/slurm` runs them under a real Slurm.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::support::{Ran, Sandbox};
+
+const OUT: &str = "it's-$HOME-`x`";
+const BACKEND: &str = if cfg!(feature = "flex") { "--backend=flex" } else { "" };
+
+fn only_submission(sandbox: &Sandbox) -> PathBuf {
+    fs::read_dir(sandbox.path(OUT).join("slurm")).unwrap().next().unwrap().unwrap().path()
+}
+
+#[test]
+fn the_scripts_do_the_plan_as_it_was_submitted() {
+    let sandbox = Sandbox::with_experiment("model.width = [8, 16]");
+    sandbox.nonvac("run e.toml --set train.seed=[3,4] --out local").exits(0);
+    sandbox.nonvac(&format!("submit e.toml --set train.seed=[3,4] --out {OUT} --tasks 2 --print {BACKEND}")).exits(0);
+    sandbox.write("e.toml", "no longer an experiment");
+
+    let folder = only_submission(&sandbox);
+    let script = |name: &str, task: &str| {
+        Ran::of(Command::new("sh").arg(folder.join(name)).env("SLURM_ARRAY_TASK_ID", task).current_dir(&folder))
+    };
+    script("array.sh", "1").exits(0);
+    script("final.sh", "").exits(1).prints("2 finished, 0 failed, 0 damaged, 2 to do");
+    script("array.sh", "0").exits(0);
+    script("final.sh", "").exits(0);
+    assert_eq!(sandbox.finished(OUT), sandbox.finished("local"));
+    assert!(fs::read_to_string(sandbox.path("figures/e.md")).unwrap().contains("2 of 2"));
+}
+
+#[test]
+fn only_tasks_with_work_left_are_asked_for() {
+    let sandbox = Sandbox::with_experiment("train.seed = [0, 1, 2, 3]");
+    sandbox.nonvac("run e.toml --shard 1/4").exits(0);
+    let options = "--tasks 4 --throttle 2 --partition gpu --time 1:00:00 --mem 4G --gpus 1 --sbatch --account=lab";
+    let ran = sandbox.nonvac(&format!("submit e.toml --print {options}")).exits(0).prints("$SLURM_ARRAY_TASK_ID/4");
+    for (directive, scripts) in [
+        ("array=0,2-3%2", 1),
+        ("gpus=1", 1),
+        ("partition=gpu", 2),
+        ("time=1:00:00", 2),
+        ("mem=4G", 2),
+        ("account=lab", 2),
+    ] {
+        assert_eq!(ran.stdout.matches(&format!("\n#SBATCH --{directive}\n")).count(), scripts, "{directive}");
+    }
+}
+
+#[test]
+fn an_option_cannot_add_a_line_to_a_script() {
+    let sandbox = Sandbox::with_experiment("");
+    Ran::of(sandbox.command("submit e.toml --print --partition").arg("a\necho b")).exits(2).notes("one line");
+}
+
+#[test]
+fn a_missing_sbatch_says_what_to_do() {
+    let sandbox = Sandbox::with_experiment("");
+    Ran::of(sandbox.command("submit e.toml").env("PATH", sandbox.path("nothing"))).exits(1).notes("--print");
+}
