@@ -76,6 +76,11 @@ impl Experiment {
         Plan::new(self, facts_of)
     }
 
+    /// Whether a dotted key was given a value outside the cases, and so does not stand at its default unasked.
+    pub fn states(&self, key: &str) -> bool {
+        self.declared.base.contains_key(key)
+    }
+
     /// The file, as it was named.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()

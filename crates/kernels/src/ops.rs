@@ -1,9 +1,10 @@
 //! The kernels as Burn backend extensions, and tensor-level functions that call them.
 
+#![cfg_attr(feature = "ndarray", expect(deprecated, reason = "ndarray is supported for as long as Burn ships it"))]
+
 #[cfg(feature = "flex")]
 use burn::backend::Flex;
 #[cfg(feature = "ndarray")]
-#[expect(deprecated, reason = "ndarray is supported for as long as Burn ships it")]
 use burn::backend::NdArray;
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Backend, Dispatch, DispatchDevice, TensorMetadata, backend_extension};
@@ -85,13 +86,7 @@ impl NoiseOps for NdArray {}
 
 /// Whether [`epoch`], [`sweep`], [`second_moment`] and [`squared_distance`] run on this device.
 pub fn has_cpu_kernels(device: &Device) -> bool {
-    match device.as_dispatch() {
-        #[cfg(feature = "flex")]
-        DispatchDevice::Flex(_) => true,
-        #[cfg(feature = "ndarray")]
-        DispatchDevice::NdArray(_) => true,
-        _ => false,
-    }
+    matches!(backend_name(device), "flex" | "ndarray")
 }
 
 /// The most floats that one tensor on this device should hold.
@@ -100,6 +95,19 @@ pub fn largest_tensor(device: &Device) -> usize {
         #[cfg(feature = "wgpu")]
         DispatchDevice::Cube(_) => crate::gpu::largest_buffer(device) / size_of::<f32>(),
         _ => usize::MAX,
+    }
+}
+
+/// The name of the feature that provides this device.
+pub fn backend_name(device: &Device) -> &'static str {
+    match device.as_dispatch() {
+        #[cfg(feature = "flex")]
+        DispatchDevice::Flex(_) => "flex",
+        #[cfg(feature = "ndarray")]
+        DispatchDevice::NdArray(_) => "ndarray",
+        #[cfg(feature = "wgpu")]
+        DispatchDevice::Cube(_) => "wgpu",
+        _ => "other",
     }
 }
 
@@ -138,12 +146,7 @@ pub fn squared_distance(a: Tensor<2>, b: Tensor<2>) -> Tensor<2> {
 /// The draws of `noise` from `first_row`, in the shape and on the device of `like`. Any backend can run it.
 pub fn normal_like(like: &Tensor<2>, noise: Noise, first_row: usize) -> Tensor<2> {
     let device = like.device();
-    let extended = match device.as_dispatch() {
-        #[cfg(feature = "wgpu")]
-        DispatchDevice::Cube(_) => true,
-        _ => has_cpu_kernels(&device),
-    };
-    if extended {
+    if backend_name(&device) != "other" {
         return Tensor::from_dispatch(Dispatch::normal_like(like.clone().into_dispatch(), noise, first_row));
     }
     let [rows, columns] = like.dims();

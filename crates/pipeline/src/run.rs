@@ -7,7 +7,7 @@ use std::time::Instant;
 use nonvac_bounds::Kind;
 use nonvac_coupling::{Limits, Prior, Replay, ReplayLog};
 use nonvac_data::{Dataset, Task, Weights};
-use nonvac_experiment::{Config, Curves, Record, Run, StopOn, Store};
+use nonvac_experiment::{Config, Curves, Experiment, Record, Run, StopOn, Store};
 use nonvac_net::{Diverged, Net, Rule, Stopping, Training};
 
 use crate::certifier::Certifier;
@@ -18,12 +18,22 @@ use crate::stage::Stage;
 
 /// A finished run.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Outcome {
     pub record: Record,
     pub net: Weights,
     /// Absent when `full` is the only certificate, since it needs no replay.
     pub prior: Option<Weights>,
     pub init: Weights,
+}
+
+/// The one run that `experiment` plans on `data`.
+pub(crate) fn only_run(experiment: &Experiment, data: &Dataset) -> Result<Run, RunError> {
+    let plan = experiment.plan(|_| Ok(data.facts())).map_err(|error| RunError::BadInput(error.to_string()))?;
+    match plan.runs() {
+        [run] => Ok(run.clone()),
+        _ => Err(RunError::BadInput(format!("{} must have one value here, not a list", plan.axes().join(", ")))),
+    }
 }
 
 /// What training and the replay have in common.
@@ -99,9 +109,9 @@ impl Engine {
         Ok(record)
     }
 
-    /// Does a run and writes no file.
-    pub fn run_in_memory(&self, run: &Run, data: &Arc<Dataset>, control: &Control) -> Result<Outcome, RunError> {
-        self.execute(run, data, None, control)
+    /// Does an experiment's one run on `data`, and writes no file.
+    pub fn run_in_memory(&self, experiment: &Experiment, data: &Arc<Dataset>) -> Result<Outcome, RunError> {
+        self.execute(&only_run(experiment, data)?, data, None, &Control::default())
     }
 
     fn execute(
