@@ -38,9 +38,10 @@ fn is_id_name(name: &str) -> bool {
 pub(crate) fn similar_classes(classes: &[String]) -> Option<String> {
     let mut seen = HashMap::new();
     classes.iter().find_map(|name| {
-        let other = seen.insert(name.to_lowercase().split_whitespace().collect::<String>(), name)?;
+        let other =
+            seen.insert(name.to_lowercase().trim_end_matches('.').split_whitespace().collect::<String>(), name)?;
         Some(format!(
-            "the labels {} and {} differ only in case or spacing, but are two classes",
+            "the labels {} and {} differ only in case, spacing or a full stop, but are two classes",
             quote(other),
             quote(name)
         ))

@@ -38,6 +38,8 @@ pub(crate) fn to_single(value: f64) -> Parsed<f32> {
         Ok(value as f32)
     } else if value.is_nan() {
         Err("the value is missing (NaN)".into())
+    } else if value.is_infinite() {
+        Err("the value is infinite".into())
     } else {
         Err(format!("the value {value:e} is too large for a 32-bit float"))
     }

@@ -95,7 +95,8 @@ fn parse(bytes: Vec<u8>, request: Request) -> Parsed<Tables> {
     } else if cifar::starts_like(&bytes) {
         cifar::parse(&bytes).map(Tables::from)
     } else {
-        Err("this is not CSV, TSV, LIBSVM, NumPy, IDX or CIFAR-10 binary data".into())
+        let place = text::first_binary_byte(&bytes).unwrap_or(0) + 1;
+        Err(format!("this is not NumPy, IDX or CIFAR-10 data, nor CSV, TSV or LIBSVM: byte {place} is not text"))
     }
 }
 

@@ -10,7 +10,7 @@ pub(super) fn decode(bytes: &[u8]) -> Parsed<Option<Cow<'_, str>>> {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?.into(),
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?.into(),
         [b'\t'..0x80, 0, b'\t'..0x80, 0, b'\t'..0x80, 0, ..] => utf16(bytes, u16::from_le_bytes)?.into(),
-        _ if bytes.iter().take(8192).any(|&byte| byte < b'\t') => return Ok(None),
+        _ if first_binary_byte(bytes).is_some() => return Ok(None),
         _ => {
             let rest = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
             // Old Windows tools end a file with Ctrl-Z.
@@ -19,6 +19,10 @@ pub(super) fn decode(bytes: &[u8]) -> Parsed<Option<Cow<'_, str>>> {
     };
     let has_lone_return = text.match_indices('\r').any(|(at, _)| !text[at + 1..].starts_with('\n'));
     Ok(Some(if has_lone_return { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }))
+}
+
+pub(super) fn first_binary_byte(bytes: &[u8]) -> Option<usize> {
+    bytes.iter().take(8192).position(|&byte| byte < b'\t')
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Parsed<String> {

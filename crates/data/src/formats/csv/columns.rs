@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::header::Head;
-use super::number::value;
+use super::number::{is_grouped_number, value};
 use crate::dataset::Layout;
 use crate::error::{Parsed, quote, quote_list};
 use crate::formats::Request;
@@ -72,7 +72,7 @@ impl Columns {
         let has_x = !named(&|name| name.eq_ignore_ascii_case("x")).is_empty();
         let clues = [
             (named(&|name| is_label_name(name) && name.len() > 1), "are all named like a label"),
-            (self.select(|column| head.is_text_column(column)), "all hold text, which only the label may"),
+            (self.select(|column| holds_names(head, column)), "all hold text, but every feature must be a number"),
             (named(&|name| is_label_name(name) && !has_x), "are all named like a label"),
         ];
         match clues.iter().find(|(columns, _)| !columns.is_empty()).map(|(columns, why)| (&columns[..], why)) {
@@ -81,7 +81,9 @@ impl Columns {
             Some((several, why)) => {
                 let listed: Vec<_> = several.iter().take(5).map(|&column| head.describe(column)).collect();
                 let (line, listed) = (head.first_line, listed.join(", "));
-                Err(format!("line {line}: the label column is ambiguous: {listed} {why}. Set data.label"))
+                Err(format!(
+                    "line {line}: the label column is ambiguous: {listed} {why}. Set data.label, and remove columns that are no features"
+                ))
             }
         }
     }
@@ -97,7 +99,7 @@ impl Columns {
         }
         let is_feature = |column| like.columns.iter().flatten().any(|name| Some(name.as_str()) == head.name(column));
         let others = self.select(|column| !is_feature(column));
-        let texts = self.select(|column| head.is_text_column(column));
+        let texts = self.select(|column| holds_names(head, column));
         let by_name = self.select(|column| head.name(column).is_some_and(is_label_name));
         let clue = [others, texts, by_name].into_iter().find(|columns| columns.len() == 1).map(|columns| columns[0]);
         let by_position = like.label_position.and_then(|position| self.features.get(position).copied());
@@ -137,6 +139,10 @@ impl Columns {
             ..Layout::default()
         }
     }
+}
+
+fn holds_names(head: &Head, column: usize) -> bool {
+    head.is_text_column(column) && !head.sample.iter().all(|record| is_grouped_number(record.cell(column)))
 }
 
 /// pandas writes its index under an empty name, and calls it "Unnamed: 0" once it has read it back.

@@ -23,11 +23,11 @@ fn candidate(matrix: &Matrix, column: usize) -> Option<Candidate> {
     (classes > 1 && !looks_continuous(classes, matrix.rows(), false)).then_some(Candidate { classes, commonest_share })
 }
 
-/// Square images of at least 8 × 8 pixels, grey or in colour, with one column to spare.
+/// Square images of at least 7 × 7 pixels, grey or in colour, with one column to spare.
 fn holds_images(matrix: &Matrix) -> bool {
     let pixels = matrix.columns() - 1;
     let is_square =
-        |channels: usize| pixels >= 64 * channels && (pixels / channels).isqrt().pow(2) * channels == pixels;
+        |channels: usize| pixels >= 49 * channels && (pixels / channels).isqrt().pow(2) * channels == pixels;
     let is_pixel = |row: usize, column| (0.0..=255.0).contains(&matrix.row(row).get(column));
     (is_square(1) || is_square(3))
         && (0..matrix.rows().min(100)).all(|row| (1..pixels).all(|column| is_pixel(row, column)))
@@ -36,7 +36,8 @@ fn holds_images(matrix: &Matrix) -> bool {
 pub(super) fn label_position(matrix: &Matrix, describe: impl Fn(usize) -> String) -> Parsed<usize> {
     let end = matrix.columns() - 1;
     let (first, last) = (candidate(matrix, 0), candidate(matrix, end));
-    if holds_images(matrix) {
+    let images = holds_images(matrix);
+    if images {
         // A corner pixel is nearly always background, or else takes most shades.
         let is_label =
             |end: &Option<Candidate>| end.as_ref().is_some_and(|c| c.classes <= 100 && c.commonest_share < 0.8);
@@ -47,9 +48,11 @@ pub(super) fn label_position(matrix: &Matrix, describe: impl Fn(usize) -> String
     let is_constant = |column| (0..matrix.rows()).all(|row| matrix.row(row).get(column) == matrix.row(0).get(column));
     let (first_name, last_name) = (describe(0), describe(end));
     let cause = match (first, last) {
-        (None, Some(_)) if !is_constant(0) || matrix.columns() > 64 => return Ok(end),
+        (None, Some(_)) if !images && !is_constant(0) => return Ok(end),
         // The label is usually last, so the first column is taken only if no other could be it.
-        (Some(_), None) if !is_constant(end) && (1..end).all(|column| candidate(matrix, column).is_none()) => {
+        (Some(_), None)
+            if !images && !is_constant(end) && (1..end).all(|column| candidate(matrix, column).is_none()) =>
+        {
             return Ok(0);
         }
         (Some(_), Some(_)) => {
@@ -58,13 +61,15 @@ pub(super) fn label_position(matrix: &Matrix, describe: impl Fn(usize) -> String
         (_, None) if is_constant(end) => {
             format!("the last, {last_name}, has a single class, and at least two are needed")
         }
-        (None, Some(_)) => {
+        (None, Some(_)) if is_constant(0) => {
             format!("the label column is ambiguous: {first_name} has a single class, {last_name} several")
         }
-        (Some(_), None) => format!(
-            "the label column is ambiguous: the last, {last_name}, looks continuous, and {first_name} is only one of \
-             several that look like classes"
-        ),
+        (None, Some(_)) => format!("the label column is ambiguous: {last_name} may be a pixel"),
+        (Some(_), None) => {
+            format!(
+                "the label column is ambiguous: the last, {last_name}, looks continuous, and {first_name} may be a feature"
+            )
+        }
         (None, None) => {
             format!("no label column: the last, {last_name}, looks continuous, and {first_name} holds no classes")
         }

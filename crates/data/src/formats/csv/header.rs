@@ -34,9 +34,11 @@ impl Head {
             head.first_line = head.sample.first().ok_or("there is a header but no rows")?.line;
             head.take_names(&first)?;
         } else {
-            // With no header between them and the data, rows with numbers may be short rows of data.
-            let numeric = records.iter().find(|record| record.numbers() > 0 && !record.is_comment());
-            numeric.map_or(Ok(()), |record| Err(ragged(record, width)))?;
+            // With no header between them and the data, rows with a number or a label may be short rows of data.
+            let has_label = |record: &Record| (0..width).any(|column| head.recurs(record.cell(column), column));
+            let short =
+                records.iter().find(|record| !record.is_comment() && (record.numbers() > 0 || has_label(record)));
+            short.map_or(Ok(()), |record| Err(ragged(record, width)))?;
             head.sample.insert(0, first);
         }
         if let Some(title) = records.iter().rfind(|record| !record.is_comment()) {
@@ -88,13 +90,12 @@ impl Head {
             return Ok(numbers == 0 && texts > 0);
         }
 
-        let recurs = |column: usize| self.sample.iter().any(|record| record.cell(column) == cells[column]);
         let text_columns = || (0..cells.len()).filter(|&column| is_text(cells[column]));
         let over_numbers = text_columns().filter(|&column| !self.is_text_column(column)).count();
         let names_label = |cell: &str| (is_label_name(cell) && cell.len() > 1) || Some(cell) == given_label;
         if numbers == 0 && over_numbers >= texts.clamp(1, 2) {
             Ok(true)
-        } else if text_columns().any(recurs) {
+        } else if text_columns().any(|column| self.recurs(cells[column], column)) {
             Ok(false)
         } else if over_numbers > numbers || text_columns().any(|column| names_label(cells[column])) {
             Ok(true)
@@ -102,15 +103,24 @@ impl Head {
             || self.sample.iter().all(|row| counts_columns(&row.cells().collect::<Vec<_>>()))
         {
             Ok(false)
-        } else if over_numbers > 0 || cells[0].is_empty() || cells.len() > 16 || self.has_number_over_text(&cells) {
+        } else if cells.len() > 16
+            || (cells.len() > 3 && (over_numbers > 0 || cells[0].is_empty() || self.has_number_over_text(&cells)))
+        {
             Ok(true)
+        } else if request.like.is_some_and(|like| like.label_position.is_some()) {
+            // The training file was a table, and had no such header.
+            Ok(false)
         } else {
             Err(format!(
                 "line {}: the row counts up, so it is ambiguous: it may be data, or column numbers as pandas writes \
-                 them. Set data.header to false or true",
+                 them. Set data.header to false or true, or name the columns",
                 first.line
             ))
         }
+    }
+
+    fn recurs(&self, cell: &str, column: usize) -> bool {
+        !cell.is_empty() && self.sample.iter().any(|record| record.cell(column) == cell)
     }
 
     fn has_number_over_text(&self, cells: &[&str]) -> bool {
@@ -133,9 +143,9 @@ impl Head {
         )
     }
 
-    /// Advice to add to an error about a cell on `line`.
-    pub fn hint(&self, line: usize) -> &'static str {
-        if line == self.first_line && self.names.is_none() {
+    /// Advice to add to an error about `cell` on `line`.
+    pub fn hint(&self, cell: &str, line: usize) -> &'static str {
+        if is_text(cell) && line == self.first_line && self.names.is_none() {
             ". If this row is a header, set data.header = true"
         } else {
             ""

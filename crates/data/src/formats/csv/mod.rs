@@ -53,7 +53,7 @@ fn read_rows(
         let place = |column, cause| format!("line {}, {}: {cause}", record.line, head.describe(column));
         for &column in &columns.features {
             let pushed = numbers.read(record.cell(column), record.line, column).and_then(|value| values.push(value));
-            pushed.map_err(|cause| place(column, cause + head.hint(record.line)))?;
+            pushed.map_err(|cause| place(column, cause + head.hint(record.cell(column), record.line)))?;
         }
         if let Some(&column) = columns.empty.iter().find(|&&column| !record.cell(column).is_empty()) {
             return Err(place(

@@ -104,12 +104,15 @@ fn could_be_thousands(whole: &str, fraction: &str) -> bool {
         && fraction.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+pub(super) fn is_grouped_number(cell: &str) -> bool {
+    cell.replace([',', '.', ' ', '\'', '’', '_', '\u{a0}', '\u{202f}'], "").parse::<i64>().is_ok()
+}
+
 fn why_not(cell: &str) -> String {
     let shown = quote(cell);
-    let digits_alone = cell.replace([',', '.', ' ', '\'', '’', '_', '\u{a0}', '\u{202f}'], "");
     if is_missing(cell) {
         format!("the value is missing ({shown}). Fill it in, or remove the row")
-    } else if digits_alone.parse::<i64>().is_ok() {
+    } else if is_grouped_number(cell) {
         format!("{shown} is not a number. Write numbers without thousands separators")
     } else {
         format!("{shown} is not a number, and every feature must be one")

@@ -1,0 +1,141 @@
+//! Damaged and random files give an error or sound rows, and never a panic. `PROPTEST_CASES` runs more cases.
+
+use std::sync::LazyLock;
+
+use nonvac_data::{DataError, Dataset, Preparation, Preprocessing, Source, Task, Weights, read_inputs};
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+
+use crate::files::*;
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+}
+
+const TOKENS: [&str; 32] = [
+    ",",
+    ",",
+    ";",
+    "\t",
+    " ",
+    "\n",
+    "\n",
+    "\r",
+    "\"",
+    "#",
+    ":",
+    "0",
+    "1",
+    "2",
+    "1.5",
+    "1,250",
+    "-",
+    "e99",
+    "NA",
+    "é",
+    "\0",
+    "label",
+    "x",
+    "y",
+    "true",
+    "1:1",
+    "0:2",
+    "sep=;",
+    "Unnamed: 0",
+    "\u{feff}",
+    "(",
+    "99999999999999999999",
+];
+
+static TRAINED_ON: LazyLock<Dataset> = LazyLock::new(|| read_content("x,y,label\n1,2,0\n3,4,1\n").unwrap());
+
+/// Each edit replaces a few bytes by a token or a byte, or cuts the file short.
+fn damaged(originals: Vec<Vec<u8>>) -> impl Strategy<Value = Vec<u8>> {
+    let token = select(&TOKENS[..]).prop_map(|token| token.as_bytes().to_vec());
+    let edit = (any::<Index>(), any::<bool>(), select(&[0, 1, 1, 1, 2, 9, usize::MAX][..]), token, any::<u8>());
+    (select(originals), prop::collection::vec(edit, 1..4)).prop_map(|(mut bytes, edits)| {
+        for (index, near_start, removed, token, byte) in edits {
+            let start = index.index(bytes.len().min(if near_start { 80 } else { usize::MAX }) + 1);
+            bytes.splice(
+                start..start.saturating_add(removed).min(bytes.len()),
+                if byte % 3 == 0 { vec![byte] } else { token },
+            );
+        }
+        bytes
+    })
+}
+
+fn assert_sound(result: Result<Dataset, DataError>) {
+    let task = result.and_then(|data| Task::new(data.into(), &Preparation::default()));
+    let messages = task.as_ref().map_or_else(|error| vec![error.to_string()], Task::warnings);
+    assert!(messages.iter().all(|message| !message.contains(char::is_control)), "{messages:?}");
+    if let Ok(task) = task {
+        assert!(task.train().labels().iter().all(|&label| (label as usize) < task.class_names().len()));
+        assert!(unit_rows(task.train().inputs()).concat().iter().all(|value| value.abs() <= 1.0 + f32::EPSILON));
+    }
+}
+
+fn assert_read_soundly(content: &[u8], header: Option<bool>) {
+    let folder = Folder::new();
+    let path = folder.write("sample", content);
+    assert_sound(read(&Source { header, ..source(&path) }));
+    if let Ok(inputs) = read_inputs(path, TRAINED_ON.layout(), &Preprocessing::default()) {
+        assert_eq!(inputs.features(), 2);
+    }
+}
+
+fn texts() -> Vec<Vec<u8>> {
+    let csv = Sample::floats(1).csv();
+    let european = format!("Title\n;a;b;c;kind\n{csv}").replace(',', ";").replace('.', ",");
+    let libsvm = Sample::floats(1).libsvm(1, |class| class.to_string());
+    [format!("a,b,c,d,label\n{csv}"), csv.replace(',', " "), european, libsvm, csv].map(String::into_bytes).into()
+}
+
+fn containers() -> Vec<Vec<u8>> {
+    let (sample, batch) = (Sample::floats(1), Sample::bytes(2, 3072, 1).cifar());
+    vec![sample.npz(), gzip(sample.csv()), tar(&[("data_batch_1.bin", batch.clone())]), batch]
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn random_text(tokens in prop::collection::vec(select(&TOKENS[..]), 0..40), header: Option<bool>) {
+        assert_read_soundly(tokens.concat().as_bytes(), header);
+    }
+
+    #[test]
+    fn damaged_text(content in damaged(texts())) {
+        assert_read_soundly(&content, None);
+    }
+
+    #[test]
+    fn damaged_containers(content in damaged(containers())) {
+        assert_read_soundly(&content, None);
+    }
+
+    #[test]
+    fn damaged_arrays(array in damaged(vec![Sample::floats(1).npy_values(), Sample::floats(1).npy_labels()])) {
+        let sample = Sample::floats(1);
+        assert_read_soundly(&array, None);
+        assert_sound(read_content(npz(&[("x", sample.npy_values()), ("y", array)])));
+    }
+
+    #[test]
+    fn damaged_idx(file in damaged(vec![Sample::bytes(30, 4, 1).idx_images(), Sample::floats(1).idx_labels()]), name in select(&["images", "labels"][..])) {
+        let (sample, folder) = (Sample::bytes(30, 4, 1), Folder::new());
+        folder.write("images", sample.idx_images());
+        folder.write("labels", sample.idx_labels());
+        folder.write(name, file);
+        assert_sound(read(&source(folder.path())));
+    }
+
+    #[test]
+    fn damaged_weights(file in damaged(vec![crate::weights::sample().to_safetensors()])) {
+        if let Ok(Weights { u, v, width, features, outputs }) = Weights::from_bytes(&file) {
+            prop_assert_eq!((u.len(), v.len()), (width * features, outputs * width));
+            prop_assert!(u.iter().chain(&v).all(|value| value.is_finite()));
+        }
+    }
+}

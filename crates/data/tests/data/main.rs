@@ -1,0 +1,11 @@
+//! Tests through the public API.
+
+mod files;
+mod forms;
+mod fuzz;
+mod later_files;
+mod refusals;
+mod split;
+mod unit_rows;
+mod warnings;
+mod weights;
