@@ -39,6 +39,19 @@ pub(crate) fn instruction_set() -> String {
     format!("{} with {}-bit vectors", std::env::consts::ARCH, arch().dispatch(Width))
 }
 
+/// Hints that `address` will be read soon.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    #[expect(unsafe_code, reason = "the instruction has no safe form")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch neither faults nor reads, whatever the address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
 /// Zeroed floats that start on a cache line, so that no vector load straddles two.
 pub(crate) struct Aligned {
     storage: Vec<f32>,

@@ -59,18 +59,14 @@ impl<'a, S: Simd> Operand<'a, S> {
         entries: impl Iterator<Item = (usize, [f32; GROUP])>,
         sink: &mut impl Sink<S>,
     ) -> usize {
-        let simd = self.simd;
-        let mut sums = [[simd.splat_f32s(0.0); N]; GROUP];
-        for (position, values) in entries {
-            let start = position * self.stride + first;
-            let row = &self.vectors[start..start + N];
-            for (sums, value) in sums.iter_mut().zip(values) {
-                let value = simd.splat_f32s(value);
-                for (sum, vector) in sums.iter_mut().zip(row) {
-                    *sum = simd.mul_add_f32s(value, *vector, *sum);
-                }
-            }
-        }
+        let sums = if self.stride == N {
+            // With a constant stride, the inner loop has one bounds check and no multiplication.
+            let rows = self.vectors.as_chunks::<N>().0;
+            sum_products(self.simd, entries, |position| &rows[position])
+        } else {
+            let row = |position: usize| self.vectors[position * self.stride + first..].first_chunk();
+            sum_products::<S, N>(self.simd, entries, |position| row(position).expect("a whole row"))
+        };
         for (line, sums) in lines.into_iter().zip(sums) {
             if line != NO_LINE {
                 for (column, sum) in sums.into_iter().enumerate() {
@@ -97,6 +93,25 @@ impl<'a, S: Simd> Operand<'a, S> {
             );
         }
     }
+}
+
+#[inline(always)]
+fn sum_products<'a, S: Simd, const N: usize>(
+    simd: S,
+    entries: impl Iterator<Item = (usize, [f32; GROUP])>,
+    row: impl Fn(usize) -> &'a [S::f32s; N],
+) -> [[S::f32s; N]; GROUP] {
+    let mut sums = [[simd.splat_f32s(0.0); N]; GROUP];
+    for (position, values) in entries {
+        let row = row(position);
+        for (sums, value) in sums.iter_mut().zip(values) {
+            let value = simd.splat_f32s(value);
+            for (sum, vector) in sums.iter_mut().zip(row) {
+                *sum = simd.mul_add_f32s(value, *vector, *sum);
+            }
+        }
+    }
+    sums
 }
 
 /// The [`GROUP`] lines from `first`, of `lines` in all.

@@ -4,7 +4,7 @@
 //! group stores only the positions where some line is not zero. Dense data is the case in which that is every
 //! position, so one kernel serves every density. Skipping a zero changes no sum, so the grouping changes no result.
 
-use crate::simd::vectorised;
+use crate::simd::{prefetch, vectorised};
 
 /// The lines that share each load of the other matrix.
 pub const GROUP: usize = 4;
@@ -14,6 +14,9 @@ pub const NO_LINE: usize = u32::MAX as usize;
 
 /// How many ungrouped lines are searched for a similar one.
 const WINDOW: usize = 96;
+
+/// The data streams from main memory, faster than the processor fetches it unasked.
+const ENTRIES_AHEAD: usize = 192;
 
 /// A block-sparse matrix.
 #[derive(Default)]
@@ -33,7 +36,11 @@ pub struct Group<'a> {
 impl Group<'_> {
     #[inline(always)]
     pub fn entries(&self) -> impl Iterator<Item = (usize, [f32; GROUP])> + Clone {
-        self.positions.iter().zip(self.values).map(|(position, values)| (usize::from(*position), *values))
+        self.positions.iter().zip(self.values).map(|(position, values)| {
+            prefetch(std::ptr::from_ref(position).wrapping_add(ENTRIES_AHEAD));
+            prefetch(std::ptr::from_ref(values).wrapping_add(ENTRIES_AHEAD));
+            (usize::from(*position), *values)
+        })
     }
 }
 
