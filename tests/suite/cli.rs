@@ -15,7 +15,7 @@ fn a_run_says_what_it_read_and_then_what_it_proved() {
         blobs(360).lines().skip(301).fold("a,b,c,d,e,f,label".to_owned(), |text, row| text + "\n" + row),
     );
     let ran = sandbox.nonvac("run e.toml").exits(0);
-    assert!(ran.stderr.lines().next().unwrap().contains("300"), "{}", ran.stderr);
+    assert!(ran.stderr.lines().next().unwrap().contains("blobs.csv: 300 rows"), "{}", ran.stderr);
 
     let (id, run) = sandbox.finished("runs").pop_first().unwrap();
     let rows = ran.stdout.lines().skip_while(|line| !line.starts_with("certificate")).skip(1);
@@ -29,7 +29,12 @@ fn a_run_says_what_it_read_and_then_what_it_proved() {
         assert_eq!(row.contains("prefix net"), kind == "holdout", "{row}");
     }
     let saved = format!("Saved in {}", Path::new("runs").join(id).display());
-    ran.prints("96.5%").prints("KL term").prints("coupled: the test set").prints("Test error 0.").prints(&saved);
+    ran.prints("took the test inputs")
+        .prints("96.5%")
+        .prints("KL term")
+        .prints("coupled: the test set")
+        .prints("Test error 0.")
+        .prints(&saved);
 }
 
 #[test]
@@ -132,6 +137,13 @@ fn known_sets_are_listed_and_planned_without_their_files() {
         .exits(0)
         .prints("2 runs: 0 finished, 2 to do, roughly");
     assert_eq!(fs::read_dir(sandbox.path("")).unwrap().count(), 0);
+}
+
+#[test]
+fn an_empty_experiment_file_gets_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.write("e.toml", "");
+    sandbox.nonvac("status e.toml").exits(0).notes("e.toml is empty").prints("1 to do");
 }
 
 #[test]

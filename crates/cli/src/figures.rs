@@ -12,10 +12,10 @@ use crate::terminal::print_lines;
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
-    selection: Selection,
-    /// The folder to write to
+    pub selection: Selection,
+    /// The folder to write figures and the like to
     #[arg(long, value_name = "DIR", default_value = "figures", value_hint = ValueHint::DirPath)]
-    to: PathBuf,
+    pub to: PathBuf,
 }
 
 impl Args {

@@ -80,3 +80,13 @@ fn completions(shell: clap_complete::Shell) -> Outcome {
     clap_complete::generate(shell, &mut Command::command(), "nonvac", &mut script);
     terminal::print(&String::from_utf8_lossy(&script))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_arguments_clash() {
+        Command::command().debug_assert();
+    }
+}

@@ -29,6 +29,9 @@ impl Overrides {
             let is_here = Path::new(data).is_relative() && Path::new(data).exists();
             format!("data.source={}", serde_json::json!(if is_here { format!("./{data}") } else { data.to_owned() }))
         });
+        if let Some(file) = file.filter(|file| file.metadata().is_ok_and(|file| file.is_file() && file.len() == 0)) {
+            note(&format!("warning: {} is empty, so every setting has its default", file.display()));
+        }
         let overrides: Vec<String> = self.set.iter().cloned().chain(source).collect();
         Ok(Experiment::read(file, &overrides, &nonvac_pipeline::activation_names())?)
     }
@@ -96,7 +99,11 @@ impl Datasets {
         }
         let data = Arc::new(nonvac_data::load(source, &note)?);
         if self.announce {
-            note(&data.summary());
+            let name = match &source.origin {
+                Origin::Named(named) => named.name().into(),
+                Origin::Path(path) => path.to_string_lossy(),
+            };
+            note(&format!("{name}: {}", data.summary()));
         }
         self.loaded.insert(source.clone(), data.clone());
         Ok(data)

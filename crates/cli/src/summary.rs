@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use nonvac_bounds::{Certificate, Evidence, Kind, STAR, Subject, Unlabelled, round_up};
+use nonvac_bounds::{Certificate, Kind, STAR, Subject, round_up};
 use nonvac_experiment::Record;
 use nonvac_experiment::wording::{self, KINDS, STAR_MEANS, count};
 
@@ -69,6 +69,7 @@ pub(crate) fn of_certificates(certificates: &BTreeMap<Kind, Certificate>, test_e
     if shown.iter().any(|(_, certificate)| certificate.certifies == Subject::Prior) {
         lines.push("The prefix net is a second net, trained on the first part of the rows only.".to_owned());
     }
+    lines.extend(certificates.values().filter_map(wording::unlabelled_rows).map(str::to_owned));
     lines.extend(star_check(&shown, test_error));
     lines.extend(
         shown.iter().filter_map(|(kind, certificate)| Some(format!("{kind} is vacuous: {}.", certificate.advice()?))),
@@ -114,14 +115,7 @@ fn subject(certificate: &Certificate) -> &'static str {
 
 fn assumptions(certificate: &Certificate) -> String {
     let further = certificate.assumes.iter().map(|assumption| if assumption == STAR { "⋆" } else { assumption });
-    let unlabelled = match &certificate.evidence {
-        Evidence::Disagreement(evidence) if evidence.unlabelled == Unlabelled::TestInputs => {
-            Some("test inputs (its unlabelled rows) guided no choice")
-        }
-        Evidence::Disagreement(_) => Some("the unlabelled rows guided no choice"),
-        _ => None,
-    };
-    ["i.i.d. rows"].into_iter().chain(further).chain(unlabelled).collect::<Vec<_>>().join(", ")
+    ["i.i.d. rows"].into_iter().chain(further).collect::<Vec<_>>().join(", ")
 }
 
 fn star_check(shown: &[(Kind, &Certificate)], test_error: Option<f64>) -> Vec<String> {

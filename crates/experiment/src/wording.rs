@@ -1,6 +1,6 @@
 //! How certificates are put into words, alike in summaries, tables and reports.
 
-use nonvac_bounds::{Certificate, Kind, STAR, round_up};
+use nonvac_bounds::{Certificate, Evidence, Kind, STAR, Unlabelled, round_up};
 
 /// The order in which certificates are shown: first those about the trained net that assume least.
 pub const KINDS: [Kind; 5] = [Kind::Margin, Kind::Disagreement, Kind::Coupled, Kind::Full, Kind::Holdout];
@@ -35,6 +35,17 @@ pub fn assumes_star(certificate: &Certificate) -> bool {
 /// Whether the test set agrees with assumption ⋆, where the certificate needs it and there is a test set.
 pub fn star_holds(certificate: &Certificate, test_error: Option<f64>) -> Option<bool> {
     Some(test_error? <= 2.0 * certificate.stochastic_test_error()?)
+}
+
+/// Where a `disagreement` certificate's unlabelled rows came from, and what is asked of them.
+pub fn unlabelled_rows(certificate: &Certificate) -> Option<&'static str> {
+    let Evidence::Disagreement(evidence) = &certificate.evidence else { return None };
+    Some(match evidence.unlabelled {
+        Unlabelled::TestInputs => {
+            "disagreement took the test inputs as its unlabelled rows. They must have guided no choice."
+        }
+        Unlabelled::Supplied => "disagreement needs its unlabelled rows to be fresh, and to have guided no choice.",
+    })
 }
 
 /// "1 run", "2 runs".

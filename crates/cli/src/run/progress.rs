@@ -31,7 +31,7 @@ impl Display {
         let mut overall = ProgressBar::hidden();
         if runs.len() > 1 {
             let work = runs.iter().map(|run| milliseconds(run)).fold(0, u64::saturating_add);
-            overall = bars.add(bar(work, "{prefix:16} {bar:24} {percent}%, about {eta} left"));
+            overall = bars.add(bar(work, "{prefix:16} {bar:24} {percent}%{msg}"));
             overall.set_prefix(format!("{} runs", runs.len()));
         }
         Self { bars, overall, lone, warnings: Mutex::default() }
@@ -126,6 +126,11 @@ impl Drop for Watcher<'_> {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
         self.display.bars.remove(&self.bar);
-        self.display.overall.inc(milliseconds(self.run));
+        let overall = &self.display.overall;
+        overall.inc(milliseconds(self.run));
+        // indicatif's own estimate follows the last few seconds, which says little when runs take minutes.
+        let (done, all) = (overall.position() as f64, overall.length().unwrap_or(0) as f64);
+        overall
+            .set_message(format!(", about {} left", duration(overall.elapsed().as_secs_f64() * (all - done) / done)));
     }
 }

@@ -3,11 +3,10 @@
 mod script;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::UNIX_EPOCH;
 
-use clap::ValueHint;
 use nonvac_experiment::wording::count;
 use nonvac_experiment::{Run, Store, write_atomically};
 
@@ -15,22 +14,21 @@ use self::script::{Resources, Submission};
 use crate::backend::Backend;
 use crate::failure::{Failure, Outcome};
 use crate::run::How;
-use crate::selection::{Datasets, Selection};
+use crate::selection::Datasets;
 use crate::terminal::{note, print, print_lines};
-use crate::{cost, shard};
+use crate::{cost, figures, shard};
 
 /// Slurm's default limit on array indices is 1000.
 const MOST_TASKS: usize = 1000;
 /// Shorter tasks would spend their time in the queue.
 const SECONDS_PER_TASK: f64 = 600.0;
 
+// clap names a group after each struct, and the names must differ.
 #[derive(clap::Args)]
+#[group(skip)]
 pub(crate) struct Args {
     #[command(flatten)]
-    selection: Selection,
-    /// The folder for the final job's tables, figures and report
-    #[arg(long, value_name = "DIR", default_value = "figures", value_hint = ValueHint::DirPath)]
-    to: PathBuf,
+    target: figures::Args,
     /// Write and print the scripts, but submit nothing
     #[arg(long, visible_alias = "dry-run")]
     print: bool,
@@ -47,7 +45,7 @@ impl Args {
     pub fn execute(self) -> Outcome {
         Backend::choose(self.how.backend)?;
         let mut datasets = Datasets::announcing();
-        let selected = self.selection.read_with(&mut datasets)?;
+        let selected = self.target.selection.read_with(&mut datasets)?;
         let (runs, experiment) = (selected.plan.runs(), &selected.experiment);
 
         let by_cost = (runs.iter().map(cost::seconds).sum::<f64>() / SECONDS_PER_TASK).ceil() as usize;
@@ -74,7 +72,7 @@ impl Args {
             folder: absolute(&folder)?,
             plan: absolute(&plan)?,
             out: absolute(store.dir())?,
-            to: absolute(&self.to)?,
+            to: absolute(&self.target.to)?,
             shards,
             tasks: &tasks,
             has_figures: !experiment.figures().is_empty(),
@@ -96,7 +94,10 @@ impl Args {
         let work = format!("{} in {}", count(to_do.len(), "run"), count(tasks.len(), "task"));
         print_lines([format!("Job {array_id}: {work}. Logs go to {}", folder.display())])?;
         let final_id = sbatch(&[format!("--dependency=afterany:{array_id}")], &last)?;
-        print_lines([format!("Job {final_id} follows it, and writes tables and figures to {}", self.to.display())])
+        print_lines([format!(
+            "Job {final_id} follows it, and writes tables and figures to {}",
+            self.target.to.display()
+        )])
     }
 }
 

@@ -7,7 +7,7 @@ use nonvac_bounds::{Certificate, Kind};
 use crate::record::Record;
 use crate::results::{Results, State};
 use crate::text::one_line;
-use crate::wording::{IID, KINDS, STAR_MEANS, assumes_star, confidence, count, star_holds};
+use crate::wording::{IID, KINDS, STAR_MEANS, assumes_star, confidence, count, star_holds, unlabelled_rows};
 
 const MOST_WARNINGS: usize = 5;
 
@@ -16,13 +16,16 @@ pub(super) fn of(results: &Results) -> Vec<String> {
     let mut notes = vec![IID.to_owned()];
     notes.extend(confidences(&records));
     notes.extend(star(&records));
+    let unlabelled: BTreeSet<&str> = certificates(&records, Kind::Disagreement).filter_map(unlabelled_rows).collect();
+    notes.extend(unlabelled.into_iter().map(str::to_owned));
     if certificates(&records, Kind::Holdout).next().is_some() {
         notes.push("holdout is about the net trained on the prefix alone, not the trained net.".to_owned());
     }
     let failed = results.entries().iter().filter(|entry| matches!(entry.state, State::Failed(_))).count();
     let missing = results.entries().len() - records.len();
     if missing > 0 {
-        notes.push(format!("Left out: {} without a result, of which {failed} failed.", count(missing, "run")));
+        let failures = if failed > 0 { format!(", of which {failed} failed") } else { String::new() };
+        notes.push(format!("Left out: {} without a result{failures}.", count(missing, "run")));
     }
     let warnings: BTreeSet<&String> = records.iter().flat_map(|record| &record.warnings).collect();
     notes.extend(warnings.iter().take(MOST_WARNINGS).map(|warning| format!("Warning: {}", one_line(warning))));
