@@ -1,9 +1,19 @@
 //! The one integration-test target: the `nonvac` binary and library, as their users meet them.
 
+mod backends;
 mod cli;
+mod degenerate;
+mod fixtures;
+mod kernels;
+mod loss_floor;
+mod mistakes;
+mod noise;
+mod own_nets;
+mod sampling;
 mod support;
 mod sweep;
 #[cfg(unix)]
 mod sweep_faults;
 #[cfg(unix)]
 mod sweep_submit;
+mod units;

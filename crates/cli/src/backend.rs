@@ -2,6 +2,7 @@
 
 use burn::tensor::Device;
 use clap::ValueEnum;
+use nonvac_pipeline::{Engine, Kernels};
 
 use crate::failure::{Failure, Outcome};
 
@@ -57,6 +58,11 @@ impl Backend {
             #[cfg(not(all(feature = "flex", feature = "ndarray", feature = "wgpu")))]
             _ => Err(self.not_built()),
         }
+    }
+
+    /// An engine with the tuned kernels.
+    pub fn engine(self) -> Outcome<Engine> {
+        Ok(Engine::new(self.device()?, self.name(), Kernels::Tuned))
     }
 
     fn not_built(self) -> Failure {

@@ -3,12 +3,14 @@
 //! Each subcommand is a module with its arguments and an `execute` method, and one line in each of the two lists here.
 
 mod backend;
+mod certify;
 mod cost;
 mod data;
 mod export;
 mod failure;
 mod figures;
 mod memory;
+mod predict;
 mod run;
 mod selection;
 mod shard;
@@ -45,6 +47,10 @@ enum Command {
     Report(figures::Args),
     /// Merge the finished runs into the experiment's compact results file
     Export(export::Args),
+    /// Certify weights that were trained elsewhere
+    Certify(certify::Args),
+    /// Label rows with a finished run's net, one line for each
+    Predict(predict::Args),
     /// Submit an experiment to Slurm, as a job array and a final job for tables and figures
     Submit(submit::Args),
     /// List or download the known data sets
@@ -68,6 +74,8 @@ pub fn main() -> ExitCode {
         Command::Plot(args) => args.plot(),
         Command::Report(args) => args.report(),
         Command::Export(args) => args.execute(),
+        Command::Certify(args) => args.execute(),
+        Command::Predict(args) => args.execute(),
         Command::Submit(args) => args.execute(),
         Command::Data(args) => args.execute(),
         Command::Completions { shell } => completions(shell),

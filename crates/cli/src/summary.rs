@@ -29,12 +29,17 @@ pub(crate) fn of_run(record: &Record, place: &str) -> Vec<String> {
     lines.extend(of_certificates(&record.certificates, record.test_error));
     lines.push(String::new());
 
-    let test = record.test_error.map_or("There is no test set.".to_owned(), |error| format!("Test error {error:.4}."));
-    let prior = record.prior_test_error.map(|error| format!(" The prefix net's test error is {error:.4}."));
-    lines.push(format!("{test} Training error {:.4}.{}", record.train_error, prior.unwrap_or_default()));
-    lines.extend(record.warnings.iter().map(|warning| format!("Warning: {warning}")));
+    lines.extend(of_errors(record.train_error, record.test_error, record.prior_test_error, &record.warnings));
     lines.push(place.to_owned());
     lines
+}
+
+/// The measured errors, then the warnings.
+pub(crate) fn of_errors(train: f64, test: Option<f64>, prior: Option<f64>, warnings: &[String]) -> Vec<String> {
+    let test = test.map_or("There is no test set.".to_owned(), |error| format!("Test error {error:.4}."));
+    let prior = prior.map(|error| format!(" The prefix net's test error is {error:.4}."));
+    let errors = format!("{test} Training error {train:.4}.{}", prior.unwrap_or_default());
+    [errors].into_iter().chain(warnings.iter().map(|warning| format!("Warning: {warning}"))).collect()
 }
 
 /// The leading bound in words, then each bound with what it assumes and what it is made of.

@@ -22,6 +22,10 @@ pub(crate) fn print_lines(lines: impl IntoIterator<Item = String>) -> Outcome {
     print(&lines.into_iter().map(|line| one_line(&line) + "\n").collect::<String>())
 }
 
+pub(crate) fn print_json(value: &impl serde::Serialize) -> Outcome {
+    print(&(serde_json::to_string(value).map_err(|error| Failure::Failed(error.to_string()))? + "\n"))
+}
+
 /// One line of progress, warning or error. If even that cannot be written, there is nobody to tell.
 pub(crate) fn note(line: &str) {
     let _ = io::stderr().write_all((one_line(line) + "\n").as_bytes());

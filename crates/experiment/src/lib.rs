@@ -34,4 +34,4 @@ pub use results::{Entry, Results, State};
 pub use run::Run;
 pub use store::Store;
 pub use table::{Cell, Spread, Table};
-pub use text::{one_line, suggestion};
+pub use text::{one_line, spreadsheet_text, suggestion};

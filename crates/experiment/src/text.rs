@@ -50,3 +50,10 @@ pub(crate) fn plain(value: &Value) -> String {
         other => other.to_string(),
     }
 }
+
+/// Text for a CSV cell. Spreadsheets run one that starts like a formula, unless an apostrophe comes first.
+pub fn spreadsheet_text(text: &str) -> String {
+    let text = one_line(text);
+    let is_number = text.parse().is_ok_and(f64::is_finite);
+    if !is_number && text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+}

@@ -21,7 +21,7 @@ use crate::failure::{Failure, Outcome};
 use crate::memory::Memory;
 use crate::selection::{Datasets, Selected, Selection};
 use crate::shard::{self, Shard};
-use crate::terminal::{note, print, print_lines};
+use crate::terminal::{note, print, print_json, print_lines};
 use crate::{cost, summary};
 
 #[derive(clap::Args)]
@@ -158,7 +158,7 @@ impl Args {
             note(&format!("{} finished earlier; --force computes again.", count(earlier.len(), "run")));
         }
         if self.json {
-            earlier.iter().try_for_each(|record| print_json(record))?;
+            earlier.iter().try_for_each(print_json)?;
         }
 
         let mut tally = Tally::default();
@@ -186,10 +186,6 @@ impl Args {
         let shards = shard::assign(selected.plan.runs(), count);
         entries.zip(shards).filter(|&(_, shard)| shard == index).map(|(entry, _)| entry).collect()
     }
-}
-
-fn print_json(record: &Record) -> Outcome {
-    print(&(serde_json::to_string(record).map_err(|error| Failure::Failed(error.to_string()))? + "\n"))
 }
 
 /// A lone run's summary or a sweep's table, from what is stored now.

@@ -4,7 +4,7 @@ use nonvac_bounds::round_up;
 use serde_json::{Map, Value, json};
 
 use super::{Cell, Spread, Table};
-use crate::text::{one_line, plain};
+use crate::text::{plain, spreadsheet_text};
 
 impl Table {
     /// A Markdown table, aligned so that it also reads well as it is.
@@ -87,10 +87,8 @@ impl Table {
     }
 }
 
-/// Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
 fn csv_text(value: &Value) -> String {
-    let text = one_line(&plain(value));
-    if value.is_string() && text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
+    spreadsheet_text(&plain(value))
 }
 
 fn markdown(text: &str) -> String {

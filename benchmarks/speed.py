@@ -1,0 +1,104 @@
+"""Times nonvac: beside the PyTorch reference, at ten times the size, or on each backend."""
+
+import argparse
+import struct
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from programs import Measured, folders, mnist_files, nonvac_run, print_header, print_row, reference, stop_loss
+
+REFERENCE_PATIENCE = 3
+
+
+def fixed_epochs(train: int, replay: int) -> dict[str, Any]:
+    """Settings for the paper's job, with epochs that do not depend on the seed."""
+    return {
+        "train.stop_on": "last-batch",
+        "train.stop_loss": 1e-9,
+        "train.max_epochs": train,
+        "coupling.max_epochs": replay,
+        "coupling.patience": 0,
+        "certify.kinds": ["full", "coupled"],
+    }
+
+
+def median_of_three(settings: dict[str, Any], *options: str) -> Measured:
+    return sorted((nonvac_run(settings, *options) for _ in range(3)), key=lambda run: run.seconds)[1]
+
+
+def ratio(theirs: float, ours: float, decimals: int = 2) -> str:
+    return f"{theirs:.{decimals}f} / {ours:.{decimals}f} = **{theirs / ours:.1f}×**"
+
+
+def compare(sources: list[str], widths: list[int], scratch: Path) -> None:
+    columns = ["whole job, s", "training epoch, ms", "replay epoch, ms", "full + coupled, s", "margin, s"]
+    print_header("data, width", "epochs", *columns, "peak MB")
+    data = folders(scratch)
+    for source, width in ((source, width) for source in sources for width in widths):
+        baseline = reference(data[source], f"--width={width}", f"--stop-loss={stop_loss(source)}", "--margin")
+        train, replay = baseline.result["epochs"], baseline.result["prior_epoch"] + REFERENCE_PATIENCE
+        settings = {"data.source": source, "model.width": width, **fixed_epochs(train, replay)}
+        run = median_of_three(settings)
+        margin = nonvac_run({**settings, "certify.kinds": ["margin"]}).result["seconds"]["margin"]
+        theirs, ours = baseline.result["seconds"], run.result["seconds"]
+        print_row(
+            f"{source}, {width}",
+            f"{train} + {replay}",
+            # The reference is not charged for starting Python. nonvac is charged for its whole process.
+            ratio(sum(theirs.values()) - theirs["margin"], run.seconds, 1),
+            ratio(1000 * theirs["train"] / train, 1000 * ours["train"] / train, 0),
+            ratio(1000 * theirs["replay"] / replay, 1000 * ours["replay"] / replay, 0),
+            ratio(theirs["full"] + theirs["coupled"], ours["full"] + ours["coupled"]),
+            ratio(theirs["margin"], margin),
+            f"{baseline.megabytes:.0f} / {run.megabytes:.0f}",
+        )
+
+
+def repeated_mnist(folder: Path, copies: int) -> str:
+    """MNIST's training rows, repeated. It serves for timing only: repeated rows void a certificate."""
+    folder.mkdir(exist_ok=True)
+    for name, content in mnist_files().items():
+        header = 16 if "images" in name else 8
+        if name.startswith("train"):
+            content = content[:4] + struct.pack(">I", 60_000 * copies) + content[8:header] + content[header:] * copies
+        (folder / name).write_bytes(content)
+    return str(folder)
+
+
+def scale(scratch: Path) -> None:
+    print_header("rows", "width", "seconds", "peak MB")
+    for copies, width in [(1, 200), (10, 200), (1, 2000)]:
+        data = {"data.source": repeated_mnist(scratch / str(copies), copies), "data.order": "file"}
+        run = median_of_three({**data, "model.width": width, **fixed_epochs(5, 8)})
+        print_row(f"{60_000 * copies:,}", width, f"{run.seconds:.1f}", f"{run.megabytes:.0f}")
+
+
+def backends() -> None:
+    print_header("backend", "kernels", "whole job, s", "training epoch, ms", "full + coupled, s", "coupled bound")
+    choices = [("flex", "tuned"), ("ndarray", "tuned"), ("flex", "plain"), ("ndarray", "plain"), ("wgpu", "tuned")]
+    for backend, kernels in choices:
+        settings = {"data.train_rows": 6000, "model.width": 50, **fixed_epochs(3, 5)}
+        run = nonvac_run(settings, f"--backend={backend}", f"--kernels={kernels}")
+        seconds, bound = run.result["seconds"], run.result["certificates"]["coupled"]["bound"]
+        epoch, certificates = 1000 * seconds["train"] / 3, seconds["full"] + seconds["coupled"]
+        print_row(backend, kernels, f"{run.seconds:.1f}", f"{epoch:.0f}", f"{certificates:.2f}", f"{bound:.5f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["compare", "scale", "backends"])
+    parser.add_argument("--sources", nargs="+", choices=["mnist", "fashion"], default=["mnist", "fashion"])
+    parser.add_argument("--widths", nargs="+", type=int, default=[50, 200, 1600])
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        if arguments.what == "compare":
+            compare(arguments.sources, arguments.widths, Path(scratch))
+        elif arguments.what == "scale":
+            scale(Path(scratch))
+        else:
+            backends()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+//! Broken weights and empty rows never give a bound below the true error.
+
+use nonvac::{Claim, Dataset, Job, Kind, Subject, Weights};
+
+use crate::fixtures::*;
+
+const ROWS: usize = 4000;
+
+fn error(name: &str, net: &Weights, (values, labels): &(Vec<f32>, Vec<usize>)) -> f64 {
+    let wrong = values.chunks(6).zip(labels).filter(|(row, label)| {
+        let row = widened(row);
+        let length = dot(&row, &row).sqrt().max(f64::MIN_POSITIVE);
+        let unit: Vec<f64> = row.iter().map(|value| value / length).collect();
+        errs(&scores(name, &widened(&net.u), &widened(&net.v), &unit), **label)
+    });
+    wrong.count() as f64 / labels.len() as f64
+}
+
+type Damage = fn(&mut Weights);
+
+const DAMAGES: [(&str, Damage); 12] = [
+    ("equal output rows", |net| net.v = net.v[..net.width].repeat(net.outputs)),
+    ("two equal output rows", |net| {
+        let last = net.v.len() - net.width;
+        net.v.copy_within(last.., 0);
+    }),
+    ("zero u", |net| net.u.fill(0.0)),
+    ("zero v", |net| net.v.fill(0.0)),
+    ("NaN in u", |net| net.u[3] = f32::NAN),
+    ("NaN in v", |net| net.v[3] = f32::NAN),
+    ("infinity in u", |net| net.u[3] = f32::INFINITY),
+    ("infinity in v", |net| net.v[3] = f32::NEG_INFINITY),
+    ("huge, wrong v", |net| net.v.iter_mut().for_each(|v| *v *= -1e37)),
+    ("tiny, wrong v", |net| net.v.iter_mut().for_each(|v| *v *= -1e-37)),
+    ("tiny, wrong u", |net| net.u.iter_mut().for_each(|u| *u *= -1e-30)),
+    ("wide, wrong v, so that c is not positive", |net| net.v.iter_mut().for_each(|v| *v *= -300.0)),
+];
+
+#[test]
+fn no_bound_is_below_the_error() {
+    for (activation, classes) in [("gelu", 3), ("shel", 3), ("gelu", 2), ("shel", 2)] {
+        let job = Job::new().set("model.activation", activation).set("data.order", "file").set("certify.passes", 2);
+        let job = job.set("model.width", 12).set("coupling.prefix", 0.5).set("coupling.max_epochs", 50);
+        let rows = arrays(ROWS, 6, classes);
+        let data = |(values, labels): &(Vec<f32>, Vec<usize>)| {
+            Dataset::from_arrays(values.clone(), 6, labels).unwrap().with_unlabelled(values.clone()).unwrap()
+        };
+        let good = job.run(data(&rows)).unwrap();
+        assert!(good.record.certificates[&Kind::Margin].bound < 0.5);
+
+        let check = |what: &str, net: &Weights, prior: &Weights, rows: &(Vec<f32>, Vec<usize>)| {
+            let certified = job.certify(Claim { net, prior: Some(prior), init: Some(prior) }, data(rows)).unwrap();
+            let [net_error, prior_error] = [net, prior].map(|weights| error(activation, weights, rows));
+            for (kind, certificate) in &certified.certificates {
+                let error = if certificate.certifies == Subject::Net { net_error } else { prior_error };
+                assert!(certificate.bound >= error, "{activation}, {classes} classes, {what}: {kind} is below {error}");
+            }
+            assert!(!serde_json::to_string(&certified.certificates).unwrap().contains(r#""kl":null"#));
+        };
+        for (what, damage) in DAMAGES {
+            let mut broken = good.net.clone();
+            damage(&mut broken);
+            check(what, &broken, &good.net, &rows);
+            check(what, &good.net, &broken, &rows);
+            check(what, &broken, &broken, &rows);
+        }
+        for zeroed_of_ten in [3, 10] {
+            let mut rows = rows.clone();
+            rows.0.chunks_mut(60).for_each(|ten_rows| ten_rows[..6 * zeroed_of_ten].fill(0.0));
+            check("all-zero rows", &good.net, &good.net, &rows);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Mistakes that would make a certificate too small. The bounds crate tests those in the formulae.
+
+use nonvac::{Dataset, Job, Kind, Outcome};
+use nonvac_bounds::Evidence;
+use nonvac_coupling::Replay;
+use nonvac_data::{Preparation, Task};
+use nonvac_kernels::noise::Noise;
+use nonvac_net::{Purpose, Rule};
+use nonvac_stochastic::{Ramp, Shape, stochastic_error};
+
+use crate::fixtures::*;
+
+fn job() -> Job {
+    Job::new().set("model.width", 20).set("train.batch_size", 50).set("data.order", "file").set("train.stop_loss", 0.2)
+}
+
+fn evidence(outcome: &Outcome, kind: Kind) -> &Evidence {
+    &outcome.record.certificates[&kind].evidence
+}
+
+#[test]
+fn a_certificate_counts_its_own_rows_and_every_declared_choice() {
+    for (activation, cells) in [("gelu", 256), ("shel", 16)] {
+        let outcome = job().set("model.activation", activation).run(dataset(1000, 6, 3)).unwrap();
+        assert!(outcome.record.replay_epochs < 100, "patience ends the replay long before the declared cap");
+        let kinds = [Kind::Full, Kind::Coupled, Kind::Margin, Kind::Holdout].map(|kind| evidence(&outcome, kind));
+        let [Evidence::Sampled(full), Evidence::Sampled(coupled), Evidence::Margin(margin), Evidence::Holdout(holdout)] =
+            kinds
+        else {
+            panic!("{kinds:?}")
+        };
+        assert_eq!([full.rows, coupled.rows, margin.rows, holdout.rows], [1000, 400, 400, 400]);
+        assert_eq!(
+            [full.choices, coupled.choices, margin.candidates, holdout.candidates],
+            [cells, cells * 4001, 4001, 4001]
+        );
+    }
+}
+
+#[test]
+fn kappa_is_measured_from_the_right_prior() {
+    let outcome = job().run(dataset(1000, 6, 3)).unwrap();
+    for (kind, prior) in [(Kind::Full, &outcome.init), (Kind::Coupled, outcome.prior.as_ref().unwrap())] {
+        let Evidence::Sampled(sampled) = evidence(&outcome, kind) else { panic!() };
+        let moved = |a: &[f32], b: &[f32]| widened(a).iter().zip(widened(b)).map(|(a, b)| (a - b).powi(2)).sum::<f64>();
+        let expected = (25.0 + sampled.sigma_u.unwrap().powi(-2)) * moved(&outcome.net.u, &prior.u) / 2.0
+            + moved(&outcome.net.v, &prior.v) / (2.0 * sampled.sigma_v.powi(2));
+        assert!((sampled.kl / expected - 1.0).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn the_chosen_cell_is_measured_on_noise_that_did_not_choose_it() {
+    let data = dataset(5000, 6, 3);
+    let outcome = job().set("certify.passes", 1).run(data.clone()).unwrap();
+    let ([architecture, _], task) = (architectures(), task_of(data, 0.6));
+    let [net, prior] = [&outcome.net, outcome.prior.as_ref().unwrap()].map(|weights| architecture.net(weights, &cpu()));
+    let batches = tuned_batches(&task, &architecture);
+    let (all, bound_set) = (batches.whole(&task.train()), batches.bound_set(&task.bound_set()));
+    let shape = Shape::new(&architecture, &batches.prefix(&task.prefix()), &bound_set);
+    let loss = |kind: Kind, noise: Noise| match evidence(&outcome, kind) {
+        Evidence::Sampled(cell) if kind == Kind::Full => {
+            stochastic_error(&net, &all, (cell.sigma_u, cell.sigma_v), 1, noise)
+        }
+        Evidence::Sampled(cell) => stochastic_error(&net, &bound_set, (cell.sigma_u, cell.sigma_v), 1, noise),
+        Evidence::Margin(margin) => Ramp::new(&prior, &bound_set, &shape).mean_loss(&net, &margin.cell, 1, noise),
+        other => panic!("{other:?}"),
+    };
+    for (kind, choosing, estimating) in [
+        (Kind::Full, Purpose::ChooseFull, Purpose::EstimateFull),
+        (Kind::Coupled, Purpose::ChooseCoupled, Purpose::EstimateCoupled),
+        (Kind::Margin, Purpose::ChooseMargin, Purpose::EstimateMargin),
+    ] {
+        let recorded = outcome.record.certificates[&kind].stochastic_error().unwrap();
+        assert_eq!(recorded, loss(kind, estimating.noise(0)), "{kind}");
+        assert_ne!(recorded, loss(kind, choosing.noise(0)), "{kind}");
+    }
+}
+
+#[test]
+fn no_bound_set_row_changes_any_candidate_prior() {
+    // The prefix ends inside a batch, and standardising is on.
+    let (rows, prefix_rows) = (110, 66);
+    let [architecture, _] = architectures();
+    let candidates = |changed_row: Option<usize>| {
+        let (mut values, mut labels) = arrays(rows, 6, 3);
+        if let Some(row) = changed_row {
+            values[6 * row..6 * row + 6].copy_from_slice(&[0.0, 9.0, -4.0, 0.0, 0.0, 1.0]);
+            labels[row] = (labels[row] + 1) % 3;
+        }
+        let preparation = Preparation { shuffle: false, standardise: true, ..Preparation::default() };
+        let task = Task::new(Dataset::from_arrays(values, 6, &labels).unwrap().into(), &preparation).unwrap();
+        let prefix = tuned_batches(&task, &architecture).prefix(&task.prefix());
+        // The trained net depends on every row, so it changes too.
+        let [init, trained] =
+            [0, 1 + changed_row.unwrap_or(0) as u64].map(|seed| architecture.initialise([9, 6, 3], seed, &cpu()));
+        let mut replay = Replay::new(&init, &prefix, &trained);
+        [(); 4].map(|()| {
+            replay.advance(&prefix, &trained, Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 });
+            replay.sgd.net().weights()
+        })
+    };
+    let expected = candidates(None);
+    for row in 0..rows {
+        assert_eq!(candidates(Some(row)) == expected, row >= prefix_rows, "row {row}");
+    }
+}
+
+#[test]
+fn patience_finds_the_prior_that_a_replay_to_the_cap_finds() {
+    let run =
+        |patience| job().set("coupling.max_epochs", 60).set("coupling.patience", patience).run(dataset(1000, 6, 3));
+    let (early, whole) = (run(3).unwrap(), run(0).unwrap());
+    assert_eq!((early.record.replay_epochs, whole.record.replay_epochs), (early.record.prior_epoch.unwrap() + 3, 60));
+    assert_eq!((early.prior, early.record.certificates), (whole.prior, whole.record.certificates));
+}
+
+#[test]
+fn the_thread_count_changes_no_bit() {
+    let data = dataset(1500, 150, 4);
+    let run = |threads: usize| {
+        let job = job().set("model.width", 200).set("train.batch_size", 200).set("train.max_epochs", 3);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let outcome = pool.install(|| job.run(data.clone())).unwrap();
+        (outcome.net, outcome.prior, outcome.record.certificates, outcome.record.curves)
+    };
+    let expected = run(1);
+    assert!(run(2) == expected && run(3) == expected);
+}
