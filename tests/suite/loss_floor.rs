@@ -65,6 +65,9 @@ impl Point {
         };
         let length = |values: Vec<f64>| dot(&values, &values).sqrt();
         let pairs = (0..outputs.max(2)).flat_map(|y| (0..y).map(move |k| (y, k)));
+        if pairs.clone().any(|(y, k)| length(towards(&prior_v, width, y, k)) == 0.0) {
+            return f64::INFINITY;
+        }
         let r = pairs
             .map(|(y, k)| length(towards(&v, width, y, k)) / length(towards(&prior_v, width, y, k)))
             .fold(1.0, f64::max);

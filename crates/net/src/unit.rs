@@ -42,6 +42,7 @@ pub trait HiddenUnit: Debug + Send + Sync {
     fn kl(&self, moved: f64, beta: f64, sigma_u: Option<f64>) -> f64;
 
     /// Whether φ is erf, for which Theorem 3.2 certifies a binary net.
+    #[doc(hidden)]
     fn is_erf(&self) -> bool {
         false
     }
@@ -52,6 +53,7 @@ pub trait HiddenUnit: Debug + Send + Sync {
     }
 
     /// The same functions as vector code, which lets CPU backends use the tuned kernels.
+    #[doc(hidden)]
     fn vector(&self) -> Option<&dyn VectorUnit> {
         None
     }
