@@ -17,3 +17,4 @@ mod sweep_faults;
 #[cfg(unix)]
 mod sweep_submit;
 mod units;
+mod verify;

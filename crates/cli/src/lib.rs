@@ -19,6 +19,7 @@ mod submit;
 mod summary;
 mod table;
 mod terminal;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -45,6 +46,8 @@ enum Command {
     Plot(figures::Args),
     /// Write one HTML page with the figures, tables and curves
     Report(figures::Args),
+    /// Recompute a run's certificates from its weights and data, by independent code
+    Verify(verify::Args),
     /// Merge the finished runs into the experiment's compact results file
     Export(export::Args),
     /// Certify weights that were trained elsewhere
@@ -73,6 +76,7 @@ pub fn main() -> ExitCode {
         Command::Table(args) => args.execute(),
         Command::Plot(args) => args.plot(),
         Command::Report(args) => args.report(),
+        Command::Verify(args) => args.execute(),
         Command::Export(args) => args.execute(),
         Command::Certify(args) => args.execute(),
         Command::Predict(args) => args.execute(),

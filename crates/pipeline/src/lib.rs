@@ -6,6 +6,7 @@ mod control;
 mod engine;
 mod external;
 mod prepared;
+mod retrain;
 mod run;
 mod stage;
 
