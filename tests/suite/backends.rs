@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, blobs};
+use crate::support::{Sandbox, blobs, fresh_blobs};
 
 /// Sums run in other orders, so a few near ties may fall the other way.
 const TOLERANCE: f64 = 0.002;
@@ -14,9 +14,10 @@ const BACKENDS: [(&str, bool); 3] =
 fn every_backend_and_both_kernels_agree() {
     let sandbox = Sandbox::new();
     sandbox.write("blobs.csv", blobs(3000));
+    sandbox.write("test.csv", fresh_blobs(3000));
     sandbox.write(
         "e.toml",
-        "data = { source = 'blobs.csv', test = 'blobs.csv', binary = [false, true] }\n\
+        "data = { source = 'blobs.csv', test = 'test.csv', binary = [false, true] }\n\
          model = { activation = ['gelu', 'shel'], width = 20 }\n\
          train = { batch_size = 250, learning_rate = 0.1, max_epochs = 4 }\n\
          certify.passes = 3",

@@ -43,7 +43,9 @@ fn no_bound_is_below_the_error() {
         let job = job.set("model.width", 12).set("coupling.prefix", 0.5).set("coupling.max_epochs", 50);
         let rows = arrays(ROWS, 6, classes);
         let data = |(values, labels): &(Vec<f32>, Vec<usize>)| {
-            Dataset::from_arrays(values.clone(), 6, labels).unwrap().with_unlabelled(values.clone()).unwrap()
+            // Doubled rows are the same inputs to the net, so the disagreement is that of the rows themselves.
+            let unlabelled = values.iter().map(|value| 2.0 * value).collect();
+            Dataset::from_arrays(values.clone(), 6, labels).unwrap().with_unlabelled(unlabelled).unwrap()
         };
         let good = job.run(data(&rows)).unwrap();
         assert!(good.record.certificates[&Kind::Margin].bound < 0.5);

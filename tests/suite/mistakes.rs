@@ -107,6 +107,21 @@ fn no_bound_set_row_changes_any_candidate_prior() {
 }
 
 #[test]
+fn training_rows_cannot_pass_for_fresh_ones() {
+    let (values, labels) = arrays(1000, 6, 3);
+    let with_unlabelled = |values: Vec<f32>, unlabelled: &[f32]| {
+        job()
+            .set("train.max_epochs", 2)
+            .run(Dataset::from_arrays(values, 6, &labels).unwrap().with_unlabelled(unlabelled.to_vec()).unwrap())
+    };
+    let refusal = with_unlabelled(values.clone(), &values[..3000]).unwrap_err().to_string();
+    assert!(refusal.contains("500 of the 500 rows of data.unlabelled are training rows"), "{refusal}");
+    // Independent rows of a few possible values repeat by nature.
+    let coarse = |values: Vec<f32>| values.into_iter().map(|value| f32::from(value > 1.0)).collect::<Vec<_>>();
+    assert!(with_unlabelled(coarse(values), &coarse(arrays(500, 6, 3).0)).is_ok());
+}
+
+#[test]
 fn patience_finds_the_prior_that_a_replay_to_the_cap_finds() {
     let run =
         |patience| job().set("coupling.max_epochs", 60).set("coupling.patience", patience).run(dataset(1000, 6, 3));

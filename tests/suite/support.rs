@@ -17,7 +17,16 @@ pub const SMALL: &str = "data.source = 'blobs.csv'\ntrain.batch_size = 20\ncerti
 
 /// A CSV file of three well separated classes in six dimensions, with a header and the label last.
 pub fn blobs(rows: usize) -> String {
-    let mut random = StdRng::seed_from_u64(0);
+    seeded_blobs(rows, 0)
+}
+
+/// Other rows from the same distribution.
+pub fn fresh_blobs(rows: usize) -> String {
+    seeded_blobs(rows, 1)
+}
+
+fn seeded_blobs(rows: usize, seed: u64) -> String {
+    let mut random = StdRng::seed_from_u64(seed);
     let mut text = "a,b,c,d,e,f,label\n".to_owned();
     for row in 0..rows {
         let class = row % 3;

@@ -6,13 +6,13 @@ use nonvac_bounds::Kind;
 use nonvac_experiment::Run;
 
 /// On one core, for each row, feature and hidden unit of an epoch.
-const SECONDS_PER_PRODUCT: f64 = 7e-12;
-/// MNIST takes 12 epochs of 300 steps at a learning rate of 0.01 with momentum 0.9. That product varies little.
-const STEPS_TIMES_RATE: f64 = 12.0 * 300.0 * 0.1;
+const SECONDS_PER_PRODUCT: f64 = 1.2e-11;
+/// MNIST takes about 16 epochs of 300 steps at a learning rate of 0.01 with momentum 0.9. That product varies little.
+const STEPS_TIMES_RATE: f64 = 16.0 * 300.0 * 0.1;
 /// Reading, writing and syncing, however small the run.
 const LEAST_SECONDS: f64 = 0.05;
 /// All of a run's certificates cost about as much as this many epochs.
-pub(crate) const CERTIFICATE_EPOCHS: f64 = 20.0;
+pub(crate) const CERTIFICATE_EPOCHS: f64 = 12.0;
 
 /// Epochs of training.
 pub(crate) fn epochs(run: &Run) -> f64 {

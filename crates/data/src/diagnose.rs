@@ -118,6 +118,17 @@ pub(crate) fn duplicates(
     comparisons.into_iter().filter_map(warning).collect()
 }
 
+/// The number of `fresh` rows that repeat a training row, if that is far more than independent draws would give.
+pub(crate) fn reused_rows(train: &Inputs, fresh: &Inputs) -> Option<usize> {
+    let mut counts = HashMap::new();
+    (0..train.len()).for_each(|row| *counts.entry(Key(train.raw_row(row))).or_insert(0_usize) += 1);
+    // A fresh row should have a twin among the training rows about as often as a training row has.
+    let natural = counts.values().filter(|count| **count > 1).sum::<usize>() as f64 / train.len() as f64;
+    let repeats = (0..fresh.len()).filter(|&row| counts.contains_key(&Key(fresh.raw_row(row)))).count();
+    let chance = 2.0 * (1.0 / fresh.len() as f64 + 1.0 / train.len() as f64).sqrt();
+    (repeats as f64 / fresh.len() as f64 > natural + 0.05 + chance).then_some(repeats)
+}
+
 /// A row that compares by its numbers, since one file may be held as bytes and another as floats.
 struct Key<'a>(Row<'a>);
 

@@ -204,6 +204,22 @@ impl Task {
         self.warnings.get_or_init(scan).clone()
     }
 
+    /// Refuses unlabelled rows, or else test inputs, that are plainly training rows and so cannot show disagreement.
+    pub fn check_fresh_inputs(&self) -> Result<(), DataError> {
+        let (fresh, name) = match (self.unlabelled(), &self.test) {
+            (Some(inputs), _) => (inputs, "data.unlabelled"),
+            (None, Some(test)) if !self.data.published => (test.inputs().clone(), "the test set"),
+            (None, _) => return Ok(()),
+        };
+        diagnose::reused_rows(self.train.inputs(), &fresh).map_or(Ok(()), |repeats| {
+            Err(DataError::Unusable(format!(
+                "{repeats} of the {} rows of {name} are training rows, which would make the disagreement certificate \
+                 too small. Give fresh rows, or leave it out of certify.kinds",
+                fresh.len()
+            )))
+        })
+    }
+
     /// A cache key for the input vectors of [`Task::train`] in their order. Settings that change only labels, or
     /// nothing, leave it alone.
     pub fn inputs_key(&self) -> String {

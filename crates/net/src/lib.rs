@@ -6,6 +6,7 @@
 mod batches;
 mod curve;
 mod module;
+mod pace;
 mod passes;
 mod purpose;
 mod sgd;

@@ -1,5 +1,7 @@
 //! SGD with momentum: by Burn's autodiff, or by the fused kernel that matches it.
 
+use std::time::Instant;
+
 use burn::tensor::activation::log_softmax;
 use burn::tensor::{Int, Tensor};
 use nonvac_data::Weights;
@@ -8,13 +10,14 @@ use rayon::prelude::*;
 
 use crate::batches::{Loaded, regroup};
 use crate::module::{Net, to_device, to_host};
+use crate::pace::Pace;
 
 /// velocity ← μ·velocity + gradient of the mean cross-entropy; weights ← weights − lr·velocity.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
     pub learning_rate: f64,
     pub momentum: f64,
-    /// Changes the speed, never the result.
+    /// The most threads to use. They change the speed, never the result.
     pub threads: usize,
 }
 
@@ -23,6 +26,7 @@ pub struct Rule {
 pub struct Sgd {
     net: Net,
     velocity: [Tensor<2>; 2],
+    pace: Pace,
 }
 
 /// The sum over rows of the cross-entropy, as a 1 × 1 tensor. One output means the logistic loss.
@@ -49,13 +53,13 @@ fn chunks<Part>(net: &Net, data: &Loaded<Part>, batch: usize) -> impl Iterator<I
 impl Sgd {
     /// Starts from `net`, at rest.
     pub fn new(net: &Net) -> Self {
-        Self { net: net.clone(), velocity: net.tensors().map(|weights| weights.zeros_like()) }
+        Self { net: net.clone(), velocity: net.tensors().map(|weights| weights.zeros_like()), pace: Pace::default() }
     }
 
     /// Goes on from what [`Sgd::net`] and [`Sgd::velocity`] gave.
     pub fn resume(net: Net, velocity: &Weights) -> Self {
         let velocity = net.architecture().net(velocity, &net.tensors()[0].device()).tensors();
-        Self { net, velocity }
+        Self { net, velocity, pace: Pace::default() }
     }
 
     pub fn net(&self) -> &Net {
@@ -85,11 +89,13 @@ impl Sgd {
             labels: data.labels(),
             unit: architecture.unit.vector().expect("rows are packed only for a unit with vector code"),
             step: Step { beta: architecture.beta as f32, learning_rate, momentum },
-            threads: rule.threads,
+            threads: self.pace.threads(rule.threads),
         };
+        let began = Instant::now();
         let ([u, v], [u_velocity, v_velocity]) = (self.net.tensors(), self.velocity.clone());
         let ([u, v, u_velocity, v_velocity], loss) = ops::epoch([u, v, u_velocity, v_velocity], &epoch);
-        *self = Self { net: architecture.assemble([u, v]), velocity: [u_velocity, v_velocity] };
+        self.pace.record(epoch.threads, began.elapsed().div_f64(batches.len() as f64));
+        (self.net, self.velocity) = (architecture.assemble([u, v]), [u_velocity, v_velocity]);
         loss
     }
 
@@ -108,7 +114,7 @@ impl Sgd {
         }
         let weights = self.net.tensors();
         let moved = [0, 1].map(|index| weights[index].clone() - velocity[index].clone() * rule.learning_rate);
-        *self = Self { net: self.net.architecture().assemble(moved), velocity };
+        (self.net, self.velocity) = (self.net.architecture().assemble(moved), velocity);
         batch_loss
     }
 }

@@ -13,6 +13,14 @@ use nonvac_stochastic::{self as stochastic, Predictions, Sampler, Shape};
 use crate::control::{Control, Progress, RunError};
 use crate::prepared::Prepared;
 
+/// Refuses rows on which a kind that `config` names would be void.
+pub fn check_rows(config: &CertifyConfig, task: &Task) -> Result<(), RunError> {
+    if config.kinds.contains(&Kind::Disagreement) {
+        task.check_fresh_inputs()?;
+    }
+    Ok(())
+}
+
 pub struct Certifier<'a> {
     pub task: &'a Task,
     pub prepared: &'a Prepared,

@@ -12,7 +12,7 @@ use nonvac_net::Batches;
 use nonvac_stochastic::Predictions;
 use serde::Serialize;
 
-use crate::certifier::Certifier;
+use crate::certifier::{Certifier, check_rows};
 use crate::control::{Control, RunError};
 use crate::engine::Engine;
 use crate::prepared::Prepared;
@@ -79,6 +79,9 @@ impl Claim<'_> {
                 "data.order must be \"file\": the prefix of a net trained elsewhere is the file's first rows",
             );
         }
+        if config.data.standardise {
+            return refuse("data.standardise is for nets that nonvac trains: give the rows as your net takes them");
+        }
         if experiment.states("model.width") && config.model.width != self.net.width {
             return refuse(&format!("model.width is {}, but the net has width {}", config.model.width, self.net.width));
         }
@@ -120,6 +123,7 @@ impl Engine {
     pub fn certify(&self, claim: Claim, experiment: &Experiment, data: &Arc<Dataset>) -> Result<Certified, RunError> {
         let config = claim.config(experiment, data)?;
         let task = &task_of(&config, data)?;
+        check_rows(&config.certify, task)?;
         let expected = [claim.net.width, task.train().inputs().features(), task.outputs()];
         for (role, weights) in [("net", Some(claim.net)), ("prior", claim.prior), ("initialisation", claim.init)] {
             weights.map_or(Ok(()), |weights| check_shape(role, weights, expected))?;

@@ -10,7 +10,7 @@ use nonvac_data::{Dataset, Task, Weights};
 use nonvac_experiment::{Config, Curves, Experiment, Record, Run, StopOn, Store};
 use nonvac_net::{Diverged, Net, Rule, Stopping, Training};
 
-use crate::certifier::Certifier;
+use crate::certifier::{Certifier, check_rows};
 use crate::control::{Control, Progress, RunError};
 use crate::engine::Engine;
 use crate::prepared::Prepared;
@@ -126,6 +126,7 @@ impl Engine {
             return Err(RunError::BadInput(format!("{} changed after the run was planned", config.data.source)));
         }
         let task = Task::new(data.clone(), &config.preparation())?;
+        check_rows(&config.certify, &task)?;
         let warnings = task.warnings();
         warnings.iter().for_each(|warning| (control.progress)(Progress::Warning(warning.clone())));
         let sizes = [config.model.width, task.train().inputs().features(), task.outputs()];

@@ -5,7 +5,7 @@ use nonvac_kernels::math::squared_distance;
 use nonvac_kernels::noise::TAIL_MASS;
 
 /// Past this, `f32` rounding could outgrow its allowance, so a sampled loss is taken to be 1.
-const LARGEST_NORM: f64 = 1e4;
+const LARGEST_NORM: f64 = 1e3;
 
 pub fn norm(values: &[f32]) -> f64 {
     values.iter().map(|value| f64::from(*value).powi(2)).sum::<f64>().sqrt()

@@ -12,10 +12,10 @@ use super::Sizes;
 use super::barrier::Barrier;
 use super::panel::{Panel, split};
 use super::product::{Operand, group_from, vectors, vectors_mut};
-use super::tile::{GROUP, Tile};
+use super::tile::{GROUP, NO_LINE, Tile};
 use crate::layer::{Step, VectorUnit};
 use crate::math::exp_negative;
-use crate::simd::{Aligned, LANES, arch, vectorised};
+use crate::simd::{Aligned, LANES, arch, prefetch, vectorised};
 
 /// Below this many multiply-adds a tile, a thread costs more than it saves.
 const WORK_PER_THREAD: usize = 500_000;
@@ -169,6 +169,13 @@ impl WithSimd for Backward<'_> {
         let (u, velocity) = (vectors_mut::<S>(&mut units.u.values), vectors_mut::<S>(&mut units.u_velocity.values));
         let gradient = Operand::new(simd, &units.slope, columns);
         for group in turn.tile.by_column.groups() {
+            // In a wide net these rows have left the cache, and the product takes long enough to hide their return.
+            for line in group.lines.into_iter().filter(|line| *line != NO_LINE) {
+                for first in (line * columns..).step_by(LANES).take(columns / LANES) {
+                    prefetch(u.as_ptr().cast::<f32>().wrapping_add(first));
+                    prefetch(velocity.as_ptr().cast::<f32>().wrapping_add(first));
+                }
+            }
             gradient.multiply(
                 group.lines,
                 group.entries(),
