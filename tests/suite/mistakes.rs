@@ -142,3 +142,15 @@ fn the_thread_count_changes_no_bit() {
     let expected = run(1);
     assert!(run(2) == expected && run(3) == expected);
 }
+
+#[test]
+fn a_net_that_one_step_threw_far_away_is_a_failure_and_not_a_number() {
+    let (values, _) = arrays(1000, 6, 3);
+    let unrelated: Vec<usize> = (0..1000).map(|row| row % 3).collect();
+    let run = |rate: f64| {
+        let job = job().set("train.learning_rate", rate).set("train.max_epochs", 3);
+        job.run(Dataset::from_arrays(values.clone(), 6, &unrelated).unwrap())
+    };
+    assert!(run(10.0).unwrap_err().to_string().contains("diverged"));
+    assert!(!run(0.01).unwrap().record.converged);
+}

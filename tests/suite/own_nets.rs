@@ -73,3 +73,12 @@ fn predict_applies_the_stored_preprocessing_and_names() {
     sandbox.write("zero.csv", "a,b,c,d,e,f\n0,0,0,0,0,0\n");
     sandbox.nonvac(&format!("predict {plain} zero.csv --json")).exits(0).prints("[null]").notes("tie");
 }
+
+#[test]
+fn a_run_that_keeps_other_class_names_says_so() {
+    let sandbox = Sandbox::with_experiment("");
+    trained(&sandbox, "");
+    assert!(!sandbox.nonvac("run e.toml").exits(0).stderr.contains("--force takes"));
+    sandbox.write("blobs.csv", blobs(300).replace("red", "rose"));
+    sandbox.nonvac("run e.toml").exits(0).notes("--force takes");
+}

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use clap::ValueHint;
 use nonvac_data::{DataError, Dataset, Origin, Preparation, Source, Task};
-use nonvac_experiment::{Experiment, Plan, Results, Run, Store};
+use nonvac_experiment::{Experiment, Plan, Record, Results, Run, Store};
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal::note;
@@ -107,6 +107,18 @@ impl Datasets {
         }
         self.loaded.insert(source.clone(), data.clone());
         Ok(data)
+    }
+
+    /// Names are no part of an id, so a finished run may have come from a file that names things otherwise.
+    pub fn warn_of_other_names(&self, run: &Run, record: &Record) {
+        let Some(data) = self.loaded.get(&run.config.source()) else { return };
+        if record.layout != *data.layout() || record.classes.join("/") != data.class_names().join("/") {
+            note(&format!(
+                "warning: run {} has the same rows, but keeps the class and column names of {}, which `predict` uses; \
+                 --force takes those of {}",
+                run.id, record.config.data.source, run.config.data.source
+            ));
+        }
     }
 
     /// The data of each run. Whatever is wrong with any of it is found here, before the first run starts.

@@ -1,5 +1,7 @@
 //! The noise stream as a CubeCL kernel: the same bits as on the CPU, and the same series to turn them into normals.
 
+#![allow(clippy::needless_range_loop, clippy::manual_div_ceil, reason = "kernel code has only part of Rust")]
+
 use burn::backend::TensorMetadata;
 use burn::tensor::{DType, Device};
 use burn_cubecl::CubeBackend;

@@ -86,6 +86,8 @@ pub fn squared_distance(a: &[f32], b: &[f32]) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use std::f64::consts::FRAC_PI_2;
+
     use super::*;
 
     fn worst(from: f64, to: f64, error: impl Fn(f32, f64) -> f64) -> f64 {
@@ -101,8 +103,8 @@ mod tests {
             worst(-9.0, 9.0, |x, exact| f64::from(erf_and_slope(x).0) - libm::erf(exact)),
             worst(-9.0, 9.0, |x, exact| f64::from(normal_cdf_and_density(x).0) - libm::erfc(-exact / root_two) / 2.0),
             worst(1e-10, 0.9999, |x, exact| f64::from(ln(x)) / exact.ln() - 1.0),
-            worst(-1.5708, 1.5708, |x, exact| f64::from(sin_cos(x).0) - exact.sin()),
-            worst(-1.5708, 1.5708, |x, exact| f64::from(sin_cos(x).1) - exact.cos()),
+            worst(-FRAC_PI_2, FRAC_PI_2, |x, exact| f64::from(sin_cos(x).0) - exact.sin()),
+            worst(-FRAC_PI_2, FRAC_PI_2, |x, exact| f64::from(sin_cos(x).1) - exact.cos()),
         ];
         assert!(errors.iter().all(|error| *error < 5e-7), "{errors:?}");
     }

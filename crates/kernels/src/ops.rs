@@ -11,7 +11,8 @@ use burn::backend::{Backend, Dispatch, DispatchDevice, TensorMetadata, backend_e
 use burn::tensor::{Device, Tensor, TensorData};
 
 use crate::cpu::Sizes;
-pub use crate::cpu::epoch::{Epoch, cross_entropy};
+pub use crate::cpu::epoch::Epoch;
+pub use crate::cpu::loss::cross_entropy;
 pub use crate::cpu::outputs::Sweep;
 use crate::cpu::tile::Tile;
 use crate::noise::Noise;
@@ -32,7 +33,7 @@ fn sizes<B: Backend>(u: &FloatTensor<B>, v: &FloatTensor<B>) -> Sizes {
 /// Backends whose tensors are in host memory share one implementation.
 #[backend_extension(Flex: cfg(feature = "flex"), NdArray: cfg(feature = "ndarray"))]
 trait CpuOps: Backend {
-    #[expect(clippy::type_complexity, reason = "the macro routes only the tensors that it can see")]
+    #[allow(clippy::type_complexity, reason = "the macro routes only the tensors that it can see")]
     fn epoch(
         u: FloatTensor<Self>,
         v: FloatTensor<Self>,

@@ -9,8 +9,11 @@ use crate::curve::Curve;
 use crate::module::{Net, to_host};
 use crate::sgd::{Rule, Sgd};
 
-/// A net this far from its start, in squared distance, has diverged. Ordinary runs stay under 10⁴.
+/// A net this far from its start, in squared distance, has diverged.
 const DIVERGED_DISTANCE: f32 = 1e8;
+
+/// So has a net this far away that does no better than guessing, as when one huge step kills every GELU unit.
+const LOST_DISTANCE: f32 = 1e4;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Stopping {
@@ -63,8 +66,10 @@ impl Training {
         let loss = if stopping.on_train_set { net.mean_loss(data) } else { last_batch };
         let summary = to_host(Tensor::cat(vec![loss, net.distance(init, data.batches().placement().is_tuned())], 0));
         let (loss, moved) = (summary[0], summary[1]);
+        let guessing = 0.999 * (net.outputs().max(2) as f32).ln();
+        let lost = moved > LOST_DISTANCE && loss > guessing && to_host(net.mean_loss(data))[0] > guessing;
         self.log.epochs += 1;
-        if loss.is_finite() && moved < DIVERGED_DISTANCE {
+        if loss.is_finite() && moved < DIVERGED_DISTANCE && !lost {
             self.log.converged = f64::from(loss) < stopping.loss;
             self.log.losses.push(self.log.epochs, loss);
             Ok(loss)

@@ -157,6 +157,9 @@ impl Args {
         if !earlier.is_empty() {
             note(&format!("{} finished earlier; --force computes again.", count(earlier.len(), "run")));
         }
+        for (run, record) in settled.iter().filter_map(|entry| Some((&entry.run, entry.record()?))) {
+            datasets.warn_of_other_names(run, record);
+        }
         if self.json {
             earlier.iter().try_for_each(print_json)?;
         }

@@ -2,6 +2,7 @@
 
 mod barrier;
 pub mod epoch;
+pub mod loss;
 pub mod moment;
 pub mod outputs;
 mod panel;
@@ -9,6 +10,7 @@ mod product;
 #[cfg(test)]
 mod tests;
 pub mod tile;
+mod units;
 
 /// The sizes of a net: U is `width` × `features`, and V is `outputs` × `width`.
 #[derive(Clone, Copy)]

@@ -85,6 +85,7 @@ impl<'a, S: Simd> Operand<'a, S> {
             let row = |offset: usize| &dense[(first + offset) * stride..][..depth];
             let (a, b, c, d) = (row(0), row(1), row(2), row(3));
             let entries = a.iter().zip(b).zip(c).zip(d).map(|(((a, b), c), d)| [*a, *b, *c, *d]).enumerate();
+            #[expect(clippy::redundant_closure, reason = "a `&mut` closure is not always inlined, and loses its SIMD")]
             self.multiply(
                 group_from(first, lines),
                 entries,

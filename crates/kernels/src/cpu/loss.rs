@@ -1,0 +1,41 @@
+//! The cross-entropy and its gradient in the scores.
+
+use crate::math::exp_negative;
+use crate::simd::{LANES, vectorised};
+
+/// The cross-entropy of one row's scores. One score means the logistic loss.
+pub fn cross_entropy(scores: &[f32], label: u32) -> f64 {
+    let pair = [0.0, scores[0]];
+    let scores = if scores.len() == 1 { &pair } else { scores };
+    let top = f64::from(scores.iter().copied().fold(f32::MIN, f32::max));
+    let total: f64 = scores.iter().map(|score| libm::exp(f64::from(*score) - top)).sum();
+    top + libm::log(total) - f64::from(scores[label as usize])
+}
+
+/// Replaces each row's scores by the gradient of the batch's mean cross-entropy in them.
+pub fn differentiate(scores: &mut [f32], outputs: usize, labels: &[u32], batch_rows: usize) {
+    let (stride, share) = (outputs.next_multiple_of(LANES), 1.0 / batch_rows as f32);
+    vectorised(
+        #[inline(always)]
+        || {
+            // The logistic loss is the softmax loss of the scores (f, 0), in which label 1 comes first.
+            let classes = outputs.max(2);
+            for row in scores.chunks_exact_mut(stride) {
+                let top = row[..classes].iter().fold(f32::MIN, |top, &score| if score > top { score } else { top });
+                for lanes in row.as_chunks_mut::<LANES>().0 {
+                    *lanes = lanes.map(|score| score - top);
+                }
+            }
+            for score in scores.iter_mut() {
+                *score = exp_negative(if *score > 0.0 { 0.0 } else { *score });
+            }
+            for (row, label) in scores.chunks_exact_mut(stride).zip(labels) {
+                let scale = share / row[..classes].iter().sum::<f32>();
+                for lanes in row.as_chunks_mut::<LANES>().0 {
+                    *lanes = lanes.map(|weight| weight * scale);
+                }
+                row[if outputs == 1 { 1 - *label } else { *label } as usize] -= share;
+            }
+        },
+    );
+}
