@@ -1,5 +1,6 @@
 //! The kernels as Burn backend extensions, and tensor-level functions that call them.
 
+#![cfg_attr(not(any(feature = "flex", feature = "ndarray")), allow(unused, reason = "there is no CPU backend to call"))]
 #![cfg_attr(feature = "ndarray", expect(deprecated, reason = "ndarray is supported for as long as Burn ships it"))]
 
 #[cfg(feature = "flex")]
