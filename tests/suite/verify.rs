@@ -236,9 +236,9 @@ fn errors_of(stored: &Stored, task: &nonvac_data::Task) -> u64 {
 
 #[test]
 fn a_chaotic_run_rests_on_the_products_own_replay() {
-    // Steps this large amplify rounding errors until f32 and f64 have nothing in common.
-    let chaos = "--set certify.kinds=['holdout'] --set model.activation=shel --set train.learning_rate=1.0 \
-                 --set train.batch_size=10 --set coupling.max_epochs=40 --set coupling.patience=0";
+    // Many noisy steps amplify rounding errors until f32 and f64 have nothing in common. Larger ones would diverge.
+    let chaos = "--set certify.kinds=['holdout'] --set model.activation=shel --set train.learning_rate=0.05 \
+                 --set train.batch_size=3 --set coupling.max_epochs=12 --set coupling.patience=0";
     for kernels in ["tuned", "plain"] {
         let stored = Stored::new(&format!("{chaos} --kernels {kernels}"));
         stored.verify("--replay").exits(0).prints("rests on nonvac's own replay");
