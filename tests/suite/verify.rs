@@ -236,9 +236,10 @@ fn errors_of(stored: &Stored, task: &nonvac_data::Task) -> u64 {
 
 #[test]
 fn a_chaotic_run_rests_on_the_products_own_replay() {
-    // Many noisy steps amplify rounding errors until f32 and f64 have nothing in common. Larger ones would diverge.
-    let chaos = "--set certify.kinds=['holdout'] --set model.activation=shel --set train.learning_rate=0.05 \
-                 --set train.batch_size=3 --set coupling.max_epochs=12 --set coupling.patience=0";
+    // Within one epoch, these noisy steps leave f32 and f64 with nothing in common. Much larger ones would diverge.
+    let chaos = "--set certify.kinds=['holdout'] --set model.activation=shel --set train.learning_rate=0.1 \
+                 --set train.batch_size=2 --set train.max_epochs=6 --set coupling.max_epochs=6 \
+                 --set coupling.patience=0";
     for kernels in ["tuned", "plain"] {
         let stored = Stored::new(&format!("{chaos} --kernels {kernels}"));
         stored.verify("--replay").exits(0).prints("rests on nonvac's own replay");
