@@ -29,7 +29,7 @@ impl WithSimd for Columns<'_> {
                 for (place, line) in group.lines.into_iter().enumerate() {
                     if (self.first..self.first + MAX_COLUMNS).contains(&line) {
                         for (row, values) in group.entries() {
-                            dense[row * MAX_COLUMNS + line - self.first] = values[place];
+                            dense[row * MAX_COLUMNS + line - self.first] = *values[place];
                         }
                     }
                 }

@@ -8,6 +8,9 @@ use super::tile::{GROUP, NO_LINE};
 pub trait Sink<S: Simd>: FnMut(usize, S::f32s) {}
 impl<S: Simd, F: FnMut(usize, S::f32s)> Sink<S> for F {}
 
+/// A position, and each line's value there. References let a value be broadcast straight from memory.
+pub type Entry<'a> = (usize, [&'a f32; GROUP]);
+
 #[inline(always)]
 pub fn vectors<S: Simd>(values: &[f32]) -> &[S::f32s] {
     S::as_simd_f32s(values).0
@@ -34,47 +37,46 @@ impl<'a, S: Simd> Operand<'a, S> {
 
     /// For each of `lines`, sums value × row `position` of this matrix over the `entries`.
     #[inline(always)]
-    pub fn multiply(
+    pub fn multiply<'e>(
         &self,
         lines: [usize; GROUP],
-        entries: impl Iterator<Item = (usize, [f32; GROUP])> + Clone,
-        mut sink: impl Sink<S>,
+        entries: impl Iterator<Item = Entry<'e>> + Clone,
+        sink: impl Sink<S>,
     ) {
-        let mut first = 0;
-        while first < self.stride {
-            first += match self.stride - first {
-                4.. if S::REGISTER_COUNT >= 32 => self.columns::<4>(first, lines, entries.clone(), &mut sink),
-                3 | 5.. => self.columns::<3>(first, lines, entries.clone(), &mut sink),
-                2 | 4 => self.columns::<2>(first, lines, entries.clone(), &mut sink),
-                _ => self.columns::<1>(first, lines, entries.clone(), &mut sink),
-            };
+        // In 16 registers, three columns leave none to spare, and the sums spill to memory.
+        let roomy = S::REGISTER_COUNT >= 32;
+        match self.stride {
+            stride if roomy && stride % 4 == 0 => self.strips::<4>(lines, entries, sink),
+            stride if roomy && stride % 3 == 0 => self.strips::<3>(lines, entries, sink),
+            stride if stride % 2 == 0 => self.strips::<2>(lines, entries, sink),
+            _ => self.strips::<1>(lines, entries, sink),
         }
     }
 
+    /// The product, `N` vectors of each row at a time. `N` divides the stride.
     #[inline(always)]
-    fn columns<const N: usize>(
+    fn strips<'e, const N: usize>(
         &self,
-        first: usize,
         lines: [usize; GROUP],
-        entries: impl Iterator<Item = (usize, [f32; GROUP])>,
-        sink: &mut impl Sink<S>,
-    ) -> usize {
-        let sums = if self.stride == N {
-            // With a constant stride, the inner loop has one bounds check and no multiplication.
-            let rows = self.vectors.as_chunks::<N>().0;
-            sum_products(self.simd, entries, |position| &rows[position])
-        } else {
-            let row = |position: usize| self.vectors[position * self.stride + first..].first_chunk();
-            sum_products::<S, N>(self.simd, entries, |position| row(position).expect("a whole row"))
-        };
-        for (line, sums) in lines.into_iter().zip(sums) {
-            if line != NO_LINE {
-                for (column, sum) in sums.into_iter().enumerate() {
-                    sink(line * self.stride + first + column, sum);
+        entries: impl Iterator<Item = Entry<'e>> + Clone,
+        mut sink: impl Sink<S>,
+    ) {
+        let strips = self.stride / N;
+        for strip in 0..strips {
+            let rows = &self.vectors.as_chunks::<N>().0[strip..];
+            let sums = match strips {
+                // With a constant stride, the inner loop has no multiplication.
+                1 => sum_products(self.simd, entries.clone(), |position| &rows[position]),
+                _ => sum_products(self.simd, entries.clone(), |position| &rows[position * strips]),
+            };
+            for (line, sums) in lines.into_iter().zip(sums) {
+                if line != NO_LINE {
+                    for (column, sum) in sums.into_iter().enumerate() {
+                        sink(line * self.stride + strip * N + column, sum);
+                    }
                 }
             }
         }
-        N
     }
 
     /// Multiplies by the first `lines` rows of a dense matrix, whose rows are `stride` apart and `depth` long.
@@ -84,7 +86,7 @@ impl<'a, S: Simd> Operand<'a, S> {
         for first in (0..lines).step_by(GROUP) {
             let row = |offset: usize| &dense[(first + offset) * stride..][..depth];
             let (a, b, c, d) = (row(0), row(1), row(2), row(3));
-            let entries = a.iter().zip(b).zip(c).zip(d).map(|(((a, b), c), d)| [*a, *b, *c, *d]).enumerate();
+            let entries = a.iter().zip(b).zip(c).zip(d).map(|(((a, b), c), d)| [a, b, c, d]).enumerate();
             #[expect(clippy::redundant_closure, reason = "a `&mut` closure is not always inlined, and loses its SIMD")]
             self.multiply(
                 group_from(first, lines),
@@ -97,16 +99,16 @@ impl<'a, S: Simd> Operand<'a, S> {
 }
 
 #[inline(always)]
-fn sum_products<'a, S: Simd, const N: usize>(
+fn sum_products<'a, 'e, S: Simd, const N: usize>(
     simd: S,
-    entries: impl Iterator<Item = (usize, [f32; GROUP])>,
+    entries: impl Iterator<Item = Entry<'e>>,
     row: impl Fn(usize) -> &'a [S::f32s; N],
 ) -> [[S::f32s; N]; GROUP] {
     let mut sums = [[simd.splat_f32s(0.0); N]; GROUP];
     for (position, values) in entries {
         let row = row(position);
         for (sums, value) in sums.iter_mut().zip(values) {
-            let value = simd.splat_f32s(value);
+            let value = simd.splat_f32s(*value);
             for (sum, vector) in sums.iter_mut().zip(row) {
                 *sum = simd.mul_add_f32s(value, *vector, *sum);
             }

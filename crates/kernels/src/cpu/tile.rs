@@ -35,11 +35,11 @@ pub struct Group<'a> {
 
 impl Group<'_> {
     #[inline(always)]
-    pub fn entries(&self) -> impl Iterator<Item = (usize, [f32; GROUP])> + Clone {
+    pub fn entries(&self) -> impl Iterator<Item = (usize, [&f32; GROUP])> + Clone {
         self.positions.iter().zip(self.values).map(|(position, values)| {
             prefetch(std::ptr::from_ref(position).wrapping_add(ENTRIES_AHEAD));
             prefetch(std::ptr::from_ref(values).wrapping_add(ENTRIES_AHEAD));
-            (usize::from(*position), *values)
+            (usize::from(*position), values.each_ref())
         })
     }
 }

@@ -147,7 +147,7 @@ impl WithSimd for Backward<'_> {
             let by_row = errors[..rows * padded_outputs].chunks_exact(padded_outputs);
             Operand::new(simd, &units.hidden, columns).multiply(
                 group_from(first, outputs),
-                by_row.map(|row| row.as_chunks::<GROUP>().0[first / GROUP]).enumerate(),
+                by_row.map(|row| row.as_chunks::<GROUP>().0[first / GROUP].each_ref()).enumerate(),
                 #[inline(always)]
                 |index: usize, sum| update(simd, &turn, &mut v[index], &mut velocity[index], sum),
             );
