@@ -78,7 +78,7 @@ fn breakdown(html: &mut Html, kind: Kind, certificates: &[&Certificate]) {
     }
 
     let first = certificates[0];
-    let star = if wording::assumes_star(first) { ", assumes ⋆" } else { "" };
+    let star = if wording::assumes_star(first) { ", assumes\u{a0}⋆" } else { "" };
     let subject = if first.certifies == Subject::Prior { ", about the prefix net" } else { "" };
     let each = if certificates.len() > 1 { " for each run" } else { "" };
     html.markup("<div>").element("h3", format!("{kind} {}", wording::bound(bound)));

@@ -55,7 +55,7 @@ fn a_report_has_each_bound_with_its_terms_curves_and_provenance() {
         assert!((0.0..0.001).contains(&(shown - record.certificates[&kind].bound)), "{kind}");
     }
     for part in
-        ["KL term", "assumes ⋆", "about the prefix net", "Training loss", "● the prior", &run.id, &run.facts.hash]
+        ["KL term", "assumes\u{a0}⋆", "about the prefix net", "Training loss", "● the prior", &run.id, &run.facts.hash]
     {
         assert!(page.contains(part), "{part}");
     }
