@@ -22,6 +22,8 @@ pub struct Facts {
     pub classes: usize,
     pub test_rows: usize,
     pub unlabelled_rows: usize,
+    /// Whether categories or fill values are fitted on the prefix.
+    pub encoded: bool,
 }
 
 /// How the training file was laid out, so that test files and later inputs are read alike.
@@ -119,6 +121,7 @@ impl Dataset {
             classes: self.classes.len(),
             test_rows: self.test.as_ref().map_or(0, |test| test.labels.len()),
             unlabelled_rows: self.unlabelled.as_ref().map_or(0, |matrix| matrix.rows()),
+            encoded: false,
         }
     }
 

@@ -30,11 +30,13 @@ pub struct Source {
     /// Test rows, in place of any that come with `origin`.
     pub test: Option<PathBuf>,
     pub unlabelled: Option<PathBuf>,
+    /// Columns to ignore, named as `label` is.
+    pub drop: Vec<String>,
 }
 
 impl From<Origin> for Source {
     fn from(origin: Origin) -> Self {
-        Self { origin, label: None, header: None, test: None, unlabelled: None }
+        Self { origin, label: None, header: None, test: None, unlabelled: None, drop: Vec::new() }
     }
 }
 

@@ -27,6 +27,10 @@ pub struct Preparation {
     pub shuffle: bool,
     pub standardise: bool,
     pub constant_feature: bool,
+    /// Whether each row is finally scaled to length 1.
+    pub unit_length: bool,
+    /// Multiplies every value.
+    pub scale: f64,
     /// The share of the training rows that a prior may see.
     pub prefix: f64,
     pub seed: u64,
@@ -41,6 +45,8 @@ impl Default for Preparation {
             shuffle: true,
             standardise: false,
             constant_feature: false,
+            unit_length: true,
+            scale: 1.0,
             prefix: 0.6,
             seed: 0,
         }

@@ -133,6 +133,7 @@ impl Config {
             header: data.header,
             test: data.test.clone(),
             unlabelled: data.unlabelled.clone(),
+            drop: Vec::new(),
         }
     }
 
@@ -147,6 +148,7 @@ impl Config {
             constant_feature: self.data.constant_feature,
             prefix: self.coupling.prefix,
             seed: self.train.seed,
+            ..Preparation::default()
         }
     }
 

@@ -25,6 +25,7 @@ impl Choice<'_> {
             header: self.get("data.header"),
             test: self.get("data.test"),
             unlabelled: self.get("data.unlabelled"),
+            drop: Vec::new(),
         }
     }
 

@@ -76,7 +76,7 @@ impl Named {
             Self::Fashion => (FASHION_HASH, 60_000, 784),
             Self::Cifar10 => (CIFAR10_HASH, 50_000, 3072),
         };
-        Facts { hash: hash.into(), rows, features, classes: 10, test_rows: 10_000, unlabelled_rows: 0 }
+        Facts { hash: hash.into(), rows, features, classes: 10, test_rows: 10_000, unlabelled_rows: 0, encoded: false }
     }
 
     /// "built in", the folder that holds the set, or `None` if it would have to be downloaded. No file is read.

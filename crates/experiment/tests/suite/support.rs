@@ -2,7 +2,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use nonvac_bounds::{Evidence, Holdout, Kind};
-use nonvac_data::{Facts, Origin};
+use nonvac_data::{Facts, Named, Origin};
 use nonvac_experiment::{Experiment, ExperimentError, Plan, Record, Results, Run, Store};
 use tempfile::TempDir;
 
@@ -49,7 +49,7 @@ pub fn plan_of(experiment: &Experiment) -> Result<Plan, ExperimentError> {
         Ok(match source.origin {
             Origin::Named(named) => named.facts(),
             Origin::Path(_) => {
-                Facts { hash: "own".into(), rows: 100, features: 3, classes: 2, test_rows: 0, unlabelled_rows: 0 }
+                Facts { hash: "own".into(), rows: 100, features: 3, classes: 2, test_rows: 0, ..Named::Mnist.facts() }
             }
         })
     })
