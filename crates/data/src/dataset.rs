@@ -99,6 +99,25 @@ impl Dataset {
         })
     }
 
+    /// Some of the training rows, with other labels, as a data set of their own.
+    pub(crate) fn part(&self, rows: &[usize], labels: Vec<u32>, classes: Vec<String>) -> Parsed<Self> {
+        Ok(Self {
+            train: Labelled { matrix: Arc::new(self.train.matrix.select(rows)?), labels },
+            test: None,
+            unlabelled: None,
+            layout: self.layout.clone(),
+            notes: Vec::new(),
+            published: self.published,
+            hash: OnceLock::new(),
+            classes,
+        })
+    }
+
+    /// The number of training values that are not zero, if only those are stored.
+    pub fn stored_values(&self) -> Option<usize> {
+        None
+    }
+
     pub(crate) fn set_test(&mut self, matrix: Matrix, labels: &Labels) -> Parsed<()> {
         self.layout.check_width(&matrix)?;
         self.test = Some(Labelled::new(matrix, labels, &self.classes)?);

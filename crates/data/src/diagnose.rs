@@ -7,6 +7,13 @@ use crate::error::{quote, quote_list};
 use crate::matrix::{Matrix, Row};
 use crate::rows::Inputs;
 
+/// Whether a warning says that certificates are void, or may be. It also knows the warnings in older records.
+pub fn voids_bounds(warning: &str) -> bool {
+    ["certificates that rest on them are void", "That voids every certificate. Set data.order = \"shuffled\""]
+        .iter()
+        .any(|end| warning.ends_with(end))
+}
+
 /// Columns of whole numbers that never repeat, and that are named like an id or nearly fill their range.
 pub(crate) fn id_columns(matrix: &Matrix, layout: &Layout) -> Vec<String> {
     let rows = matrix.rows();
@@ -55,7 +62,7 @@ pub(crate) fn lone_class(labels: &[u32], classes: &[String]) -> Option<String> {
     Some(format!("only row {} has the label {name}. Check that it is no typing mistake or header", row + 1))
 }
 
-fn class_counts(labels: &[u32], classes: usize) -> Vec<f64> {
+pub(crate) fn class_counts(labels: &[u32], classes: usize) -> Vec<f64> {
     let mut counts = vec![0.0; classes];
     labels.iter().for_each(|&label| counts[label as usize] += 1.0);
     counts

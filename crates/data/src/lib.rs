@@ -11,7 +11,7 @@
 //! let data = Dataset::from_arrays(values, 2, &labels)?;
 //! let task = Task::new(data.into(), &Preparation { shuffle: false, ..Preparation::default() })?;
 //! assert_eq!((task.prefix().rows().len(), task.bound_set().rows().len()), (24, 16));
-//! assert_eq!(task.train().inputs().unit_row_f64(1), [0.6, 0.8]);
+//! assert_eq!(task.train().inputs().row_f64(1), [0.6, 0.8]);
 //! # Ok::<(), nonvac_data::DataError>(())
 //! ```
 
@@ -24,20 +24,24 @@ mod limits;
 mod load;
 mod matrix;
 mod named;
-mod parameters;
+mod preparation;
 mod preprocessing;
 mod random;
 mod rows;
+mod split;
 mod task;
 mod unpack;
 mod weights;
 
 pub use dataset::{Dataset, Facts, Layout};
+pub use diagnose::voids_bounds;
 pub use error::DataError;
 pub use load::{Origin, Source, load, read_inputs};
 pub use named::Named;
-pub use parameters::{Layer, Parameters};
+pub use preparation::{Preparation, SplitError, check_split, held_out_rows, prefix_rows};
 pub use preprocessing::{Preprocessing, Standardisation};
+pub use random::epoch_order;
 pub use rows::{Example, Inputs, Rows};
-pub use task::{BoundSet, Prefix, Preparation, Task, prefix_rows};
-pub use weights::Weights;
+pub use split::Split;
+pub use task::{BoundSet, Prefix, Task};
+pub use weights::{Layer, Parameters, Weights};

@@ -108,6 +108,10 @@ impl Matrix {
         Ok(())
     }
 
+    pub fn select(&self, rows: &[usize]) -> Parsed<Self> {
+        Self::collect(rows.iter().flat_map(|&row| self.row(row).to_vec()), self.columns)
+    }
+
     pub fn rows(&self) -> usize {
         self.values.len() / self.columns
     }

@@ -41,9 +41,23 @@ impl Stream {
     }
 }
 
-/// A uniform permutation of `0..rows`, by Fisher and Yates.
+/// The order in which a data set's rows are shuffled.
 pub(crate) fn permutation(rows: usize, seed: u64) -> Vec<u32> {
-    let mut stream = Stream::new("shuffle", seed);
+    shuffled(rows, Stream::new("shuffle", seed))
+}
+
+/// A uniform permutation of `0..rows` for one epoch, from the seed and the epoch alone.
+pub fn epoch_order(rows: usize, seed: u64, epoch: u32) -> Vec<u32> {
+    shuffled(rows, Stream::new(&format!("epoch {epoch:010}"), seed))
+}
+
+/// Marks a uniformly random subset of `count` among `rows`.
+pub(crate) fn subset(rows: usize, count: usize, seed: u64) -> Vec<bool> {
+    shuffled(rows, Stream::new("held out", seed)).into_iter().map(|rank| (rank as usize) < count).collect()
+}
+
+/// A uniform permutation of `0..rows`, by Fisher and Yates.
+fn shuffled(rows: usize, mut stream: Stream) -> Vec<u32> {
     let mut order: Vec<u32> = (0..rows as u32).collect();
     for last in (1..rows).rev() {
         order.swap(last, stream.below(last + 1));

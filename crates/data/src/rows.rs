@@ -41,9 +41,51 @@ impl Inputs {
         Self { range: self.range.start + range.start..self.range.start + range.end, ..self.clone() }
     }
 
-    /// Writes a row, preprocessed and L2-normalised, to `out`, whose length must be [`Inputs::features`].
-    /// An all-zero row stays zero. Each value is within 2⁻²³ of [`Inputs::unit_row_f64`]'s, relatively, unless it
-    /// underflows.
+    /// The rows at `indices`, in that order.
+    pub fn select(&self, indices: &[u32]) -> Self {
+        let order = indices.iter().map(|&index| self.file_row(index as usize) as u32).collect();
+        Self { order: Some(order), range: 0..indices.len(), ..self.clone() }
+    }
+
+    /// Whether both are the same rows of the same values, in the same order and preprocessed alike.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.len() == other.len()
+            && self.preprocessing == other.preprocessing
+            && (0..self.len()).all(|row| self.file_row(row) == other.file_row(row))
+            && (Arc::ptr_eq(&self.matrix, &other.matrix) || self.matrix == other.matrix)
+    }
+
+    /// Whether every row has length 1, or is all zeros.
+    pub fn is_unit_length(&self) -> bool {
+        self.preprocessing.unit_length
+    }
+
+    /// Whether the rows are wide and mostly zeros, so that [`Inputs::write_sparse_row`] is the fast way to read them.
+    pub fn is_sparse(&self) -> bool {
+        false
+    }
+
+    /// Writes a row as the net sees it to `out`, whose length must be [`Inputs::features`]. Every value is finite.
+    pub fn write_row(&self, index: usize, out: &mut [f32]) {
+        assert_eq!(out.len(), self.features(), "the buffer must hold one row");
+        self.preprocessing.write_row(self.raw_row(index), out);
+    }
+
+    /// A row as the net sees it. Rows of unit length are normalised in double precision, and [`Inputs::write_row`] is
+    /// within 2⁻²³ of each value, relatively, unless it underflows. Other rows have exactly the values that it writes.
+    pub fn row_f64(&self, index: usize) -> Vec<f64> {
+        self.preprocessing.row_f64(self.raw_row(index))
+    }
+
+    /// Replaces the content of `out` by the columns, ascending, and values of [`Inputs::write_row`] that are not zero.
+    pub fn write_sparse_row(&self, index: usize, out: &mut Vec<(u32, f32)>) {
+        let mut dense = vec![0.0; self.features()];
+        self.write_row(index, &mut dense);
+        out.clear();
+        out.extend((0..).zip(dense).filter(|&(_, value)| value != 0.0));
+    }
+
+    /// Like [`Inputs::write_row`], but scales the row to length 1 whatever the settings. An all-zero row stays zero.
     pub fn write_unit_row(&self, index: usize, out: &mut [f32]) {
         assert_eq!(out.len(), self.features(), "the buffer must hold one row");
         self.preprocessing.write_unit_row(self.raw_row(index), out);
@@ -105,6 +147,12 @@ impl Rows {
     pub fn slice(&self, range: Range<usize>) -> Self {
         Self { inputs: self.inputs.slice(range), labels: self.labels.clone() }
     }
+
+    /// The rows at `indices`, in that order.
+    pub fn select(&self, indices: &[u32]) -> Self {
+        let labels = indices.iter().map(|&index| self.labels()[index as usize]).collect();
+        Self { inputs: self.inputs.select(indices), labels }
+    }
 }
 
 impl fmt::Debug for Rows {
@@ -116,7 +164,7 @@ impl fmt::Debug for Rows {
 /// One item of [`Rows`] as a Burn data set.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Example {
-    /// Preprocessed and L2-normalised.
+    /// As the net sees it.
     pub input: Vec<f32>,
     pub label: u32,
 }
@@ -124,7 +172,7 @@ pub struct Example {
 impl burn_dataset::Dataset<Example> for Rows {
     fn get(&self, index: usize) -> Result<Example, DatasetError> {
         let mut input = vec![0.0; self.inputs.features()];
-        self.inputs.write_unit_row(index, &mut input);
+        self.inputs.write_row(index, &mut input);
         Ok(Example { input, label: self.labels()[index] })
     }
 

@@ -2,88 +2,15 @@
 
 use std::sync::{Arc, OnceLock};
 
-use serde::{Deserialize, Serialize};
-
 use crate::dataset::Dataset;
 use crate::diagnose;
-use crate::error::{DataError, Parsed};
+use crate::error::DataError;
 use crate::limits::check_shape;
+use crate::preparation::Preparation;
 use crate::preprocessing::{Preprocessing, Standardisation};
-use crate::random::{Stream, permutation, relabel};
+use crate::random::{Stream, permutation, relabel, subset};
 use crate::rows::{Inputs, Rows};
-
-/// The PAC-Bayes-kl inequality is proved for this many rows or more.
-const MIN_BOUND_ROWS: usize = 8;
-
-/// How a [`Dataset`] becomes a [`Task`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Preparation {
-    /// The lower half of the classes against the rest.
-    pub binary: bool,
-    /// Keeps only the first rows, after any shuffle.
-    pub train_rows: Option<usize>,
-    /// The probability with which each training and test label is redrawn.
-    pub relabel: f64,
-    pub shuffle: bool,
-    pub standardise: bool,
-    pub constant_feature: bool,
-    /// Whether each row is finally scaled to length 1.
-    pub unit_length: bool,
-    /// Multiplies every value.
-    pub scale: f64,
-    /// The share of the training rows that a prior may see.
-    pub prefix: f64,
-    pub seed: u64,
-}
-
-impl Default for Preparation {
-    fn default() -> Self {
-        Self {
-            binary: false,
-            train_rows: None,
-            relabel: 0.0,
-            shuffle: true,
-            standardise: false,
-            constant_feature: false,
-            unit_length: true,
-            scale: 1.0,
-            prefix: 0.6,
-            seed: 0,
-        }
-    }
-}
-
-impl Preparation {
-    /// The numbers of training rows and of prefix rows.
-    fn split(&self, available: usize) -> Parsed<(usize, usize)> {
-        let Self { relabel, prefix, .. } = *self;
-        for (key, share) in [("data.relabel", relabel), ("coupling.prefix", prefix)] {
-            if !(0.0..=1.0).contains(&share) {
-                return Err(format!("{key} is {share}, but must be from 0 to 1"));
-            }
-        }
-        let rows = self.train_rows.unwrap_or(available);
-        let seen = prefix_rows(rows, prefix);
-        if rows > available {
-            Err(format!("data.train_rows is {rows}, but there are only {available} rows"))
-        } else if rows - seen < MIN_BOUND_ROWS {
-            Err(format!(
-                "a prefix of {prefix} leaves {} of {rows} rows for the bound set, which needs at least \
-                 {MIN_BOUND_ROWS}. Use more rows or a smaller coupling.prefix",
-                rows - seen
-            ))
-        } else if seen == 0 {
-            Err(format!("a prefix of {prefix} of {rows} rows is empty. Use more rows or a larger coupling.prefix"))
-        } else {
-            Ok((rows, seen))
-        }
-    }
-}
-
-/// `rows` × `prefix`, rounded down. A share such as 0.29, which no float holds exactly, counts as it was written.
-pub fn prefix_rows(rows: usize, prefix: f64) -> usize {
-    ((rows as f64 * prefix * (1.0 + 2.0 * f64::EPSILON)) as usize).min(rows)
-}
+use crate::split::Split;
 
 /// The first training rows: all that a prior may see.
 #[derive(Clone, Debug)]
@@ -128,15 +55,16 @@ pub struct Task {
 
 impl Task {
     pub fn new(data: Arc<Dataset>, preparation: &Preparation) -> Result<Self, DataError> {
-        let Preparation { binary, shuffle, standardise, constant_feature, seed, .. } = *preparation;
+        let Preparation { binary, shuffle, standardise, constant_feature, unit_length, scale, seed, .. } = *preparation;
         let matrix = &data.train.matrix;
-        let (rows, prefix_rows) = preparation.split(matrix.rows()).map_err(DataError::Unusable)?;
+        let (rows, prefix_rows) = preparation.sizes(matrix.rows()).map_err(DataError::Unusable)?;
         check_shape(1, matrix.columns() + usize::from(constant_feature)).map_err(DataError::Unusable)?;
 
         let order: Option<Arc<[u32]>> = shuffle.then(|| permutation(matrix.rows(), seed).into());
         let raw = Inputs::new(matrix.clone(), order.clone(), Arc::default());
-        let fit = || Standardisation::fit((0..prefix_rows).map(|row| raw.raw_row(row)), matrix.columns());
-        let preprocessing = Arc::new(Preprocessing { standardisation: standardise.then(fit), constant_feature });
+        let fit = || Standardisation::fit((0..prefix_rows).map(|row| raw.raw_row(row)), matrix.columns(), scale);
+        let preprocessing =
+            Arc::new(Preprocessing { standardisation: standardise.then(fit), constant_feature, unit_length, scale });
 
         let names = data.class_names();
         let half = names.len() / 2;
@@ -169,6 +97,51 @@ impl Task {
 
     pub fn bound_set(&self) -> BoundSet {
         BoundSet { rows: self.train.slice(self.prefix_rows..self.train.len()), start: self.prefix_rows }
+    }
+
+    /// Whether the preprocessing has looked at the prefix, to standardise or to encode.
+    pub fn fits_on_prefix(&self) -> bool {
+        self.preprocessing.is_fitted()
+    }
+
+    /// Holds out a uniformly random subset of `count` training rows, which depends on the seed and on no row. If the
+    /// preprocessing was fitted on the prefix, they are drawn from the rows after it.
+    pub fn held_out(&self, count: usize) -> Result<Split, DataError> {
+        let rows = self.train.len();
+        let start = if self.fits_on_prefix() { self.prefix_rows } else { 0 };
+        let problem = if count == 0 || count >= rows {
+            format!("holding out {count} of {rows} rows leaves one side empty. Change twin.held_out")
+        } else if count > rows - start {
+            format!(
+                "{count} rows are to be held out, but only {} follow the prefix, on which the preprocessing is fitted. \
+                 Lower twin.held_out or coupling.prefix",
+                rows - start
+            )
+        } else {
+            let mask = [vec![false; start], subset(rows - start, count, self.preparation.seed)].concat();
+            return Ok(Split::new(self.train(), mask));
+        };
+        Err(DataError::Unusable(problem))
+    }
+
+    /// Holds out the bound set, for a prior that was trained elsewhere on the prefix.
+    pub fn split_at_prefix(&self) -> Split {
+        Split::new(self.train(), (0..self.train.len()).map(|row| row >= self.prefix_rows).collect())
+    }
+
+    /// The prefix's raw rows in training order, with this task's labels and classes, as a data set of their own.
+    /// Nothing in it depends on another row.
+    pub fn prefix_dataset(&self) -> Result<Dataset, DataError> {
+        let Prefix(prefix) = self.prefix();
+        let file_rows: Vec<usize> = (0..prefix.len()).map(|row| prefix.inputs().file_row(row)).collect();
+        self.data.part(&file_rows, prefix.labels().to_vec(), self.classes.clone()).map_err(DataError::Unusable)
+    }
+
+    /// The share of the training rows on which always guessing their commonest class is wrong.
+    pub fn commonest_class_error(&self) -> f64 {
+        let rows = self.train.len() as f64;
+        let counts = diagnose::class_counts(self.train.labels(), self.classes.len());
+        (rows - counts.into_iter().fold(0.0, f64::max)) / rows
     }
 
     pub fn test(&self) -> Option<Rows> {
@@ -229,9 +202,6 @@ impl Task {
     /// A cache key for the input vectors of [`Task::train`] in their order. Settings that change only labels, or
     /// nothing, leave it alone.
     pub fn inputs_key(&self) -> String {
-        let Preparation { shuffle, standardise, constant_feature, seed, .. } = self.preparation;
-        let order = if shuffle { format!("seed{seed}") } else { "file".into() };
-        let fitted_on = if standardise { self.prefix_rows } else { 0 };
-        format!("{}-{}-{order}-{fitted_on}-{constant_feature}", self.data.facts().hash, self.train.len())
+        self.preparation.inputs_key(&self.data.facts())
     }
 }

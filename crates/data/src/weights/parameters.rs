@@ -1,6 +1,7 @@
 //! The weights of a net of any depth.
 
-use crate::weights::Weights;
+use super::paper::Weights;
+use crate::error::{DataError, Parsed};
 
 /// One linear map: `weight` · input + `bias`.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +24,29 @@ pub struct Parameters {
 }
 
 impl Parameters {
+    /// Checks that there are two layers or more, that their lengths match their sizes, and that each feeds the next.
+    pub fn check(&self) -> Result<(), DataError> {
+        self.check_shapes().map_err(|cause| DataError::Unusable(format!("weights: {cause}")))
+    }
+
+    pub(super) fn check_shapes(&self) -> Parsed<()> {
+        if self.layers.len() < 2 {
+            return Err(format!("a net needs at least two layers, but this has {}", self.layers.len()));
+        }
+        let mut given = self.features();
+        for (number, Layer { weight, bias, inputs, outputs }) in (1..).zip(&self.layers) {
+            if weight.is_empty() || inputs.checked_mul(*outputs) != Some(weight.len()) {
+                return Err(format!("layer {number} has {} weights for the shape [{outputs}, {inputs}]", weight.len()));
+            } else if let Some(bias) = bias.as_ref().filter(|bias| bias.len() != *outputs) {
+                return Err(format!("layer {number} has {} biases for {outputs} outputs", bias.len()));
+            } else if *inputs != given {
+                return Err(format!("layer {number} takes {inputs} inputs, but the layer before it gives {given}"));
+            }
+            given = *outputs;
+        }
+        Ok(())
+    }
+
     /// Whether the net has one hidden layer and no bias.
     pub fn has_paper_shape(&self) -> bool {
         self.layers.len() == 2 && self.layers.iter().all(|layer| layer.bias.is_none())
