@@ -20,13 +20,10 @@
 //!
 //! To add an activation, implement [`HiddenUnit`] and pass it to [`Job::activation`].
 
-mod job;
+mod released;
 
 /// The version of Burn whose tensors and devices this crate takes.
 pub use burn;
-pub use job::Job;
-pub use nonvac_bounds::{Certificate, Kind, Subject, round_up};
-pub use nonvac_data::{DataError, Dataset, Weights};
-pub use nonvac_experiment::Record;
-pub use nonvac_net::{HiddenUnit, Sample, Sharpened};
-pub use nonvac_pipeline::{Certified, Claim, Outcome, RunError};
+pub use nonvac_bounds::round_up;
+pub use nonvac_data::{DataError, Dataset};
+pub use released::*;

@@ -24,6 +24,12 @@ fn checked_out_commit() -> Option<String> {
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let commit = packaged_commit().or_else(checked_out_commit).unwrap_or_else(|| "unknown".to_owned());
+    // Setting the variable also spares a developer a rebuild after each commit.
+    println!("cargo::rerun-if-env-changed=NONVAC_COMMIT");
+    let commit = std::env::var("NONVAC_COMMIT")
+        .ok()
+        .or_else(packaged_commit)
+        .or_else(checked_out_commit)
+        .unwrap_or_else(|| "unknown".to_owned());
     println!("cargo::rustc-env=NONVAC_COMMIT={commit}");
 }

@@ -99,7 +99,7 @@ fn a_run_too_large_for_memory_fails_alone() {
 
 #[test]
 fn a_damaged_or_newer_record_is_named_and_left_alone() {
-    for content in ["{\"format\": 1, \"id", "{\"format\": 2}"] {
+    for content in ["{\"format\": 1, \"id", "{\"format\": 99}"] {
         let sandbox = Sandbox::with_experiment("train.seed = [0, 1]");
         let record = format!("runs/{}/record.json", ids(&sandbox.nonvac("run e.toml --dry-run --json"))[0]);
         sandbox.write(&record, content);

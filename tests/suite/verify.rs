@@ -8,6 +8,7 @@ use nonvac_experiment::{Record, Run};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
+use serde_json::{Value, json};
 
 use crate::support::{Ran, Sandbox};
 
@@ -80,6 +81,13 @@ impl Stored {
     }
 }
 
+/// Changes a certificate as a text editor would, since its type is read-only.
+fn edit(record: &mut Record, kind: Kind, change: impl FnOnce(&mut Value)) {
+    let mut certificate = json!(record.certificates[&kind]);
+    change(&mut certificate);
+    record.certificates.insert(kind, serde_json::from_value(certificate).unwrap());
+}
+
 /// Applies `$change` to the fields of one variant of the evidence.
 macro_rules! within {
     ($variant:ident, $fields:ident => $change:expr) => {
@@ -117,17 +125,18 @@ fn a_run_without_a_prior_passes() {
 #[test]
 fn a_changed_conclusion_fails() {
     let stored = Stored::new("");
-    for kind in Kind::ALL {
-        let lower = |record: &mut Record| record.certificates.get_mut(&kind).unwrap().bound -= 1e-6;
-        stored.change_record(lower).fails_on(&format!("{kind}.bound"));
+    for &kind in stored.record.certificates.keys() {
+        let lower =
+            |certificate: &mut Value| certificate["bound"] = json!(certificate["bound"].as_f64().unwrap() - 1e-6);
+        stored.change_record(|record| edit(record, kind, lower)).fails_on(&format!("{kind}.bound"));
     }
     let overstate = |record: &mut Record| {
-        let coupled = record.certificates.get_mut(&Kind::Coupled).unwrap();
-        coupled.confidence = 0.99;
-        coupled.assumes.clear();
-        coupled.ledger.pop();
-        coupled.breakdown[0].cost = 0.0;
-        record.certificates.get_mut(&Kind::Holdout).unwrap().certifies = nonvac_bounds::Subject::Net;
+        edit(record, Kind::Coupled, |coupled| {
+            (coupled["confidence"], coupled["assumes"]) = (json!(0.99), json!([]));
+            coupled["ledger"].as_array_mut().unwrap().pop();
+            coupled["breakdown"][0]["cost"] = json!(0.0);
+        });
+        edit(record, Kind::Holdout, |holdout| holdout["certifies"] = json!("net"));
     };
     stored
         .change_record(overstate)
@@ -283,10 +292,7 @@ fn a_term_at_its_worst_passes_only_with_a_vacuous_bound() {
     let stored = Stored::new("");
     let give_up = within!(Margin, e => (e.kl, e.r, e.stochastic_error) = (f64::NAN, f64::INFINITY, 1.0));
     stored.change_evidence(Kind::Margin, give_up).verify("").exits(0).prints("worst");
-    let saturate = within!(Margin, e => e.kl = f64::MAX);
-    let hide = |record: &mut Record| {
-        saturate(&mut record.certificates.get_mut(&Kind::Margin).unwrap().evidence);
-    };
+    let hide = |record: &mut Record| edit(record, Kind::Margin, |margin| margin["kl"] = json!(f64::MAX));
     stored.change_record(hide).fails_on("margin.bound, margin.breakdown");
 }
 

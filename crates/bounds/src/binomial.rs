@@ -1,7 +1,6 @@
 //! The Clopper–Pearson limit.
 
-use crate::budget::Delta;
-use crate::kl::bisect_upper;
+use crate::kl::{bisect_upper, surprise};
 
 /// A value at or above ln P(Binomial(n, p) ≤ k), for k/n < p < 1.
 ///
@@ -31,10 +30,10 @@ fn log_lower_tail_upper(k: u64, n: u64, p: f64) -> f64 {
 }
 
 /// The one-sided upper limit of a probability, after `hits` in `rows` independent trials, rounded up.
-pub fn clopper_pearson_upper(hits: u64, rows: u64, delta: Delta) -> f64 {
+pub fn clopper_pearson_upper(hits: u64, rows: u64, delta: f64) -> f64 {
     if hits >= rows {
         return 1.0;
     }
-    let level = -delta.surprise();
+    let level = -surprise(delta);
     bisect_upper(hits as f64 / rows as f64, |p| log_lower_tail_upper(hits, rows, p) < level)
 }

@@ -2,19 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The probability with which one inequality may fail.
-///
-/// Only a [`Ledger`] makes one, and every inequality consumes its own, so none can be used twice or go uncounted:
-///
-/// ```compile_fail,E0382
-/// use nonvac_bounds::{Ledger, clopper_pearson_upper};
-/// let delta = Ledger::new(1).spend("errors", 0.05);
-/// let first = clopper_pearson_upper(3, 100, delta);
-/// let second = clopper_pearson_upper(5, 100, delta);
-/// ```
+use crate::term::Stages;
+
+/// The probability with which one inequality may fail. Only a [`Ledger`] makes one, and using it consumes it.
 #[derive(Debug)]
 #[must_use]
-pub struct Delta(f64);
+pub(crate) struct Delta(f64);
 
 impl Delta {
     /// The share of one among `choices` alternatives, all of which must hold at once.
@@ -22,39 +15,64 @@ impl Delta {
         Self(self.0 / choices.max(1) as f64)
     }
 
-    /// ln(1/δ). A δ outside (0, 1] buys nothing.
-    pub(crate) fn surprise(self) -> f64 {
-        if self.0 > 0.0 && self.0 <= 1.0 { -libm::log(self.0) } else { f64::INFINITY }
+    /// Hands it to an inequality.
+    pub fn into_inner(self) -> f64 {
+        self.0
     }
 }
 
-/// One line of a [`Ledger`].
+/// One δ that a certificate spent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spent {
+    /// The inequality that it was spent on.
     pub purpose: String,
+    /// The probability with which that may fail.
     pub delta: f64,
 }
 
-/// Every δ that a certificate spent. Its confidence is what is left.
+/// Every δ that a certificate spent. Only [`apply`] opens one, and it reports every line.
 #[derive(Debug)]
-pub struct Ledger {
-    compared: u64,
+pub(crate) struct Ledger {
+    price: Price,
     spent: Vec<Spent>,
 }
 
 impl Ledger {
-    /// A ledger for one of `compared` certificates that must hold together: each δ is divided by that number.
-    pub fn new(compared: u64) -> Self {
-        Self { compared, spent: Vec::new() }
-    }
-
-    pub fn spend(&mut self, purpose: &str, delta: f64) -> Delta {
+    pub fn spend(&mut self, purpose: &str, usual_delta: f64) -> Delta {
+        let delta = usual_delta * self.price.scale;
         self.spent.push(Spent { purpose: purpose.to_owned(), delta });
-        Delta(delta).shared_by(self.compared)
+        Delta(delta).shared_by(self.price.compared)
     }
+}
 
-    /// The confidence, and the lines that explain it.
-    pub fn close(self) -> (f64, Vec<Spent>) {
-        (1.0 - self.spent.iter().map(|line| line.delta).sum::<f64>(), self.spent)
+/// How each δ differs from its usual value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Price {
+    /// Multiplies it, to reach another confidence.
+    pub scale: f64,
+    /// Divides it, for so many certificates that must hold together.
+    pub compared: u64,
+}
+
+impl Price {
+    pub const USUAL: Self = Self { scale: 1.0, compared: 1 };
+}
+
+/// Measurements from which a bound follows.
+pub(crate) trait Theorem {
+    fn stages(&self, ledger: &mut Ledger) -> Stages;
+
+    /// The values that may be infinite or NaN, which JSON cannot hold. The largest number must give the same bound.
+    fn unbounded_values(&mut self) -> Vec<&mut f64> {
+        Vec::new()
     }
+}
+
+pub(crate) fn apply(theorem: &dyn Theorem, price: Price) -> (Stages, Vec<Spent>) {
+    let mut ledger = Ledger { price, spent: Vec::new() };
+    (theorem.stages(&mut ledger), ledger.spent)
+}
+
+pub(crate) fn total(ledger: &[Spent]) -> f64 {
+    ledger.iter().map(|line| line.delta).sum()
 }

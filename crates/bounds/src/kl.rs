@@ -2,11 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::budget::Delta;
 use crate::rounding::nudge_up;
 
 /// Maurer's constant 2√N is proved from this many rows.
 pub const MIN_ROWS: u64 = 8;
+
+/// ln(1/δ). A δ outside (0, 1] buys nothing.
+pub(crate) fn surprise(delta: f64) -> f64 {
+    if delta > 0.0 && delta <= 1.0 { -libm::log(delta) } else { f64::INFINITY }
+}
 
 /// A value at or below kl(q, p), for 0 ≤ q < p < 1.
 pub(crate) fn kl_lower(q: f64, p: f64) -> f64 {
@@ -42,10 +46,10 @@ pub fn kl_inverse_upper(q: f64, c: f64) -> f64 {
 }
 
 /// Theorem 2.1: kl⁻¹(loss, (κ + ln(2√N/δ)) / N) bounds the true mean of a loss in [0, 1] under the posterior.
-pub fn pac_bayes_upper(loss: f64, kl: f64, rows: u64, delta: Delta) -> f64 {
+pub fn pac_bayes_upper(loss: f64, kl: f64, rows: u64, delta: f64) -> f64 {
     if rows >= MIN_ROWS && kl >= 0.0 {
         let rows = rows as f64;
-        kl_inverse_upper(loss, nudge_up((kl + libm::log(2.0 * rows.sqrt()) + delta.surprise()) / rows))
+        kl_inverse_upper(loss, nudge_up((kl + libm::log(2.0 * rows.sqrt()) + surprise(delta)) / rows))
     } else {
         1.0
     }
@@ -64,8 +68,8 @@ pub enum Sampling {
 
 impl Sampling {
     /// Bounds the expected mean of `draws` independent losses in [0, 1].
-    pub fn upper(self, mean: f64, draws: u64, delta: Delta) -> f64 {
-        let budget = nudge_up(delta.surprise() / draws as f64);
+    pub fn upper(self, mean: f64, draws: u64, delta: f64) -> f64 {
+        let budget = nudge_up(surprise(delta) / draws as f64);
         match self {
             Self::Hoeffding => probability_or_one(nudge_up(probability_or_one(mean) + (budget / 2.0).sqrt())),
             Self::Kl => kl_inverse_upper(mean, budget),

@@ -1,20 +1,33 @@
 //! The mathematics of every certificate, as pure `f64` functions of what was measured.
 //!
 //! Nothing here sees a network or a data set. Each function rounds against the certificate, and reads NaN as the
-//! worst value that the argument could have had. The statements and proofs are in `docs/certificates.md`.
+//! worst value that the argument could have had. The statements and proofs are in `docs/proofs.md`.
 
+#![deny(missing_docs)]
+
+mod activation;
 mod binomial;
 mod budget;
 mod certificate;
 mod counting;
+mod evidence;
+mod kind;
 mod kl;
 pub mod margin;
 pub mod paper;
 mod rounding;
+pub mod tangent;
+mod term;
+mod twin;
 
+pub use activation::{ActivationFacts, Capabilities, Minorant};
 pub use binomial::clopper_pearson_upper;
-pub use budget::{Delta, Ledger, Spent};
-pub use certificate::{Certificate, Cost, Evidence, Kind, STAR, Subject, Term};
-pub use counting::{Disagreement, Holdout, Unlabelled};
+pub use budget::Spent;
+pub use certificate::{Certificate, PRIOR_IS_INDEPENDENT, Statement};
+pub use counting::{Disagreement, Holdout, Test, Unlabelled};
+pub use evidence::{Evidence, STAR};
+pub use kind::{Kind, KindFacts, Reference, Situation, Subject};
 pub use kl::{MIN_ROWS, Sampling, kl_inverse_upper, pac_bayes_upper};
 pub use rounding::{ROUNDING_ALLOWANCE, round_up};
+pub use term::{Cost, Term};
+pub use twin::{Scout, Strata, THRESHOLDS, Twin, epoch_choices};

@@ -5,20 +5,25 @@ use std::f64::consts::{PI, SQRT_2};
 use serde::{Deserialize, Serialize};
 
 use crate::binomial::clopper_pearson_upper;
-use crate::budget::Ledger;
-use crate::certificate::{Stages, Term};
+use crate::budget::{Ledger, Theorem};
 use crate::kl::{Sampling, kl_inverse_upper, kl_lower, pac_bayes_upper, probability_or_one};
 use crate::paper::{output_kl, sampled_upper};
+use crate::term::{Stages, Term};
 
 const DELTA_UNSURE: f64 = 0.005;
 const DELTA_PAC_BAYES: f64 = 0.02;
 
 /// A row whose noise deviation s is above this has loss 1.
 pub const MAX_DEVIATION: f64 = 0.6;
+/// The values of s₀.
 pub const S0_GRID: [f64; 7] = [0.05, 0.07, 0.1, 0.14, 0.2, 0.28, 0.4];
+/// The values of σ_V.
 pub const SIGMA_V_GRID: [f64; 6] = [0.01, 0.015, 0.025, 0.04, 0.06, 0.09];
+/// The values of η.
 pub const ETA_GRID: [f64; 3] = [1.05, 1.2, 2.0];
+/// The values of t.
 pub const T_GRID: [f64; 4] = [-0.5, 0.0, 0.5, 1.0];
+/// The values of w.
 pub const W_GRID: [f64; 3] = [1.0, 1.5, 2.5];
 /// In rising order. `None` is −∞: B is empty.
 pub const G_GRID: [Option<f64>; 9] =
@@ -30,11 +35,17 @@ const CELLS: u64 =
 /// One cell of the grid.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
+    /// The scale of the noise on the pre-activations.
     pub s0: f64,
+    /// The deviation of the noise on V.
     pub sigma_v: f64,
+    /// How much longer than the prefix net's a hidden vector may be.
     pub eta: f64,
+    /// Where the ramp starts to fall.
     pub t: f64,
+    /// The ramp's width.
     pub w: f64,
+    /// The margin up to which a row is in B.
     pub g: Option<f64>,
 }
 
@@ -69,6 +80,7 @@ pub fn loss_floor_lower(r: f64, t: f64, w: f64) -> f64 {
 pub enum NoiseShape {
     /// (C + 10⁻⁵ I)^(−1/3), scaled so that tr(ΣC) = 1, for the prefix's second moment C.
     Shaped,
+    /// Σ = I.
     Identity,
 }
 
@@ -79,17 +91,22 @@ pub struct Margin {
     pub rows: u64,
     /// E, the number of declared candidates for the prefix net.
     pub candidates: u64,
+    /// κ.
     pub kl: f64,
     /// The raw mean of ℓ·1[row ∉ B] over `rows` × `passes` draws of fresh noise.
     pub stochastic_error: f64,
+    /// Passes over the rows.
     pub passes: u64,
     /// The most by which the sampler's departure from a Gaussian can lower a row's expected loss.
     pub sampler_allowance: f64,
+    /// The chosen cell.
     #[serde(flatten)]
     pub cell: Cell,
+    /// Σ.
     pub noise: NoiseShape,
     /// The rows in B.
     pub unsure_rows: u64,
+    /// How much wider the net's gaps between output rows are than the prefix net's.
     pub r: f64,
 }
 
@@ -102,20 +119,22 @@ impl Margin {
         let loss = self.stochastic_error;
         floor > 0.0 && (room >= 1.0 || (room > loss && kl_lower(loss, room) > self.kl / rows))
     }
+}
 
-    pub(crate) fn stages(&self, ledger: &mut Ledger) -> Stages {
+impl Theorem for Margin {
+    fn stages(&self, ledger: &mut Ledger) -> Stages {
         let for_unsure = ledger.spend("rows on which the prefix net is unsure", DELTA_UNSURE);
         let unsure = match self.cell.g {
             None => 0.0,
             Some(_) => {
                 let delta = for_unsure.shared_by(self.candidates).shared_by(G_GRID.len() as u64);
-                clopper_pearson_upper(self.unsure_rows, self.rows, delta)
+                clopper_pearson_upper(self.unsure_rows, self.rows, delta.into_inner())
             }
         };
         let draws = self.rows.saturating_mul(self.passes);
         let loss = sampled_upper(self.stochastic_error, draws, self.sampler_allowance, Sampling::Kl, ledger);
         let delta = ledger.spend("PAC-Bayes", DELTA_PAC_BAYES).shared_by(self.candidates).shared_by(CELLS);
-        let gibbs = pac_bayes_upper(loss, self.kl, self.rows, delta);
+        let gibbs = pac_bayes_upper(loss, self.kl, self.rows, delta.into_inner());
         let floor = loss_floor_lower(self.r, self.cell.t, self.cell.w);
         if floor <= 0.0 || !self.cell.is_declared() {
             return vec![(Term::Degenerate, 1.0)];
@@ -128,5 +147,9 @@ impl Margin {
             (Term::Confidence, unsure + gibbs),
             (Term::Factor, unsure + gibbs / floor),
         ]
+    }
+
+    fn unbounded_values(&mut self) -> Vec<&mut f64> {
+        vec![&mut self.kl, &mut self.stochastic_error, &mut self.r]
     }
 }

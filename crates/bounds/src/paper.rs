@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use crate::budget::Ledger;
-use crate::certificate::{Stages, Term};
+use crate::budget::{Ledger, Theorem};
 use crate::kl::{Sampling, kl_inverse_upper, pac_bayes_upper, probability_or_one};
 use crate::rounding::ROUNDING_ALLOWANCE;
+use crate::term::{Stages, Term};
 
 const DELTA: f64 = 0.025;
 const DELTA_SAMPLING: f64 = 0.01;
@@ -45,7 +45,7 @@ pub fn vote_error(margin: f64) -> f64 {
 }
 
 fn doubled_pac_bayes(loss: f64, kl: f64, rows: u64, choices: u64, ledger: &mut Ledger) -> Stages {
-    let gibbs = pac_bayes_upper(loss, kl, rows, ledger.spend("PAC-Bayes", DELTA).shared_by(choices));
+    let gibbs = pac_bayes_upper(loss, kl, rows, ledger.spend("PAC-Bayes", DELTA).shared_by(choices).into_inner());
     vec![(Term::Kl, kl_inverse_upper(loss, kl / rows as f64)), (Term::Confidence, gibbs), (Term::Factor, 2.0 * gibbs)]
 }
 
@@ -56,16 +56,21 @@ pub struct Vote {
     pub rows: u64,
     /// The number of declared candidate priors.
     pub choices: u64,
+    /// κ.
     pub kl: f64,
     /// The mean of [`vote_error`] over the rows.
     pub stochastic_error: f64,
 }
 
-impl Vote {
-    pub(crate) fn stages(&self, ledger: &mut Ledger) -> Stages {
+impl Theorem for Vote {
+    fn stages(&self, ledger: &mut Ledger) -> Stages {
         let loss = probability_or_one(probability_or_one(self.stochastic_error) + ROUNDING_ALLOWANCE);
         let rest = doubled_pac_bayes(loss, self.kl, self.rows, self.choices, ledger);
         [vec![(Term::Errors, loss)], rest].concat()
+    }
+
+    fn unbounded_values(&mut self) -> Vec<&mut f64> {
+        vec![&mut self.kl, &mut self.stochastic_error]
     }
 }
 
@@ -76,15 +81,19 @@ pub struct Sampled {
     pub rows: u64,
     /// σ grid cells × declared candidate priors.
     pub choices: u64,
+    /// κ.
     pub kl: f64,
     /// The raw share of errors over `rows` × `passes` draws of fresh noise.
     pub stochastic_error: f64,
+    /// Passes over the rows.
     pub passes: u64,
+    /// How the estimate is paid for.
     pub sampling: Sampling,
     /// The most by which the sampler's departure from a Gaussian can lower a row's expected loss.
     pub sampler_allowance: f64,
     /// Absent for a hidden unit with no scale of its own.
     pub sigma_u: Option<f64>,
+    /// The deviation of the noise on V.
     pub sigma_v: f64,
     /// The stochastic net's error on the test set. Assumption ⋆ says that the net's own is at most twice this.
     pub stochastic_test_error: Option<f64>,
@@ -92,15 +101,19 @@ pub struct Sampled {
 
 /// The expected loss that a sampled `mean` allows, with every allowance added.
 pub(crate) fn sampled_upper(mean: f64, draws: u64, allowance: f64, sampling: Sampling, ledger: &mut Ledger) -> f64 {
-    let expected = sampling.upper(mean, draws, ledger.spend("Monte Carlo", DELTA_SAMPLING));
+    let expected = sampling.upper(mean, draws, ledger.spend("Monte Carlo", DELTA_SAMPLING).into_inner());
     probability_or_one(expected + probability_or_one(allowance) + ROUNDING_ALLOWANCE)
 }
 
-impl Sampled {
-    pub(crate) fn stages(&self, ledger: &mut Ledger) -> Stages {
+impl Theorem for Sampled {
+    fn stages(&self, ledger: &mut Ledger) -> Stages {
         let draws = self.rows.saturating_mul(self.passes);
         let loss = sampled_upper(self.stochastic_error, draws, self.sampler_allowance, self.sampling, ledger);
         let rest = doubled_pac_bayes(loss, self.kl, self.rows, self.choices, ledger);
         [vec![(Term::Errors, probability_or_one(self.stochastic_error)), (Term::Sampling, loss)], rest].concat()
+    }
+
+    fn unbounded_values(&mut self) -> Vec<&mut f64> {
+        vec![&mut self.kl, &mut self.stochastic_error]
     }
 }

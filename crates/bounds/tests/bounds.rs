@@ -10,10 +10,6 @@ fn table(text: &str) -> Vec<Vec<f64>> {
     rows
 }
 
-fn delta(value: f64) -> Delta {
-    Ledger::new(1).spend("test", value)
-}
-
 fn kl(q: f64, p: f64) -> f64 {
     q * (q / p).ln() + (1.0 - q) * ((1.0 - q) / (1.0 - p)).ln()
 }
@@ -71,12 +67,12 @@ fn kl_inverse_is_never_below_mpmath_and_within_1e_9() {
 #[test]
 fn clopper_pearson_is_never_below_mpmath_and_within_1e_9() {
     for row in table(include_str!("data/clopper_pearson.txt")) {
-        let excess = clopper_pearson_upper(row[0] as u64, row[1] as u64, delta(row[2])) - row[3];
+        let excess = clopper_pearson_upper(row[0] as u64, row[1] as u64, row[2]) - row[3];
         assert!((0.0..1e-9).contains(&excess), "{row:?}: {excess:e}");
     }
-    assert_eq!(clopper_pearson_upper(8, 8, delta(0.05)), 1.0);
-    assert_eq!(clopper_pearson_upper(0, 0, delta(0.05)), 1.0);
-    assert_eq!(clopper_pearson_upper(1, 100, delta(f64::NAN)), 1.0);
+    assert_eq!(clopper_pearson_upper(8, 8, 0.05), 1.0);
+    assert_eq!(clopper_pearson_upper(0, 0, 0.05), 1.0);
+    assert_eq!(clopper_pearson_upper(1, 100, f64::NAN), 1.0);
 }
 
 #[test]
@@ -95,7 +91,7 @@ fn the_paper_bound_solves_its_equation_with_every_term() {
 
 #[test]
 fn the_margin_bound_solves_its_equation_with_every_term() {
-    let unsure = clopper_pearson_upper(1500, 24_000, delta(0.005 / (4001.0 * 9.0)));
+    let unsure = clopper_pearson_upper(1500, 24_000, 0.005 / (4001.0 * 9.0));
     let loss = kl_inverse_upper(0.03, 100.0_f64.ln() / 480_000.0) + ROUNDING_ALLOWANCE;
     let gibbs = (Evidence::Margin(margin()).certify().bound - unsure) * loss_floor_lower(1.02, 0.5, 1.5);
     let budget = (900.0 + (4001.0_f64 * 13_608.0).ln() + (2.0 * 24_000.0_f64.sqrt() / 0.02).ln()) / 24_000.0;
@@ -105,9 +101,8 @@ fn the_margin_bound_solves_its_equation_with_every_term() {
 #[test]
 fn the_counting_bounds_split_delta_as_stated() {
     let [.., holdout, disagreement] = one_of_each().map(Evidence::certify);
-    assert!((holdout.bound - clopper_pearson_upper(900, 24_000, delta(0.035 / 4001.0))).abs() < 1e-12);
-    let expected =
-        clopper_pearson_upper(900, 24_000, delta(0.0175 / 4001.0)) + clopper_pearson_upper(100, 10_000, delta(0.0175));
+    assert!((holdout.bound - clopper_pearson_upper(900, 24_000, 0.035 / 4001.0)).abs() < 1e-12);
+    let expected = clopper_pearson_upper(900, 24_000, 0.0175 / 4001.0) + clopper_pearson_upper(100, 10_000, 0.0175);
     assert!((disagreement.bound - expected).abs() < 1e-12);
     assert_eq!((holdout.certifies, disagreement.certifies), (Subject::Prior, Subject::Net));
 }
@@ -169,6 +164,49 @@ fn nonsense_is_never_read_as_a_number() {
     assert_eq!(vote_error(f64::INFINITY), 1.0);
 }
 
+fn twin(errors: u64) -> Evidence {
+    let strata = Strata { held_out: 1000, unsure: 50, threshold: 0.5, choices: 8 * epoch_choices(3) };
+    Evidence::Twin(Twin { strata, rows: 950, errors })
+}
+
+#[test]
+fn the_scout_the_twin_and_the_test_split_delta_as_stated() {
+    let unsure = clopper_pearson_upper(50, 1000, 0.02 / 160.0);
+    for (evidence, expected, subject) in [
+        (twin(4), unsure + (1.0 - unsure) * clopper_pearson_upper(4, 950, 0.015 / 160.0), Subject::Twin),
+        (twin(950), 1.0, Subject::Twin),
+        // With no errors, the limit solves (1 − p)ⁿ = δ.
+        (Evidence::Scout(Scout { rows: 100, choices: 20, errors: 0 }), 1.0 - 0.00175_f64.powf(0.01), Subject::Scout),
+        (Evidence::Test(Test { rows: 100, errors: 0 }), 1.0 - 0.035_f64.powf(0.01), Subject::Net),
+    ] {
+        let certificate = evidence.certify();
+        assert!((certificate.bound - expected).abs() < 1e-11, "{certificate:?}");
+        assert!((certificate.confidence - 0.965).abs() < 1e-12 && certificate.certifies == subject);
+    }
+}
+
+#[test]
+fn another_confidence_scales_every_delta_and_survives_a_choice() {
+    let certificate = twin(4).certify_at(Some(0.993));
+    let bound = |compared: f64| {
+        let unsure = clopper_pearson_upper(50, 1000, 0.004 / 160.0 / compared);
+        unsure + (1.0 - unsure) * clopper_pearson_upper(4, 950, 0.003 / 160.0 / compared)
+    };
+    assert!((certificate.confidence - 0.993).abs() < 1e-12);
+    assert!((certificate.bound - bound(1.0)).abs() < 1e-11 && (certificate.among(7) - bound(7.0)).abs() < 1e-11);
+    assert_eq!(certificate.mismatch(Kind::Twin, Some(0.993), false), None);
+    assert_eq!(certificate.mismatch(Kind::Twin, None, false), Some("bound"));
+    assert_eq!(certificate.mismatch(Kind::Tangent, Some(0.993), false), Some("theorem"));
+    assert_eq!(certificate.mismatch(Kind::Twin, Some(0.993), true), Some("assumes"));
+}
+
+#[test]
+fn the_default_kinds_are_the_released_five_and_each_name_is_its_json() {
+    let defaults = Kind::ALL.iter().filter(|kind| kind.facts().by_default).map(|kind| kind.name());
+    assert!(defaults.eq(["full", "coupled", "margin", "holdout", "disagreement"]));
+    assert!(Kind::ALL.iter().all(|kind| serde_json::json!(kind) == kind.name()));
+}
+
 #[test]
 fn vote_kl_handles_zero_weights() {
     let kl = vote_kl(&[0.0, -3.0], &[1.0, 1.0], &[9.0, 0.04], 5.0);
@@ -189,7 +227,7 @@ proptest! {
 
     #[test]
     fn the_kl_sampling_term_is_the_tighter(mean in 0.0..1.0_f64, draws in 1_u64..1_000_000) {
-        let tight = Sampling::Kl.upper(mean, draws, delta(0.01));
-        prop_assert!(mean < tight && tight <= Sampling::Hoeffding.upper(mean, draws, delta(0.01)) + 1e-12);
+        let tight = Sampling::Kl.upper(mean, draws, 0.01);
+        prop_assert!(mean < tight && tight <= Sampling::Hoeffding.upper(mean, draws, 0.01) + 1e-12);
     }
 }

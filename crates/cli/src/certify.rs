@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use nonvac_data::Weights;
+use nonvac_bounds::PRIOR_IS_INDEPENDENT;
+use nonvac_data::{Parameters, Weights};
+use nonvac_experiment::Record;
 use nonvac_experiment::wording::count;
-use nonvac_pipeline::{Certified, Claim, PRIOR_IS_INDEPENDENT};
+use nonvac_pipeline::{Claim, Control};
 
 use crate::backend::Backend;
 use crate::failure::{Failure, Outcome};
@@ -38,20 +40,29 @@ pub(crate) struct Args {
 impl Args {
     pub fn execute(self) -> Outcome {
         let experiment = self.overrides.experiment(None)?;
-        let read = |path: &Option<PathBuf>| path.as_ref().map(Weights::read).transpose();
-        let (net, prior, init) = (Weights::read(&self.net)?, read(&self.prior)?, read(&self.init)?);
+        let read =
+            |path: &Option<PathBuf>| path.as_ref().map(|path| Weights::read(path).map(Parameters::from)).transpose();
+        let (net, prior, init) = (Weights::read(&self.net)?.into(), read(&self.prior)?, read(&self.init)?);
         let mut datasets = Datasets::announcing();
         let plan = experiment.plan(|source| datasets.load(source).map(|data| data.facts()))?;
         let first = plan.runs().first().ok_or_else(|| Failure::bad_input("the settings describe no run"))?;
         let data = datasets.load(&first.config.source())?;
 
         let claim = Claim { net: &net, prior: prior.as_ref(), init: init.as_ref() };
-        let certified = Backend::choose(self.backend)?.engine()?.certify(claim, &experiment, &data);
-        let certified = certified.map_err(|error| Failure::BadInput(format!("{}: {error}", self.net.display())))?;
-        if self.json { print_json(&certified) } else { print_lines(self.describe(&certified)) }
+        let certified =
+            Backend::choose(self.backend)?.engine()?.certify(claim, &experiment, &data, &Control::default());
+        let certified =
+            certified.map_err(|error| Failure::BadInput(format!("{}: {error}", self.net.display())))?.record;
+        if self.json {
+            let mut json = serde_json::json!(certified);
+            json["prefix_rows"] = certified.config.coupling.prefix_rows.into();
+            print_json(&json)
+        } else {
+            print_lines(self.describe(&certified))
+        }
     }
 
-    fn describe(&self, certified: &Certified) -> Vec<String> {
+    fn describe(&self, certified: &Record) -> Vec<String> {
         let (model, coupling) = (&certified.config.model, &certified.config.coupling);
         let (file, activation) = (self.net.display(), &model.activation);
         let mut lines = vec![
@@ -61,7 +72,8 @@ impl Args {
         lines.extend(summary::of_certificates(&certified.certificates, certified.test_error));
         lines.push(format!("{PRIOR_IS_INDEPENDENT} is your claim, which nonvac cannot check:"));
         lines.extend(self.prior.iter().map(|prior| {
-            let (rows, candidates) = (certified.prefix_rows, count(coupling.max_epochs as usize + 1, "candidate"));
+            let (rows, candidates) =
+                (coupling.prefix_rows.unwrap_or(0), count(coupling.max_epochs as usize + 1, "candidate"));
             format!(
                 "  {} saw only the first {rows} rows, and is one of {candidates} declared in advance.",
                 prior.display()

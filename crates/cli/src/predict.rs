@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use nonvac_data::{Weights, read_inputs};
+use nonvac_data::{Parameters, read_inputs};
 use nonvac_experiment::wording::count;
 use nonvac_experiment::{Record, spreadsheet_text};
 
@@ -32,9 +32,9 @@ impl Args {
         let record = Record::read(&self.run_dir).map_err(Failure::bad_input)?;
         let path = self.run_dir.join("net.safetensors");
         let refuse = |problem: String| Failure::BadInput(format!("{}: {problem}", path.display()));
-        let net = Weights::read(&path)?;
-        if net.outputs.max(2) != record.classes.len() {
-            let (outputs, classes) = (count(net.outputs, "output"), record.classes.len());
+        let net = Parameters::read(&path)?;
+        if net.outputs().max(2) != record.classes.len() {
+            let (outputs, classes) = (count(net.outputs(), "output"), record.classes.len());
             return Err(refuse(format!("the net has {outputs}, but its record names {classes} classes")));
         }
         let inputs = read_inputs(&self.input, &record.layout, &record.preprocessing)?;

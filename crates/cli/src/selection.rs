@@ -33,7 +33,7 @@ impl Overrides {
             note(&format!("warning: {} is empty, so every setting has its default", file.display()));
         }
         let overrides: Vec<String> = self.set.iter().cloned().chain(source).collect();
-        Ok(Experiment::read(file, &overrides, &nonvac_pipeline::activation_names())?)
+        Ok(Experiment::read(file, &overrides, &nonvac_pipeline::activations())?)
     }
 }
 

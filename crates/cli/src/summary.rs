@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use nonvac_bounds::{Certificate, Kind, STAR, Subject, round_up};
 use nonvac_experiment::Record;
-use nonvac_experiment::wording::{self, KINDS, STAR_MEANS, count};
+use nonvac_experiment::wording::{self, STAR_MEANS, count};
 
 use crate::terminal::{aligned, duration};
 
@@ -95,7 +95,7 @@ pub(crate) fn in_brief(record: &Record) -> String {
 }
 
 fn in_order(certificates: &BTreeMap<Kind, Certificate>) -> Vec<(Kind, &Certificate)> {
-    KINDS.into_iter().filter_map(|kind| Some((kind, certificates.get(&kind)?))).collect()
+    Kind::shown().filter_map(|kind| Some((kind, certificates.get(&kind)?))).collect()
 }
 
 /// Always the first kind and never the lowest bound, because the best of several has a lower confidence.
@@ -112,10 +112,7 @@ fn headline(&(kind, certificate): &(Kind, &Certificate)) -> String {
 }
 
 fn subject(certificate: &Certificate) -> &'static str {
-    match certificate.certifies {
-        Subject::Net => "trained net",
-        Subject::Prior => "prefix net",
-    }
+    certificate.certifies.title()
 }
 
 fn assumptions(certificate: &Certificate) -> String {

@@ -33,7 +33,8 @@ enum Format {
 }
 
 fn kind_parser() -> impl TypedValueParser<Value = Kind> {
-    PossibleValuesParser::new(Kind::ALL.map(Kind::name)).try_map(|name| serde_json::from_value::<Kind>(name.into()))
+    PossibleValuesParser::new(Kind::ALL.iter().map(|kind| kind.name()))
+        .try_map(|name| serde_json::from_value::<Kind>(name.into()))
 }
 
 impl Args {

@@ -9,7 +9,7 @@ use clap::{ValueEnum, ValueHint};
 use nonvac_data::{Dataset, Origin, Task};
 use nonvac_experiment::Record;
 use nonvac_experiment::wording::count;
-use nonvac_pipeline::{Engine, Kernels};
+use nonvac_pipeline::{Engine, Kernels, Retrain};
 use nonvac_verify::{Check, Request, Verdict, fresh_seed, verify};
 
 use crate::backend::Backend;
@@ -45,7 +45,9 @@ impl Args {
         let [tuned, plain] =
             [Kernels::Tuned, Kernels::Plain].map(|kernels| Engine::new(device.clone(), backend.name(), kernels));
         let train = |engine: &Engine, task: &Task, epochs| {
-            engine.train_on_prefix(&record.config, task, epochs).map_err(|error| error.to_string())
+            let net =
+                engine.retrain(&record.config, task, Retrain::Prefix { epochs }).map_err(|error| error.to_string())?;
+            net.into_weights().ok_or_else(|| "the net is not of the paper's shape".to_owned())
         };
         let seed = self.seed.unwrap_or_else(fresh_seed);
         let printed = RefCell::new(Ok(()));

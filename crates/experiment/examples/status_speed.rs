@@ -23,7 +23,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(&file, format!("model.width = {widths:?}\ntrain.seed = {seeds:?}"))?;
 
     let sample: Record = serde_json::from_str(include_str!("../tests/suite/record-format-1.json"))?;
-    let plan = Experiment::read(Some(&file), &[], &["gelu"])?.plan(|_| Ok(Named::Mnist.facts()))?;
+    let plan = Experiment::read(Some(&file), &[], &nonvac_bounds::ActivationFacts::PAPER)?
+        .plan(|_| Ok(Named::Mnist.facts()))?;
     for run in plan.runs() {
         let record = Record { id: run.id.clone(), config: run.config.clone(), ..sample.clone() };
         // The store would sync each one, which only makes the wait longer.

@@ -2,12 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use nonvac_bounds::{Kind, Sampling};
-use nonvac_data::{Named, Origin, Preparation, Source};
+use nonvac_bounds::{Capabilities, Kind, Reference, Sampling, Situation};
+use nonvac_data::{Facts, Named, Origin, Preparation, Source};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-use crate::keys::KEYS;
 
 /// The resolved, checked settings of one run. Each field is a table of the experiment file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,6 +17,9 @@ pub struct Config {
     pub train: TrainConfig,
     /// `[coupling]`
     pub coupling: CouplingConfig,
+    /// `[twin]`
+    #[serde(default)]
+    pub twin: TwinConfig,
     /// `[certify]`
     pub certify: CertifyConfig,
 }
@@ -49,6 +49,23 @@ pub struct DataConfig {
     pub standardise: bool,
     /// Whether a constant column is appended, to act as a bias.
     pub constant_feature: bool,
+    /// Whether each row is scaled to length 1.
+    #[serde(default = "yes")]
+    pub unit_length: bool,
+    /// Multiplies every value.
+    #[serde(default = "one")]
+    pub scale: f64,
+    /// Columns to ignore.
+    #[serde(default)]
+    pub drop: Vec<String>,
+}
+
+fn yes() -> bool {
+    true
+}
+
+fn one<T: From<u8>>() -> T {
+    T::from(1)
 }
 
 /// The order of the rows before the split.
@@ -66,10 +83,42 @@ pub enum Order {
 pub struct ModelConfig {
     /// The activation's registered name.
     pub activation: String,
-    /// The number of hidden units.
+    /// The number of units in each hidden layer.
     pub width: usize,
-    /// The scale of the pre-activations.
+    /// The scale of the first layer's pre-activations.
     pub beta: f64,
+    /// The number of hidden layers.
+    #[serde(default = "one")]
+    pub depth: usize,
+    /// Whether every layer has a bias.
+    #[serde(default)]
+    pub bias: bool,
+    /// How the first weights are drawn.
+    #[serde(default)]
+    pub init: Init,
+}
+
+impl ModelConfig {
+    /// Whether the net has one hidden layer and no bias. Any other is stored with β folded into its first layer.
+    pub fn has_paper_shape(&self) -> bool {
+        self.depth == 1 && !self.bias
+    }
+
+    /// What multiplies the first layer of the stored weights.
+    pub fn stored_beta(&self) -> f64 {
+        if self.has_paper_shape() { self.beta } else { 1.0 }
+    }
+}
+
+/// How the first weights are drawn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Init {
+    /// Weights from N(0, 0.1²), and biases at 0.
+    #[default]
+    Paper,
+    /// Both uniform within ±1/√(inputs).
+    Torch,
 }
 
 /// The optimiser and when it stops.
@@ -89,6 +138,47 @@ pub struct TrainConfig {
     pub max_epochs: u32,
     /// The seed of every random choice.
     pub seed: u64,
+    /// How a gradient moves the weights.
+    #[serde(default)]
+    pub optimiser: OptimiserName,
+    /// The multiple of each weight and bias that is added to its gradient.
+    #[serde(default)]
+    pub weight_decay: f64,
+    /// How the learning rate changes.
+    #[serde(default)]
+    pub schedule: Schedule,
+    /// Whether each epoch takes the rows in a new order.
+    #[serde(default)]
+    pub reshuffle: bool,
+}
+
+impl TrainConfig {
+    /// Whether the number of epochs is stated in advance, so that no row can influence it.
+    pub fn has_fixed_epochs(&self) -> bool {
+        self.stop_loss == 0.0
+    }
+}
+
+/// How a gradient moves the weights.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OptimiserName {
+    /// With `momentum`.
+    #[default]
+    Sgd,
+    /// With PyTorch's constants.
+    Adam,
+}
+
+/// How the learning rate changes from step to step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Schedule {
+    /// It does not.
+    #[default]
+    Constant,
+    /// It falls to 0 at `max_epochs`.
+    Linear,
 }
 
 /// Which loss ends training.
@@ -110,6 +200,20 @@ pub struct CouplingConfig {
     pub max_epochs: u32,
     /// The replay stops after this many epochs that came no nearer. 0 replays to the cap.
     pub patience: u32,
+    /// The prefix as a number of rows, in place of the share.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prefix_rows: Option<usize>,
+}
+
+/// The scout and the twin.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TwinConfig {
+    /// The share of the rows that is held out, where it is not the default for their number.
+    pub held_out: Option<f64>,
+    /// γ, where it is stated and not picked.
+    pub threshold: Option<f64>,
+    /// Whether the twin is the run's net, so that none is trained on all rows.
+    pub delivered: bool,
 }
 
 /// The certificates.
@@ -121,6 +225,20 @@ pub struct CertifyConfig {
     pub passes: u32,
     /// How `full` and `coupled` pay for sampling.
     pub sampling: Sampling,
+    /// The confidence of every certificate, where it is not each kind's usual one.
+    #[serde(default)]
+    pub confidence: Option<f64>,
+    /// For weights that were trained elsewhere, their hash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claim: Option<String>,
+}
+
+impl CertifyConfig {
+    /// Whether some kind needs this net. The twin needs the scout.
+    pub fn needs(&self, reference: Reference) -> bool {
+        let asks_for = |reference| self.kinds.iter().any(|kind| kind.facts().reference == reference);
+        asks_for(reference) || (reference == Reference::Scout && asks_for(Reference::Twin))
+    }
 }
 
 impl Config {
@@ -133,7 +251,7 @@ impl Config {
             header: data.header,
             test: data.test.clone(),
             unlabelled: data.unlabelled.clone(),
-            drop: Vec::new(),
+            drop: data.drop.clone(),
         }
     }
 
@@ -146,20 +264,36 @@ impl Config {
             shuffle: self.data.order == Order::Shuffled,
             standardise: self.data.standardise,
             constant_feature: self.data.constant_feature,
-            prefix: self.coupling.prefix,
+            unit_length: self.data.unit_length,
+            scale: self.data.scale,
+            prefix: self.prefix_share(),
             seed: self.train.seed,
-            ..Preparation::default()
         }
     }
 
-    /// The value of a dotted key such as `model.width`, or `None` if there is no such key.
-    pub fn get(&self, key: &str) -> Option<Value> {
-        KEYS.iter().find(|known| known.name == key).map(|known| (known.get)(self))
+    /// What decides which kinds apply, for an activation with these capabilities.
+    pub fn situation(&self, facts: &Facts, capabilities: Capabilities) -> Situation {
+        Situation {
+            has_trained_net: !self.twin.delivered,
+            paper_shape: self.model.has_paper_shape(),
+            binary: self.data.binary,
+            unit_rows: self.data.unit_length,
+            fitted_rows: self.fits_on_prefix(facts),
+            capabilities,
+            has_test: facts.test_rows > 0,
+            has_unlabelled: facts.unlabelled_rows > 0,
+        }
     }
 
-    /// Every dotted key, in the order of the experiment file.
-    pub fn keys() -> impl Iterator<Item = &'static str> {
-        KEYS.iter().map(|key| key.name)
+    /// Whether the preprocessing looks at the prefix.
+    pub fn fits_on_prefix(&self, facts: &Facts) -> bool {
+        self.data.standardise || facts.encoded
+    }
+
+    /// The share of the training rows that gives the prefix, once it is rounded down.
+    pub fn prefix_share(&self) -> f64 {
+        let of_rows = |rows: usize| ((rows as f64 + 0.5) / self.data.train_rows as f64).min(1.0);
+        self.coupling.prefix_rows.map_or(self.coupling.prefix, of_rows)
     }
 }
 

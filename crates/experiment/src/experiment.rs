@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use nonvac_bounds::ActivationFacts;
 use nonvac_data::{DataError, Facts, Source};
 use serde_json::{Map, Value, json};
 
@@ -20,7 +21,7 @@ const MOST_RUNS: u128 = 1_000_000;
 /// use nonvac_data::Named;
 /// use nonvac_experiment::Experiment;
 ///
-/// let experiment = Experiment::read(None, &["model.width=[50, 100]".to_owned()], &["gelu", "shel"])?;
+/// let experiment = Experiment::read(None, &["model.width=[50, 100]".to_owned()], &nonvac_bounds::ActivationFacts::PAPER)?;
 /// let plan = experiment.plan(|_| Ok(Named::Mnist.facts()))?;
 /// assert_eq!(plan.runs().len(), 2);
 /// assert_eq!(plan.axes(), ["model.width"]);
@@ -32,20 +33,24 @@ pub struct Experiment {
     declared: Declared,
     /// The file's own count of runs, where overrides have made it fewer.
     pub(crate) narrowed_from: Option<u64>,
-    pub(crate) without_margin: Vec<String>,
+    pub(crate) activations: Vec<ActivationFacts>,
 }
 
 impl Experiment {
     /// Reads the file, if there is one, and applies `KEY=VALUE` overrides, which win over cases too.
-    /// `activations` are the names that `model.activation` may take.
-    pub fn read(path: Option<&Path>, overrides: &[String], activations: &[&str]) -> Result<Self, ExperimentError> {
+    /// `activations` are those that `model.activation` may name.
+    pub fn read(
+        path: Option<&Path>,
+        overrides: &[String],
+        activations: &[ActivationFacts],
+    ) -> Result<Self, ExperimentError> {
         let here = Context { folder: Path::new("."), activations };
         let declared = match path {
             Some(path) => file::read(path, Context { folder: path.parent().unwrap_or(here.folder), ..here })?,
             None => Declared::default(),
         };
         let mut experiment =
-            Self { path: path.map(Path::to_owned), declared, narrowed_from: None, without_margin: Vec::new() };
+            Self { path: path.map(Path::to_owned), declared, narrowed_from: None, activations: activations.to_vec() };
         let in_the_file = experiment.combinations();
 
         let overrides = overrides::read(overrides, here)?;
@@ -62,13 +67,6 @@ impl Experiment {
         }
         experiment.narrowed_from = (combinations < in_the_file).then(|| in_the_file.try_into().unwrap_or(u64::MAX));
         Ok(experiment)
-    }
-
-    /// Declares that an activation has no sharpened unit, so that `margin` does not apply to it.
-    #[must_use]
-    pub fn without_margin(mut self, activation: &str) -> Self {
-        self.without_margin.push(activation.to_owned());
-        self
     }
 
     /// Expands the axes and cases into runs. `facts_of` is asked once for each distinct source.

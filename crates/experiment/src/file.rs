@@ -11,7 +11,7 @@ use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::error::ExperimentError;
 use crate::figure::FigureSpec;
-use crate::keys::{self, Context, Rule, Setting, Settings, TABLES};
+use crate::keys::{self, Context, Domain, Setting, Settings, TABLES};
 use crate::text::{decode, suggestion};
 
 const MOST_BYTES: u64 = 16 << 20;
@@ -70,7 +70,7 @@ impl Reader<'_> {
                     }
                 }
                 "results" => {
-                    let path = Rule::Path.check(&self.convert(item)?, self.context);
+                    let path = Domain::Path.check(&self.convert(item)?, self.context);
                     let path = path.map_err(|problem| self.refuse(item.span(), format!("results {problem}")))?;
                     declared.results = path.as_str().map(PathBuf::from);
                 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use nonvac_bounds::Kind;
+use nonvac_bounds::{ActivationFacts, Kind};
 use nonvac_data::Named;
 use serde_json::{Value, json};
 use toml::Value as Toml;
@@ -23,11 +23,12 @@ pub(crate) type Settings = BTreeMap<&'static str, Vec<Setting>>;
 
 pub(crate) struct Key {
     pub name: &'static str,
-    pub rule: Rule,
+    pub domain: Domain,
     pub get: fn(&Config) -> Value,
 }
 
-pub(crate) enum Rule {
+/// The values that a key accepts.
+pub(crate) enum Domain {
     Flag,
     Whole {
         least: i64,
@@ -41,65 +42,99 @@ pub(crate) enum Rule {
     OneOf(&'static [&'static str]),
     Activation,
     Column,
+    Columns,
+    Hash,
     Path,
     Source,
     Kinds,
 }
 
 macro_rules! key {
-    ($table:ident . $field:ident, $rule:expr) => {
+    ($table:ident . $field:ident, $domain:expr) => {
         Key {
             name: concat!(stringify!($table), ".", stringify!($field)),
-            rule: $rule,
+            domain: $domain,
             get: |config| json!(config.$table.$field),
         }
     };
 }
 
 /// The net computes in f32, so a scale must survive the conversion.
-const POSITIVE: Rule = Rule::Real { accepts: |x| x > 0.0 && (x as f32).is_normal(), wanted: "a finite number above 0" };
+const POSITIVE: Domain =
+    Domain::Real { accepts: |x| x > 0.0 && (x as f32).is_normal(), wanted: "a finite number above 0" };
+const NOT_NEGATIVE: Domain =
+    Domain::Real { accepts: |x| x >= 0.0 && x.is_finite(), wanted: "a finite number, 0 or more" };
+const SHARE: Domain = Domain::Real { accepts: |x| x > 0.0 && x < 1.0, wanted: "a number above 0 and below 1" };
 const MOST_EPOCHS: i64 = 1_000_000_000;
 const MOST_ROWS: i64 = u32::MAX as i64;
 
 /// In the order of the file, which is also the order of a sweep's loops.
 pub(crate) const KEYS: &[Key] = &[
-    key!(data.source, Rule::Source),
-    key!(data.binary, Rule::Flag),
-    key!(data.train_rows, Rule::Whole { least: 1, most: MOST_ROWS }),
-    key!(data.relabel, Rule::Real { accepts: |x| (0.0..=1.0).contains(&x), wanted: "a number from 0 to 1" }),
-    key!(data.label, Rule::Column),
-    key!(data.header, Rule::Flag),
-    key!(data.test, Rule::Path),
-    key!(data.unlabelled, Rule::Path),
-    key!(data.order, Rule::OneOf(&["file", "shuffled"])),
-    key!(data.standardise, Rule::Flag),
-    key!(data.constant_feature, Rule::Flag),
-    key!(model.activation, Rule::Activation),
-    key!(model.width, Rule::Whole { least: 1, most: 1_000_000 }),
+    key!(data.source, Domain::Source),
+    key!(data.binary, Domain::Flag),
+    key!(data.train_rows, Domain::Whole { least: 1, most: MOST_ROWS }),
+    key!(data.relabel, Domain::Real { accepts: |x| (0.0..=1.0).contains(&x), wanted: "a number from 0 to 1" }),
+    key!(data.label, Domain::Column),
+    key!(data.header, Domain::Flag),
+    key!(data.test, Domain::Path),
+    key!(data.unlabelled, Domain::Path),
+    key!(data.order, Domain::OneOf(&["file", "shuffled"])),
+    key!(data.standardise, Domain::Flag),
+    key!(data.constant_feature, Domain::Flag),
+    key!(data.unit_length, Domain::Flag),
+    key!(data.scale, POSITIVE),
+    key!(data.drop, Domain::Columns),
+    key!(model.activation, Domain::Activation),
+    key!(model.width, Domain::Whole { least: 1, most: 1_000_000 }),
     key!(model.beta, POSITIVE),
+    key!(model.depth, Domain::Whole { least: 1, most: 64 }),
+    key!(model.bias, Domain::Flag),
+    key!(model.init, Domain::OneOf(&["paper", "torch"])),
     key!(train.learning_rate, POSITIVE),
-    key!(train.momentum, Rule::Real { accepts: |x| (0.0..1.0).contains(&x), wanted: "at least 0 and below 1" }),
-    key!(train.batch_size, Rule::Whole { least: 1, most: MOST_ROWS }),
-    key!(train.stop_loss, Rule::Real { accepts: |x| x >= 0.0 && x.is_finite(), wanted: "a finite number, 0 or more" }),
-    key!(train.stop_on, Rule::OneOf(&["last-batch", "train-set"])),
-    key!(train.max_epochs, Rule::Whole { least: 1, most: MOST_EPOCHS }),
-    key!(train.seed, Rule::Whole { least: 0, most: i64::MAX }),
-    key!(coupling.prefix, Rule::Real { accepts: |x| x > 0.0 && x < 1.0, wanted: "a number above 0 and below 1" }),
-    key!(coupling.max_epochs, Rule::Whole { least: 0, most: MOST_EPOCHS }),
-    key!(coupling.patience, Rule::Whole { least: 0, most: MOST_EPOCHS }),
-    key!(certify.kinds, Rule::Kinds),
-    key!(certify.passes, Rule::Whole { least: 1, most: 100_000 }),
-    key!(certify.sampling, Rule::OneOf(&["hoeffding", "kl"])),
+    key!(train.momentum, Domain::Real { accepts: |x| (0.0..1.0).contains(&x), wanted: "at least 0 and below 1" }),
+    key!(train.batch_size, Domain::Whole { least: 1, most: MOST_ROWS }),
+    key!(train.stop_loss, NOT_NEGATIVE),
+    key!(train.stop_on, Domain::OneOf(&["last-batch", "train-set"])),
+    key!(train.max_epochs, Domain::Whole { least: 1, most: MOST_EPOCHS }),
+    key!(train.seed, Domain::Whole { least: 0, most: i64::MAX }),
+    key!(train.optimiser, Domain::OneOf(&["sgd", "adam"])),
+    key!(train.weight_decay, NOT_NEGATIVE),
+    key!(train.schedule, Domain::OneOf(&["constant", "linear"])),
+    key!(train.reshuffle, Domain::Flag),
+    key!(coupling.prefix, SHARE),
+    key!(coupling.prefix_rows, Domain::Whole { least: 1, most: MOST_ROWS }),
+    key!(coupling.max_epochs, Domain::Whole { least: 0, most: MOST_EPOCHS }),
+    key!(coupling.patience, Domain::Whole { least: 0, most: MOST_EPOCHS }),
+    key!(twin.held_out, SHARE),
+    key!(twin.threshold, NOT_NEGATIVE),
+    key!(twin.delivered, Domain::Flag),
+    key!(certify.kinds, Domain::Kinds),
+    key!(certify.passes, Domain::Whole { least: 1, most: 100_000 }),
+    key!(certify.sampling, Domain::OneOf(&["hoeffding", "kl"])),
+    key!(certify.confidence, SHARE),
+    key!(certify.claim, Domain::Hash),
 ];
 
-pub(crate) const TABLES: [&str; 5] = ["data", "model", "train", "coupling", "certify"];
+pub(crate) const TABLES: [&str; 6] = ["data", "model", "train", "coupling", "twin", "certify"];
+
+impl Config {
+    /// The value of a dotted key such as `model.width`, or `None` if there is no such key.
+    pub fn get(&self, key: &str) -> Option<Value> {
+        KEYS.iter().find(|known| known.name == key).map(|known| (known.get)(self))
+    }
+
+    /// Every dotted key, in the order of the experiment file.
+    pub fn keys() -> impl Iterator<Item = &'static str> {
+        KEYS.iter().map(|key| key.name)
+    }
+}
 
 /// What a value's meaning depends on.
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
     /// Relative paths start here.
     pub folder: &'a Path,
-    pub activations: &'a [&'a str],
+    pub activations: &'a [ActivationFacts],
 }
 
 /// The key of this name, or a message with the nearest one.
@@ -132,18 +167,18 @@ impl Key {
     /// The checked values of this key: one, or those of an axis.
     pub fn check(&self, written: &Toml, context: Context) -> Result<Vec<Value>, String> {
         let items = written.as_array().map_or(std::slice::from_ref(written), Vec::as_slice);
-        if items.is_empty() {
+        if items.is_empty() && !matches!(self.domain, Domain::Columns) {
             return Err(format!("{} is an empty list; give it at least one value", self.name));
         }
         let values: Vec<Value> = items
             .iter()
-            .map(|item| self.rule.check(item, context).map_err(|problem| format!("{} {problem}", self.name)))
+            .map(|item| self.domain.check(item, context).map_err(|problem| format!("{} {problem}", self.name)))
             .collect::<Result<_, _>>()?;
-        Ok(if matches!(self.rule, Rule::Kinds) { vec![Value::Array(values)] } else { values })
+        Ok(if matches!(self.domain, Domain::Kinds | Domain::Columns) { vec![Value::Array(values)] } else { values })
     }
 }
 
-impl Rule {
+impl Domain {
     pub fn check(&self, item: &Toml, context: Context) -> Result<Value, String> {
         let refuse = |wanted: &str| format!("must be {wanted}, not {}", describe(item));
         match self {
@@ -157,9 +192,12 @@ impl Rule {
                 .map(|real| Value::from(real + 0.0))
                 .ok_or_else(|| refuse(wanted)),
             Self::OneOf(words) => one_of(item, words),
-            Self::Activation => one_of(item, context.activations),
-            Self::Kinds => one_of(item, &Kind::ALL.map(|kind| kind.name())),
-            Self::Column => match item {
+            Self::Activation => one_of(item, &context.activations.iter().map(|it| it.name).collect::<Vec<_>>()),
+            Self::Kinds => one_of(item, &Kind::ALL.iter().map(|kind| kind.name()).collect::<Vec<_>>()),
+            Self::Hash => (item.as_str().filter(|text| text.bytes().all(|byte| byte.is_ascii_hexdigit())))
+                .map(Value::from)
+                .ok_or_else(|| refuse("the hash that `nonvac certify --out` wrote")),
+            Self::Column | Self::Columns => match item {
                 Toml::String(name) => Ok(name.as_str().into()),
                 Toml::Integer(position) => Ok(position.to_string().into()),
                 _ => Err(refuse("a column's name or number")),

@@ -17,21 +17,26 @@ mod record;
 mod resolve;
 mod results;
 mod run;
+mod split_file;
 mod store;
 mod table;
 mod text;
 pub mod wording;
 
 pub use atomic::write_atomically;
-pub use config::{CertifyConfig, Config, CouplingConfig, DataConfig, ModelConfig, Order, StopOn, TrainConfig};
+pub use config::{
+    CertifyConfig, Config, CouplingConfig, DataConfig, Init, ModelConfig, OptimiserName, Order, Schedule, StopOn,
+    TrainConfig, TwinConfig,
+};
 pub use error::{ExperimentError, StoreError};
 pub use experiment::Experiment;
 pub use export::{Exported, export};
 pub use figure::{FigureSpec, Scale, Series};
 pub use plan::Plan;
-pub use record::{Curves, Provenance, Record};
+pub use record::{ClassErrors, Curves, Provenance, Record};
 pub use results::{Entry, Results, State};
 pub use run::Run;
+pub use split_file::SplitFile;
 pub use store::Store;
 pub use table::{Cell, Spread, Table};
 pub use text::{one_line, spreadsheet_text, suggestion};

@@ -29,11 +29,11 @@ impl Plan {
         let mut known: HashMap<Source, Facts> = HashMap::new();
         let mut ids = HashSet::new();
         let mut set_keys = BTreeSet::new();
-        let mut runs = Vec::new();
+        let (mut runs, place) = (Vec::new(), experiment.place());
         for grid in experiment.grids() {
             set_keys.extend(grid.keys().copied());
             for settings in combinations(&grid) {
-                let choice = Choice { settings, experiment };
+                let choice = Choice { settings, activations: &experiment.activations, place: &place };
                 let source = choice.source();
                 if !known.contains_key(&source) {
                     known.insert(source.clone(), facts_of(&source)?);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use nonvac_bounds::{Certificate, Kind};
+use nonvac_bounds::{Certificate, Kind, Subject};
 use nonvac_data::{Layout, Preprocessing};
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ use crate::error::StoreError;
 /// The settings, results and provenance of a finished run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
-    /// [`Record::FORMAT`].
+    /// 1 if the first release reads it rightly, and otherwise [`Record::FORMAT`].
     pub format: u32,
     /// The run's id, which is also its folder's name.
     pub id: String,
@@ -33,6 +33,18 @@ pub struct Record {
     pub test_error: Option<f64>,
     /// The prior net's error on the test set.
     pub prior_test_error: Option<f64>,
+    /// The scout's error on the test set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scout_test_error: Option<f64>,
+    /// The twin's error on the test set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub twin_test_error: Option<f64>,
+    /// The error on the training rows of always guessing their commonest class.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commonest_class_error: Option<f64>,
+    /// Where the twin is the net, the errors on each class, in the order of `classes`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub class_errors: Vec<ClassErrors>,
     /// The certificates.
     pub certificates: BTreeMap<Kind, Certificate>,
     /// Time taken, by phase.
@@ -49,6 +61,19 @@ pub struct Record {
     pub warnings: Vec<String>,
     /// What made this record.
     pub provenance: Provenance,
+}
+
+/// Rows of one class that a net did not train on, and its errors on them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ClassErrors {
+    /// The held-out rows of this class.
+    pub held_out: u64,
+    /// The scout's errors on them. The twin has learnt from those, so its own count would flatter it.
+    pub scout_errors: u64,
+    /// The test rows of this class.
+    pub test_rows: u64,
+    /// The twin's errors on them.
+    pub test_errors: u64,
 }
 
 /// Values by epoch.
@@ -76,10 +101,26 @@ pub struct Provenance {
 }
 
 impl Record {
-    /// The format that this version writes, and the newest that it reads.
-    pub const FORMAT: u32 = 1;
+    /// The newest format that this version writes and reads.
+    pub const FORMAT: u32 = 2;
     /// The record's name in its run's folder.
     pub const FILE: &str = "record.json";
+
+    /// Whether the weights were trained elsewhere, so that the certificates rest on their owner's word.
+    pub fn is_claimed(&self) -> bool {
+        self.config.certify.claim.is_some()
+    }
+
+    /// The test error of one of the run's nets.
+    pub fn test_error_of(&self, net: Subject) -> Option<f64> {
+        match net {
+            Subject::Net => self.test_error,
+            Subject::Prior => self.prior_test_error,
+            Subject::Scout => self.scout_test_error,
+            Subject::Twin => self.twin_test_error,
+            _ => None,
+        }
+    }
 
     /// Reads the record of a run's folder.
     pub fn read(run_dir: &Path) -> Result<Self, StoreError> {
@@ -94,7 +135,7 @@ impl Record {
             format: u32,
         }
         let damage = match serde_json::from_slice::<Self>(bytes) {
-            Ok(record) if record.format == Self::FORMAT => return Ok(record),
+            Ok(record) if (1..=Self::FORMAT).contains(&record.format) => return Ok(record),
             Ok(record) => format!("there is no format {}", record.format),
             Err(error) => error.to_string(),
         };

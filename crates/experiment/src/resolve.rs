@@ -2,19 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use nonvac_bounds::{Kind, MIN_ROWS, Sampling};
+use nonvac_bounds::{ActivationFacts, Kind, MIN_ROWS, Reference, Sampling};
 use nonvac_data::{Facts, Named, Origin, Source, prefix_rows};
 use serde::de::DeserializeOwned;
 
-use crate::config::{self, CertifyConfig, Config, CouplingConfig, DataConfig, ModelConfig, Order, StopOn, TrainConfig};
+use crate::config::{
+    self, CertifyConfig, Config, CouplingConfig, DataConfig, ModelConfig, Order, StopOn, TrainConfig, TwinConfig,
+};
 use crate::error::ExperimentError;
-use crate::experiment::Experiment;
 use crate::keys::Setting;
 
 /// One point of a grid: a single value for each key that is set.
 pub(crate) struct Choice<'a> {
     pub settings: BTreeMap<&'static str, &'a Setting>,
-    pub experiment: &'a Experiment,
+    pub activations: &'a [ActivationFacts],
+    /// The place to blame when no single line is at fault.
+    pub place: &'a str,
 }
 
 impl Choice<'_> {
@@ -25,14 +28,16 @@ impl Choice<'_> {
             header: self.get("data.header"),
             test: self.get("data.test"),
             unlabelled: self.get("data.unlabelled"),
-            drop: Vec::new(),
+            drop: self.get("data.drop").unwrap_or_default(),
         }
     }
 
     pub fn resolve(&self, source: Source, facts: &Facts) -> Result<Config, ExperimentError> {
         let own_data = matches!(source.origin, Origin::Path(_));
         let binary = facts.classes == 2 || self.get("data.binary").unwrap_or(false);
-        let papers_loss = match (&source.origin, binary) {
+        let delivered = self.get("twin.delivered").unwrap_or(false);
+        let usual_loss = match (&source.origin, binary) {
+            _ if delivered => 0.0,
             (Origin::Named(Named::Fashion), false) => 0.3,
             (Origin::Named(Named::Fashion), true) => 0.2,
             _ => 0.1,
@@ -51,39 +56,58 @@ impl Choice<'_> {
                 order: self.get("data.order").unwrap_or(if own_data { Order::Shuffled } else { Order::File }),
                 standardise: self.get("data.standardise").unwrap_or(false),
                 constant_feature: self.get("data.constant_feature").unwrap_or(false),
+                unit_length: self.get("data.unit_length").unwrap_or(true),
+                scale: self.get("data.scale").unwrap_or(1.0),
+                drop: source.drop,
             },
             model: ModelConfig {
                 activation: self.get("model.activation").unwrap_or_else(|| "gelu".to_owned()),
                 width: self.get("model.width").unwrap_or(100),
                 beta: self.get("model.beta").unwrap_or(5.0),
+                depth: self.get("model.depth").unwrap_or(1),
+                bias: self.get("model.bias").unwrap_or(false),
+                init: self.get("model.init").unwrap_or_default(),
             },
             train: TrainConfig {
                 learning_rate: self.get("train.learning_rate").unwrap_or(0.01),
                 momentum: self.get("train.momentum").unwrap_or(0.9),
                 batch_size: self.get("train.batch_size").unwrap_or(200),
-                stop_loss: self.get("train.stop_loss").unwrap_or(papers_loss),
+                stop_loss: self.get("train.stop_loss").unwrap_or(usual_loss),
                 stop_on: self.get("train.stop_on").unwrap_or(usual_stop),
                 max_epochs: self.get("train.max_epochs").unwrap_or(4000),
                 seed: self.get("train.seed").unwrap_or(0),
+                optimiser: self.get("train.optimiser").unwrap_or_default(),
+                weight_decay: self.get("train.weight_decay").unwrap_or(0.0),
+                schedule: self.get("train.schedule").unwrap_or_default(),
+                reshuffle: self.get("train.reshuffle").unwrap_or(false),
             },
             coupling: CouplingConfig {
                 prefix: self.get("coupling.prefix").unwrap_or(0.6),
                 max_epochs: self.get("coupling.max_epochs").unwrap_or(4000),
                 patience: self.get("coupling.patience").unwrap_or(3),
+                prefix_rows: self.get("coupling.prefix_rows"),
+            },
+            twin: TwinConfig {
+                held_out: self.get("twin.held_out"),
+                threshold: self.get("twin.threshold").or(delivered.then_some(0.0)),
+                delivered,
             },
             certify: CertifyConfig {
                 kinds: Vec::new(),
                 passes: self.get("certify.passes").unwrap_or(20),
                 sampling: self.get("certify.sampling").unwrap_or(Sampling::Hoeffding),
+                confidence: self.get("certify.confidence"),
+                claim: self.get("certify.claim"),
             },
         };
         self.check_split(&config, facts)?;
         config.certify.kinds = self.kinds(&config, facts)?;
+        self.check_twin(&config)?;
         Ok(config)
     }
 
     fn check_split(&self, config: &Config, facts: &Facts) -> Result<(), ExperimentError> {
-        let (source, rows, share) = (&config.data.source, config.data.train_rows, config.coupling.prefix);
+        let (source, rows, share) = (&config.data.source, config.data.train_rows, config.prefix_share());
         if rows > facts.rows {
             let problem = format!("data.train_rows is {rows}, but {source} has only {} rows", facts.rows);
             return Err(self.refuse(&["data.train_rows"], problem));
@@ -100,38 +124,34 @@ impl Choice<'_> {
         Err(self.refuse(&["coupling.prefix", "data.train_rows", "data.source"], problem))
     }
 
+    fn check_twin(&self, config: &Config) -> Result<(), ExperimentError> {
+        let has_twin = config.certify.needs(Reference::Twin);
+        if config.twin.delivered && !(config.train.has_fixed_epochs() && has_twin) {
+            let problem = "where the twin is the net, train.stop_loss must be 0, since train.max_epochs sets the \
+                           epochs, and certify.kinds must include `twin`";
+            return Err(self.refuse(&["train.stop_loss", "certify.kinds"], problem.to_owned()));
+        }
+        Ok(())
+    }
+
     fn kinds(&self, config: &Config, facts: &Facts) -> Result<Vec<Kind>, ExperimentError> {
+        let activation = self.activations.iter().find(|activation| activation.name == config.model.activation);
+        let situation = config.situation(facts, activation.map(|it| it.capabilities).unwrap_or_default());
         let Some(mut asked) = self.get::<Vec<Kind>>("certify.kinds") else {
-            return Ok(Kind::ALL.into_iter().filter(|&kind| self.obstacle(kind, config, facts).is_none()).collect());
+            let is_usual = |kind: &Kind| kind.facts().by_default || config.twin.delivered;
+            let applies = |kind: &Kind| kind.obstacle(&situation).is_none();
+            return Ok(Kind::ALL.iter().copied().filter(is_usual).filter(applies).collect());
         };
         asked.sort();
         asked.dedup();
-        match asked.iter().find_map(|&kind| Some((kind.name(), self.obstacle(kind, config, facts)?))) {
-            Some((kind, why)) => Err(self.refuse(
-                &["certify.kinds"],
-                format!("`{kind}` does not apply: {why}. Without certify.kinds, each run gets all that apply to it"),
-            )),
+        match asked.iter().find_map(|kind| Some((kind, kind.obstacle(&situation)?))) {
+            Some((kind, why)) => {
+                let others = Kind::shown().filter(|kind| kind.obstacle(&situation).is_none()).map(Kind::name);
+                let others = others.collect::<Vec<_>>().join(", ");
+                let problem = format!("`{kind}` does not apply: {why}. Here certify.kinds may have {others}");
+                Err(self.refuse(&["certify.kinds"], problem))
+            }
             None => Ok(asked),
-        }
-    }
-
-    /// Why a kind of certificate does not apply, if it does not.
-    fn obstacle(&self, kind: Kind, config: &Config, facts: &Facts) -> Option<&'static str> {
-        let activation = &config.model.activation;
-        match kind {
-            Kind::Full | Kind::Coupled if config.data.binary && activation != "shel" => {
-                Some("on a binary task its theorem needs model.activation = \"shel\"")
-            }
-            Kind::Full if config.data.standardise => {
-                Some("its prior may see no data, and data.standardise looks at the prefix")
-            }
-            Kind::Margin if self.experiment.without_margin.contains(activation) => {
-                Some("this activation has no sharpened unit")
-            }
-            Kind::Disagreement if facts.unlabelled_rows + facts.test_rows == 0 => {
-                Some("it needs data.unlabelled or a test set")
-            }
-            _ => None,
         }
     }
 
@@ -146,6 +166,6 @@ impl Choice<'_> {
     /// Blames the first of `keys` that was set.
     fn refuse(&self, keys: &[&str], problem: String) -> ExperimentError {
         let setting = keys.iter().find_map(|key| self.settings.get(key));
-        ExperimentError::at(setting.map_or_else(|| self.experiment.place(), |setting| setting.place.clone()), problem)
+        ExperimentError::at(setting.map_or_else(|| self.place.to_owned(), |setting| setting.place.clone()), problem)
     }
 }

@@ -1,9 +1,6 @@
 //! How certificates are put into words, alike in summaries, tables and reports.
 
-use nonvac_bounds::{Certificate, Evidence, Kind, STAR, Unlabelled, round_up};
-
-/// The order in which certificates are shown: first those about the trained net that assume least.
-pub const KINDS: [Kind; 5] = [Kind::Margin, Kind::Disagreement, Kind::Coupled, Kind::Full, Kind::Holdout];
+use nonvac_bounds::{Certificate, Evidence, STAR, Unlabelled, round_up};
 
 /// What every certificate needs.
 pub const IID: &str = "Every bound assumes independent, identically distributed rows.";

@@ -52,7 +52,7 @@ impl Certifier<'_> {
             (control.progress)(Progress::Certifying(kind));
             let start = Instant::now();
             let inapplicable =
-                || RunError::BadInput(format!("the {kind} certificate does not apply to this net and data"));
+                || RunError::Refused(format!("the {kind} certificate does not apply to this net and data"));
             let mut evidence = self.measure(kind, sampler).ok_or_else(inapplicable)?;
             if let (Evidence::Sampled(sampled), Some(test), Some(rows)) =
                 (&mut evidence, &self.prepared.test, self.task.test())
@@ -62,7 +62,7 @@ impl Certifier<'_> {
                     Some(stochastic::stochastic_error(self.net, &test.whole(&rows), cell, 1, noise));
             }
             seconds.insert(kind.name().to_owned(), start.elapsed().as_secs_f64());
-            Ok((kind, evidence.certify()))
+            Ok((kind, evidence.certify_at(config.confidence)))
         };
         config.kinds.iter().map(certify).collect()
     }
@@ -91,6 +91,7 @@ impl Certifier<'_> {
                 };
                 Some(Evidence::Disagreement(stochastic::disagreement(net, self.prior?, &bound_set(), &fresh, source)))
             }
+            _ => None,
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use nonvac_bounds::Kind;
+use nonvac_bounds::{Kind, Subject};
 use nonvac_data::DataError;
-use nonvac_experiment::StoreError;
+use nonvac_experiment::{ExperimentError, StoreError};
 
 /// Settings that change how a run goes, and never its result.
 pub struct Control<'a> {
@@ -33,21 +33,76 @@ impl Control<'_> {
     }
 }
 
+/// What a run is doing.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Progress {
+    /// A doubt about the data, or a checkpoint that cannot be used.
     Warning(String),
-    Training { epoch: u32, loss: f64 },
-    Replaying { epoch: u32, expected: u32 },
+    /// An epoch of training has ended.
+    Training {
+        /// Counted from 1.
+        epoch: u32,
+        /// The loss that the stopping rule looks at.
+        loss: f64,
+    },
+    /// An epoch of the prefix replay has ended.
+    Replaying {
+        /// Counted from 1.
+        epoch: u32,
+        /// A guess at the last one.
+        expected: u32,
+    },
+    /// An epoch of the scout or the twin has ended.
+    Coupling {
+        /// Which of the two.
+        net: Subject,
+        /// Counted from 1.
+        epoch: u32,
+        /// The last one.
+        epochs: u32,
+    },
+    /// The pilot of `fit` is trying settings.
+    Tuning {
+        /// Counted from 1.
+        round: u32,
+        /// The last one.
+        rounds: u32,
+    },
+    /// A certificate is being measured.
     Certifying(Kind),
 }
 
 /// Why a run gave no certificate.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum RunError {
-    /// The settings, the data or the weights cannot be used.
+    /// The data cannot be used.
+    #[error(transparent)]
+    Data(#[from] DataError),
+    /// The settings cannot be used.
+    #[error(transparent)]
+    Settings(#[from] ExperimentError),
+    /// The settings, the data, the weights and the device do not go together.
     #[error("{0}")]
-    BadInput(String),
-    /// Training diverged, or the result could not be stored.
+    Refused(String),
+    /// The loss or the weights blew up.
+    #[error(
+        "{} diverged in epoch {epoch}; try a train.learning_rate below {learning_rate}, or less train.momentum",
+        if *net == Subject::Net { "training".to_owned() } else { format!("the {}", net.title()) }
+    )]
+    Diverged {
+        /// The net that was being trained.
+        net: Subject,
+        /// Counted from 1.
+        epoch: u32,
+        /// The rate that was too high.
+        learning_rate: f64,
+    },
+    /// A checkpoint or the result could not be read or stored.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// The machine could not carry the run out.
     #[error("{0}")]
     Failed(String),
     /// The caller asked it to stop.
@@ -55,14 +110,9 @@ pub enum RunError {
     Interrupted,
 }
 
-impl From<DataError> for RunError {
-    fn from(error: DataError) -> Self {
-        Self::BadInput(error.to_string())
-    }
-}
-
-impl From<StoreError> for RunError {
-    fn from(error: StoreError) -> Self {
-        Self::Failed(error.to_string())
+impl RunError {
+    /// Whether the cause is in what the caller gave.
+    pub fn is_bad_input(&self) -> bool {
+        matches!(self, Self::Data(_) | Self::Settings(_) | Self::Refused(_))
     }
 }

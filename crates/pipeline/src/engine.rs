@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use burn::tensor::Device;
+use nonvac_bounds::ActivationFacts;
 use nonvac_experiment::{ModelConfig, Provenance};
 use nonvac_kernels::ops;
 use nonvac_net::{Architecture, HiddenUnit, Placement};
 
-use crate::activations::built_in;
+use crate::activations::{built_in, facts_of};
 use crate::control::RunError;
 use crate::prepared::Cache;
 
@@ -41,6 +42,11 @@ impl Engine {
         self
     }
 
+    /// The activations that its runs may name.
+    pub fn activations(&self) -> Vec<ActivationFacts> {
+        self.activations.iter().map(|unit| facts_of(unit.as_ref())).collect()
+    }
+
     /// The architecture of a net of these sizes, and where its rows go.
     pub(crate) fn place(
         &self,
@@ -48,14 +54,14 @@ impl Engine {
         [width, features, outputs]: [usize; 3],
     ) -> Result<(Architecture, Placement), RunError> {
         let unit = self.activations.iter().find(|unit| unit.name() == model.activation);
-        let unit = unit.ok_or_else(|| RunError::BadInput(format!("there is no activation {:?}", model.activation)))?;
+        let unit = unit.ok_or_else(|| RunError::Refused(format!("there is no activation {:?}", model.activation)))?;
         let placement = match self.kernels {
             Kernels::Tuned => Placement::tuned(&self.device, unit.as_ref()),
             Kernels::Plain => Placement::plain(&self.device),
         };
         let (needed, limit) = (width.saturating_mul(features.max(outputs)), placement.largest_tensor());
         if needed > limit {
-            return Err(RunError::BadInput(format!(
+            return Err(RunError::Refused(format!(
                 "a weight matrix has {needed} entries, and this adapter holds at most {limit} in a buffer; lower \
                  model.width or use a CPU backend"
             )));

@@ -5,13 +5,15 @@ mod certifier;
 mod control;
 mod engine;
 mod external;
+mod outcome;
 mod prepared;
 mod retrain;
 mod run;
 mod stage;
 
-pub use activations::activation_names;
+pub use activations::activations;
 pub use control::{Control, Progress, RunError};
 pub use engine::{Engine, Kernels};
-pub use external::{Certified, Claim, PRIOR_IS_INDEPENDENT};
-pub use run::Outcome;
+pub use external::Claim;
+pub use outcome::Outcome;
+pub use retrain::Retrain;

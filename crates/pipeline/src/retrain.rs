@@ -1,6 +1,6 @@
 //! One candidate prior made again from nothing, for a verifier to compare with a stored one.
 
-use nonvac_data::{Task, Weights};
+use nonvac_data::{Parameters, Task};
 use nonvac_experiment::{Config, Provenance};
 use nonvac_net::{Rule, Sgd};
 
@@ -8,14 +8,38 @@ use crate::control::RunError;
 use crate::engine::Engine;
 use crate::prepared::Prepared;
 
+/// Which net to train again.
+#[derive(Clone, Copy, Debug)]
+pub enum Retrain<'a> {
+    /// The seed's initialisation.
+    Init,
+    /// A candidate prior.
+    Prefix {
+        /// Its epochs on the prefix.
+        epochs: u32,
+    },
+    /// A scout or a twin.
+    Weighted {
+        /// One for each training row.
+        weights: &'a [f32],
+        /// T.
+        epochs: u32,
+    },
+}
+
 impl Engine {
     /// Whether a record of this provenance came from the same build, backend and device.
     pub fn made(&self, provenance: &Provenance) -> bool {
         self.provenance(&provenance.data_hash) == *provenance
     }
 
-    /// The net after `epochs` epochs on the prefix. After none, it is the seed's initialisation.
-    pub fn train_on_prefix(&self, config: &Config, task: &Task, epochs: u32) -> Result<Weights, RunError> {
+    /// Trains a net of the run again, from nothing.
+    pub fn retrain(&self, config: &Config, task: &Task, what: Retrain) -> Result<Parameters, RunError> {
+        let epochs = match what {
+            Retrain::Init => 0,
+            Retrain::Prefix { epochs } => epochs,
+            Retrain::Weighted { .. } => return Err(RunError::Refused("this run has no scout".into())),
+        };
         let (train, threads) = (&config.train, rayon::current_num_threads());
         let sizes = [config.model.width, task.train().inputs().features(), task.outputs()];
         let (architecture, placement) = self.place(&config.model, sizes)?;
@@ -26,6 +50,6 @@ impl Engine {
                 sgd.epoch(&prefix, Rule { learning_rate: train.learning_rate, momentum: train.momentum, threads });
             }
         }
-        Ok(sgd.net().weights())
+        Ok(sgd.net().weights().into())
     }
 }

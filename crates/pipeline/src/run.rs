@@ -4,35 +4,25 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use nonvac_bounds::Kind;
+use nonvac_bounds::{Kind, Subject};
 use nonvac_coupling::{Limits, Prior, Replay, ReplayLog};
-use nonvac_data::{Dataset, Task, Weights};
+use nonvac_data::{Dataset, Task};
 use nonvac_experiment::{Config, Curves, Experiment, Record, Run, StopOn, Store};
 use nonvac_net::{Diverged, Net, Rule, Stopping, Training};
 
 use crate::certifier::{Certifier, check_rows};
 use crate::control::{Control, Progress, RunError};
 use crate::engine::Engine;
+use crate::outcome::Outcome;
 use crate::prepared::Prepared;
 use crate::stage::Stage;
 
-/// A finished run.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Outcome {
-    pub record: Record,
-    pub net: Weights,
-    /// Absent when `full` is the only certificate, since it needs no replay.
-    pub prior: Option<Weights>,
-    pub init: Weights,
-}
-
 /// The one run that `experiment` plans on `data`.
 pub(crate) fn only_run(experiment: &Experiment, data: &Dataset) -> Result<Run, RunError> {
-    let plan = experiment.plan(|_| Ok(data.facts())).map_err(|error| RunError::BadInput(error.to_string()))?;
+    let plan = experiment.plan(|_| Ok(data.facts()))?;
     match plan.runs() {
         [run] => Ok(run.clone()),
-        _ => Err(RunError::BadInput(format!("{} must have one value here, not a list", plan.axes().join(", ")))),
+        _ => Err(RunError::Refused(format!("{} must have one value here, not a list", plan.axes().join(", ")))),
     }
 }
 
@@ -64,10 +54,7 @@ impl Course<'_> {
         let rows = self.prepared.train.whole(&self.task.train());
         let advance = |training: &mut Training| {
             let loss = training.advance(&rows, self.init, self.rule(), stopping).map_err(|Diverged { epoch }| {
-                RunError::Failed(format!(
-                    "training diverged in epoch {epoch}; try a train.learning_rate below {}, or less train.momentum",
-                    train.learning_rate
-                ))
+                RunError::Diverged { net: Subject::Net, epoch, learning_rate: train.learning_rate }
             })?;
             (self.control.progress)(Progress::Training { epoch: training.log.epochs, loss: loss.into() });
             Ok(())
@@ -101,20 +88,21 @@ impl Course<'_> {
 impl Engine {
     /// Does a run, going on from any stage in `store`, and stores its record and weights.
     pub fn run(&self, run: &Run, data: &Arc<Dataset>, store: &Store, control: &Control) -> Result<Record, RunError> {
-        let Outcome { record, net, prior, init } = self.execute(run, data, Some(store), control)?;
-        let weights = [("net.safetensors", Some(net)), ("prior.safetensors", prior), ("init.safetensors", Some(init))];
-        let files: Vec<_> =
-            weights.into_iter().filter_map(|(name, weights)| Some((name, weights?.to_safetensors()))).collect();
-        store.finish(&record, &files)?;
-        Ok(record)
+        Ok(self.execute(run, data, Some(store), control)?.save(store)?)
     }
 
     /// Does an experiment's one run on `data`, and writes no file.
-    pub fn run_in_memory(&self, experiment: &Experiment, data: &Arc<Dataset>) -> Result<Outcome, RunError> {
-        self.execute(&only_run(experiment, data)?, data, None, &Control::default())
+    pub fn run_in_memory(
+        &self,
+        experiment: &Experiment,
+        data: &Arc<Dataset>,
+        control: &Control,
+    ) -> Result<Outcome, RunError> {
+        self.execute(&only_run(experiment, data)?, data, None, control)
     }
 
-    fn execute(
+    /// Does a run, going on from any stage in `store`. It stores only stages.
+    pub fn execute(
         &self,
         run: &Run,
         data: &Arc<Dataset>,
@@ -123,7 +111,7 @@ impl Engine {
     ) -> Result<Outcome, RunError> {
         let (config, began) = (&run.config, Instant::now());
         if data.facts() != run.facts {
-            return Err(RunError::BadInput(format!("{} changed after the run was planned", config.data.source)));
+            return Err(RunError::Refused(format!("{} changed after the run was planned", config.data.source)));
         }
         let task = Task::new(data.clone(), &config.preparation())?;
         check_rows(&config.certify, &task)?;
@@ -155,7 +143,7 @@ impl Engine {
         seconds.insert("evaluate".to_owned(), began.elapsed().as_secs_f64());
 
         let record = Record {
-            format: Record::FORMAT,
+            format: if run.fits_format_1() { 1 } else { Record::FORMAT },
             id: run.id.clone(),
             config: config.clone(),
             epochs: training.log.epochs,
@@ -165,6 +153,10 @@ impl Engine {
             train_error,
             test_error,
             prior_test_error,
+            scout_test_error: None,
+            twin_test_error: None,
+            commonest_class_error: Some(task.commonest_class_error()),
+            class_errors: Vec::new(),
             certificates,
             seconds,
             curves: Curves {
@@ -177,11 +169,8 @@ impl Engine {
             warnings,
             provenance: self.provenance(&run.facts.hash),
         };
-        Ok(Outcome {
-            record,
-            net: net.weights(),
-            prior: prior.map(|prior| prior.net().weights()),
-            init: init.weights(),
-        })
+        let nets = [(Subject::Net, net)].into_iter().chain(prior.map(|prior| (Subject::Prior, prior.net())));
+        let nets = nets.map(|(subject, net)| (subject, net.weights().into())).collect();
+        Ok(Outcome { record, nets, init: Some(init.weights().into()), split: None })
     }
 }

@@ -102,6 +102,7 @@ impl Watcher<'_> {
                 seen.estimate.began_certificate();
                 (kind.name(), format!("certifying: {kind}"))
             }
+            _ => return,
         };
         let (done, left) = seen.estimate.done_and_left();
         let (since, done_then) = *seen.first.get_or_insert((Instant::now(), done));

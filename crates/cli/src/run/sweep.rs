@@ -115,7 +115,7 @@ impl Sweep<'_> {
             Err(RunError::Interrupted) => {}
             Err(error) => {
                 tally.failed += 1;
-                tally.had_bad_input |= matches!(error, RunError::BadInput(_));
+                tally.had_bad_input |= error.is_bad_input();
                 note(&format!("{name}: FAILED: {error}"));
                 if let Err(unsaved) = self.store.fail(run, &error.to_string()) {
                     note(&format!("warning: the failure was not recorded: {unsaved}"));

@@ -13,7 +13,7 @@ use crate::plan::SEED;
 use crate::record::Record;
 use crate::results::{Entry, Results};
 use crate::text::{one_line, plain};
-use crate::wording::{KINDS, vacuous_mark};
+use crate::wording::vacuous_mark;
 
 /// Rows of cells, with the notes that must be shown under them. Nothing is escaped for any markup.
 #[derive(Clone, Debug, PartialEq)]
@@ -104,7 +104,8 @@ impl Table {
     pub fn best(results: &Results, by: Option<Kind>) -> Self {
         let layout = Layout::of(results);
         let in_all = |kind: &Kind| results.entries().iter().all(|entry| entry.run.config.certify.kinds.contains(kind));
-        let by = by.or_else(|| [Kind::Coupled].into_iter().chain(KINDS).find(in_all)).unwrap_or(layout.kinds[0]);
+        let by =
+            by.or_else(|| [Kind::Coupled].into_iter().chain(Kind::shown()).find(in_all)).unwrap_or(layout.kinds[0]);
         let names_a_group =
             |key: &&str| key.starts_with("data.") || ["model.activation", "train.momentum"].contains(key);
         let (group_keys, chosen_keys): (Vec<_>, Vec<_>) =
@@ -156,7 +157,7 @@ impl Layout {
     fn of(results: &Results) -> Self {
         let runs = || results.entries().iter().map(|entry| &entry.run);
         Self {
-            kinds: KINDS.into_iter().filter(|kind| runs().any(|run| run.config.certify.kinds.contains(kind))).collect(),
+            kinds: Kind::shown().filter(|kind| runs().any(|run| run.config.certify.kinds.contains(kind))).collect(),
             has_test: runs().any(|run| run.facts.test_rows > 0),
             has_star_check: results.finished().any(|(_, record)| stochastic_test_error(record).is_some()),
             has_unconverged: results.finished().any(|(_, record)| !record.converged),
@@ -178,7 +179,7 @@ impl Layout {
 
 /// That of `coupled`, or else of `full`.
 fn stochastic_test_error(record: &Record) -> Option<f64> {
-    KINDS.iter().filter_map(|kind| record.certificates.get(kind)).find_map(Certificate::stochastic_test_error)
+    Kind::shown().filter_map(|kind| record.certificates.get(&kind)).find_map(Certificate::stochastic_test_error)
 }
 
 /// The runs that agree on `keys`, in the plan's order.

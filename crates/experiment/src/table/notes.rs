@@ -7,7 +7,7 @@ use nonvac_bounds::{Certificate, Kind};
 use crate::record::Record;
 use crate::results::{Results, State};
 use crate::text::one_line;
-use crate::wording::{IID, KINDS, STAR_MEANS, assumes_star, confidence, count, star_holds, unlabelled_rows};
+use crate::wording::{IID, STAR_MEANS, assumes_star, confidence, count, star_holds, unlabelled_rows};
 
 const MOST_WARNINGS: usize = 5;
 
@@ -41,12 +41,12 @@ fn certificates<'a>(records: &'a [&Record], kind: Kind) -> impl Iterator<Item = 
 
 fn confidences(records: &[&Record]) -> Option<String> {
     let lowest = |kind| certificates(records, kind).map(|certificate| certificate.confidence).reduce(f64::min);
-    let each: Vec<_> = KINDS.iter().filter_map(|&kind| Some(format!("{kind} {}", confidence(lowest(kind)?)))).collect();
+    let each: Vec<_> = Kind::shown().filter_map(|kind| Some(format!("{kind} {}", confidence(lowest(kind)?)))).collect();
     (!each.is_empty()).then(|| format!("Confidence, at least: {}.", each.join(", ")))
 }
 
 fn star(records: &[&Record]) -> Option<String> {
-    let kinds = KINDS.into_iter().filter(|&kind| certificates(records, kind).any(assumes_star));
+    let kinds = Kind::shown().filter(|&kind| certificates(records, kind).any(assumes_star));
     let kinds: Vec<&str> = kinds.map(Kind::name).collect();
     let verdict = |record: &&Record| {
         record.certificates.values().filter_map(|certificate| star_holds(certificate, record.test_error)).min()

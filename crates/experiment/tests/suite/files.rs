@@ -45,10 +45,20 @@ fn a_run_gets_the_kinds_that_apply() {
     assert_eq!(kinds("data.source = 'a.csv'\nmodel.activation = 'shel'"), [Full, Coupled, Margin, Holdout]);
     assert_eq!(kinds("certify.kinds = ['holdout', 'full', 'holdout']"), [Full, Holdout]);
 
-    let relu =
-        |file: &str| plan_of(&Project::new(file).read(&["model.activation=relu"]).unwrap().without_margin("relu"));
-    assert_eq!(relu("").unwrap().runs()[0].config.certify.kinds, [Full, Coupled, Holdout, Disagreement]);
+    let relu = |file: &str| plan_of(&Project::new(file).read(&["model.activation=relu"]).unwrap());
+    assert_eq!(relu("").unwrap().runs()[0].config.certify.kinds, [Holdout, Disagreement]);
     assert_mentions(&relu("certify.kinds = 'margin'").unwrap_err().to_string(), &["no sharpened unit"]);
+
+    for ordinary in ["model.bias = true", "model.depth = 2", "data.unit_length = false"] {
+        assert_eq!(kinds(ordinary), [Holdout, Disagreement]);
+        let asked = refusal(format!("{ordinary}\ncertify.kinds = 'coupled'"), &[]);
+        assert_mentions(&asked, &["`coupled` does not apply: its theorem needs", "may have tangent, twin, scout"]);
+    }
+    assert_eq!(
+        kinds("twin.delivered = true"),
+        [nonvac_bounds::Kind::Twin, nonvac_bounds::Kind::Scout, nonvac_bounds::Kind::Test]
+    );
+    assert_mentions(&refusal("twin.delivered = true\ntrain.stop_loss = 0.1", &[]), &["stop_loss must be 0"]);
 }
 
 #[test]

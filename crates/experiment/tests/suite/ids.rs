@@ -51,20 +51,35 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
         "train.stop_on = 'train-set'",
         "train.max_epochs = 1",
         "train.seed = 1",
+        "data.unit_length = false",
+        "data.scale = 2",
+        "model.depth = 2",
+        "model.bias = true",
+        "model.init = 'torch'",
+        "train.optimiser = 'adam'",
+        "train.weight_decay = 0.1",
+        "train.schedule = 'linear'",
+        "train.reshuffle = true",
         "coupling.prefix = 0.5",
+        "coupling.prefix_rows = 100",
         "coupling.max_epochs = 1",
         "coupling.patience = 0",
         "certify.kinds = ['full']",
         "certify.passes = 1",
         "certify.sampling = 'kl'",
+        "certify.confidence = 0.9",
+        "certify.claim = 'ab'",
+        "twin.held_out = 0.2",
+        "twin.threshold = 0",
     ];
     let untried: Vec<_> = Config::keys().filter(|key| !changes.iter().any(|line| line.starts_with(key))).collect();
-    assert_eq!(untried, ["data.label", "data.header", "data.test", "data.unlabelled"], "the data's hash covers these");
+    let by_the_hash = ["data.label", "data.header", "data.test", "data.unlabelled", "data.drop"];
+    assert_eq!(untried, [&by_the_hash[..], &["twin.delivered"]].concat(), "the last one changes train.stop_loss too");
 
     let default = only_run("");
     for change in changes {
         let run = only_run(change);
-        let keeps_prior = change.starts_with("certify");
+        let keeps_prior = change.starts_with("certify") || change.starts_with("twin");
         assert_eq!(run.train_key() == default.train_key(), keeps_prior || change.starts_with("coupling"), "{change}");
         assert_eq!(run.prior_key() == default.prior_key(), keeps_prior, "{change}");
         assert_ne!(run.id, default.id, "{change}");

@@ -16,7 +16,7 @@ fn a_record_of_the_first_format_opens_and_belongs_to_the_default_run() {
     let results = project.results(&[]);
     let (_, record) = results.finished().next().unwrap();
     assert_eq!(record.config, run.config);
-    for kind in Kind::ALL {
+    for kind in Kind::shown().filter(|kind| kind.facts().by_default) {
         let certificate = &record.certificates[&kind];
         assert!((certificate.among(1) - certificate.bound).abs() < 1e-6, "the evidence for {kind} was misread");
     }
@@ -42,8 +42,8 @@ fn a_damaged_newer_or_misplaced_record_is_named() {
     for (text, expected) in [
         ("", "damaged"),
         (&FORMAT_1[..500], "damaged"),
-        ("{\"format\": 2}", "newer nonvac"),
-        (&FORMAT_1.replace("\"format\":1", "\"format\":2"), "newer nonvac"),
+        ("{\"format\": 3}", "newer nonvac"),
+        (&FORMAT_1.replace("\"format\":1", "\"format\":3"), "newer nonvac"),
         (&FORMAT_1.replace(&run.id, "0123"), "record of run 0123"),
     ] {
         nonvac_experiment::write_atomically(&path, text.as_bytes()).unwrap();
@@ -55,7 +55,7 @@ fn a_damaged_newer_or_misplaced_record_is_named() {
 fn a_bound_that_is_not_a_number_is_never_stored() {
     let (project, run) = (Project::new(""), only_run(""));
     let mut record = record_of(&run, 1);
-    record.certificates.get_mut(&Kind::Margin).unwrap().bound = f64::NAN;
+    record.train_error = f64::NAN;
     assert_mentions(&project.store().finish(&record, &[]).unwrap_err().to_string(), &["not a finite number"]);
     assert_eq!(project.store().state(&run.id), State::ToDo);
 }

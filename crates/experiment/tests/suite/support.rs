@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use nonvac_bounds::{Evidence, Holdout, Kind};
+use nonvac_bounds::{ActivationFacts, Evidence, Holdout, Kind};
 use nonvac_data::{Facts, Named, Origin};
 use nonvac_experiment::{Experiment, ExperimentError, Plan, Record, Results, Run, Store};
 use tempfile::TempDir;
@@ -27,7 +27,12 @@ impl Project {
 
     pub fn read(&self, overrides: &[&str]) -> Result<Experiment, ExperimentError> {
         let overrides: Vec<String> = overrides.iter().map(|&text| text.to_owned()).collect();
-        Experiment::read(Some(&self.path("e.toml")), &overrides, &["gelu", "shel", "relu"])
+        Experiment::read(
+            Some(&self.path("e.toml")),
+            &overrides,
+            &[&ActivationFacts::PAPER[..], &[ActivationFacts { name: "relu", capabilities: Default::default() }]]
+                .concat(),
+        )
     }
 
     pub fn plan(&self, overrides: &[&str]) -> Plan {

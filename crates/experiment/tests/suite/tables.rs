@@ -26,7 +26,9 @@ fn means_are_over_finished_seeds_and_rounded_up() {
     let project = Project::new("model.width = [1, 2, 3]\ntrain.seed = [0, 1, 2]\ncertify.kinds = ['full']");
     for (index, bound) in [(0, 0.200_000_1), (1, 0.300_000_1), (2, 0.400_000_1), (4, 1.0)] {
         finish(&project, index, |record| {
-            record.certificates.get_mut(&Kind::Full).unwrap().bound = bound;
+            let mut edited = serde_json::json!(record.certificates[&Kind::Full]);
+            edited["bound"] = bound.into();
+            record.certificates.insert(Kind::Full, serde_json::from_value(edited).unwrap());
             record.converged = index != 4;
         });
     }

@@ -1,7 +1,7 @@
 //! The lowest certificates: beside the paper's Table 1, and under random labels.
 
 use nonvac_bounds::{Certificate, Kind, round_up};
-use nonvac_experiment::wording::{KINDS, count};
+use nonvac_experiment::wording::count;
 use nonvac_experiment::{Config, Entry, Record, Results};
 
 use crate::page::{pair_name, table};
@@ -139,7 +139,8 @@ pub fn margin(results: &Results) -> String {
 
 pub fn random_labels(results: &Results) -> String {
     let entries = select(results, |config| config.data.relabel == 1.0);
-    let lowest = KINDS.map(|kind| ranked(&entries, kind).first().map(|(_, certificate)| certificate.bound));
+    let kinds = [Kind::Margin, Kind::Disagreement, Kind::Coupled, Kind::Full, Kind::Holdout];
+    let lowest = kinds.map(|kind| ranked(&entries, kind).first().map(|(_, certificate)| certificate.bound));
     let Some(smallest) = lowest.into_iter().flatten().reduce(f64::min) else {
         return "No run with fully random labels has finished.".to_owned();
     };
@@ -150,6 +151,6 @@ pub fn random_labels(results: &Results) -> String {
         count(entries.iter().filter_map(|entry| entry.record()).count(), "run"),
         round_up(smallest, 3),
         if smallest >= chance { "none claims" } else { "**at least one wrongly claims**" },
-        table(&KINDS.map(Kind::name), [lowest.map(bound).to_vec()]),
+        table(&kinds.map(Kind::name), [lowest.map(bound).to_vec()]),
     )
 }

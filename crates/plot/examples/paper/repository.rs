@@ -11,7 +11,7 @@ use nonvac_plot::draw_figures;
 use crate::Fallible;
 
 pub const PAGE: &str = "docs/results.md";
-pub const ACTIVATIONS: [&str; 2] = ["gelu", "shel"];
+pub const ACTIVATIONS: [nonvac_bounds::ActivationFacts; 2] = nonvac_bounds::ActivationFacts::PAPER;
 
 pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")

@@ -106,7 +106,9 @@ fn the_page_gives_means_medians_and_the_cells_that_differ() {
         let mut record = made_up::record(&run(&format!("model.width=200 train.seed={seed}")), [0.03, 0.04, 0.05][seed]);
         for (kind, bounds) in [(Kind::Full, [0.5; 3]), (Kind::Coupled, [0.3125; 3]), (Kind::Margin, [0.5, 0.125, 0.25])]
         {
-            record.certificates.get_mut(&kind).unwrap().bound = bounds[seed];
+            let mut edited = serde_json::json!(record.certificates[&kind]);
+            edited["bound"] = bounds[seed].into();
+            record.certificates.insert(kind, serde_json::from_value(edited).unwrap());
         }
         record
     };

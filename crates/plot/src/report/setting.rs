@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use nonvac_bounds::{Certificate, Kind, Subject, Term};
-use nonvac_experiment::wording::{self, KINDS, count};
+use nonvac_experiment::wording::{self, count};
 use nonvac_experiment::{Entry, Record, Results};
 
 use super::curves;
@@ -47,7 +47,7 @@ pub(super) fn all(html: &mut Html, results: &Results) -> Result<(), PlotError> {
 
 fn section(html: &mut Html, records: &[&Record]) -> Result<(), PlotError> {
     let of_kind = |kind: Kind| records.iter().filter_map(|record| record.certificates.get(&kind)).collect::<Vec<_>>();
-    let kinds: Vec<Kind> = KINDS.into_iter().filter(|&kind| !of_kind(kind).is_empty()).collect();
+    let kinds: Vec<Kind> = Kind::shown().filter(|&kind| !of_kind(kind).is_empty()).collect();
     html.markup("<div class=\"cards\">");
     for &kind in &kinds {
         breakdown(html, kind, &of_kind(kind));

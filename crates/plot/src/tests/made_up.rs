@@ -40,7 +40,7 @@ pub fn record(run: &Run, error: f64) -> Record {
             r: 1.0,
         }),
         Kind::Holdout => Evidence::Holdout(prior.clone()),
-        Kind::Disagreement => Evidence::Disagreement(Disagreement {
+        _ => Evidence::Disagreement(Disagreement {
             prior: prior.clone(),
             unlabelled: Unlabelled::TestInputs,
             unlabelled_rows: 10_000,
@@ -49,6 +49,10 @@ pub fn record(run: &Run, error: f64) -> Record {
     };
     Record {
         format: Record::FORMAT,
+        scout_test_error: None,
+        twin_test_error: None,
+        commonest_class_error: None,
+        class_errors: Vec::new(),
         id: run.id.clone(),
         config: run.config.clone(),
         epochs: 20,

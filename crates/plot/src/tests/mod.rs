@@ -25,7 +25,7 @@ impl Sweep {
         let folder = TempDir::new().unwrap();
         let path = folder.path().join("sweep.toml");
         fs::write(&path, toml).unwrap();
-        let experiment = Experiment::read(Some(&path), &[], &["gelu", "shel"]).unwrap();
+        let experiment = Experiment::read(Some(&path), &[], &nonvac_bounds::ActivationFacts::PAPER).unwrap();
         let plan = experiment.plan(|source| Ok(facts(source))).unwrap();
         let store = Store::create(folder.path().join("runs")).unwrap();
         for run in plan.runs() {

@@ -50,7 +50,7 @@ fn a_report_has_each_bound_with_its_terms_curves_and_provenance() {
     let sweep = Sweep::new("", by_seed);
     let page = report(&sweep);
     let (run, record) = sweep.results.finished().next().unwrap();
-    for kind in Kind::ALL {
+    for kind in Kind::shown().filter(|kind| kind.facts().by_default) {
         let shown = page.split(&format!("<h3>{kind} ")).nth(1).unwrap()[..5].parse::<f64>().unwrap();
         assert!((0.0..0.001).contains(&(shown - record.certificates[&kind].bound)), "{kind}");
     }

@@ -1,0 +1,69 @@
+//! What the theorems need to know of an activation.
+
+/// The optional parts of an activation. Each brings some certificates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Capabilities {
+    /// The stochastic unit of Theorem 4.4.
+    pub stochastic: bool,
+    /// Whether φ is erf, for which Theorem 3.2 certifies a binary net.
+    pub votes: bool,
+    /// A function whose mean under noise is φ.
+    pub sharpened: bool,
+    /// A [`Minorant`].
+    pub minorant: bool,
+}
+
+/// What planning a run needs to know of an activation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ActivationFacts {
+    /// The value of `model.activation` that selects it.
+    pub name: &'static str,
+    /// What it has beyond φ.
+    pub capabilities: Capabilities,
+}
+
+impl ActivationFacts {
+    /// The paper's two, for planning without a backend.
+    pub const PAPER: [Self; 2] = {
+        let capabilities = Capabilities { stochastic: true, votes: true, sharpened: true, minorant: true };
+        [
+            Self { name: "gelu", capabilities: Capabilities { votes: false, ..capabilities } },
+            Self { name: "shel", capabilities },
+        ]
+    };
+}
+
+/// An activation for which c·(φ(a + δ) − φ(a)) has a proved quadratic lower bound, as `tangent` needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Minorant {
+    /// a·Φ(a).
+    Gelu,
+    /// erf(a).
+    Erf,
+    /// tanh(a).
+    Tanh,
+    /// max(a, 0).
+    Relu,
+}
+
+impl Minorant {
+    /// Λ, at least the Lipschitz constant of φ.
+    pub fn lipschitz(self) -> f64 {
+        match self {
+            Self::Gelu => 1.129,
+            #[expect(clippy::approx_constant, reason = "2/√π, rounded up")]
+            Self::Erf => 1.1284,
+            Self::Tanh | Self::Relu => 1.0,
+        }
+    }
+
+    /// The values of q. For a smooth φ it is half the largest |φ″|, rounded up.
+    pub fn bends(self) -> &'static [f64] {
+        match self {
+            Self::Gelu => &[0.399],
+            Self::Erf => &[0.484],
+            Self::Tanh => &[0.385],
+            Self::Relu => &[0.25, 0.5, 1.0, 2.0],
+        }
+    }
+}
