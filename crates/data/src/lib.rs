@@ -44,4 +44,4 @@ pub use random::epoch_order;
 pub use rows::{Example, Inputs, Rows};
 pub use split::Split;
 pub use task::{BoundSet, Prefix, Task};
-pub use weights::{Layer, Parameters, Weights};
+pub use weights::{Layer, Orientation, Parameters, Weights};

@@ -72,6 +72,8 @@ impl<'a> Npz<'a> {
         let holds = |end| archive.file_names().any(|name| name.ends_with(end));
         if holds("data.pkl") {
             Err("this is a PyTorch pickle. Save it with safetensors.torch.save_file or numpy.savez".into())
+        } else if holds("model.weights.h5") {
+            Err("this is a Keras model. Save its weights by numpy.savez(path, *model.get_weights())".into())
         } else if holds("workbook.xml") || holds("content.xml") {
             Err("this is a spreadsheet workbook. Save it as CSV".into())
         } else if names.is_empty() {

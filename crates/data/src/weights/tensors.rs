@@ -53,7 +53,10 @@ impl<'a> TensorFile<'a> {
         if is_zip(bytes) {
             return Npz::open(bytes).map(Self::Npz);
         }
-        let damaged = |error| format!("this is not safetensors or .npz, or it is truncated or damaged ({error})");
+        let damaged = |error| match other_container(bytes) {
+            Some(what) => format!("this is {what}"),
+            None => format!("this is not safetensors or .npz, or it is truncated or damaged ({error})"),
+        };
         SafeTensors::deserialize(bytes).map(Self::Safetensors).map_err(damaged)
     }
 
@@ -75,6 +78,31 @@ impl<'a> TensorFile<'a> {
                 .map_err(|cause| format!("tensor {}: {cause}", quote(name))),
         }
     }
+}
+
+/// Names a file that holds weights in a form that is not read, and says how to convert it.
+fn other_container(bytes: &[u8]) -> Option<&'static str> {
+    Some(match bytes {
+        // A safetensors file starts with a length, which may look like any signature.
+        [_, _, _, _, 0, 0, 0, 0, b'{', ..] => return None,
+        [0x89, b'H', b'D', b'F', ..] => {
+            "an HDF5 file, as Keras writes. Load it in Keras, and save it by numpy.savez(path, *model.get_weights())"
+        }
+        [0x80, 2, 0x8a, 0x0a, ..] => {
+            "a PyTorch pickle in the legacy format. Save it by safetensors.torch.save_file(model.state_dict(), path)"
+        }
+        [0x80, 2..=5, ..] => {
+            "a Python pickle. Save its arrays as .npz: for scikit-learn, by numpy.savez(path, *model.coefs_, \
+             *model.intercepts_)"
+        }
+        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => "a single NumPy array. Save all layers in one file, by numpy.savez",
+        [b'G', b'G', b'U', b'F', ..] => "a GGUF file. Save the original model's weights as safetensors or .npz",
+        [_, _, _, _, b'T', b'F', b'L', b'3', ..] => {
+            "a TensorFlow Lite model. Save the original model by numpy.savez(path, *model.get_weights())"
+        }
+        [0x08, 1..=20, 0x12 | 0x3a, ..] => "an ONNX model. Save the original model's weights as safetensors or .npz",
+        _ => return None,
+    })
 }
 
 fn array_of(file: &SafeTensors, name: &str) -> Parsed<Array> {

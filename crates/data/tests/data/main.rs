@@ -3,6 +3,7 @@
 mod files;
 mod forms;
 mod fuzz;
+mod import;
 mod later_files;
 mod refusals;
 mod split;
