@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use nonvac_bounds::Kind;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use serde_json::{Map, Value};
+
+use crate::names::{Names, dotted};
 
 const LONGEST_NAME: usize = 100;
 
@@ -28,12 +31,18 @@ pub struct FigureSpec {
     /// For each dotted setting named here, the values that a run must have one of.
     #[serde(default, deserialize_with = "dotted_filter")]
     pub filter: BTreeMap<String, Vec<Value>>,
-    /// What to draw. By default, as in the paper, the coupled bound, the test error and the stochastic error.
+    /// What to draw. By default, the paper's three series, and a bound for every run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub series: Option<Vec<Series>>,
     /// Whether errors share the bounds' axis, instead of having their own on the right.
     #[serde(default)]
     pub one_scale: bool,
+    /// The words beside the left axis.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub y_name: Option<String>,
+    /// The user's words for the x axis, the panels and the series.
+    #[serde(default, skip_serializing_if = "Names::is_empty")]
+    pub names: Names,
 }
 
 /// How numbers are spaced along an axis.
@@ -47,25 +56,50 @@ pub enum Scale {
 }
 
 /// A quantity that a figure can draw.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Series {
-    /// The `full` bound.
-    Full,
-    /// The `coupled` bound.
-    Coupled,
-    /// The `margin` bound.
-    Margin,
-    /// The `holdout` bound, which is about the prefix net.
-    Holdout,
-    /// The `disagreement` bound.
-    Disagreement,
+    /// A certificate's bound.
+    Bound(Kind),
     /// The stochastic net's error on the bound set, from the `coupled` certificate.
     StochasticError,
     /// The trained net's error on the test set.
     TestError,
     /// The trained net's error on the training set.
     TrainError,
+}
+
+impl Series {
+    /// Every bound, and then the errors.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Kind::ALL.iter().copied().map(Self::Bound).chain([Self::StochasticError, Self::TestError, Self::TrainError])
+    }
+
+    /// Its name in an experiment file.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Bound(kind) => kind.name(),
+            Self::StochasticError => "stochastic-error",
+            Self::TestError => "test-error",
+            Self::TrainError => "train-error",
+        }
+    }
+}
+
+impl Serialize for Series {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.key())
+    }
+}
+
+impl<'de> Deserialize<'de> for Series {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let key = String::deserialize(deserializer)?;
+        Self::all().find(|series| series.key() == key).ok_or_else(|| {
+            let known: Vec<String> = Self::all().map(|series| format!("`{}`", series.key())).collect();
+            // In serde's words, from which the file's reader takes its "did you mean".
+            D::Error::custom(format!("unknown variant `{key}`, expected one of {}", known.join(", ")))
+        })
+    }
 }
 
 fn file_stem<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
@@ -82,33 +116,17 @@ fn file_stem<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Er
     }
 }
 
-/// TOML reads `model.width = 50` as nested tables and `"model.width" = 50` as one key. Both mean the same here.
 fn dotted_filter<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, Vec<Value>>, D::Error> {
-    let mut filter = BTreeMap::new();
-    flatten("", Map::deserialize(deserializer)?, &mut filter).map_err(D::Error::custom)?;
-    Ok(filter)
-}
-
-fn flatten(path: &str, table: Map<String, Value>, filter: &mut BTreeMap<String, Vec<Value>>) -> Result<(), String> {
-    for (key, value) in table {
-        let key = format!("{path}{key}");
-        let values = match value {
-            Value::Object(inner) => {
-                flatten(&format!("{key}."), inner, filter)?;
-                continue;
-            }
-            Value::Array(values) => values,
-            single => vec![single],
-        };
+    let wanted = |(key, value): (String, Value)| {
+        let values = if let Value::Array(values) = value { values } else { vec![value] };
         let is_plain = |value: &Value| value.is_boolean() || value.is_number() || value.is_string();
         if values.is_empty() || !values.iter().all(is_plain) {
             return Err(format!("the filter on {key:?} needs a finite number, a string, a boolean or a list of them"));
         }
-        if filter.insert(key.clone(), values).is_some() {
-            return Err(format!("the filter names {key:?} twice"));
-        }
-    }
-    Ok(())
+        Ok((key, values))
+    };
+    let filter = dotted(Map::deserialize(deserializer)?).map_err(|problem| format!("in the filter, {problem}"));
+    filter.and_then(|filter| filter.into_iter().map(wanted).collect()).map_err(D::Error::custom)
 }
 
 #[cfg(test)]
@@ -129,7 +147,8 @@ mod tests {
 
     #[test]
     fn a_written_figure_reads_back_the_same() {
-        let spec = read("name = 'a'\nseries = ['test-error']\nx_scale = 'log'\nfilter.train.seed = 1").unwrap();
+        let spec = read("name = 'a'\nseries = ['twin', 'test-error']\nfilter.train.seed = 1\nnames.train.seed = 'run'")
+            .unwrap();
         assert_eq!(toml::from_str::<FigureSpec>(&toml::to_string(&spec).unwrap()).unwrap(), spec);
     }
 
@@ -145,6 +164,7 @@ mod tests {
         for (text, message) in [
             ("colour = 'red'", "unknown field `colour`"),
             ("series = ['copled']", "unknown variant `copled`"),
+            ("names.twin = 1", "must be text"),
             ("filter = { model.width = [] }", "\"model.width\" needs"),
             ("filter = { model.beta = nan }", "\"model.beta\" needs"),
             ("filter = { model.width = 1, 'model.width' = 2 }", "twice"),

@@ -1,5 +1,7 @@
 //! Figures and reports, drawn from stored records alone. The same records always give the same bytes.
 
+#![deny(missing_docs)]
+
 mod axis;
 mod figure;
 mod report;
@@ -40,10 +42,46 @@ pub enum PlotError {
     Write(#[from] StoreError),
 }
 
-/// Writes `NAME.svg` and `NAME.png` into the folder `to` for each `[[figure]]` table, and returns their paths.
+/// A kind of picture file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FigureFormat {
+    /// For the web.
+    Svg,
+    /// Two pixels for each of the SVG's.
+    Png,
+    /// For papers, with its font embedded.
+    Pdf,
+}
+
+impl FigureFormat {
+    /// All of them.
+    pub const ALL: &[Self] = &[Self::Svg, Self::Png, Self::Pdf];
+
+    /// The end of its file names.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Svg => "svg",
+            Self::Png => "png",
+            Self::Pdf => "pdf",
+        }
+    }
+}
+
+/// Writes `NAME.svg`, `NAME.png` and `NAME.pdf` into the folder `to` for each `[[figure]]`, and returns their paths.
 ///
 /// An experiment without such a table gets one figure of all its bounds. If any table is wrong, nothing is written.
 pub fn draw_figures(experiment: &Experiment, results: &Results, to: &Path) -> Result<Vec<PathBuf>, PlotError> {
+    draw_figures_as(experiment, results, to, FigureFormat::ALL)
+}
+
+/// As [`draw_figures`], in these formats only.
+pub fn draw_figures_as(
+    experiment: &Experiment,
+    results: &Results,
+    to: &Path,
+    formats: &[FigureFormat],
+) -> Result<Vec<PathBuf>, PlotError> {
     let charts = figure::charts(experiment, results)?;
     if results.finished().next().is_none() {
         return Err(PlotError::NothingFinished { place: place_of(experiment) });
@@ -51,8 +89,13 @@ pub fn draw_figures(experiment: &Experiment, results: &Results, to: &Path) -> Re
     let mut paths = Vec::new();
     for chart in charts {
         let scene = chart.scene();
-        for (extension, bytes) in [("svg", scene.to_svg()?.into_bytes()), ("png", scene.to_png()?)] {
-            let path = to.join(format!("{}.{extension}", chart.name));
+        for format in formats {
+            let bytes = match format {
+                FigureFormat::Svg => scene.to_svg()?.into_bytes(),
+                FigureFormat::Png => scene.to_png()?,
+                FigureFormat::Pdf => scene.to_pdf()?,
+            };
+            let path = to.join(format!("{}.{}", chart.name, format.extension()));
             write_atomically(&path, &bytes)?;
             paths.push(path);
         }

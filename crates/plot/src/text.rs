@@ -20,11 +20,13 @@ pub(crate) fn setting_name(key: &str) -> &str {
         "model.activation" => "activation",
         "model.width" => "width",
         "model.beta" => "β",
+        "model.depth" => "hidden layers",
         "train.learning_rate" => "learning rate",
         "train.momentum" => "momentum",
         "train.batch_size" => "batch size",
         "train.seed" => "seed",
         "coupling.prefix" => "prefix share",
+        "twin.held_out" => "share held out",
         other => other,
     }
 }
@@ -57,6 +59,7 @@ pub(crate) fn value_labels(key: &str, values: &[Value]) -> Vec<String> {
         ("data.source", Some("fashion")) => "Fashion-MNIST".to_owned(),
         ("data.source", Some("cifar10")) => "CIFAR-10".to_owned(),
         ("model.activation", Some("gelu" | "shel")) => text.to_uppercase(),
+        ("model.activation", Some("relu")) => "ReLU".to_owned(),
         _ => printable(&text),
     };
     values.iter().zip(without_folders(key, values)).map(spelt).collect()

@@ -1,81 +1,38 @@
 //! Tables of results: means over seeds, or the best run of each group.
 
+pub mod caveats;
+mod cell;
 mod notes;
 mod render;
+mod spec;
 
 use std::collections::HashMap;
-use std::fmt;
 
-use nonvac_bounds::{Certificate, Kind, round_up};
+pub use cell::{Cell, Spread};
+use nonvac_bounds::{Certificate, Kind};
 use serde_json::Value;
+pub use spec::TableSpec;
 
+use crate::names::{Names, is_same_word};
 use crate::plan::SEED;
 use crate::record::Record;
 use crate::results::{Entry, Results};
-use crate::text::{one_line, plain};
-use crate::wording::vacuous_mark;
 
-/// Rows of cells, with the notes that must be shown under them. Nothing is escaped for any markup.
-#[derive(Clone, Debug, PartialEq)]
+const CAVEAT: &str = "caveat";
+
+/// Rows of cells, with what must be shown above and under them. Nothing is escaped for any markup.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
     /// The headings.
     pub columns: Vec<String>,
     /// One cell for each column.
     pub rows: Vec<Vec<Cell>>,
+    /// Warnings that void bounds. They stand above the rows.
+    pub void: Vec<String>,
     /// What the figures mean and what they assume.
     pub notes: Vec<String>,
-}
-
-/// One value of a [`Table`]. It displays as plain text on one line, a bound rounded up.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Cell {
-    /// A setting or a count. Null where there is none.
-    Plain(Value),
-    /// How many of the row's runs are finished.
-    Runs {
-        /// Those with a record.
-        finished: usize,
-        /// Those in the plan.
-        declared: usize,
-    },
-    /// A measured error rate, if any run has it.
-    Error(Option<Spread>),
-    /// A bound, if any run has it.
-    Bound(Option<Spread>),
-}
-
-/// A mean over runs.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spread {
-    /// The mean.
-    pub mean: f64,
-    /// The sample standard deviation, given two runs or more.
-    pub deviation: Option<f64>,
-}
-
-impl Spread {
-    fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
-        let values: Vec<f64> = values.into_iter().collect();
-        let count = values.len() as f64;
-        let mean = values.iter().sum::<f64>() / count;
-        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-        (count > 0.0).then(|| Self { mean, deviation: (count > 1.0).then(|| (squares / (count - 1.0)).sqrt()) })
-    }
-}
-
-impl fmt::Display for Cell {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let deviation = |spread: &Spread| spread.deviation.map(|value| format!(" ± {value:.3}")).unwrap_or_default();
-        formatter.pad(&match self {
-            Self::Plain(Value::Null) | Self::Error(None) | Self::Bound(None) => "–".to_owned(),
-            Self::Plain(value) => one_line(&plain(value)),
-            Self::Runs { finished, declared } => format!("{finished} of {declared}"),
-            Self::Error(Some(spread)) => format!("{:.3}{}", spread.mean, deviation(spread)),
-            Self::Bound(Some(spread)) => {
-                format!("{}{}{}", round_up(spread.mean, 3), deviation(spread), vacuous_mark(spread.mean))
-            }
-        })
-    }
+    /// What was asked for.
+    pub spec: TableSpec,
 }
 
 /// One row, with the heading of each cell.
@@ -84,70 +41,134 @@ type Row = Vec<(String, Cell)>;
 impl Table {
     /// One row for each setting, with the mean and deviation over its finished seeds.
     pub fn means(results: &Results) -> Self {
-        let keys: Vec<&str> = results.axes().iter().map(String::as_str).filter(|&key| key != SEED).collect();
-        let layout = Layout::of(results);
-        let rows = groups(results, &keys).into_iter().map(|group| {
-            let records: Vec<&Record> = group.iter().filter_map(|entry| entry.record()).collect();
-            let mut row = settings(results, &keys, group.first().copied());
-            row.push(runs("seeds", &group));
-            row.extend(layout.kinds.iter().map(|&kind| bounds(kind, &records)));
-            row.extend(layout.measurements(&records));
-            row
-        });
-        let meaning = "Each figure is the mean ± deviation over the finished seeds, and bounds are rounded up. A \
-                       confidence holds for one run's certificate alone, not for a mean or for the best of a table.";
-        Self::new(rows.collect(), meaning.to_owned(), results)
+        Self::with_every_column(results, &TableSpec::default())
     }
 
     /// For each data set, activation and momentum, the run with the lowest bound of kind `by`, beside the bound that
-    /// pays for that choice. By default the kind is `coupled`, as in the paper's Table 1, if every run has it.
+    /// pays for that choice. By default the kind is `tangent`, or else `coupled` as in the paper's Table 1, if every
+    /// run has it.
     pub fn best(results: &Results, by: Option<Kind>) -> Self {
-        let layout = Layout::of(results);
-        let in_all = |kind: &Kind| results.entries().iter().all(|entry| entry.run.config.certify.kinds.contains(kind));
-        let by =
-            by.or_else(|| [Kind::Coupled].into_iter().chain(Kind::shown()).find(in_all)).unwrap_or(layout.kinds[0]);
-        let names_a_group =
-            |key: &&str| key.starts_with("data.") || ["model.activation", "train.momentum"].contains(key);
-        let (group_keys, chosen_keys): (Vec<_>, Vec<_>) =
-            results.axes().iter().map(String::as_str).partition(names_a_group);
-
-        let rows = groups(results, &group_keys).into_iter().map(|group| {
-            let candidates = group.iter().filter_map(|&entry| Some((entry, entry.record()?.certificates.get(&by)?)));
-            let winner = candidates.min_by(|a, b| a.1.bound.total_cmp(&b.1.bound));
-            let entry = winner.map(|(entry, _)| entry);
-            let record = entry.and_then(Entry::record);
-            let paid = winner.map(|(_, certificate)| certificate.among(results.compared()));
-            let mut row = settings(results, &group_keys, group.first().copied());
-            row.push(runs("runs", &group));
-            row.extend(settings(results, &chosen_keys, entry));
-            row.push(bounds(by, record.as_slice()));
-            row.push((format!("{by} paid"), Cell::Bound(Spread::of(paid))));
-            row.extend(layout.kinds.iter().filter(|&&kind| kind != by).map(|&kind| bounds(kind, record.as_slice())));
-            row.extend(layout.measurements(record.as_slice()));
-            row.push(("id".to_owned(), Cell::Plain(record.map(|record| record.id.as_str()).into())));
-            row
-        });
-        let meaning = format!(
-            "Each row is the run with the lowest {by} bound, and bounds are rounded up. Only \"{by} paid\" holds after \
-             that choice: it divides every δ by the {} certificates that the experiment declares. The other bounds \
-             do not pay for it, and are for comparison.",
-            results.compared()
-        );
-        Self::new(rows.collect(), meaning, results)
+        Self::with_every_column(results, &TableSpec { best: true, by, ..TableSpec::default() })
     }
 
-    fn new(rows: Vec<Row>, meaning: String, results: &Results) -> Self {
+    /// The table that `spec` asks for, or why it does not fit these runs.
+    pub fn of(results: &Results, spec: &TableSpec) -> Result<Self, String> {
+        spec.check_label()?;
+        if let Some(kind) = spec.by.filter(|kind| !Layout::of(results).kinds.contains(kind)) {
+            return Err(format!("--by {kind}: no run of this experiment has that certificate"));
+        }
+        let rows = rows(results, spec);
+        let headings: Vec<&str> = rows.first().into_iter().flatten().map(|(heading, _)| heading.as_str()).collect();
+        let configs: Vec<_> = results.entries().iter().map(|entry| &entry.run.config).collect();
+        spec.names.check(&configs, &headings)?;
+        let position = |wanted: &String| {
+            headings.iter().position(|heading| is_same_word(heading, wanted)).ok_or_else(|| {
+                let known: Vec<String> = headings.iter().map(|heading| heading.replace(' ', "_")).collect();
+                format!("there is no column `{wanted}`; this table has {}", known.join(", "))
+            })
+        };
+        let mut shown = spec.columns.iter().map(position).collect::<Result<Vec<_>, _>>()?;
+        if shown.is_empty() {
+            shown.extend(0..headings.len());
+        }
+        let caveat = headings.iter().position(|&heading| heading == CAVEAT).filter(|at| !shown.contains(at));
+        shown.extend(caveat);
+        let rows = rows.iter().map(|row| shown.iter().map(|&at| row[at].clone()).collect());
+        let table = Self::new(rows.collect(), results, spec);
+        table.repeated_field().map_or(Ok(table), |field| Err(format!("two columns would be called `{field}`")))
+    }
+
+    fn with_every_column(results: &Results, spec: &TableSpec) -> Self {
+        Self::new(rows(results, spec), results, spec)
+    }
+
+    fn new(rows: Vec<Row>, results: &Results, spec: &TableSpec) -> Self {
+        let headings: Vec<&str> = rows.first().into_iter().flatten().map(|(heading, _)| heading.as_str()).collect();
+        let is_shown = |&kind: &Kind| headings.contains(&kind.name()) || headings.contains(&paid(kind).as_str());
+        let kinds: Vec<Kind> = Kind::shown().filter(is_shown).collect();
+        let name = |heading: &str| spec.names.of(heading).unwrap_or(heading).to_owned();
+        let meaning = match spec.best.then(|| ranking_kind(results, spec)) {
+            Some(by) => {
+                let paid = headings.contains(&paid(by).as_str()).then(|| name(&paid(by)));
+                notes::best(&name(by.name()), paid, results.compared())
+            }
+            None => notes::MEANS.to_owned(),
+        };
         Self {
-            columns: rows.first().into_iter().flatten().map(|(heading, _)| heading.clone()).collect(),
+            columns: headings.iter().map(|heading| name(heading)).collect(),
+            void: caveats::void_warnings(results.finished().map(|(_, record)| record)),
+            notes: [meaning].into_iter().chain(notes::of(results, &kinds, &spec.names)).collect(),
             rows: rows.into_iter().map(|row| row.into_iter().map(|(_, cell)| cell).collect()).collect(),
-            notes: [meaning].into_iter().chain(notes::of(results)).collect(),
+            spec: spec.clone(),
         }
     }
+}
+
+fn rows(results: &Results, spec: &TableSpec) -> Vec<Row> {
+    if spec.best {
+        best_rows(results, ranking_kind(results, spec), &spec.names)
+    } else {
+        mean_rows(results, &spec.names)
+    }
+}
+
+fn mean_rows(results: &Results, names: &Names) -> Vec<Row> {
+    let keys: Vec<&str> = results.axes().iter().map(String::as_str).filter(|&key| key != SEED).collect();
+    let layout = Layout::of(results);
+    let row = |group: Vec<&Entry>| {
+        let records: Vec<&Record> = group.iter().filter_map(|entry| entry.record()).collect();
+        let mut row = settings(results, names, &keys, group.first().copied());
+        row.push(runs("seeds", &group));
+        row.extend(layout.caveat(&records));
+        row.extend(layout.kinds.iter().map(|&kind| bounds(kind, &records)));
+        row.extend(layout.measurements(&records));
+        row
+    };
+    groups(results, &keys).into_iter().map(row).collect()
+}
+
+fn best_rows(results: &Results, by: Kind, names: &Names) -> Vec<Row> {
+    let layout = Layout::of(results);
+    let names_a_group = |key: &&str| key.starts_with("data.") || ["model.activation", "train.momentum"].contains(key);
+    let (group_keys, chosen_keys): (Vec<_>, Vec<_>) =
+        results.axes().iter().map(String::as_str).partition(names_a_group);
+    let row = |group: Vec<&Entry>| {
+        let candidates = group.iter().filter_map(|&entry| Some((entry, entry.record()?.certificates.get(&by)?)));
+        let winner = candidates.min_by(|a, b| a.1.bound.total_cmp(&b.1.bound));
+        let entry = winner.map(|(entry, _)| entry);
+        let record = entry.and_then(Entry::record);
+        let after_paying = winner.map(|(_, certificate)| certificate.among(results.compared()));
+        let mut row = settings(results, names, &group_keys, group.first().copied());
+        row.push(runs("runs", &group));
+        row.extend(settings(results, names, &chosen_keys, entry));
+        row.extend(layout.caveat(record.as_slice()));
+        row.push(bounds(by, record.as_slice()));
+        row.push((paid(by), Cell::Bound(Spread::of(after_paying))));
+        row.extend(layout.kinds.iter().filter(|&&kind| kind != by).map(|&kind| bounds(kind, record.as_slice())));
+        row.extend(layout.measurements(record.as_slice()));
+        row.push(("id".to_owned(), Cell::Plain(record.map(|record| record.id.as_str()).into())));
+        row
+    };
+    groups(results, &group_keys).into_iter().map(row).collect()
+}
+
+/// The headline of every run if they had to ask for it, and otherwise the paper's `coupled` where all have that.
+fn ranking_kind(results: &Results, spec: &TableSpec) -> Kind {
+    let in_all = |kind: &Kind| results.entries().iter().all(|entry| entry.run.config.certify.kinds.contains(kind));
+    let headline = Kind::shown().find(in_all);
+    let preferences =
+        [spec.by, headline.filter(|kind| !kind.facts().by_default), Some(Kind::Coupled).filter(in_all), headline];
+    preferences.into_iter().flatten().chain(Layout::of(results).kinds).next().unwrap_or(Kind::Coupled)
+}
+
+fn paid(kind: Kind) -> String {
+    format!("{kind} paid")
 }
 
 /// The columns that these results call for.
 struct Layout {
     kinds: Vec<Kind>,
+    has_caveat: bool,
     has_test: bool,
     has_star_check: bool,
     has_unconverged: bool,
@@ -158,10 +179,15 @@ impl Layout {
         let runs = || results.entries().iter().map(|entry| &entry.run);
         Self {
             kinds: Kind::shown().filter(|kind| runs().any(|run| run.config.certify.kinds.contains(kind))).collect(),
+            has_caveat: results.finished().any(|(_, record)| caveats::caveat(&[record]).is_some()),
             has_test: runs().any(|run| run.facts.test_rows > 0),
             has_star_check: results.finished().any(|(_, record)| stochastic_test_error(record).is_some()),
             has_unconverged: results.finished().any(|(_, record)| !record.converged),
         }
+    }
+
+    fn caveat(&self, records: &[&Record]) -> Option<(String, Cell)> {
+        self.has_caveat.then(|| (CAVEAT.to_owned(), Cell::Plain(caveats::caveat(records).into())))
     }
 
     fn measurements(&self, records: &[&Record]) -> Row {
@@ -197,8 +223,12 @@ fn groups<'a>(results: &'a Results, keys: &[&str]) -> Vec<Vec<&'a Entry>> {
     groups
 }
 
-fn settings(results: &Results, keys: &[&str], entry: Option<&Entry>) -> Row {
-    let value = |key| entry.map_or(Value::Null, |entry| results.shown_setting(&entry.run, key));
+fn settings(results: &Results, names: &Names, keys: &[&str], entry: Option<&Entry>) -> Row {
+    let value = |key| {
+        let Some(Entry { run, .. }) = entry else { return Value::Null };
+        let name = run.config.get(key).and_then(|value| names.of_value(key, &value));
+        name.map_or_else(|| results.shown_setting(run, key), Value::from)
+    };
     keys.iter().map(|&key| (key.to_owned(), Cell::Plain(value(key)))).collect()
 }
 

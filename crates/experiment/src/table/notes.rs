@@ -2,8 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use nonvac_bounds::{Certificate, Kind};
+use nonvac_bounds::{Certificate, Kind, Subject};
+use nonvac_data::voids_bounds;
 
+use super::caveats::CLAIM_MEANS;
+use crate::names::Names;
 use crate::record::Record;
 use crate::results::{Results, State};
 use crate::text::one_line;
@@ -11,15 +14,38 @@ use crate::wording::{IID, STAR_MEANS, assumes_star, confidence, count, star_hold
 
 const MOST_WARNINGS: usize = 5;
 
-pub(super) fn of(results: &Results) -> Vec<String> {
+pub(super) const MEANS: &str = "Each figure is the mean ± deviation over the finished seeds, and bounds are rounded \
+    up. A confidence holds for one run's certificate alone, not for a mean or for the best of a table.";
+
+/// What the rows of a table of best runs mean. `paid` is the heading of the bound that pays, if that is shown.
+pub(super) fn best(by: &str, paid: Option<String>, compared: u64) -> String {
+    let validity = paid.map_or("No bound here pays for that choice, so none holds after it.".to_owned(), |paid| {
+        format!(
+            "Only \"{paid}\" holds after that choice: it divides every δ by the {compared} certificates that the \
+             experiment declares. The other bounds do not pay for it, and are for comparison."
+        )
+    });
+    format!("Each row is the run with the lowest {by} bound, and bounds are rounded up. {validity}")
+}
+
+/// The notes for a table that shows these kinds.
+pub(super) fn of(results: &Results, kinds: &[Kind], names: &Names) -> Vec<String> {
     let records: Vec<&Record> = results.finished().map(|(_, record)| record).collect();
+    let column = |&kind: &Kind| Column {
+        name: names.of(kind.name()).unwrap_or(kind.name()),
+        subject: kind.facts().subject,
+        certificates: records.iter().filter_map(|record| record.certificates.get(&kind)).collect(),
+    };
+    let columns: Vec<Column> = kinds.iter().map(column).filter(|column| !column.certificates.is_empty()).collect();
+
     let mut notes = vec![IID.to_owned()];
-    notes.extend(confidences(&records));
-    notes.extend(star(&records));
-    let unlabelled: BTreeSet<&str> = certificates(&records, Kind::Disagreement).filter_map(unlabelled_rows).collect();
-    notes.extend(unlabelled.into_iter().map(str::to_owned));
-    if certificates(&records, Kind::Holdout).next().is_some() {
-        notes.push("holdout is about the net trained on the prefix alone, not the trained net.".to_owned());
+    notes.extend(records.iter().any(|record| record.is_claimed()).then(|| CLAIM_MEANS.to_owned()));
+    notes.extend(confidences(&columns));
+    notes.extend(star(&columns, &records));
+    let certificates = columns.iter().flat_map(|column| column.certificates.iter().copied());
+    notes.extend(certificates.filter_map(unlabelled_rows).collect::<BTreeSet<_>>().into_iter().map(str::to_owned));
+    for Column { name, subject, .. } in columns.iter().filter(|column| column.subject != Subject::Net) {
+        notes.push(format!("{name} is about the {}: {}.", subject.title(), subject.meaning()));
     }
     let failed = results.entries().iter().filter(|entry| matches!(entry.state, State::Failed(_))).count();
     let missing = results.entries().len() - records.len();
@@ -27,7 +53,8 @@ pub(super) fn of(results: &Results) -> Vec<String> {
         let failures = if failed > 0 { format!(", of which {failed} failed") } else { String::new() };
         notes.push(format!("Left out: {} without a result{failures}.", count(missing, "run")));
     }
-    let warnings: BTreeSet<&String> = records.iter().flat_map(|record| &record.warnings).collect();
+    let warnings: BTreeSet<&String> =
+        records.iter().flat_map(|record| &record.warnings).filter(|warning| !voids_bounds(warning)).collect();
     notes.extend(warnings.iter().take(MOST_WARNINGS).map(|warning| format!("Warning: {}", one_line(warning))));
     if warnings.len() > MOST_WARNINGS {
         notes.push(format!("The records hold {}.", count(warnings.len() - MOST_WARNINGS, "more warning")));
@@ -35,19 +62,22 @@ pub(super) fn of(results: &Results) -> Vec<String> {
     notes
 }
 
-fn certificates<'a>(records: &'a [&Record], kind: Kind) -> impl Iterator<Item = &'a Certificate> {
-    records.iter().filter_map(move |record| record.certificates.get(&kind))
+/// A column of bounds.
+struct Column<'a> {
+    name: &'a str,
+    subject: Subject,
+    certificates: Vec<&'a Certificate>,
 }
 
-fn confidences(records: &[&Record]) -> Option<String> {
-    let lowest = |kind| certificates(records, kind).map(|certificate| certificate.confidence).reduce(f64::min);
-    let each: Vec<_> = Kind::shown().filter_map(|kind| Some(format!("{kind} {}", confidence(lowest(kind)?)))).collect();
+fn confidences(columns: &[Column]) -> Option<String> {
+    let lowest = |column: &Column| column.certificates.iter().map(|it| it.confidence).fold(1.0, f64::min);
+    let each: Vec<_> = columns.iter().map(|column| format!("{} {}", column.name, confidence(lowest(column)))).collect();
     (!each.is_empty()).then(|| format!("Confidence, at least: {}.", each.join(", ")))
 }
 
-fn star(records: &[&Record]) -> Option<String> {
-    let kinds = Kind::shown().filter(|&kind| certificates(records, kind).any(assumes_star));
-    let kinds: Vec<&str> = kinds.map(Kind::name).collect();
+fn star(columns: &[Column], records: &[&Record]) -> Option<String> {
+    let starred = columns.iter().filter(|column| column.certificates.iter().copied().any(assumes_star));
+    let kinds: Vec<&str> = starred.map(|column| column.name).collect();
     let verdict = |record: &&Record| {
         record.certificates.values().filter_map(|certificate| star_holds(certificate, record.test_error)).min()
     };

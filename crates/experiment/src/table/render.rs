@@ -1,10 +1,12 @@
 //! A table as Markdown, LaTeX, CSV or JSON. Whatever a setting or a warning holds stays text in each.
 
+use std::collections::HashSet;
+
 use nonvac_bounds::round_up;
 use serde_json::{Map, Value, json};
 
 use super::{Cell, Spread, Table};
-use crate::text::{plain, spreadsheet_text};
+use crate::text::{one_line, plain, spreadsheet_text};
 
 impl Table {
     /// A Markdown table, aligned so that it also reads well as it is.
@@ -14,33 +16,47 @@ impl Table {
         let widths: Vec<usize> = (0..self.columns.len()).map(width).collect();
         let rule: Vec<String> = widths.iter().map(|&width| "-".repeat(width)).collect();
         let mut text = String::new();
+        text.extend(self.spec.caption.iter().map(|caption| format!("Table: {}\n\n", markdown(&one_line(caption)))));
+        text.extend(self.void.iter().map(|warning| format!("> **{}**\n\n", markdown(warning))));
         for line in lines[..1].iter().chain([&rule]).chain(&lines[1..]) {
             text.extend(line.iter().zip(&widths).map(|(cell, width)| format!("| {cell:width$} ")));
             text.push_str("|\n");
         }
         text.push('\n');
-        text.extend(self.notes.iter().map(|note| format!("- {}\n", markdown(note))));
+        text.extend(self.notes.iter().map(|note| format!("- {}\n", markdown(&one_line(note)))));
         text
     }
 
-    /// A `tabular` and its notes, for `\input`. It needs no package.
+    /// A `tabular` and its notes, for `\input`. With a caption it is a floating `table`. Only booktabs needs a package.
     pub fn to_latex(&self) -> String {
         let lines: Vec<String> = self.escaped_lines(latex).iter().map(|line| line.join(" & ") + " \\\\\n").collect();
-        format!(
-            "\\begin{{tabular}}{{{}}}\n\\hline\n{}\\hline\n{}\\hline\n\\end{{tabular}}\n\n{{\\footnotesize\n{}\n\\par}}\n",
+        let [top, middle, bottom] =
+            if self.spec.booktabs { ["toprule", "midrule", "bottomrule"] } else { ["hline"; 3] };
+        let void: String = self.void.iter().map(|warning| format!("\\textbf{{{}}}\n\n", latex(warning))).collect();
+        let tabular = format!(
+            "{void}\\begin{{tabular}}{{{}}}\n\\{top}\n{}\\{middle}\n{}\\{bottom}\n\\end{{tabular}}\n",
             "l".repeat(self.columns.len()),
             lines[0],
             lines[1..].concat(),
-            self.notes.iter().map(|note| latex(note)).collect::<Vec<_>>().join("\n"),
+        );
+        let notes = self.notes.iter().map(|note| latex(&one_line(note))).collect::<Vec<_>>().join("\n");
+        let Some(caption) = &self.spec.caption else {
+            return format!("{tabular}\n{{\\footnotesize\n{notes}\n\\par}}\n");
+        };
+        let label: String = self.spec.label.iter().map(|label| format!("\\label{{{label}}}\n")).collect();
+        format!(
+            "\\begin{{table}}\n\\centering\n\\caption{{{}}}\n{label}\\smallskip\n{tabular}\n\\smallskip\n\
+             \\begin{{minipage}}{{\\linewidth}}\\footnotesize\n{notes}\n\\end{{minipage}}\n\\end{{table}}\n",
+            latex(&one_line(caption))
         )
     }
 
     /// One header line and one line for each row. A CSV file has no room under it, so the notes are a last column.
     pub fn to_csv(&self) -> String {
         let rows: Vec<_> = self.rows.iter().map(|row| self.fields(row)).collect();
-        let names = rows.first().into_iter().flatten().map(|(name, _)| name.clone());
+        let names = rows.first().into_iter().flatten().map(|(name, _)| spreadsheet_text(name));
         let mut lines = vec![names.chain(["notes".to_owned()]).collect::<Vec<_>>()];
-        let notes = self.notes.join(" ");
+        let notes = one_line(&self.void_and_notes().join(" "));
         lines
             .extend(rows.iter().map(|row| row.iter().map(|field| csv_text(&field.1)).chain([notes.clone()]).collect()));
         let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
@@ -48,14 +64,24 @@ impl Table {
         String::from_utf8_lossy(&writer.into_inner().expect("writing to memory succeeds")).into_owned()
     }
 
-    /// An object with `rows`, named as in the CSV form, and `notes`.
+    /// An object with `rows`, named as in the CSV form, and `notes`. The warnings in `void` lead the notes too.
     pub fn to_json(&self) -> String {
         let rows: Vec<Map<_, _>> = self.rows.iter().map(|row| self.fields(row).into_iter().collect()).collect();
-        format!("{:#}\n", json!({ "rows": rows, "notes": self.notes }))
+        format!("{:#}\n", json!({ "rows": rows, "void": self.void, "notes": self.void_and_notes() }))
+    }
+
+    /// A name that two fields of the CSV and JSON forms would share, so that one would be lost.
+    pub(super) fn repeated_field(&self) -> Option<String> {
+        let mut seen = HashSet::new();
+        self.fields(self.rows.first()?).into_iter().map(|(name, _)| name).find(|name| !seen.insert(name.clone()))
+    }
+
+    fn void_and_notes(&self) -> Vec<&str> {
+        self.void.iter().chain(&self.notes).map(String::as_str).collect()
     }
 
     fn escaped_lines(&self, escape: fn(&str) -> String) -> Vec<Vec<String>> {
-        let headings = self.columns.iter().map(|heading| escape(heading)).collect();
+        let headings = self.columns.iter().map(|heading| escape(&one_line(heading))).collect();
         let rows = self.rows.iter().map(|row| row.iter().map(|cell| escape(&cell.to_string())).collect());
         [headings].into_iter().chain(rows).collect()
     }
@@ -118,6 +144,8 @@ fn latex(text: &str) -> String {
         '"' => "\\texttt{\"}".to_owned(),
         '±' => "$\\pm$".to_owned(),
         '⋆' => "$\\star$".to_owned(),
+        'β' => "$\\beta$".to_owned(),
+        'γ' => "$\\gamma$".to_owned(),
         'δ' => "$\\delta$".to_owned(),
         '–' => "--".to_owned(),
         _ => character.to_string(),

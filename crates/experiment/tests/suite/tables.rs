@@ -1,7 +1,7 @@
 //! Tables, and their four forms.
 
 use nonvac_bounds::Kind;
-use nonvac_experiment::{Cell, Record, Table};
+use nonvac_experiment::{Cell, Record, Table, TableSpec};
 use serde_json::{Value, json};
 
 use crate::support::{Project, assert_mentions, record_of};
@@ -88,7 +88,7 @@ fn every_form_states_the_assumption_and_its_check() {
 #[test]
 fn a_users_text_stays_text() {
     let text = "=a|<b>_&%\\input{x}\n\u{1b}\",";
-    let table = Table { columns: vec!["a_b".into()], rows: vec![vec![Cell::Plain(text.into())]], notes: Vec::new() };
+    let table = Table { columns: vec!["a_b".into()], rows: vec![vec![Cell::Plain(text.into())]], ..Table::default() };
     assert_mentions(&table.to_markdown(), &["| a_b ", r#"| =a\|\<b\>\_\&%\\input{x}\\n\\u{1b}", |"#]);
     assert_mentions(&table.to_latex(), &[r"a\_b \\", r"=a$|$$<$b$>$\_\&\%\textbackslash{}input\{x\}"]);
     assert_eq!(table.to_csv(), "a_b,notes\n\"'=a|<b>_&%\\input{x}\\n\\u{1b}\"\",\",\n");
@@ -101,4 +101,88 @@ fn labels_leave_out_the_folder_that_all_data_shares() {
         Project::new("[[case]]\ndata.source = 'd/x/a.csv'\n[[case]]\ndata.source = 'd/b.csv'\ntrain.seed = 1")
             .results(&[]);
     assert_eq!(results.label(&results.entries()[0].run), "data.source=x/a.csv train.seed=0");
+}
+
+fn spec(columns: &[&str], names: &[(&str, &str)]) -> TableSpec {
+    TableSpec {
+        columns: columns.iter().map(|&column| column.to_owned()).collect(),
+        names: names.iter().map(|&(thing, name)| (thing.to_owned(), name.to_owned())).collect(),
+        ..TableSpec::default()
+    }
+}
+
+#[test]
+fn a_table_for_a_paper_has_chosen_columns_names_a_caption_and_booktabs() {
+    let project = Project::new("data.source = ['mnist', 'fashion']\ntrain.momentum = [0.9, 0]");
+    finish(&project, 0, |record| record.test_error = Some(0.04));
+    let names =
+        [("data.source", "Data"), ("data.source=mnist", "Digits"), ("train.momentum=0", "none"), ("margin", "Ours")];
+    let spec = TableSpec {
+        caption: Some("100% of A&B".into()),
+        label: Some("tab:a".into()),
+        booktabs: true,
+        ..spec(&["test-error", "data.source", "train.momentum", "margin"], &names)
+    };
+    let table = Table::of(&project.results(&[]), &spec).unwrap();
+    assert_eq!(table.columns, ["test error", "Data", "train.momentum", "Ours"]);
+    assert_eq!(column(&table, "Data"), ["Digits", "Digits", "fashion", "fashion"]);
+    assert_eq!(column(&table, "train.momentum"), ["0.9", "none"].repeat(2));
+    let latex = table.to_latex();
+    assert_mentions(&latex, &["\\caption{100\\% of A\\&B}\n\\label{tab:a}", "\\midrule\n0.040 & Digits", "Ours 96.5"]);
+    assert!(!latex.contains("hline") && !latex.contains("coupled"));
+}
+
+#[test]
+fn a_table_that_hides_the_paid_bound_says_that_none_holds() {
+    let results = Project::new("train.seed = [0, 1]").results(&[]);
+    let first_note =
+        |columns| Table::of(&results, &TableSpec { best: true, ..spec(columns, &[]) }).unwrap().notes.remove(0);
+    assert_mentions(&first_note(&["coupled"]), &["none holds"]);
+    assert_mentions(&first_note(&["coupled_paid"]), &["Only \"coupled paid\" holds"]);
+}
+
+#[test]
+fn best_ranks_by_tangent_where_it_was_asked_for() {
+    let results = Project::new("certify.kinds = ['coupled', 'twin', 'tangent']").results(&[]);
+    assert_eq!(Table::best(&results, None).columns[1..5], ["tangent", "tangent paid", "twin", "coupled"]);
+}
+
+#[test]
+fn a_choice_that_does_not_fit_the_runs_says_why() {
+    let results = Project::new("model.width = [1, 2]").results(&[]);
+    let labelled = |label: &str| TableSpec { label: Some(label.into()), ..TableSpec::default() };
+    for (spec, message) in [
+        (spec(&["tangent"], &[]), "no column `tangent`; this table has model.width, seeds, margin,"),
+        (spec(&[], &[("margn", "a")]), "did you mean `margin`?"),
+        (spec(&[], &[("model.width=3", "a")]), "no run has that value"),
+        (spec(&[], &[("margin", "a"), ("full", "a")]), "two columns would be called `a`"),
+        (labelled("a}\\input{b"), "must consist of"),
+        (labelled("a"), "needs a caption"),
+    ] {
+        assert_mentions(&Table::of(&results, &spec).unwrap_err(), &[message]);
+    }
+}
+
+#[test]
+fn no_choice_of_columns_hides_a_void_or_claimed_run() {
+    let project = Project::new("data.source = ['mnist', 'fashion']\nmodel.width = [1, 2]");
+    finish(&project, 0, |_| ());
+    finish(&project, 2, |record| {
+        record.warnings = (0..9).map(|column| format!("Column {column} looks like an id")).collect();
+        record.warnings.push("Rows repeat, so certificates that rest on them are void".to_owned());
+    });
+    let table = Table::of(&project.results(&[]), &spec(&["margin"], &[])).unwrap();
+    assert_eq!(column(&table, "caveat"), ["–", "–", "may be VOID", "–"]);
+    let warning = "The bounds on fashion may be VOID: Rows repeat";
+    assert!(table.to_markdown().starts_with(&format!("> **{warning}")));
+    assert!(table.to_latex().starts_with(&format!("\\textbf{{{warning}")));
+    assert!(table.to_csv().contains(warning) && table.to_json().contains(warning));
+
+    let project = Project::new(format!("certify = {{ kinds = ['holdout'], claim = '{}' }}", "a".repeat(64)));
+    finish(&project, 0, |record| {
+        record.certificates.values_mut().for_each(|certificate| *certificate = certificate.clone().resting_on_claim());
+    });
+    let table = Table::best(&project.results(&[]), Some(Kind::Holdout));
+    assert_eq!(column(&table, "caveat"), ["claimed"]);
+    assert_mentions(&table.notes.join(" "), &["trained elsewhere", "holdout is about the prefix net"]);
 }

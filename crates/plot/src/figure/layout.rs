@@ -1,18 +1,20 @@
 //! Places a figure's title, legend, panels, axes and notes, from the top down.
 
 use nonvac_experiment::Series;
+use plotters::style::RGBColor;
 
 use super::notes::STAR_MARK;
 use super::style::Style;
-use super::{Cell, Chart, series};
+use super::{Chart, SeedGroup, series};
 use crate::axis::{self, Ruler};
 use crate::scene::{Anchor, Font, Frame, INK, MUTED, Scene};
-use crate::text::setting_name;
+use crate::text::{printable, setting_name};
 
 const TITLE: Font = Font { size: 22.0, colour: INK };
 const LABEL: Font = Font { size: 19.0, colour: INK };
 const TICK: Font = Font { size: 17.0, colour: INK };
 pub(super) const NOTE: Font = Font { size: 16.0, colour: MUTED };
+const VOID: Font = Font { size: 17.0, colour: RGBColor(0xb0, 0x00, 0x20) };
 
 const MARGIN: f64 = 12.0;
 const PANEL_WIDTH: f64 = 310.0;
@@ -23,6 +25,7 @@ pub(super) const TICK_LENGTH: f64 = 5.0;
 /// From an axis to the labels of its ticks.
 const TICK_ROOM: f64 = TICK_LENGTH + 4.0;
 const LEGEND_SAMPLE: f64 = 38.0;
+const LONGEST_SERIES_NAME: f64 = 400.0;
 const LONGEST_TURNED_LABEL: f64 = 170.0;
 
 /// The y axes, which all panels share.
@@ -50,6 +53,9 @@ impl Chart<'_> {
 
         let title = TITLE.wrap(self.title.as_deref().unwrap_or_default(), room, 3);
         let mut y = scene.lines(&title, (middle, MARGIN), TITLE, Anchor::Middle) + 4.0;
+        for warning in self.void_warnings() {
+            y = scene.lines(&VOID.wrap(&warning, room, 4), (middle, y), VOID, Anchor::Middle) + 4.0;
+        }
         y = self.draw_legend(&mut scene, y, scales);
         for row in self.panels.chunks(self.columns) {
             let titles: Vec<_> = row.iter().map(|panel| LABEL.wrap(&panel.title, panel_width, 4)).collect();
@@ -66,8 +72,9 @@ impl Chart<'_> {
             }
             self.draw_y_labels(&mut scene, Frame { left, ..frame }, scales);
         }
-        let x_name = format!("{}{}", setting_name(&self.x.key), if self.is_log { " (log scale)" } else { "" });
-        y = scene.lines(&[x_name], ((left + right) / 2.0, y + 2.0), LABEL, Anchor::Middle);
+        let x_name = self.names.of(&self.x.key).unwrap_or(setting_name(&self.x.key));
+        let x_name = format!("{x_name}{}", if self.is_log { " (log scale)" } else { "" });
+        y = scene.lines(&LABEL.wrap(&x_name, right - left, 2), ((left + right) / 2.0, y + 2.0), LABEL, Anchor::Middle);
         let notes = NOTE.wrap(&self.notes().join(" "), room, usize::MAX);
         scene.height = scene.lines(&notes, (MARGIN, y + 8.0), NOTE, Anchor::Start) + MARGIN;
         scene
@@ -77,7 +84,7 @@ impl Chart<'_> {
     pub(super) fn scales(&self) -> Scales {
         let reach = |bounds: bool| {
             let series = self.series.iter().filter(|&&series| series::is_bound(series) == bounds);
-            let points = series.flat_map(|&series| self.cells().filter_map(move |cell| cell.point(series)));
+            let points = series.flat_map(|&series| self.groups().filter_map(move |group| group.point(series)));
             points.map(|point| point.mean + point.deviation.unwrap_or(0.0)).fold(0.0, f64::max)
         };
         match self.draws_bounds_and_errors() {
@@ -97,17 +104,17 @@ impl Chart<'_> {
         (is_bound().any(|bound| bound), is_bound().any(|bound| !bound))
     }
 
-    /// Whether cells need their count of seeds, or a mark for failures, above them.
+    /// Whether groups need their count of seeds, or a mark for failures, above them.
     pub(super) fn has_tallies(&self) -> bool {
         let (least, most) = self.seed_range();
-        least != most || self.cells().any(Cell::has_failures)
+        least != most || self.groups().any(SeedGroup::has_failures)
     }
 
     fn draw_legend(&self, scene: &mut Scene, mut y: f64, scales: Scales) -> f64 {
         let label = |series: Series| {
             let side = scales.right.map_or("", |_| if series::is_bound(series) { " (left)" } else { " (right)" });
             let star = if self.assumes_star(series) { STAR_MARK.to_string() } else { String::new() };
-            format!("{}{star}{side}", series::name(series))
+            format!("{}{star}{side}", TICK.shorten(&printable(&self.series_name(series)), LONGEST_SERIES_NAME))
         };
         let items: Vec<(Series, String)> = self.series.iter().map(|&series| (series, label(series))).collect();
         let (before_text, between) = (LEGEND_SAMPLE + 6.0, 16.0);
@@ -132,7 +139,7 @@ impl Chart<'_> {
 
     /// Crowded numbers are thinned out. Crowded words are turned, since no word can be inferred from its neighbours.
     fn draw_x_labels(&self, scene: &mut Scene, frame: Frame) -> f64 {
-        let labels = self.x.labels();
+        let labels = self.x.labels(&self.names);
         let placed = || self.positions.iter().zip(&labels).map(|(&at, label)| (frame.at(at, 0.0).0, label.as_str()));
         let level = axis::uncrowded(placed(), (frame.left - PANEL_GAP / 3.0, frame.right + PANEL_GAP / 3.0), TICK);
         let top = frame.bottom + TICK_ROOM;
@@ -158,7 +165,8 @@ impl Chart<'_> {
             (true, _) => "bound",
             (false, _) => "error",
         };
-        let sides = [(Some(scales.left), left_name, 0.0, -1.0), (scales.right, "error", 1.0, 1.0)];
+        let left_name = LABEL.shorten(&printable(self.y_name.as_deref().unwrap_or(left_name)), PANEL_HEIGHT + 40.0);
+        let sides = [(Some(scales.left), left_name.as_str(), 0.0, -1.0), (scales.right, "error", 1.0, 1.0)];
         for (ruler, name, across, outward) in sides {
             let Some(ruler) = ruler else { continue };
             for (up, label) in ruler.ticks() {

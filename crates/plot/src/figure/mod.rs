@@ -1,4 +1,4 @@
-//! From a `[[figure]]` table and the results to a picture: `select` sorts the runs into cells, `notes` says what a
+//! From a `[[figure]]` table and the results to a picture: `select` sorts the runs into groups, `notes` says what a
 //! reader must know about them, and `layout` and `panel` place everything.
 
 mod layout;
@@ -10,7 +10,7 @@ mod style;
 
 use std::collections::HashSet;
 
-use nonvac_experiment::{Entry, Experiment, FigureSpec, Record, Results, Series, Spread, State};
+use nonvac_experiment::{Entry, Experiment, FigureSpec, Names, Record, Results, Series, Spread, State};
 
 use crate::PlotError;
 pub(crate) use select::{Dimension, SEED, titles};
@@ -27,6 +27,8 @@ pub(crate) struct Chart<'a> {
     pub columns: usize,
     pub series: Vec<Series>,
     pub one_scale: bool,
+    pub y_name: Option<String>,
+    pub names: Names,
     /// Other settings that cases change together with x.
     pub along_x: Vec<String>,
 }
@@ -34,23 +36,31 @@ pub(crate) struct Chart<'a> {
 pub(crate) struct Panel<'a> {
     pub title: String,
     /// One for each x value that the experiment declares in this panel, from left to right.
-    pub cells: Vec<Cell<'a>>,
+    pub groups: Vec<SeedGroup<'a>>,
 }
 
 /// Runs that differ only in their seed.
-pub(crate) struct Cell<'a> {
+pub(crate) struct SeedGroup<'a> {
     /// The index of its x value.
     pub column: usize,
     pub entries: Vec<&'a Entry>,
 }
 
 impl<'a> Chart<'a> {
-    fn cells(&self) -> impl Iterator<Item = &Cell<'a>> {
-        self.panels.iter().flat_map(|panel| &panel.cells)
+    fn groups(&self) -> impl Iterator<Item = &SeedGroup<'a>> {
+        self.panels.iter().flat_map(|panel| &panel.groups)
+    }
+
+    fn records(&self) -> impl Iterator<Item = &Record> {
+        self.groups().flat_map(SeedGroup::records)
+    }
+
+    fn series_name(&self, series: Series) -> String {
+        self.names.of(series.key()).map_or_else(|| series::name(series), str::to_owned)
     }
 }
 
-impl Cell<'_> {
+impl SeedGroup<'_> {
     fn records(&self) -> impl Iterator<Item = &Record> {
         self.entries.iter().filter_map(|entry| entry.record())
     }
@@ -66,10 +76,7 @@ impl Cell<'_> {
     /// The mean over the finished seeds, if every one of them has a value.
     pub fn point(&self, series: Series) -> Option<Spread> {
         let values: Vec<f64> = self.records().map(|record| series::value(series, record)).collect::<Option<_>>()?;
-        let seeds = values.len() as f64;
-        let mean = values.iter().copied().reduce(|sum, value| sum + value)? / seeds;
-        let variance = values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>() / (seeds - 1.0);
-        Some(Spread { mean, deviation: (seeds > 1.0).then(|| variance.sqrt()) })
+        Spread::of(values)
     }
 }
 
@@ -102,7 +109,9 @@ fn default_spec(experiment: &Experiment, results: &Results) -> FigureSpec {
         x_scale: None,
         panels: Vec::new(),
         filter: Default::default(),
-        series: Some(series::available(&[&series::BOUNDS[..], &[Series::TestError]].concat(), &entries)),
+        series: Some([series::bounds(&entries), series::available(&[Series::TestError], &entries)].concat()),
+        y_name: None,
+        names: Names::default(),
         one_scale: true,
     }
 }

@@ -1,9 +1,11 @@
 //! The small print of a figure: its seeds, its gaps, and what its bounds assume.
 
+use nonvac_bounds::Subject;
 use nonvac_experiment::Series;
+use nonvac_experiment::caveats::{CLAIM_MEANS, void_warnings};
 use nonvac_experiment::wording::{assumes_star, count};
 
-use super::{Cell, Chart, series};
+use super::{Chart, SeedGroup, series};
 
 pub(super) const FAILURE_MARK: char = '†';
 pub(super) const STAR_MARK: char = '⋆';
@@ -11,45 +13,56 @@ pub(super) const STAR_MARK: char = '⋆';
 impl Chart<'_> {
     /// Whether any value drawn for the series rests on assumption ⋆. On a binary task none does.
     pub(super) fn assumes_star(&self, series: Series) -> bool {
-        let records = self.cells().flat_map(Cell::records);
+        let records = self.records();
         let mut certificates = records.filter_map(|record| record.certificates.get(&series::bound_kind(series)?));
         certificates.any(assumes_star)
     }
 
-    /// The fewest and the most finished seeds of any cell that has some.
+    /// The fewest and the most finished seeds of any group that has some.
     pub(super) fn seed_range(&self) -> (usize, usize) {
-        let counts = || self.cells().map(Cell::finished).filter(|&count| count > 0);
+        let counts = || self.groups().map(SeedGroup::finished).filter(|&count| count > 0);
         (counts().min().unwrap_or(0), counts().max().unwrap_or(0))
+    }
+
+    /// The warnings above the panels.
+    pub fn void_warnings(&self) -> Vec<String> {
+        void_warnings(self.records())
     }
 
     /// The sentences under the figure.
     pub fn notes(&self) -> Vec<String> {
-        let is_drawn = |cell: &&Cell| cell.finished() > 0;
-        let records = || self.cells().flat_map(Cell::records);
-        let capped = records().filter(|record| !record.converged).count();
-        let lacking = |series: &&Series| self.cells().filter(is_drawn).any(|cell| cell.point(**series).is_none());
+        let is_drawn = |group: &&SeedGroup| group.finished() > 0;
+        let capped = self.records().filter(|record| !record.converged).count();
+        let lacking = |series: &&Series| self.groups().filter(is_drawn).any(|group| group.point(**series).is_none());
 
         let scales = self.scales();
         let mut notes = vec![self.seeds_note()];
         let mut note = |applies: bool, text: String| notes.extend(applies.then_some(text));
         note(
-            self.cells().any(|cell| cell.finished() == 0 && !cell.has_failures()),
+            self.groups().any(|group| group.finished() == 0 && !group.has_failures()),
             "Grey cells were not run.".to_owned(),
         );
         note(
-            self.cells().any(Cell::has_failures),
+            self.groups().any(SeedGroup::has_failures),
             format!("{FAILURE_MARK}\u{a0}Failed or unreadable runs are left out."),
         );
-        note(capped > 0, format!("{capped} of {} stopped at the cap on epochs.", count(records().count(), "run")));
+        note(capped > 0, format!("{capped} of {} stopped at the cap on epochs.", count(self.records().count(), "run")));
         for &series in self.series.iter().filter(lacking) {
-            note(true, format!("Some cells have no {}.", series::name(series)));
+            note(true, format!("Some cells have no {}.", self.series_name(series)));
         }
         note(!self.along_x.is_empty(), format!("Along the x axis these change too: {}.", self.along_x.join(", ")));
         note(
-            self.cells().flat_map(|cell| self.lanes(cell, scales)).any(|(_, lane)| lane != 0.0),
+            self.groups().flat_map(|group| self.lanes(group, scales)).any(|(_, lane)| lane != 0.0),
             "Close markers are moved sideways.".to_owned(),
         );
-        note(self.series.contains(&Series::Holdout), "The holdout bound is about the prefix net.".to_owned());
+        for &series in &self.series {
+            let subject = series::bound_kind(series).map_or(Subject::Net, |kind| kind.facts().subject);
+            note(
+                subject != Subject::Net,
+                format!("The {} is about the {}.", self.series_name(series), subject.title()),
+            );
+        }
+        note(self.records().any(|record| record.is_claimed()), CLAIM_MEANS.to_owned());
         note(
             self.series.iter().any(|&series| self.assumes_star(series)),
             format!("{STAR_MARK}\u{a0}Assumes that the net errs at most twice as often as its stochastic version."),
@@ -58,7 +71,7 @@ impl Chart<'_> {
     }
 
     fn seeds_note(&self) -> String {
-        let declared = self.cells().map(|cell| cell.entries.len()).max().unwrap_or(0);
+        let declared = self.groups().map(|group| group.entries.len()).max().unwrap_or(0);
         let (least, most) = self.seed_range();
         let of_declared = if most < declared { format!(" of the {declared} declared") } else { String::new() };
         match most {

@@ -6,7 +6,7 @@ use plotters::style::RGBColor;
 use super::layout::{NOTE, PANEL_HEIGHT, Scales, TICK_LENGTH};
 use super::notes::FAILURE_MARK;
 use super::style::Style;
-use super::{Cell, Chart, Panel};
+use super::{Chart, Panel, SeedGroup};
 use crate::axis;
 use crate::scene::{Anchor, Frame, GRID, INK, MUTED, Pen, Scene};
 
@@ -27,8 +27,8 @@ impl Chart<'_> {
             let one = 1.0 / scales.left.top();
             scene.segment(frame.at(0.0, one), frame.at(1.0, one), Pen::solid(MUTED, 1.0));
         }
-        for cell in panel.cells.iter().filter(|cell| cell.finished() == 0) {
-            self.draw_gap(scene, cell, frame);
+        for group in panel.groups.iter().filter(|group| group.finished() == 0) {
+            self.draw_gap(scene, group, frame);
         }
         self.draw_axes(scene, frame, scales);
         if self.has_tallies() {
@@ -36,25 +36,25 @@ impl Chart<'_> {
         }
         // Errors first, so that the bounds lie on top. Words have no order, so no line joins them.
         for &series in self.series.iter().rev().filter(|_| self.x.numbers().is_some()) {
-            let points: Vec<_> = panel.cells.iter().map(|cell| self.place(cell, series, frame, scales)).collect();
+            let points: Vec<_> = panel.groups.iter().map(|group| self.place(group, series, frame, scales)).collect();
             join(scene, &points, Style::of(series).pen);
         }
-        for cell in &panel.cells {
-            let lanes = self.lanes(cell, scales);
+        for group in &panel.groups {
+            let lanes = self.lanes(group, scales);
             // The markers together take at most half of a column, so that each stays nearest to its own tick.
             let widest = lanes.iter().map(|&(_, lane)| lane).fold(0.5, f64::max);
-            let lane_width = MARKER_ROOM.min(self.room_around(cell.column, frame) / 2.0 / widest);
+            let lane_width = MARKER_ROOM.min(self.room_around(group.column, frame) / 2.0 / widest);
             for (series, lane) in lanes {
-                if let Some(point) = self.place(cell, series, frame, scales) {
+                if let Some(point) = self.place(group, series, frame, scales) {
                     mark(scene, Placed { x: point.x + lane * lane_width, ..point }, &Style::of(series));
                 }
             }
         }
     }
 
-    /// The cell's series from the top down, each with the markers' widths by which it must move sideways to be seen.
-    pub(super) fn lanes(&self, cell: &Cell, scales: Scales) -> Vec<(Series, f64)> {
-        let height = |series| Some((series, cell.point(series)?.mean / scales.top_for(series) * PANEL_HEIGHT));
+    /// The group's series from the top down, each with the markers' widths by which it must move sideways to be seen.
+    pub(super) fn lanes(&self, group: &SeedGroup, scales: Scales) -> Vec<(Series, f64)> {
+        let height = |series| Some((series, group.point(series)?.mean / scales.top_for(series) * PANEL_HEIGHT));
         let mut heights: Vec<(Series, f64)> = self.series.iter().copied().filter_map(height).collect();
         heights.sort_by(|a, b| b.1.total_cmp(&a.1));
         let crowds = heights.chunk_by(|above, below| above.1 - below.1 < MARKER_ROOM);
@@ -73,13 +73,13 @@ impl Chart<'_> {
         halfway.fold(here.min(1.0 - here), f64::min) * frame.width()
     }
 
-    fn x_of(&self, cell: &Cell, frame: Frame) -> f64 {
-        frame.at(self.positions[cell.column], 0.0).0
+    fn x_of(&self, group: &SeedGroup, frame: Frame) -> f64 {
+        frame.at(self.positions[group.column], 0.0).0
     }
 
-    fn draw_gap(&self, scene: &mut Scene, cell: &Cell, frame: Frame) {
-        let (x, half) = (self.x_of(cell, frame), self.room_around(cell.column, frame).clamp(0.5, HALF_BAND));
-        let (colour, word) = if cell.has_failures() { (FAILED, "failed") } else { (NOT_RUN, "not run") };
+    fn draw_gap(&self, scene: &mut Scene, group: &SeedGroup, frame: Frame) {
+        let (x, half) = (self.x_of(group, frame), self.room_around(group.column, frame).clamp(0.5, HALF_BAND));
+        let (colour, word) = if group.has_failures() { (FAILED, "failed") } else { (NOT_RUN, "not run") };
         scene.fill(Frame { left: x - half, right: x + half, ..frame }, colour);
         if 2.0 * half >= NOTE.size {
             scene.upward_text(word, (x, frame.at(0.0, 0.5).1), NOTE, Anchor::Middle);
@@ -100,13 +100,13 @@ impl Chart<'_> {
         }
     }
 
-    /// Writes each cell's finished seeds above it. Where cells are crowded, those with failures come first.
+    /// Writes each group's finished seeds above it. Where groups are crowded, those with failures come first.
     fn draw_tallies(&self, scene: &mut Scene, panel: &Panel, frame: Frame) {
-        let tally = |cell: &Cell| {
-            let mark = if cell.has_failures() { FAILURE_MARK.to_string() } else { String::new() };
-            (self.x_of(cell, frame), format!("{}{mark}", cell.finished()))
+        let tally = |group: &SeedGroup| {
+            let mark = if group.has_failures() { FAILURE_MARK.to_string() } else { String::new() };
+            (self.x_of(group, frame), format!("{}{mark}", group.finished()))
         };
-        let mut tallies: Vec<(f64, String)> = panel.cells.iter().map(tally).collect();
+        let mut tallies: Vec<(f64, String)> = panel.groups.iter().map(tally).collect();
         tallies.sort_by_key(|(_, tally)| !tally.ends_with(FAILURE_MARK));
         let tallies = tallies.iter().map(|(x, tally)| (*x, tally.as_str()));
         for (x, tally) in axis::uncrowded(tallies, (frame.left - TICK_LENGTH, frame.right + TICK_LENGTH), NOTE) {
@@ -114,15 +114,15 @@ impl Chart<'_> {
         }
     }
 
-    fn place(&self, cell: &Cell, series: Series, frame: Frame, scales: Scales) -> Option<Placed> {
+    fn place(&self, group: &SeedGroup, series: Series, frame: Frame, scales: Scales) -> Option<Placed> {
         let y_of = |value: f64| frame.at(0.0, value.max(0.0) / scales.top_for(series)).1;
-        let Spread { mean, deviation } = cell.point(series)?;
+        let Spread { mean, deviation } = group.point(series)?;
         let bar = deviation.map(|deviation| (y_of(mean - deviation), y_of(mean + deviation)));
-        Some(Placed { x: self.x_of(cell, frame), y: y_of(mean), bar })
+        Some(Placed { x: self.x_of(group, frame), y: y_of(mean), bar })
     }
 }
 
-/// A cell's mean, and the two ends of its bar, on the page.
+/// A group's mean, and the two ends of its bar, on the page.
 #[derive(Clone, Copy)]
 struct Placed {
     x: f64,
@@ -130,7 +130,7 @@ struct Placed {
     bar: Option<(f64, f64)>,
 }
 
-/// Joins neighbours only, so that no line crosses a cell without a value.
+/// Joins neighbours only, so that no line crosses a group without a value.
 fn join(scene: &mut Scene, points: &[Option<Placed>], pen: Pen) {
     for pair in points.windows(2) {
         if let [Some(from), Some(to)] = pair {

@@ -1,12 +1,12 @@
-//! Sorts runs into panels and cells, so that nothing but the seed is ever averaged over.
+//! Sorts runs into panels and groups, so that nothing but the seed is ever averaged over.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use nonvac_experiment::{Config, Entry, FigureSpec, Results, Scale, Series, suggestion};
+use nonvac_experiment::{Config, Entry, FigureSpec, Names, Results, Scale, Series, suggestion};
 use serde_json::Value;
 
-use super::{Cell, Chart, Panel, series};
+use super::{Chart, Panel, SeedGroup, series};
 use crate::{axis, text};
 
 pub(crate) const SEED: &str = "train.seed";
@@ -44,8 +44,19 @@ impl Dimension {
         self.values.iter().map(Value::as_f64).collect()
     }
 
-    pub fn labels(&self) -> Vec<String> {
-        text::value_labels(&self.key, &self.values)
+    pub fn labels(&self, names: &Names) -> Vec<String> {
+        let label = |(value, usual)| names.of_value(&self.key, value).map_or(usual, text::printable);
+        self.values.iter().zip(text::value_labels(&self.key, &self.values)).map(label).collect()
+    }
+
+    /// Each value with as much of its key as a reader needs. The user's name for a value stands alone.
+    fn phrases(&self, names: &Names) -> Vec<String> {
+        let phrase = |(value, label): (&Value, String)| match (names.of_value(&self.key, value), names.of(&self.key)) {
+            (Some(_), _) => label,
+            (None, Some(name)) => format!("{name} {label}"),
+            (None, None) => text::phrase(&self.key, &label),
+        };
+        self.values.iter().zip(self.labels(names)).map(phrase).collect()
     }
 
     pub fn index_of(&self, entry: &Entry) -> usize {
@@ -62,6 +73,8 @@ type Grid<'a> = BTreeMap<Vec<usize>, BTreeMap<usize, Vec<&'a Entry>>>;
 
 pub(super) fn chart<'a>(spec: &FigureSpec, results: &'a Results) -> Result<Chart<'a>, String> {
     check_keys(spec)?;
+    let configs: Vec<&Config> = results.entries().iter().map(|entry| &entry.run.config).collect();
+    spec.names.check(&configs, &Series::all().map(Series::key).collect::<Vec<_>>())?;
     let entries = filtered(spec, results)?;
     let x = Dimension::new(&spec.x, &entries).sorted();
     let (positions, is_log) = positions(&x, spec.x_scale)?;
@@ -70,7 +83,7 @@ pub(super) fn chart<'a>(spec: &FigureSpec, results: &'a Results) -> Result<Chart
     let others: Vec<&String> = results.axes().iter().filter(|&key| key != SEED && *key != spec.x).collect();
     let mut grid = sort_into_grid(&entries, &splits, &x);
     for key in &others {
-        if grid.values().flat_map(BTreeMap::values).any(|cell| varies(key, cell.iter())) {
+        if grid.values().flat_map(BTreeMap::values).any(|group| varies(key, group.iter())) {
             splits.push(Dimension::new(key, &entries));
             grid = sort_into_grid(&entries, &splits, &x);
         }
@@ -89,11 +102,13 @@ pub(super) fn chart<'a>(spec: &FigureSpec, results: &'a Results) -> Result<Chart
     Ok(Chart {
         name: spec.name.clone(),
         title: spec.title.clone(),
-        along_x: along_x.cloned().collect(),
+        along_x: along_x.map(|key| spec.names.of(key).unwrap_or(key).to_owned()).collect(),
         columns: columns(grid.len(), &splits),
-        panels: panels(grid, &splits),
+        panels: panels(grid, &splits, &spec.names),
         series: chosen_series(spec, &entries)?,
         one_scale: spec.one_scale,
+        y_name: spec.y_name.clone(),
+        names: spec.names.clone(),
         x,
         positions,
         is_log,
@@ -188,17 +203,16 @@ fn columns(panels: usize, splits: &[Dimension]) -> usize {
 }
 
 /// Words for a combination of settings, given the index of each one's value.
-pub(crate) fn titles(settings: &[Dimension]) -> impl Fn(&[usize]) -> String {
-    let phrases =
-        |setting: &Dimension| setting.labels().iter().map(|label| text::phrase(&setting.key, label)).collect();
-    let phrases: Vec<Vec<String>> = settings.iter().map(phrases).collect();
+pub(crate) fn titles(settings: &[Dimension], names: &Names) -> impl Fn(&[usize]) -> String + use<> {
+    let phrases: Vec<Vec<String>> = settings.iter().map(|setting| setting.phrases(names)).collect();
     move |indices| phrases.iter().zip(indices).map(|(phrases, &at)| phrases[at].as_str()).collect::<Vec<_>>().join(", ")
 }
 
-fn panels<'a>(grid: Grid<'a>, splits: &[Dimension]) -> Vec<Panel<'a>> {
-    let title = titles(splits);
-    let cells = |cells: BTreeMap<_, _>| cells.into_iter().map(|(column, entries)| Cell { column, entries }).collect();
-    grid.into_iter().map(|(indices, panel)| Panel { title: title(&indices), cells: cells(panel) }).collect()
+fn panels<'a>(grid: Grid<'a>, splits: &[Dimension], names: &Names) -> Vec<Panel<'a>> {
+    let title = titles(splits, names);
+    let groups =
+        |groups: BTreeMap<_, _>| groups.into_iter().map(|(column, entries)| SeedGroup { column, entries }).collect();
+    grid.into_iter().map(|(indices, panel)| Panel { title: title(&indices), groups: groups(panel) }).collect()
 }
 
 fn chosen_series(spec: &FigureSpec, entries: &[&Entry]) -> Result<Vec<Series>, String> {

@@ -3,19 +3,9 @@
 use nonvac_bounds::Kind;
 use nonvac_experiment::{Entry, Record, Series};
 
-pub(super) const BOUNDS: [Series; 5] =
-    [Series::Full, Series::Coupled, Series::Margin, Series::Holdout, Series::Disagreement];
-
 /// The certificate whose bound the series draws.
 pub(super) fn bound_kind(series: Series) -> Option<Kind> {
-    match series {
-        Series::Full => Some(Kind::Full),
-        Series::Coupled => Some(Kind::Coupled),
-        Series::Margin => Some(Kind::Margin),
-        Series::Holdout => Some(Kind::Holdout),
-        Series::Disagreement => Some(Kind::Disagreement),
-        Series::StochasticError | Series::TestError | Series::TrainError => None,
-    }
+    if let Series::Bound(kind) = series { Some(kind) } else { None }
 }
 
 pub(super) fn is_bound(series: Series) -> bool {
@@ -23,11 +13,11 @@ pub(super) fn is_bound(series: Series) -> bool {
 }
 
 pub(super) fn name(series: Series) -> String {
-    match (bound_kind(series), series) {
-        (Some(kind), _) => format!("{kind} bound"),
-        (None, Series::StochasticError) => "stochastic error".to_owned(),
-        (None, Series::TestError) => "test error".to_owned(),
-        (None, _) => "training error".to_owned(),
+    match series {
+        Series::Bound(kind) => format!("{kind} bound"),
+        Series::StochasticError => "stochastic error".to_owned(),
+        Series::TestError => "test error".to_owned(),
+        Series::TrainError => "training error".to_owned(),
     }
 }
 
@@ -36,7 +26,7 @@ pub(super) fn value(series: Series, record: &Record) -> Option<f64> {
         Series::StochasticError => record.certificates.get(&Kind::Coupled)?.stochastic_error()?,
         Series::TestError => record.test_error?,
         Series::TrainError => record.train_error,
-        bound => record.certificates.get(&bound_kind(bound)?)?.bound,
+        Series::Bound(kind) => record.certificates.get(&kind)?.bound,
     };
     // A failed measurement is stored as the largest number, which no axis can reach.
     (0.0..1e100).contains(&value).then_some(value)
@@ -49,17 +39,29 @@ pub(super) fn available(wanted: &[Series], entries: &[&Entry]) -> Vec<Series> {
         match series {
             Series::StochasticError => certifies(Kind::Coupled),
             Series::TestError => entry.run.facts.test_rows > 0,
-            other => bound_kind(other).is_none_or(certifies),
+            Series::TrainError => true,
+            Series::Bound(kind) => certifies(kind),
         }
     };
     wanted.iter().copied().filter(|&series| entries.iter().any(|entry| gives(entry, series))).collect()
 }
 
-/// The paper's three series, or whichever bounds there are if `coupled` is not among them.
+/// Every bound that one of the runs has.
+pub(super) fn bounds(entries: &[&Entry]) -> Vec<Series> {
+    available(&Series::all().filter(|&series| is_bound(series)).collect::<Vec<_>>(), entries)
+}
+
+/// The paper's three series, or whichever bounds there are if `coupled` is not among them. A run's headline joins
+/// them if it was asked for by name, or if the run would otherwise show no bound.
 pub(super) fn usual(entries: &[&Entry]) -> Vec<Series> {
-    let mut bounds = available(&BOUNDS, entries);
-    if bounds.contains(&Series::Coupled) {
-        bounds = vec![Series::Coupled];
+    let is_needed_by = |entry: &Entry, kind: Kind| {
+        let has = |kind: &Kind| entry.run.config.certify.kinds.contains(kind);
+        Kind::shown().find(has) == Some(kind) && !(kind.facts().by_default && has(&Kind::Coupled))
+    };
+    let mut bounds = bounds(entries);
+    if bounds.contains(&Series::Bound(Kind::Coupled)) {
+        let is_kept = |kind| kind == Kind::Coupled || entries.iter().any(|entry| is_needed_by(entry, kind));
+        bounds.retain(|&series| bound_kind(series).is_some_and(is_kept));
     }
     [bounds, available(&[Series::StochasticError, Series::TestError], entries)].concat()
 }

@@ -1,4 +1,4 @@
-//! How each series looks. The colours are Okabe and Ito's, and shapes and dashes tell the series apart in grey.
+//! How each series looks. The colours are Okabe and Ito's and Tol's. Shapes and dashes tell the series apart in grey.
 
 use nonvac_experiment::Series;
 use plotters::style::{RGBColor, WHITE};
@@ -12,7 +12,28 @@ const SQUARE: &[Point] = &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)];
 const DIAMOND: &[Point] = &[(0.0, -1.25), (1.25, 0.0), (0.0, 1.25), (-1.25, 0.0)];
 const UP: &[Point] = &[(0.0, -1.4), (1.2, 0.7), (-1.2, 0.7)];
 const DOWN: &[Point] = &[(0.0, 1.4), (1.2, -0.7), (-1.2, -0.7)];
+const LEFT: &[Point] = &[(-1.4, 0.0), (0.7, 1.2), (0.7, -1.2)];
+const RIGHT: &[Point] = &[(1.4, 0.0), (-0.7, 1.2), (-0.7, -1.2)];
+#[rustfmt::skip]
+const SPARK: &[Point] =
+    &[(0.0, -1.6), (0.5, -0.5), (1.6, 0.0), (0.5, 0.5), (0.0, 1.6), (-0.5, 0.5), (-1.6, 0.0), (-0.5, -0.5)];
+const HOURGLASS: &[Point] = &[(-1.1, -1.1), (1.1, -1.1), (0.3, 0.0), (1.1, 1.1), (-1.1, 1.1), (-0.3, 0.0)];
 const CIRCLE: &[Point] = &[];
+
+/// Kinds take these in the order of their table, so that each looks the same in every figure.
+const BOUNDS: &[(RGBColor, &[Point])] = &[
+    (RGBColor(0x56, 0xb4, 0xe9), DOWN),
+    (RGBColor(0x00, 0x72, 0xb2), CIRCLE),
+    (RGBColor(0xd5, 0x5e, 0x00), SQUARE),
+    (RGBColor(0x00, 0x9e, 0x73), UP),
+    (RGBColor(0xcc, 0x79, 0xa7), DIAMOND),
+    (RGBColor(0x88, 0x22, 0x55), SPARK),
+    (RGBColor(0x44, 0xaa, 0x99), LEFT),
+    (RGBColor(0x99, 0x99, 0x33), RIGHT),
+    (RGBColor(0x33, 0x22, 0x88), HOURGLASS),
+    (RGBColor(0x11, 0x77, 0x33), SQUARE),
+    (RGBColor(0xaa, 0x44, 0x99), UP),
+];
 
 /// Bounds have solid lines and filled markers. Errors have broken lines and hollow markers.
 pub(super) struct Style {
@@ -23,11 +44,10 @@ pub(super) struct Style {
 impl Style {
     pub fn of(series: Series) -> Self {
         let (colour, corners, dash) = match series {
-            Series::Full => (RGBColor(0x56, 0xb4, 0xe9), DOWN, None),
-            Series::Coupled => (RGBColor(0x00, 0x72, 0xb2), CIRCLE, None),
-            Series::Margin => (RGBColor(0xd5, 0x5e, 0x00), SQUARE, None),
-            Series::Holdout => (RGBColor(0x00, 0x9e, 0x73), UP, None),
-            Series::Disagreement => (RGBColor(0xcc, 0x79, 0xa7), DIAMOND, None),
+            Series::Bound(kind) => {
+                let (colour, corners) = BOUNDS[kind as usize % BOUNDS.len()];
+                (colour, corners, None)
+            }
             Series::StochasticError => (RGBColor(0xe6, 0x9f, 0x00), DIAMOND, Some((7.0, 4.0))),
             Series::TestError => (INK, CIRCLE, Some((2.5, 3.5))),
             Series::TrainError => (RGBColor(0x80, 0x80, 0x80), SQUARE, Some((11.0, 3.0))),

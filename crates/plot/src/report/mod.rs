@@ -6,6 +6,7 @@ mod setting;
 
 use std::collections::{BTreeMap, HashSet};
 
+use nonvac_experiment::caveats::void_warnings;
 use nonvac_experiment::wording::count;
 use nonvac_experiment::{Config, Entry, Experiment, Provenance, Results, State, Table};
 
@@ -33,6 +34,9 @@ pub(crate) fn page(experiment: &Experiment, results: &Results) -> Result<String,
     let (finished, declared) = (results.finished().count(), results.entries().len());
     html.element("h1", experiment.name());
     html.element("p", format!("Upper bounds on the true error. Finished: {finished} of {}.", count(declared, "run")));
+    for warning in void_warnings(results.finished().map(|(_, record)| record)) {
+        html.markup("<p class=\"problem\" role=\"alert\">").element("strong", warning).markup("</p>\n");
+    }
     html.markup(NAVIGATION);
     problems(&mut html, results);
 

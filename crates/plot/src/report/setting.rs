@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use nonvac_bounds::{Certificate, Kind, Subject, Term};
+use nonvac_experiment::caveats::caveat;
 use nonvac_experiment::wording::{self, count};
-use nonvac_experiment::{Entry, Record, Results};
+use nonvac_experiment::{Entry, Names, Record, Results};
 
 use super::curves;
 use super::html::Html;
@@ -34,11 +35,15 @@ pub(super) fn all(html: &mut Html, results: &Results) -> Result<(), PlotError> {
     if settings.len() > MOST_SETTINGS {
         html.element("p", format!("These are the first {MOST_SETTINGS} of {} settings.", settings.len()));
     }
-    let title_of = figure::titles(&axes);
+    let title_of = figure::titles(&axes, &Names::default());
     for (index, (values, records)) in settings.iter().take(MOST_SETTINGS).enumerate() {
         html.markup(if index == 0 { "<details open><summary>" } else { "<details><summary>" });
         html.text(if axes.is_empty() { "All runs".to_owned() } else { title_of(values) });
-        html.markup(" ").element("small", format!("({})", count(records.len(), "seed"))).markup("</summary>\n");
+        html.markup(" ").element("small", format!("({})", count(records.len(), "seed")));
+        if let Some(caveat) = caveat(records) {
+            html.markup(" ").element("strong", caveat);
+        }
+        html.markup("</summary>\n");
         section(html, records)?;
         html.markup("</details>\n");
     }
@@ -79,7 +84,10 @@ fn breakdown(html: &mut Html, kind: Kind, certificates: &[&Certificate]) {
 
     let first = certificates[0];
     let star = if wording::assumes_star(first) { ", assumes\u{a0}⋆" } else { "" };
-    let subject = if first.certifies == Subject::Prior { ", about the prefix net" } else { "" };
+    let subject = match first.certifies {
+        Subject::Net => String::new(),
+        other => format!(", about the {}", other.title()),
+    };
     let each = if certificates.len() > 1 { " for each run" } else { "" };
     html.markup("<div>").element("h3", format!("{kind} {}", wording::bound(bound)));
     html.element("small", format!("{} confidence{each}{star}{subject}", wording::confidence(first.confidence)));

@@ -8,7 +8,7 @@ use plotters::style::{FontStyle, RGBColor, register_font};
 /// A viewer without DejaVu falls back to fonts that are no wider, so SVG text still fits.
 pub(super) const FAMILY: &str = "DejaVu Sans, Verdana, sans-serif";
 
-static FACE: LazyLock<FontRef<'static>> = LazyLock::new(|| {
+pub(super) static FACE: LazyLock<FontRef<'static>> = LazyLock::new(|| {
     let bytes = dejavu::sans::regular();
     assert!(register_font(FAMILY, FontStyle::Normal, bytes).is_ok(), "the embedded font is valid");
     FontRef::try_from_slice(bytes).expect("the embedded font is valid")
@@ -19,7 +19,7 @@ pub(super) fn register() -> f64 {
     ems(FACE.height_unscaled())
 }
 
-fn ems(font_units: f32) -> f64 {
+pub(super) fn ems(font_units: f32) -> f64 {
     f64::from(font_units) / f64::from(FACE.units_per_em().expect("the embedded font states its em"))
 }
 

@@ -1,6 +1,7 @@
-//! A picture as a list of shapes. It is laid out once, so its SVG and its PNG cannot disagree.
+//! A picture as a list of shapes. It is laid out once, so its SVG, PNG and PDF cannot disagree.
 
 mod font;
+mod pdf;
 mod png;
 mod render;
 
@@ -9,6 +10,9 @@ use plotters::style::RGBColor;
 
 /// A position from the top left corner, in CSS pixels.
 pub(crate) type Point = (f64, f64);
+
+/// From the middle of a capital letter down to the baseline, in ems.
+const BASELINE: f64 = 0.365;
 
 pub(crate) const INK: RGBColor = RGBColor(0x1a, 0x1a, 0x1a);
 pub(crate) const MUTED: RGBColor = RGBColor(0x59, 0x59, 0x59);

@@ -5,13 +5,11 @@ use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{Anchor, Label, Point, Scene, Shape, font, png};
+use super::{Anchor, BASELINE, Label, Point, Scene, Shape, font, png};
 use crate::PlotError;
 
 /// plotters takes whole coordinates only, so it draws on a grid this much finer than the scene's.
 const FINE: f64 = 4.0;
-/// From the middle of a capital letter down to the baseline, in ems.
-const BASELINE: f64 = 0.365;
 
 type Area<B> = DrawingArea<B, Shift>;
 type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;

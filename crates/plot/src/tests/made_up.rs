@@ -2,7 +2,7 @@
 
 use nonvac_bounds::margin::{Cell, Margin, NoiseShape};
 use nonvac_bounds::paper::{Sampled, Vote};
-use nonvac_bounds::{Disagreement, Evidence, Holdout, Kind, Sampling, Unlabelled};
+use nonvac_bounds::{Disagreement, Evidence, Holdout, Kind, Sampling, Test, Unlabelled};
 use nonvac_experiment::{Curves, Provenance, Record, Run};
 
 /// A record of 20 epochs, whose net has this test error.
@@ -40,6 +40,7 @@ pub fn record(run: &Run, error: f64) -> Record {
             r: 1.0,
         }),
         Kind::Holdout => Evidence::Holdout(prior.clone()),
+        Kind::Test => Evidence::Test(Test { rows: 10_000, errors: (error * 10_000.0) as u64 }),
         _ => Evidence::Disagreement(Disagreement {
             prior: prior.clone(),
             unlabelled: Unlabelled::TestInputs,

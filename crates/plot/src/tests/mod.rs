@@ -14,13 +14,13 @@ use crate::PlotError;
 use crate::figure::{self, Chart};
 
 /// An experiment in a folder of its own, with the results that a test chose for it.
-struct Sweep {
+struct Fixture {
     folder: TempDir,
     experiment: Experiment,
     results: Results,
 }
 
-impl Sweep {
+impl Fixture {
     fn new(toml: &str, outcome: impl Fn(&Run) -> State) -> Self {
         let folder = TempDir::new().unwrap();
         let path = folder.path().join("sweep.toml");

@@ -1,48 +1,15 @@
-//! The lowest certificates: beside the paper's Table 1, and under random labels.
+//! The lowest certificates: beside the paper's Table 1, in the README, and under random labels.
 
 use nonvac_bounds::{Certificate, Kind, round_up};
 use nonvac_experiment::wording::count;
-use nonvac_experiment::{Config, Entry, Record, Results};
+use nonvac_experiment::{Entry, Record, Results};
 
-use crate::page::{pair_name, table};
+use crate::markdown::{bound, error, table};
+use crate::medians::{median_bound, median_test_error};
+use crate::pairs::{Pair, TABLE_ONE, select};
 
-/// A pair of net and data in Table 1 of Biggs and Guedj (2022), with the test error, the full bound and the coupled
-/// bound of its best run.
-struct Pair {
-    activation: &'static str,
-    source: &'static str,
-    binary: bool,
-    with_momentum: [f64; 3],
-    without: [f64; 3],
-}
-
-#[rustfmt::skip]
-const TABLE_ONE: [Pair; 6] = [
-    Pair { activation: "shel", source: "mnist", binary: true, with_momentum: [0.038, 0.837, 0.286], without: [0.037, 0.835, 0.286] },
-    Pair { activation: "shel", source: "fashion", binary: true, with_momentum: [0.085, 0.426, 0.297], without: [0.085, 0.425, 0.300] },
-    Pair { activation: "shel", source: "mnist", binary: false, with_momentum: [0.046, 0.772, 0.490], without: [0.038, 0.821, 0.522] },
-    Pair { activation: "shel", source: "fashion", binary: false, with_momentum: [0.150, 0.984, 0.727], without: [0.136, 1.109, 0.844] },
-    Pair { activation: "gelu", source: "mnist", binary: false, with_momentum: [0.043, 0.693, 0.293], without: [0.036, 0.742, 0.317] },
-    Pair { activation: "gelu", source: "fashion", binary: false, with_momentum: [0.153, 0.976, 0.568], without: [0.135, 1.100, 0.709] },
-];
-
-impl Pair {
-    fn name(&self) -> String {
-        pair_name(self.activation, self.source, self.binary)
-    }
-
-    fn runs<'a>(&self, results: &'a Results, momentum: bool) -> Vec<&'a Entry> {
-        select(results, |Config { data, model, train, .. }| {
-            (model.activation.as_str(), data.source.as_str(), data.binary)
-                == (self.activation, self.source, self.binary)
-                && (train.momentum > 0.0) == momentum
-        })
-    }
-}
-
-fn select(results: &Results, is_wanted: impl Fn(&Config) -> bool) -> Vec<&Entry> {
-    results.entries().iter().filter(|entry| is_wanted(&entry.run.config)).collect()
-}
+/// The width of the README's typical run, which is the default.
+const USUAL_WIDTH: usize = 100;
 
 /// The finished runs' certificates of one kind, lowest first.
 fn ranked<'a>(entries: &[&'a Entry], kind: Kind) -> Vec<(&'a Record, &'a Certificate)> {
@@ -52,19 +19,15 @@ fn ranked<'a>(entries: &[&'a Entry], kind: Kind) -> Vec<(&'a Record, &'a Certifi
     ranked
 }
 
-fn bound(value: Option<f64>) -> String {
-    value.map_or("–".to_owned(), |value| round_up(value, 3))
-}
-
 fn choice(record: Option<&Record>) -> String {
     record.map_or("not run".to_owned(), |Record { config, .. }| {
         format!("{}, {}", config.model.width, config.train.learning_rate)
     })
 }
 
-fn payment(results: &Results) -> String {
+fn payment(name: &str, results: &Results) -> String {
     format!(
-        "\"Paid\" divides every δ by {}: the {} runs that `experiments/table-1.toml` declares, times their kinds of \
+        "\"Paid\" divides every δ by {}: the {} runs that `experiments/{name}.toml` declares, times their kinds of \
          certificate.",
         results.compared(),
         results.entries().len()
@@ -77,8 +40,7 @@ pub fn table_one(results: &Results) -> String {
         let ranked = ranked(&entries, Kind::Coupled);
         let (record, best) = ranked.first().copied().unzip();
         let [test_error, full, coupled] = if momentum { pair.with_momentum } else { pair.without };
-        let our_error =
-            record.and_then(|record| record.test_error).map_or("–".to_owned(), |error| format!("{error:.3}"));
+        let our_error = error(record.and_then(|record| record.test_error));
         let our_full = record.and_then(|record| record.certificates.get(&Kind::Full));
         vec![
             pair.name(),
@@ -102,7 +64,7 @@ pub fn table_one(results: &Results) -> String {
         "coupled",
         "coupled, paid",
     ];
-    format!("{}\n{}", table(&headings, rows), payment(results))
+    format!("{}\n{}", table(&headings, rows), payment("table-1", results))
 }
 
 pub fn margin(results: &Results) -> String {
@@ -110,17 +72,15 @@ pub fn margin(results: &Results) -> String {
         let entries = pair.runs(results, true);
         let ranked = ranked(&entries, Kind::Margin);
         let (record, best) = ranked.first().copied().unzip();
-        let middle = |index: usize| ranked[index / 2].1.bound;
-        let median = best.map(|_| (middle(ranked.len() - 1) + middle(ranked.len())) / 2.0);
         let is_lower = |(record, margin): &&(&Record, &Certificate)| {
             record.certificates.get(&Kind::Coupled).is_some_and(|coupled| margin.bound < coupled.bound)
         };
         vec![
             pair.name(),
-            format!("{:.3}", pair.with_momentum[2].min(pair.without[2])),
+            format!("{:.3}", pair.best_coupled()),
             bound(best.map(|best| best.bound)),
             bound(best.map(|best| best.among(results.compared()))),
-            bound(median),
+            bound(median_bound(&entries, Kind::Margin)),
             choice(record),
             format!("{} of {}", ranked.iter().filter(is_lower).count(), ranked.len()),
         ]
@@ -134,7 +94,62 @@ pub fn margin(results: &Results) -> String {
         "best width, learning rate",
         "runs with margin under coupled",
     ];
-    format!("{}\n{}", table(&headings, TABLE_ONE.iter().map(row)), payment(results))
+    format!("{}\n{}", table(&headings, TABLE_ONE.iter().map(row)), payment("table-1", results))
+}
+
+pub fn tangent(results: &Results) -> String {
+    let row = |pair: &Pair| {
+        let entries = pair.runs(results, true);
+        let ranked = ranked(&entries, Kind::Tangent);
+        let (record, best) = ranked.first().copied().unzip();
+        let is_lower = |(record, tangent): &&(&Record, &Certificate)| {
+            record.certificates.get(&Kind::Margin).is_some_and(|margin| tangent.bound < margin.bound)
+        };
+        vec![
+            pair.name(),
+            format!("{:.3}", pair.best_coupled()),
+            bound(best.map(|best| best.bound)),
+            bound(best.map(|best| best.among(results.compared()))),
+            choice(record),
+            format!("{} of {}", ranked.iter().filter(is_lower).count(), ranked.len()),
+        ]
+    };
+    let headings = [
+        "net, data",
+        "paper's best coupled",
+        "best tangent",
+        "best tangent, paid",
+        "best width, learning rate",
+        "runs with tangent under margin",
+    ];
+    format!("{}\n{}", table(&headings, TABLE_ONE.iter().map(row)), payment("tangent", results))
+}
+
+/// The README's table: the best of each sweep, and then a typical run.
+pub fn headline(table_one: &Results, tangent: &Results) -> String {
+    let pairs = [4, 2, 5, 3, 0, 1].map(|index| &TABLE_ONE[index]);
+    let row =
+        |name: &str, cell: &dyn Fn(&Pair) -> String| [name.to_owned()].into_iter().chain(pairs.map(cell)).collect();
+    let paid = |results: &Results, pair: &Pair, kind| {
+        bound(ranked(&pair.runs(results, true), kind).first().map(|(_, best)| best.among(results.compared())))
+    };
+    let usual = |pair: &Pair| {
+        let entries = pair.runs(tangent, true).into_iter();
+        entries.filter(|entry| entry.run.config.model.width == USUAL_WIDTH).collect::<Vec<_>>()
+    };
+    let median = |name: &str| format!("{name}, median at width {USUAL_WIDTH}");
+    let rows = [
+        row("the paper's `coupled`, best run", &|pair| {
+            format!("{:.3}{}", pair.best_coupled(), if pair.binary { "" } else { "⋆" })
+        }),
+        row("`margin`, best run, paying for that choice", &|pair| paid(table_one, pair, Kind::Margin)),
+        row("`tangent`, best run, paying for that choice", &|pair| {
+            format!("**{}**", paid(tangent, pair, Kind::Tangent))
+        }),
+        row(&median("`tangent`"), &|pair| bound(median_bound(&usual(pair), Kind::Tangent))),
+        row(&median("test error"), &|pair| error(median_test_error(&usual(pair)))),
+    ];
+    table(&[String::new()].into_iter().chain(pairs.map(Pair::name)).collect::<Vec<_>>(), rows)
 }
 
 pub fn random_labels(results: &Results) -> String {

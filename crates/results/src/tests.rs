@@ -1,6 +1,6 @@
 //! The committed figures and page agree with the committed results, and the check notices when they do not.
 
-#[path = "../../src/tests/made_up.rs"]
+#[path = "../../plot/src/tests/made_up.rs"]
 mod made_up;
 
 use std::collections::BTreeSet;
@@ -10,12 +10,13 @@ use std::path::Path;
 
 use nonvac_bounds::Kind;
 use nonvac_data::Named;
-use nonvac_experiment::{Experiment, Record, Run};
+use nonvac_experiment::{Experiment, Record, Run, Store};
 use tempfile::TempDir;
 
-use crate::published::{Cell, Quantity, Verdict};
-use crate::repository::{ACTIVATIONS, PAGE, Repository, files_in, read_text, root};
-use crate::{cost, page, regenerate};
+use crate::pages::{README, RESULTS};
+use crate::published::{Comparison, Quantity, Verdict};
+use crate::repository::{ACTIVATIONS, Repository, files_in, read_text, root};
+use crate::{cost, pages, regenerate};
 
 /// An SVG's text, or a PNG's width and pixels, which do not depend on the compressor's version.
 fn content(path: &Path) -> Option<(u32, Vec<u8>)> {
@@ -33,18 +34,25 @@ fn content(path: &Path) -> Option<(u32, Vec<u8>)> {
 fn stale_files(root: &Path) -> Vec<String> {
     let repository = Repository::read(root).unwrap();
     let fresh = TempDir::new().unwrap();
-    let paths = [repository.draw(fresh.path()).unwrap(), files_in(&repository.figures(), &["svg", "png"]).unwrap()];
+    let paths =
+        [repository.draw(fresh.path()).unwrap(), files_in(&repository.path("figures"), &["svg", "png"]).unwrap()];
     let names: BTreeSet<_> =
         paths.iter().flatten().map(|path| path.file_name().unwrap().display().to_string()).collect();
-    let differs = |name: &String| content(&fresh.path().join(name)) != content(&repository.figures().join(name));
-    let page_differs = page::regenerated(&repository).unwrap() != read_text(&repository.page()).unwrap();
-    names.into_iter().filter(differs).chain(page_differs.then(|| PAGE.to_owned())).collect()
+    let differs = |name: &String| content(&fresh.path().join(name)) != content(&repository.path("figures").join(name));
+    let pages = pages::regenerated(&repository).unwrap().into_iter();
+    let stale_pages = pages.filter(|(name, text)| *text != read_text(&repository.path(name)).unwrap());
+    names.into_iter().filter(differs).chain(stale_pages.map(|(name, _)| name.to_owned())).collect()
+}
+
+fn results_page(root: &Path) -> String {
+    let [(_, page), _] = pages::regenerated(&Repository::read(root).unwrap()).unwrap();
+    page
 }
 
 #[test]
 fn the_committed_figures_and_page_match_the_committed_results() {
     let stale = stale_files(&root());
-    assert!(stale.is_empty(), "{stale:?} do not match; run `cargo run --release -p nonvac-plot --example paper`");
+    assert!(stale.is_empty(), "{stale:?} do not match; run `cargo run --release -p nonvac-results`");
 }
 
 #[test]
@@ -66,11 +74,12 @@ fn run(settings: &str) -> Run {
     experiment.plan(|_| Ok(Named::Mnist.facts())).unwrap().runs()[0].clone()
 }
 
-/// A copy of the repository's page and of the three experiments that it needs, with fewer seeds and no results.
+/// A copy of the repository's pages and of the experiments that they need, with fewer seeds and no results.
 fn small_copy() -> TempDir {
     let copy = TempDir::new().unwrap();
-    let experiments = ["table-1", "train-size", "random-labels"].map(|name| format!("experiments/{name}.toml"));
-    for file in experiments.iter().map(String::as_str).chain([PAGE, "figures/published.csv"]) {
+    let experiments = ["table-1", "train-size", "random-labels", "tangent", "held-out", "depth"]
+        .map(|name| format!("experiments/{name}.toml"));
+    for file in experiments.iter().map(String::as_str).chain([RESULTS, README, "figures/published.csv"]) {
         let path = copy.path().join(file);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, read_text(&root().join(file)).unwrap().replace("[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]", "[0, 1, 2]"))
@@ -90,13 +99,13 @@ fn changed_results_and_stray_figures_are_noticed() {
     let random = run("data.relabel=1 train.max_epochs=50");
     export(copy.path(), &[made_up::record(&random, 0.9)]);
     regenerate(&Repository::read(copy.path()).unwrap()).unwrap();
-    assert!(read_text(&copy.path().join(PAGE)).unwrap().contains("none claims better than chance"));
+    assert!(read_text(&copy.path().join(RESULTS)).unwrap().contains("none claims better than chance"));
     fs::write(copy.path().join("figures/stray.svg"), "<svg/>").unwrap();
     assert_eq!(stale_files(copy.path()), ["stray.svg"]);
 
     export(copy.path(), &[made_up::record(&random, 0.8)]);
-    assert_eq!(stale_files(copy.path()), ["random-labels.png", "random-labels.svg", "stray.svg", PAGE]);
-    assert!(page::regenerated(&Repository::read(copy.path()).unwrap()).unwrap().contains("wrongly claims"));
+    assert_eq!(stale_files(copy.path()), ["random-labels.png", "random-labels.svg", "stray.svg", RESULTS]);
+    assert!(results_page(copy.path()).contains("wrongly claims"));
 }
 
 #[test]
@@ -113,7 +122,7 @@ fn the_page_gives_means_medians_and_the_cells_that_differ() {
         record
     };
     export(copy.path(), &[0, 1, 2].map(record));
-    let page = page::regenerated(&Repository::read(copy.path()).unwrap()).unwrap();
+    let page = results_page(copy.path());
     let line = |start: &str| page.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("{start}"));
     // Two experiments share these three runs, which must count once.
     line(
@@ -126,9 +135,9 @@ fn the_page_gives_means_medians_and_the_cells_that_differ() {
 #[test]
 fn a_lost_marker_is_an_error_and_no_text_is_lost() {
     let copy = small_copy();
-    let path = copy.path().join(PAGE);
-    fs::write(&path, read_text(&path).unwrap().replacen("<!-- end of generated text -->", "", 1)).unwrap();
-    assert!(page::regenerated(&Repository::read(copy.path()).unwrap()).unwrap_err().to_string().contains("lacks"));
+    let path = copy.path().join(RESULTS);
+    fs::write(&path, read_text(&path).unwrap().replacen("<!-- end -->", "", 1)).unwrap();
+    assert!(pages::regenerated(&Repository::read(copy.path()).unwrap()).unwrap_err().to_string().contains("lacks"));
 }
 
 #[test]
@@ -144,7 +153,7 @@ fn a_match_is_two_deviations_and_a_hundredth_or_a_short_runs_lower_coupled_bound
         (Quantity::Coupled, 0.639, 5.0, Differs),
         (Quantity::Coupled, 0.80, 5.0, Differs),
     ] {
-        assert_eq!(Cell { quantity, ours, mean: 0.76, deviation: 0.01, epochs }.verdict(), verdict, "{ours}");
+        assert_eq!(Comparison { quantity, ours, mean: 0.76, deviation: 0.01, epochs }.verdict(), verdict, "{ours}");
     }
 }
 
@@ -159,4 +168,16 @@ fn the_cost_grows_with_width_and_with_the_epochs_that_a_slower_optimiser_needs()
     ] {
         assert!((cost::estimate(&run(settings).config, &measured.each_ref()).unwrap() - seconds).abs() < 1e-6);
     }
+}
+
+#[test]
+fn a_folder_of_runs_joins_the_results_once() {
+    let copy = small_copy();
+    let store = Store::create(copy.path().join("runs")).unwrap();
+    // Both table-1 and train-size declare this run.
+    store.finish(&made_up::record(&run("model.width=200"), 0.04), &[]).unwrap();
+    let export = |folder: &str| Repository::read(copy.path()).unwrap().export_from(&copy.path().join(folder));
+    assert_eq!([export("runs").unwrap(), export("runs").unwrap()], [1, 0]);
+    assert!(results_page(copy.path()).contains("| GELU, MNIST | 0.9 | 60000 | 200 | 0.01 | 1 | 0.040 /"));
+    assert!(export("absent").unwrap_err().to_string().contains("not a folder"));
 }

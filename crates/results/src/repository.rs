@@ -4,14 +4,19 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use nonvac_bounds::{ActivationFacts, Capabilities};
 use nonvac_data::Origin;
-use nonvac_experiment::{Entry, Experiment, Results, Store};
-use nonvac_plot::draw_figures;
+use nonvac_experiment::{Entry, Experiment, Results, Store, export};
+use nonvac_plot::{FigureFormat, draw_figures_as};
 
-use crate::Fallible;
+pub type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
-pub const PAGE: &str = "docs/results.md";
-pub const ACTIVATIONS: [nonvac_bounds::ActivationFacts; 2] = nonvac_bounds::ActivationFacts::PAPER;
+/// What planning needs to know. Asking the activations themselves would add the build of Burn to this small tool.
+pub const ACTIVATIONS: [ActivationFacts; 4] = {
+    let capabilities = Capabilities { stochastic: false, votes: false, sharpened: false, minorant: true };
+    let [gelu, shel] = ActivationFacts::PAPER;
+    [gelu, shel, ActivationFacts { name: "relu", capabilities }, ActivationFacts { name: "tanh", capabilities }]
+};
 
 pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -33,25 +38,28 @@ impl Repository {
             if experiment.results().is_none() {
                 continue;
             }
-            let plan = experiment.plan(|source| match &source.origin {
-                Origin::Named(named) => Ok(named.facts()),
-                Origin::Path(_) => nonvac_data::load(source, &|_| {}).map(|data| data.facts().clone()),
-            })?;
-            let results = Results::gather(&experiment, &plan, &Store::open(empty.path()))?;
-            if let Some(problem) = results.damaged().next() {
-                return Err(problem.into());
-            }
+            let results = gather(&experiment, empty.path())?;
             experiments.insert(experiment.name(), (experiment, results));
         }
         Ok(Self { root: root.to_owned(), experiments })
     }
 
-    pub fn figures(&self) -> PathBuf {
-        self.root.join("figures")
+    /// Adds the finished runs in the folder `runs` to the committed results, and counts them.
+    pub fn export_from(&self, runs: &Path) -> Fallible<usize> {
+        if !runs.is_dir() {
+            return Err(format!("{} is not a folder of runs", runs.display()).into());
+        }
+        let mut added = 0;
+        for (experiment, _) in self.experiments.values() {
+            if let Some(file) = experiment.results() {
+                added += export(&gather(experiment, runs)?, file)?.added;
+            }
+        }
+        Ok(added)
     }
 
-    pub fn page(&self) -> PathBuf {
-        self.root.join(PAGE)
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join(name)
     }
 
     pub fn results(&self, name: &str) -> Fallible<&Results> {
@@ -69,11 +77,21 @@ impl Repository {
         let mut paths = Vec::new();
         for (experiment, results) in self.experiments.values() {
             if results.finished().next().is_some() {
-                paths.extend(draw_figures(experiment, results, to)?);
+                paths.extend(draw_figures_as(experiment, results, to, &[FigureFormat::Svg, FigureFormat::Png])?);
             }
         }
         Ok(paths)
     }
+}
+
+fn gather(experiment: &Experiment, runs: &Path) -> Fallible<Results> {
+    let plan = experiment.plan(|source| match &source.origin {
+        Origin::Named(named) => Ok(named.facts()),
+        Origin::Path(_) => nonvac_data::load(source, &|_| {}).map(|data| data.facts().clone()),
+    })?;
+    let results = Results::gather(experiment, &plan, &Store::open(runs))?;
+    let problem = results.damaged().next().map(str::to_owned);
+    problem.map_or(Ok(results), |problem| Err(problem.into()))
 }
 
 pub fn files_in(folder: &Path, extensions: &[&str]) -> Fallible<Vec<PathBuf>> {

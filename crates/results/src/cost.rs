@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use nonvac_experiment::{Config, Entry, Record};
 
-use crate::page::table;
+use crate::markdown::table;
 use crate::repository::Repository;
 
 /// The phases whose time grows with the number of epochs.
-const EPOCH_PHASES: [&str; 2] = ["train", "replay"];
+const EPOCH_PHASES: [&str; 4] = ["train", "replay", "scout", "twin"];
 /// A run on another task counts as far off as one with this many times the width.
 const OTHER_TASK: f64 = 1000.0;
 
@@ -34,6 +34,8 @@ fn remoteness(a: &Config, b: &Config) -> f64 {
         a.data.train_rows != b.data.train_rows,
         a.data.relabel != b.data.relabel,
         a.model.activation != b.model.activation,
+        a.model.depth != b.model.depth,
+        a.certify.kinds != b.certify.kinds,
         a.coupling.prefix != b.coupling.prefix,
     ];
     differences.into_iter().filter(|&differs| differs).fold(ratio(size) * ratio(pace), |far, _| far * OTHER_TASK)

@@ -4,9 +4,8 @@ use nonvac_bounds::{Certificate, Kind, round_up};
 use nonvac_experiment::{Config, Record};
 use serde::Deserialize;
 
-use crate::Fallible;
-use crate::page::{pair_name, table};
-use crate::repository::Repository;
+use crate::markdown::{pair_name, table};
+use crate::repository::{Fallible, Repository};
 
 const SLACK: f64 = 0.01;
 /// The authors' code certifies with a checkpoint two epochs past its best. That matters in runs shorter than this,
@@ -93,7 +92,7 @@ pub enum Verdict {
 }
 
 /// One of our means, and the published one.
-pub struct Cell {
+pub struct Comparison {
     pub quantity: Quantity,
     pub ours: f64,
     pub mean: f64,
@@ -102,7 +101,7 @@ pub struct Cell {
     pub epochs: f64,
 }
 
-impl Cell {
+impl Comparison {
     fn tolerance(&self) -> f64 {
         2.0 * self.deviation + SLACK
     }
@@ -134,7 +133,14 @@ impl Cell {
 /// A published setting. It has no cells if we did not run it.
 pub struct Setting {
     words: Vec<String>,
-    cells: Vec<Cell>,
+    cells: Vec<Comparison>,
+    line: Published,
+}
+
+impl Setting {
+    pub fn describes(&self, config: &Config) -> bool {
+        self.line.describes(config)
+    }
 }
 
 pub fn compare(repository: &Repository) -> Fallible<Vec<Setting>> {
@@ -145,7 +151,7 @@ pub fn compare(repository: &Repository) -> Fallible<Vec<Setting>> {
     runs.dedup_by_key(|(run, _)| &run.id);
 
     let mut settings = Vec::new();
-    for line in csv::Reader::from_path(repository.figures().join("published.csv"))?.deserialize() {
+    for line in csv::Reader::from_path(repository.path("figures/published.csv"))?.deserialize() {
         let line: Published = line?;
         let records: Vec<&Record> =
             runs.iter().filter(|(run, _)| line.describes(&run.config)).map(|run| run.1).collect();
@@ -155,12 +161,16 @@ pub fn compare(repository: &Repository) -> Fallible<Vec<Setting>> {
             let sum: Option<f64> = records.iter().map(|record| quantity.of(record)).sum();
             let ours = sum.ok_or(format!("a record lacks its {}", quantity.name()))? / seeds;
             let (mean, deviation) = quantity.published(&line);
-            Ok(Cell { quantity, ours, mean, deviation, epochs })
+            Ok(Comparison { quantity, ours, mean, deviation, epochs })
         };
         let cells = Quantity::ALL.into_iter().filter(|_| !records.is_empty()).map(cell).collect::<Fallible<_>>()?;
         let numbers = [line.momentum, line.train_rows as f64, line.width as f64, line.learning_rate, seeds];
         let name = pair_name(&line.activation, &line.data, false);
-        settings.push(Setting { words: [name].into_iter().chain(numbers.map(|n| n.to_string())).collect(), cells });
+        settings.push(Setting {
+            words: [name].into_iter().chain(numbers.map(|n| n.to_string())).collect(),
+            cells,
+            line,
+        });
     }
     Ok(settings)
 }
@@ -187,7 +197,7 @@ pub fn agreement(settings: &[Setting]) -> String {
     if differing == 0 {
         return summary;
     }
-    let row = |(setting, cell): (&Setting, &Cell)| {
+    let row = |(setting, cell): (&Setting, &Comparison)| {
         let rest = [
             format!("{:.0}", cell.epochs),
             cell.quantity.name().to_owned(),
@@ -203,7 +213,7 @@ pub fn agreement(settings: &[Setting]) -> String {
 
 pub fn cell_by_cell(settings: &[Setting]) -> String {
     let row = |setting: &Setting| {
-        let cell = |index: usize| setting.cells.get(index).map_or("not run".to_owned(), Cell::shown);
+        let cell = |index: usize| setting.cells.get(index).map_or("not run".to_owned(), Comparison::shown);
         setting.words.iter().cloned().chain((0..Quantity::ALL.len()).map(cell)).collect()
     };
     table(&[&SETTING_HEADINGS[..], &Quantity::ALL.map(Quantity::name)].concat(), settings.iter().map(row))

@@ -1,0 +1,43 @@
+//! Reasons why a run's bounds may not hold. No choice of columns or series may hide them.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use nonvac_data::voids_bounds;
+
+use crate::record::Record;
+use crate::text::one_line;
+
+const MOST_VOID_WARNINGS: usize = 10;
+
+/// What it means that a run is marked as claimed.
+pub const CLAIM_MEANS: &str = "A claimed run's weights were trained elsewhere. Its bounds hold only if, as their \
+                               owner claims, the prior never saw the rows that they were measured on.";
+
+/// Each warning that voids bounds, with the name of the data set that drew it.
+pub fn void_warnings<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<String> {
+    let of_record = |record: &'a Record| {
+        let source = Path::new(&record.config.data.source);
+        let name = source.file_name().map_or(source, Path::new).display();
+        let void = record.warnings.iter().filter(|warning| voids_bounds(warning));
+        void.map(move |warning| one_line(&format!("The bounds on {name} may be VOID: {warning}")))
+    };
+    let mut warnings: Vec<String> =
+        records.into_iter().flat_map(of_record).collect::<BTreeSet<_>>().into_iter().collect();
+    if warnings.len() > MOST_VOID_WARNINGS {
+        let more = warnings.split_off(MOST_VOID_WARNINGS).len();
+        warnings.push(format!("The records hold {more} more warnings that void bounds."));
+    }
+    warnings
+}
+
+/// A few words to stand beside these runs' bounds, if any of them is void or claimed.
+pub fn caveat(records: &[&Record]) -> Option<&'static str> {
+    let is_void = records.iter().flat_map(|record| &record.warnings).any(|warning| voids_bounds(warning));
+    match (is_void, records.iter().any(|record| record.is_claimed())) {
+        (true, true) => Some("may be VOID, claimed"),
+        (true, false) => Some("may be VOID"),
+        (false, true) => Some("claimed"),
+        (false, false) => None,
+    }
+}

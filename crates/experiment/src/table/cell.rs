@@ -1,0 +1,62 @@
+//! One value of a table.
+
+use std::fmt;
+
+use nonvac_bounds::round_up;
+use serde_json::Value;
+
+use crate::text::{one_line, plain};
+use crate::wording::vacuous_mark;
+
+/// One value of a [`Table`](super::Table). It displays as plain text on one line, a bound rounded up.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cell {
+    /// A setting or a count. Null where there is none.
+    Plain(Value),
+    /// How many of the row's runs are finished.
+    Runs {
+        /// Those with a record.
+        finished: usize,
+        /// Those in the plan.
+        declared: usize,
+    },
+    /// A measured error rate, if any run has it.
+    Error(Option<Spread>),
+    /// A bound, if any run has it.
+    Bound(Option<Spread>),
+}
+
+/// A mean over runs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spread {
+    /// The mean.
+    pub mean: f64,
+    /// The sample standard deviation, given two runs or more.
+    pub deviation: Option<f64>,
+}
+
+impl Spread {
+    /// That of these values, if there are any.
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let values: Vec<f64> = values.into_iter().collect();
+        let count = values.len() as f64;
+        let mean = values.iter().sum::<f64>() / count;
+        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+        (count > 0.0).then(|| Self { mean, deviation: (count > 1.0).then(|| (squares / (count - 1.0)).sqrt()) })
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let deviation = |spread: &Spread| spread.deviation.map(|value| format!(" ± {value:.3}")).unwrap_or_default();
+        formatter.pad(&match self {
+            Self::Plain(Value::Null) | Self::Error(None) | Self::Bound(None) => "–".to_owned(),
+            Self::Plain(value) => one_line(&plain(value)),
+            Self::Runs { finished, declared } => format!("{finished} of {declared}"),
+            Self::Error(Some(spread)) => format!("{:.3}{}", spread.mean, deviation(spread)),
+            Self::Bound(Some(spread)) => {
+                format!("{}{}{}", round_up(spread.mean, 3), deviation(spread), vacuous_mark(spread.mean))
+            }
+        })
+    }
+}

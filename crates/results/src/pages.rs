@@ -1,0 +1,41 @@
+//! Fills the marked blocks of the README and the results page, and leaves the text around them alone.
+
+use crate::repository::{Fallible, Repository, read_text};
+use crate::{best, cost, medians, published, test_errors};
+
+pub const RESULTS: &str = "docs/results.md";
+pub const README: &str = "README.md";
+const END: &str = "<!-- end -->";
+
+/// Each page's name, and its text as it should be.
+pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String); 2]> {
+    let settings = published::compare(repository)?;
+    let (table_one, tangent) = (repository.results("table-1")?, repository.results("tangent")?);
+    let results = [
+        ("agreement", published::agreement(&settings)),
+        ("cells", published::cell_by_cell(&settings)),
+        ("unpublished", medians::unpublished(repository, &settings)),
+        ("table-1", best::table_one(table_one)),
+        ("margin", best::margin(table_one)),
+        ("tangent", medians::tangent(tangent)),
+        ("best-tangent", best::tangent(tangent)),
+        ("held-out", medians::held_out(repository.results("held-out")?)),
+        ("depth", medians::depth(repository.results("depth")?)),
+        ("test-errors", test_errors::beside_bounds(repository)),
+        ("random-labels", best::random_labels(repository.results("random-labels")?)),
+        ("coverage", cost::coverage(repository)),
+    ];
+    let readme = [("headline", best::headline(table_one, tangent))];
+    Ok([(RESULTS, filled(repository, RESULTS, &results)?), (README, filled(repository, README, &readme)?)])
+}
+
+fn filled(repository: &Repository, page: &str, blocks: &[(&str, String)]) -> Fallible<String> {
+    blocks.iter().try_fold(read_text(&repository.path(page))?, |text, (name, block)| {
+        let start = format!("<!-- generated: {name} -->");
+        let (before, rest) = text.split_once(&start).ok_or(format!("{page} lacks the line {start}"))?;
+        // A lost end marker must not swallow the hand-written text up to the next block's.
+        let old = rest.split_once(END).filter(|(inside, _)| !inside.contains("<!-- generated:"));
+        let (_, after) = old.ok_or(format!("{page} lacks the line {END} after {start}"))?;
+        Ok(format!("{before}{start}\n\n{}\n\n{END}{after}", block.trim()))
+    })
+}
