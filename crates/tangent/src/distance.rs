@@ -6,10 +6,11 @@ use faer::Mat;
 use nonvac_bounds::tangent::scales;
 use rayon::prelude::*;
 
-use crate::algebra::{Gram, NORM_MARGIN, dot, largest, sum_of};
-use crate::geometry::{Geometry, Shape};
+use crate::algebra::{Gram, NORM_MARGIN, dot, largest, pieces, sum_of, vectors_at_a_time};
+use crate::geometry::Geometry;
 use crate::linear::Linear;
 use crate::net::Net;
+use crate::shape::Shape;
 
 /// Beyond this many classes, the widest pair is bounded by the triangle inequality instead of being sought.
 const MOST_PAIRED_CLASSES: usize = 1024;
@@ -21,7 +22,7 @@ pub struct Distance {
     pub m: Vec<f64>,
     /// G for each hidden layer. The first has none, and holds 0.
     pub gains: Vec<f64>,
-    /// The largest share of the first layer's ‖Z‖²_F that one unit makes up.
+    /// The largest share of the first layer's ‖Y‖²_F that one unit makes up.
     pub largest_unit_share: f64,
 }
 
@@ -31,11 +32,19 @@ impl Distance {
         Self::rounding_m(moved, twin, geometry, on_grid)
     }
 
-    pub fn rounding_m(moved: &[Linear], twin: &Net, Geometry { shapes, d }: &Geometry, up: fn(f64) -> f64) -> Self {
+    pub fn rounding_m(
+        moved: &[Linear],
+        twin: &Net,
+        Geometry { shapes, omegas, d }: &Geometry,
+        up: fn(f64) -> f64,
+    ) -> Self {
         let of_layer = |index: usize| lifted_norms(&moved[index], &shapes[index], d.get(index).map(Vec::as_slice));
         let (units, squares): (Vec<Vec<f64>>, Vec<Option<f64>>) = (0..moved.len()).map(of_layer).unzip();
-        let norms: Vec<f64> =
-            units.iter().map(|units| units.iter().sum()).chain(squares.into_iter().flatten()).collect();
+        let of_z = |layer: usize| match omegas.get(layer) {
+            Some(omega) => doubly_whitened_square(&moved[layer], &shapes[layer], omega, &units[layer]),
+            None => units[layer].iter().sum(),
+        };
+        let norms: Vec<f64> = (0..moved.len()).map(of_z).chain(squares.into_iter().flatten()).collect();
 
         let least_m = |layer: usize| {
             let above = &moved[layer + 1];
@@ -51,7 +60,7 @@ impl Distance {
             twin.minorant.lipschitz() * (spread + m[below] * largest(d[layer].iter().copied()).sqrt())
         };
         let gains = (0..twin.depth()).into_par_iter().map(gain).collect();
-        let share = largest(units[0].iter().copied()) / norms[0];
+        let share = largest(units[0].iter().copied()) / units[0].iter().sum::<f64>();
         Self { norms, m, gains, largest_unit_share: if share.is_finite() { share } else { 0.0 } }
     }
 
@@ -60,7 +69,7 @@ impl Distance {
     }
 }
 
-/// The squared norm of each row of Z, and ‖ZᵀDZ‖²_F if the layer has a D.
+/// The squared norm of each row of Y = ΔW̄ Σ^(−1/2), and ‖YᵀDY‖²_F if the layer has a D.
 fn lifted_norms(moved: &Linear, shape: &Shape, d: Option<&[f64]>) -> (Vec<f64>, Option<f64>) {
     let (outputs, inputs) = (moved.outputs(), moved.barred_inputs());
     let weighted = |z: Mat<f64>, d: &[f64]| {
@@ -71,7 +80,7 @@ fn lifted_norms(moved: &Linear, shape: &Shape, d: Option<&[f64]>) -> (Vec<f64>, 
     let mut shaped = d.filter(|_| !shape.is_round()).map(|d| (d, Gram::zeros(inputs)));
     let mut units = Vec::with_capacity(outputs);
     for round in moved.panels().chunks(rayon::current_num_threads().min(8)) {
-        let whitened = round.par_iter().map(|panel| shape.whiten(moved.part(panel.clone(), 0..inputs)));
+        let whitened = round.par_iter().map(|panel| shape.whiten(moved.part(panel.clone(), 0..inputs).as_ref()));
         for (panel, z) in round.iter().zip(whitened.collect::<Vec<_>>()) {
             units.extend((0..z.ncols()).map(|unit| dot(z.col_as_slice(unit), z.col_as_slice(unit))));
             if let Some((d, gram)) = &mut shaped {
@@ -81,10 +90,23 @@ fn lifted_norms(moved: &Linear, shape: &Shape, d: Option<&[f64]>) -> (Vec<f64>, 
     }
     let round = |d: &[f64]| {
         Gram::of_smaller_side([inputs, outputs], |inputs, units| {
-            weighted(shape.whiten(moved.part(units.clone(), inputs)), &d[units])
+            weighted(shape.whiten(moved.part(units.clone(), inputs).as_ref()), &d[units])
         })
     };
     (units, shaped.map(|(_, gram)| gram).or_else(|| d.map(round)).map(|gram| gram.squared_norm()))
+}
+
+/// ‖Z‖²_F, where Z = Ω^(−1/2) Y, and `units` holds the squared norm of each row of Y.
+fn doubly_whitened_square(moved: &Linear, shape: &Shape, omega: &Shape, units: &[f64]) -> f64 {
+    if omega.is_round() {
+        return units.iter().sum::<f64>() / omega.variances[0];
+    }
+    let (outputs, inputs) = (moved.outputs(), moved.barred_inputs());
+    let of_part = |inputs| {
+        let z = omega.whiten(shape.whiten(moved.part(0..outputs, inputs).as_ref()).transpose());
+        (0..z.ncols()).map(|axis| dot(z.col_as_slice(axis), z.col_as_slice(axis))).sum::<f64>()
+    };
+    pieces(inputs, if shape.is_round() { vectors_at_a_time(outputs) } else { inputs }).into_iter().map(of_part).sum()
 }
 
 /// ‖D_out^(1/2) W D_in^(−1/2)‖₂, from above.

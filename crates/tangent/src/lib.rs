@@ -18,6 +18,7 @@ mod linear;
 mod net;
 mod rounding;
 mod search;
+mod shape;
 mod survey;
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,7 @@
 //! The net as a point in its twin's lifted space, seen from blocks of held-out rows.
 
+use std::f64::consts::SQRT_2;
+
 use faer::Mat;
 use nonvac_bounds::Minorant;
 use nonvac_data::{Inputs, Rows};
@@ -34,7 +36,7 @@ impl<'a> Lifted<'a> {
     }
 
     pub fn view(&self, all: &Rows, rows: &[usize]) -> View<'_> {
-        let (twin, Geometry { shapes, d }) = (&self.twin, &self.geometry);
+        let (twin, Geometry { shapes, d, .. }) = (&self.twin, &self.geometry);
         let trace = twin.forward(Block::read(all.inputs(), rows));
         let z: Vec<Mat<f64>> = self.moved.iter().zip(&trace.inputs).map(|(moved, block)| moved.apply(block)).collect();
         let rho = |layer: usize| shapes[layer].rho(&trace.inputs[layer], &twin.layers[layer]);
@@ -107,16 +109,21 @@ impl View<'_> {
         let mut steps = vec![Step::default(); wanted.len() * depth];
         // Each column holds a pair's c, and then its g.
         let mut columns = twin.last().pull_back_leads(wanted.iter().map(|&(row, rival)| [self.labels[row], rival]));
+        let mut lengths = vec![SQRT_2; wanted.len()];
         for layer in (0..depth).rev() {
             for (index, &(row, _)) in wanted.iter().enumerate() {
                 let g = columns.col_as_slice_mut(index);
                 let (bend, gap) = self.bend_through(layer, row, g, &geometry.d[layer], q);
                 heads[index].level += dot(g, self.z[layer].col_as_slice(row));
                 heads[index].kinks += gap;
-                let pull_above = if layer + 1 == depth { 2.0 } else { steps[index * depth + layer + 1].pull };
-                let cross = twin.minorant.lipschitz() * distance.m[layer] * pull_above.sqrt();
+
+                let cross = twin.minorant.lipschitz() * distance.m[layer] * lengths[index];
+                lengths[index] = dot(g, g).sqrt();
                 let (rho, shift) = (self.rho[layer][row], self.shifts[layer][row]);
-                steps[index * depth + layer] = Step { rho, shift, pull: dot(g, g), bend, cross };
+                steps[index * depth + layer] = Step { rho, shift, pull: 0.0, bend, cross };
+            }
+            for (index, pull) in geometry.omegas[layer].forms(&columns).into_iter().enumerate() {
+                steps[index * depth + layer].pull = pull;
             }
             if layer > 0 {
                 columns = twin.layers[layer].pull_back(&columns);

@@ -11,7 +11,7 @@ pub struct Step {
     pub rho: f64,
     /// ‖z‖²_D.
     pub shift: f64,
-    /// ‖g‖².
+    /// gᵀΩg.
     pub pull: f64,
     /// q · max |cⱼ|/dⱼ.
     pub bend: f64,

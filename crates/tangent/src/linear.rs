@@ -90,6 +90,11 @@ impl<'a> Linear<'a> {
         if self.is_halved { 2 } else { self.own.0.outputs }
     }
 
+    /// ‖h̄‖² for one row of a block that this layer takes in.
+    pub fn barred_square(&self, block: &Block, row: usize) -> f64 {
+        block.squared_norm(row) + f64::from(self.own.0.bias.is_some())
+    }
+
     /// Adds `factor` times a part of one row to `sum`, starting at column `first`.
     #[inline]
     pub fn add_row(&self, output: usize, first: usize, factor: f64, sum: &mut [f64]) {

@@ -6,9 +6,10 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 use super::support::{MINORANTS, activate, all_sure, forward, inner, matrices, nudged, random_net, taught_rows};
-use crate::geometry::{Effort, Geometry};
+use crate::geometry::Effort;
 use crate::lifted::Lifted;
 use crate::line::Noise;
+use crate::shape::Shape;
 use crate::{Model, measure};
 
 /// One entry of Z or M: its value for the net, its coefficient in μ, and the deviation of its noise.
@@ -18,9 +19,8 @@ struct Entry {
     deviation: f64,
 }
 
-/// Σ^`power` times a vector, with the symmetric root.
-fn shaped(geometry: &Geometry, layer: usize, power: f64, vector: &[f64]) -> Vec<f64> {
-    let shape = &geometry.shapes[layer];
+/// A power of Σ or Ω times a vector, with the symmetric root.
+fn shaped(shape: &Shape, power: f64, vector: &[f64]) -> Vec<f64> {
     let Some(basis) = &shape.basis else {
         return vector.iter().map(|value| value * shape.variances[0].powf(power)).collect();
     };
@@ -49,9 +49,9 @@ fn lift([net, twin]: [Model; 2], lifted: &Lifted, cell: &Cell, x: &[f64], [y, k]
     let (mut constant, mut carry, mut entries) = (inner(&g, &trace[depth].1), 0.0, Vec::new());
     for layer in (0..=depth).rev() {
         let (h, a) = &trace[layer];
-        let p = shaped(geometry, layer, 0.5, h);
+        let p = shaped(&geometry.shapes[layer], 0.5, h);
         let moved = |j: usize| ours[layer][j].iter().zip(&theirs[layer][j]).map(|(a, b)| a - b).collect::<Vec<_>>();
-        let z: Vec<Vec<f64>> = (0..a.len()).map(|j| shaped(geometry, layer, -0.5, &moved(j))).collect();
+        let z: Vec<Vec<f64>> = (0..a.len()).map(|j| shaped(&geometry.shapes[layer], -0.5, &moved(j))).collect();
         if layer < depth {
             let d = &geometry.d[layer];
             let c: Vec<f64> =
@@ -71,8 +71,13 @@ fn lift([net, twin]: [Model; 2], lifted: &Lifted, cell: &Cell, x: &[f64], [y, k]
                 });
             }
         }
-        for (j, i) in (0..a.len()).flat_map(|j| (0..p.len()).map(move |i| (j, i))) {
-            entries.push(Entry { value: z[j][i], coefficient: g[j] * p[i], deviation: cell.sigma[layer] });
+        let plain = Shape::round(1.0);
+        let omega = geometry.omegas.get(layer).unwrap_or(&plain);
+        for (i, p) in p.iter().enumerate() {
+            let column = shaped(omega, -0.5, &z.iter().map(|row| row[i]).collect::<Vec<_>>());
+            for (value, g) in column.into_iter().zip(shaped(omega, 0.5, &g)) {
+                entries.push(Entry { value, coefficient: g * p, deviation: cell.sigma[layer] });
+            }
         }
     }
     (constant, entries)
@@ -134,6 +139,7 @@ fn the_comparison_sees_a_part_that_is_a_tenth_too_small() {
     let gaps = |tamper| gaps(&[4, 3, 2, 3], true, Minorant::Gelu, tamper);
     assert!(gaps(|lifted| lifted.distance.m[1] *= 0.9)[0] > 1e-4);
     assert!(gaps(|lifted| lifted.geometry.shapes[0].variances[0] *= 0.9)[1] > 1e-4);
+    assert!(gaps(|lifted| lifted.geometry.omegas[0].variances[0] *= 0.9)[1] > 1e-4);
     assert!(gaps(|lifted| lifted.distance.norms[0] *= 0.9)[2] > 1e-4);
     assert!(gaps(|lifted| lifted.distance.norms[3..].iter_mut().for_each(|norm| *norm *= 0.9))[2] > 1e-4);
 }

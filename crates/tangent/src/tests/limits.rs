@@ -138,7 +138,8 @@ fn rows_too_long_to_shape_get_a_round_sigma_and_its_norms() {
     let z = Mat::from_fn(3, 5001, |j, i| (ours[j][i] - theirs[j][i]) / deviation);
     let weighted = Mat::from_fn(3, 5001, |j, i| z[(j, i)] * lifted.geometry.d[0][j].sqrt());
     assert!(lifted.geometry.shapes[0].is_round());
-    assert!((lifted.distance.norms[0] / z.squared_norm_l2() - 1.0).abs() < 1e-9);
+    let doubly = lifted.geometry.omegas[0].whiten(z.as_ref());
+    assert!((lifted.distance.norms[0] / doubly.squared_norm_l2() - 1.0).abs() < 1e-9);
     assert!((lifted.distance.norms[2] / (&weighted * weighted.transpose()).squared_norm_l2() - 1.0).abs() < 1e-9);
 }
 

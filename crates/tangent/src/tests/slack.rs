@@ -8,11 +8,12 @@ use rand::{RngExt, SeedableRng};
 use super::support::{MINORANTS, normal, nudged, random_net, rows, scores, values_mut};
 use crate::Model;
 use crate::distance::Distance;
-use crate::geometry::{Geometry, Shape};
+use crate::geometry::Geometry;
 use crate::lifted::Lifted;
 use crate::line::Ladder;
 use crate::net::Net;
 use crate::rounding::Rounding;
+use crate::shape::Shape;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Break {
@@ -65,8 +66,8 @@ impl Case {
         let [net, twin] = [&net, &self.twin].map(|parameters| Model { parameters, beta: 1.0, minorant: self.minorant });
         let twin = Net::new(twin);
         let moved: Vec<_> = Net::new(net).layers.iter().zip(&twin.layers).map(|(a, b)| a.minus(*b)).collect();
-        let shapes = moved.iter().map(|_| Shape { basis: None, variances: vec![1.0] }).collect();
-        let geometry = Geometry { shapes, d: self.d.clone() };
+        let [shapes, omegas] = [moved.len(), self.d.len()].map(|count| (0..count).map(|_| Shape::round(1.0)).collect());
+        let geometry = Geometry { shapes, omegas, d: self.d.clone() };
         // The grid's m would leave slack of its own.
         let distance = Distance::rounding_m(&moved, &twin, &geometry, |needed| needed);
         let mut ladder = Ladder::new(&self.zeta, &distance.gains);
