@@ -1,26 +1,53 @@
-//! Provable upper bounds on the true error of one-hidden-layer neural networks.
+//! Provable upper bounds on the true error of neural networks.
 //!
-//! A [`Job`] trains a net on a [`Dataset`] and certifies it, or certifies [`Weights`] that were trained elsewhere.
-//! Its settings are the keys of an experiment file.
+//! [`Settings`](settings::Settings) say what to do, and a [`Runner`](run::Runner) does it.
 //!
 //! ```
-//! use nonvac::{Dataset, Job, Kind};
+//! use nonvac::certificate::Kind;
+//! use nonvac::data::Dataset;
+//! use nonvac::monitor::Monitor;
+//! use nonvac::run::Runner;
+//! use nonvac::settings::Settings;
 //!
 //! // Points on a circle, labelled by their side. Real rows must be independent draws from one distribution.
 //! let angles: Vec<f32> = (0..2000).map(|row| row as f32 * 0.1234).collect();
 //! let values = angles.iter().flat_map(|angle| [angle.cos(), angle.sin()]).collect();
 //! let labels: Vec<bool> = angles.iter().map(|angle| angle.cos() > 0.0).collect();
-//! let data = Dataset::from_arrays(values, 2, &labels)?;
+//! let settings = Settings::new().data(Dataset::from_arrays(values, 2, &labels)?).set("model.width", 16);
 //!
-//! let outcome = Job::new().set("model.width", 16).run(data)?;
-//! let margin = &outcome.record.certificates[&Kind::Margin];
-//! assert!(outcome.record.train_error < margin.bound && margin.bound < 0.5);
+//! let run = Runner::new(None)?.run(&settings, &Monitor::new())?;
+//! let margin = &run.record().certificates[&Kind::Margin];
+//! assert!(run.record().train_error < margin.bound && margin.bound < 0.5);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! To add an activation, implement [`HiddenUnit`] and pass it to [`Job::activation`].
+//! | module | what it is for |
+//! | --- | --- |
+//! | [`settings`], [`data`] | Say what to train, and on which rows. |
+//! | [`run`] | Train, fit or certify one net, open a stored run, and predict. |
+//! | [`sweep`] | Carry out an experiment in a folder of runs, here or on Slurm. |
+//! | [`verify`] | Recompute a stored run by independent code. |
+//! | [`certificate`], [`summary`] | Read a result, as values or as text. |
+//! | [`monitor`], [`device`], [`error`] | Follow or cancel a call, choose where it computes, and learn why it failed. |
+//!
+//! The items at the crate's root, such as [`Job`], are the API of the first release, which covers the paper's nets.
 
+#![deny(missing_docs)]
+
+pub mod certificate;
+#[cfg(feature = "cli")]
+pub mod cli;
+pub mod data;
+mod datasets;
+pub mod device;
+pub mod error;
+pub mod monitor;
 mod released;
+pub mod run;
+pub mod settings;
+pub mod summary;
+pub mod sweep;
+pub mod verify;
 
 /// The version of Burn whose tensors and devices this crate takes.
 pub use burn;

@@ -1,5 +1,5 @@
 //! The `nonvac` command.
 
 fn main() -> std::process::ExitCode {
-    nonvac_cli::main()
+    nonvac::cli::main(std::env::args_os()).into()
 }

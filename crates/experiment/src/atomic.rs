@@ -8,9 +8,21 @@ use tempfile::{Builder, TempPath};
 
 use crate::error::StoreError;
 
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
 /// Replaces the file at `path`, making its folder if need be. A reader sees the old content or the new, never a part.
+///
+/// A symbolic link is followed and stays, and the file keeps its permissions.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), StoreError> {
-    Pending::write(folder_of(path), path.to_owned(), bytes)?.commit()
+    let follow = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
+    let target = std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).last().unwrap_or_default();
+    let pending = Pending::write(folder_of(&target), target.clone(), bytes)?;
+    if let Ok(earlier) = fs::metadata(&target) {
+        // Some file systems have no permissions to set.
+        let _ = fs::set_permissions(&pending.temporary, earlier.permissions());
+    }
+    pending.commit()
 }
 
 /// The file's content, or `None` if there is no such file.

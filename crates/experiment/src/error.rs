@@ -50,6 +50,12 @@ pub enum StoreError {
         /// What is wrong with it.
         problem: String,
     },
+    /// The experiment's `results` names something else than a results file.
+    #[error("{} is not a results file, since it holds no record; give `results` another name", path.display())]
+    NotResults {
+        /// The file, which is left alone.
+        path: PathBuf,
+    },
 }
 
 impl StoreError {

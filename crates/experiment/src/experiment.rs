@@ -1,19 +1,21 @@
 //! An experiment file with its overrides, checked but not yet expanded into runs.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use nonvac_bounds::ActivationFacts;
-use nonvac_data::{DataError, Facts, Source};
 use serde_json::{Map, Value, json};
 
 use crate::error::ExperimentError;
 use crate::figure::FigureSpec;
-use crate::file::{self, Declared};
+use crate::file::{self, Declared, Grid};
 use crate::keys::{Context, Settings};
 use crate::overrides;
-use crate::plan::Plan;
 
-const MOST_RUNS: u128 = 1_000_000;
+pub(crate) const MOST_RUNS: u128 = 1_000_000;
+/// The keys that say which rows are read.
+pub const SOURCE_KEYS: [&str; 6] =
+    ["data.source", "data.label", "data.header", "data.test", "data.unlabelled", "data.drop"];
 
 /// A checked experiment: every key is known and every value is in range.
 ///
@@ -31,8 +33,9 @@ const MOST_RUNS: u128 = 1_000_000;
 pub struct Experiment {
     path: Option<PathBuf>,
     declared: Declared,
-    /// The file's own count of runs, where overrides have made it fewer.
-    pub(crate) narrowed_from: Option<u64>,
+    /// The file before any override.
+    written: Declared,
+    overrides: Settings,
     pub(crate) activations: Vec<ActivationFacts>,
 }
 
@@ -49,29 +52,21 @@ impl Experiment {
             Some(path) => file::read(path, Context { folder: path.parent().unwrap_or(here.folder), ..here })?,
             None => Declared::default(),
         };
-        let mut experiment =
-            Self { path: path.map(Path::to_owned), declared, narrowed_from: None, activations: activations.to_vec() };
-        let in_the_file = experiment.combinations();
-
         let overrides = overrides::read(overrides, here)?;
-        for case in &mut experiment.declared.cases {
-            case.retain(|key, _| !overrides.contains_key(key));
-        }
-        experiment.declared.base.extend(overrides);
-
-        let combinations = experiment.combinations();
+        let experiment = Self {
+            path: path.map(Path::to_owned),
+            declared: declared.overridden(&overrides),
+            written: declared,
+            overrides,
+            activations: activations.to_vec(),
+        };
+        let combinations = experiment.declared.combinations();
         if combinations > MOST_RUNS {
             let problem =
                 format!("this expands to {combinations} runs, and the limit is a million; shorten some lists");
             return Err(ExperimentError::at(experiment.place(), problem));
         }
-        experiment.narrowed_from = (combinations < in_the_file).then(|| in_the_file.try_into().unwrap_or(u64::MAX));
         Ok(experiment)
-    }
-
-    /// Expands the axes and cases into runs. `facts_of` is asked once for each distinct source.
-    pub fn plan(&self, facts_of: impl FnMut(&Source) -> Result<Facts, DataError>) -> Result<Plan, ExperimentError> {
-        Plan::new(self, facts_of)
     }
 
     /// Whether a dotted key was given a value outside the cases, and so does not stand at its default unasked.
@@ -101,11 +96,14 @@ impl Experiment {
     }
 
     /// A file that plans the same runs from any folder: overrides are applied, and paths are absolute.
-    pub fn to_toml(&self) -> Result<String, ExperimentError> {
+    ///
+    /// `compared` is that of the plan. The file states it, since the overrides may have narrowed the lists.
+    pub fn to_toml(&self, compared: u64) -> Result<String, ExperimentError> {
         let declared = &self.declared;
         let mut document = nested(&declared.base);
         document["case"] = declared.cases.iter().map(nested).collect();
         document["figure"] = json!(declared.figure_tables);
+        document["compared"] = json!(compared.min(i64::MAX as u64));
         if let Some(results) = &declared.results {
             document["results"] = json!(results);
         }
@@ -117,21 +115,36 @@ impl Experiment {
         self.path().map_or("the settings".to_owned(), |path| path.display().to_string())
     }
 
-    /// The settings of each case, over those of the file. A file without cases is one grid.
-    pub(crate) fn grids(&self) -> impl Iterator<Item = Grid<'_>> {
-        static NO_CASE: [Settings; 1] = [Settings::new()];
-        let Declared { base, cases, .. } = &self.declared;
-        let cases = if cases.is_empty() { &NO_CASE[..] } else { cases };
-        cases.iter().map(move |case| base.iter().chain(case).map(|(&key, values)| (key, &values[..])).collect())
+    /// The file with the overrides applied.
+    pub(crate) fn declared(&self) -> &Declared {
+        &self.declared
     }
 
-    fn combinations(&self) -> u128 {
-        let size = |grid: Grid| grid.values().fold(1_u128, |size, values| size.saturating_mul(values.len() as u128));
-        self.grids().map(size).fold(0, u128::saturating_add)
+    /// The wider experiments that the overrides may have narrowed after a look at their results: the file alone, and
+    /// the file with those overrides that shorten no list.
+    pub(crate) fn before_narrowing(&self) -> Vec<Declared> {
+        let narrows = |key: &str| {
+            let values_of = |grid: Grid| match grid.get(key) {
+                Some(values) => values.iter().map(|setting| Some(setting.value.clone())).collect(),
+                None => vec![None],
+            };
+            self.written.grids().flat_map(values_of).collect::<HashSet<_>>().len() > self.overrides[key].len()
+        };
+        // The file's own data need not exist where an override replaces it.
+        let names_data = |key: &str| SOURCE_KEYS.contains(&key);
+        let filters: [&dyn Fn(&str) -> bool; 3] = [&names_data, &|key| key != "certify.kinds", &|_| true];
+        let mut wider: Vec<Settings> = Vec::new();
+        for is_kept in filters {
+            let mut kept = self.overrides.clone();
+            kept.retain(|key, _| is_kept(key) && !narrows(key));
+            // Each filter keeps all that the one before it kept, so equal sizes mean equal settings.
+            if kept.len() < self.overrides.len() && wider.last().is_none_or(|last| last.len() < kept.len()) {
+                wider.push(kept);
+            }
+        }
+        wider.iter().filter(|_| self.path.is_some()).map(|overrides| self.written.overridden(overrides)).collect()
     }
 }
-
-pub(crate) type Grid<'a> = std::collections::BTreeMap<&'static str, &'a [crate::keys::Setting]>;
 
 fn nested(settings: &Settings) -> Value {
     let mut tables = Value::Object(Map::new());

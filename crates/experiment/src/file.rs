@@ -1,5 +1,6 @@
 //! From the text of an experiment file to checked settings that remember their lines.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
@@ -25,10 +26,42 @@ pub(crate) struct Declared {
     /// The figures as written, to write them out again.
     pub figure_tables: Vec<toml::Value>,
     pub results: Option<PathBuf>,
+    /// The least number of certificates that a choice of the best pays for.
+    pub compared: u64,
+}
+
+/// The values of each key in one case.
+pub(crate) type Grid<'a> = BTreeMap<&'static str, &'a [Setting]>;
+
+impl Declared {
+    /// Overrides win over cases too.
+    pub fn overridden(&self, overrides: &Settings) -> Self {
+        let mut declared = self.clone();
+        declared.cases.iter_mut().for_each(|case| case.retain(|key, _| !overrides.contains_key(key)));
+        declared.base.extend(overrides.clone());
+        declared
+    }
+
+    /// The settings of each case, over those of the file. A file without cases is one grid.
+    pub fn grids(&self) -> impl Iterator<Item = Grid<'_>> {
+        static NO_CASE: [Settings; 1] = [Settings::new()];
+        let cases = if self.cases.is_empty() { &NO_CASE[..] } else { &self.cases };
+        cases.iter().map(|case| self.base.iter().chain(case).map(|(&key, values)| (key, &values[..])).collect())
+    }
+
+    pub fn combinations(&self) -> u128 {
+        let size = |grid: Grid| grid.values().fold(1_u128, |size, values| size.saturating_mul(values.len() as u128));
+        self.grids().map(size).fold(0, u128::saturating_add)
+    }
 }
 
 pub(crate) fn read(path: &Path, context: Context) -> Result<Declared, ExperimentError> {
     let refuse = |problem: String| ExperimentError::at(path.display().to_string(), problem);
+    if path.is_dir() {
+        return Err(refuse(
+            "this is a folder, not an experiment file. Pass runs with --out, and data with --data".into(),
+        ));
+    }
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
@@ -74,6 +107,11 @@ impl Reader<'_> {
                     let path = path.map_err(|problem| self.refuse(item.span(), format!("results {problem}")))?;
                     declared.results = path.as_str().map(PathBuf::from);
                 }
+                "compared" => {
+                    let number = Domain::Whole { least: 1, most: i64::MAX }.check(&self.convert(item)?, self.context);
+                    let number = number.map_err(|problem| self.refuse(item.span(), format!("compared {problem}")))?;
+                    declared.compared = number.as_u64().unwrap_or_default();
+                }
                 other => self.entry(other, name.span(), item, &mut declared.base)?,
             }
         }
@@ -101,9 +139,10 @@ impl Reader<'_> {
             return self.collect(&format!("{name}."), item, into);
         }
         let key = keys::find(name).map_err(|unknown| {
-            let top_level = TABLES.into_iter().chain(["case", "figure", "results"]);
+            let top_level = TABLES.into_iter().chain(["case", "figure", "results", "compared"]);
+            let field = name.rsplit('.').next().unwrap_or_default();
             refuse(match suggestion(name, top_level).filter(|_| !name.contains('.')) {
-                _ if name.rsplit('.').next() == Some("results") => "`results` must come before the first table".into(),
+                _ if ["results", "compared"].contains(&field) => format!("`{field}` must come before the first table"),
                 Some(near) if !name.contains('_') => format!("unknown key `{name}`; did you mean `{near}`?"),
                 _ => unknown,
             })

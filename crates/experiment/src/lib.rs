@@ -3,6 +3,8 @@
 //! An [`Experiment`] is a checked file. With the facts of its data it gives a [`Plan`] of [`Run`]s. A [`Store`] keeps
 //! each run's [`Record`], and [`Results`] sets the plan beside the store.
 
+#![deny(missing_docs)]
+
 mod atomic;
 mod config;
 mod error;
@@ -10,15 +12,21 @@ mod experiment;
 mod export;
 mod figure;
 mod file;
+mod folder;
 mod keys;
+mod location;
 mod names;
 mod overrides;
 mod plan;
 mod record;
 mod resolve;
 mod results;
+mod results_file;
 mod run;
+mod seal;
 mod split_file;
+mod standalone;
+mod state;
 mod store;
 mod table;
 mod text;
@@ -30,15 +38,19 @@ pub use config::{
     TrainConfig, TwinConfig,
 };
 pub use error::{ExperimentError, StoreError};
-pub use experiment::Experiment;
+pub use experiment::{Experiment, SOURCE_KEYS};
 pub use export::{Exported, export};
 pub use figure::{FigureSpec, Scale, Series};
+pub use folder::RunFolder;
 pub use names::Names;
 pub use plan::Plan;
 pub use record::{ClassErrors, Curves, Provenance, Record};
-pub use results::{Entry, Results, State};
+pub use results::{Entry, Results};
 pub use run::Run;
+pub use seal::Files;
 pub use split_file::SplitFile;
+pub use standalone::Standalone;
+pub use state::State;
 pub use store::Store;
 pub use table::{Cell, Spread, Table, TableSpec, caveats};
-pub use text::{one_line, spreadsheet_text, suggestion};
+pub use text::{one_line, safe_json, spreadsheet_text, suggestion};

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use nonvac_bounds::Kind;
 use nonvac_data::{DataError, Facts, Source};
 
 use crate::config::Config;
 use crate::error::ExperimentError;
-use crate::experiment::{Experiment, Grid};
+use crate::experiment::{Experiment, MOST_RUNS};
+use crate::file::{Declared, Grid};
 use crate::keys::{KEYS, Setting};
 use crate::resolve::Choice;
 use crate::run::Run;
@@ -21,38 +23,77 @@ pub struct Plan {
     compared: u64,
 }
 
-impl Plan {
-    pub(crate) fn new(
-        experiment: &Experiment,
-        mut facts_of: impl FnMut(&Source) -> Result<Facts, DataError>,
-    ) -> Result<Self, ExperimentError> {
-        let mut known: HashMap<Source, Facts> = HashMap::new();
-        let mut ids = HashSet::new();
-        let mut set_keys = BTreeSet::new();
-        let (mut runs, place) = (Vec::new(), experiment.place());
-        for grid in experiment.grids() {
+impl Experiment {
+    /// Expands the axes and cases into runs. `facts_of` is asked once for each distinct source, and that includes the
+    /// sources that overrides have narrowed away, since [`Plan::compared`] counts their certificates.
+    pub fn plan(&self, facts_of: impl FnMut(&Source) -> Result<Facts, DataError>) -> Result<Plan, ExperimentError> {
+        let mut planner = Planner { experiment: self, place: self.place(), known: HashMap::new(), facts_of };
+        let (mut runs, mut ids, mut set_keys) = (Vec::new(), HashSet::new(), BTreeSet::new());
+        for grid in self.declared().grids() {
             set_keys.extend(grid.keys().copied());
             for settings in combinations(&grid) {
-                let choice = Choice { settings, activations: &experiment.activations, place: &place };
-                let source = choice.source();
-                if !known.contains_key(&source) {
-                    known.insert(source.clone(), facts_of(&source)?);
-                }
-                let facts = known[&source].clone();
-                let run = Run::new(choice.resolve(source, &facts)?, facts);
+                let run = planner.run(settings)?;
                 if ids.insert(run.id.clone()) {
                     runs.push(run);
                 }
             }
         }
-        let varies = |get: fn(&Config) -> _| runs.windows(2).any(|pair| get(&pair[0].config) != get(&pair[1].config));
-        let axes = KEYS.iter().filter(|key| set_keys.contains(key.name) && varies(key.get));
-        let axes = axes.map(|key| key.name.to_owned()).collect();
+        let wider = self.before_narrowing().into_iter().map(|declared| planner.certificates(&declared));
+        let compared = wider.fold(self.declared().compared, u64::max);
+        Ok(Plan::new(runs, |key| set_keys.contains(key), compared))
+    }
+}
 
-        let kinds = || runs.iter().map(|run| run.config.certify.kinds.len() as u64);
-        let whole_file = experiment.narrowed_from.unwrap_or(0).saturating_mul(kinds().max().unwrap_or(0));
-        let compared = whole_file.max(kinds().sum());
-        Ok(Self { runs, axes, compared })
+struct Planner<'a, FactsOf> {
+    experiment: &'a Experiment,
+    place: String,
+    known: HashMap<Source, Result<Facts, DataError>>,
+    facts_of: FactsOf,
+}
+
+impl<FactsOf: FnMut(&Source) -> Result<Facts, DataError>> Planner<'_, FactsOf> {
+    fn run(&mut self, settings: BTreeMap<&'static str, &Setting>) -> Result<Run, ExperimentError> {
+        let choice = Choice { settings, activations: &self.experiment.activations, place: &self.place };
+        let source = choice.source();
+        let facts = self.known.entry(source.clone()).or_insert_with(|| (self.facts_of)(&source)).clone()?;
+        Ok(Run::new(choice.resolve(source, &facts)?, facts))
+    }
+
+    /// The certificates that `declared` plans. What cannot be planned here counts as the most that it could have.
+    fn certificates(&mut self, declared: &Declared) -> u64 {
+        let usual = Kind::ALL.iter().filter(|kind| kind.facts().by_default).count();
+        let most_kinds = |grid: &Grid| {
+            grid.get("certify.kinds").and_then(|kinds| kinds[0].value.as_array()).map_or(usual, Vec::len) as u64
+        };
+        if declared.combinations() > MOST_RUNS {
+            let kinds = declared.grids().map(|grid| most_kinds(&grid)).max().unwrap_or(0);
+            return u64::try_from(declared.combinations()).unwrap_or(u64::MAX).saturating_mul(kinds);
+        }
+        let (mut ids, mut count) = (HashSet::new(), 0);
+        for grid in declared.grids() {
+            for settings in combinations(&grid) {
+                count += match self.run(settings) {
+                    Ok(run) => u64::from(ids.insert(run.id)) * run.config.certify.kinds.len() as u64,
+                    Err(_) => most_kinds(&grid),
+                };
+            }
+        }
+        count
+    }
+}
+
+impl Plan {
+    fn new(runs: Vec<Run>, is_set: impl Fn(&str) -> bool, least_compared: u64) -> Self {
+        let varies = |get: fn(&Config) -> _| runs.windows(2).any(|pair| get(&pair[0].config) != get(&pair[1].config));
+        let axes = KEYS.iter().filter(|key| is_set(key.name) && varies(key.get));
+        let axes = axes.map(|key| key.name.to_owned()).collect();
+        let own: u64 = runs.iter().map(|run| run.config.certify.kinds.len() as u64).sum();
+        Self { runs, axes, compared: own.max(least_compared) }
+    }
+
+    /// The plan of runs that were made one by one.
+    pub(crate) fn of_runs(runs: Vec<Run>) -> Self {
+        Self::new(runs, |_| true, 0)
     }
 
     /// The runs. There is at least one, and no two have the same id.

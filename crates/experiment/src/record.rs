@@ -1,14 +1,12 @@
 //! What a finished run leaves behind: `record.json`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use nonvac_bounds::{Certificate, Kind, Subject};
+use nonvac_bounds::{Certificate, Kind, Reference, Subject};
 use nonvac_data::{Layout, Preprocessing};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
-use crate::error::StoreError;
 
 /// The settings, results and provenance of a finished run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -122,11 +120,28 @@ impl Record {
         }
     }
 
-    /// Reads the record of a run's folder.
-    pub fn read(run_dir: &Path) -> Result<Self, StoreError> {
-        let path = run_dir.join(Self::FILE);
-        let bytes = std::fs::read(&path).map_err(StoreError::io("read", &path))?;
-        Self::parse(&bytes).map_err(|problem| StoreError::Unusable { place: path.display().to_string(), problem })
+    /// Recomputes each bound from its evidence, and says what does not agree.
+    pub fn check(&self) -> Result<(), String> {
+        let certify = &self.config.certify;
+        if !self.certificates.keys().eq(&certify.kinds) {
+            return Err("its certificates are not those of certify.kinds".to_owned());
+        }
+        for (&kind, certificate) in &self.certificates {
+            // `test` holds however the net was made, so it may do without its owner's word.
+            let rests_on_claim = |claimed| certificate.mismatch(kind, certify.confidence, claimed);
+            let needs_no_claim = kind.facts().reference == Reference::Nothing && rests_on_claim(false).is_none();
+            if let Some(field) = rests_on_claim(self.is_claimed()).filter(|_| !needs_no_claim) {
+                return Err(format!("{kind}.{field} is not what its evidence gives"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether two records of one run say the same of it, whatever their times and machines.
+    pub(crate) fn has_the_results_of(&self, other: &Self) -> bool {
+        let figures =
+            |it: &Self| (it.epochs, it.converged, it.train_error, Subject::ALL.map(|net| it.test_error_of(net)));
+        self.certificates == other.certificates && figures(self) == figures(other) && self.warnings == other.warnings
     }
 
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, String> {

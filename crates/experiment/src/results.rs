@@ -1,6 +1,6 @@
 //! A plan beside what has been computed for it.
 
-use std::collections::HashMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -8,25 +8,18 @@ use serde_json::Value;
 
 use crate::error::StoreError;
 use crate::experiment::Experiment;
-use crate::export;
+use crate::folder::{RunFolder, Scrutiny};
 use crate::plan::Plan;
 use crate::record::Record;
+use crate::results_file::{ResultsFile, agreed};
 use crate::run::Run;
+use crate::standalone::Standalone;
+use crate::state::State;
 use crate::store::Store;
 use crate::text::{one_line, plain};
 
-/// What has become of a run.
-#[derive(Clone, Debug, PartialEq)]
-pub enum State {
-    /// It has a record.
-    Finished(Box<Record>),
-    /// It failed, for this reason. Running the experiment tries it again.
-    Failed(String),
-    /// Its record is damaged or of a newer format. The message names the file, which is left alone.
-    Damaged(String),
-    /// It has not been run, or not to the end.
-    ToDo,
-}
+/// The weights of a larger plan can run to gigabytes, so only their sizes are checked until [`Results::scrutinise`].
+const MOST_HASHED_RUNS: usize = 100;
 
 /// One planned run and its state.
 #[derive(Clone, Debug)]
@@ -35,7 +28,7 @@ pub struct Entry {
     pub run: Run,
     /// What has become of it.
     pub state: State,
-    /// Whether the record came from the results file, so that there are no weights.
+    /// Whether the state came from the results file, so that there are no weights.
     pub exported_only: bool,
 }
 
@@ -62,30 +55,72 @@ pub struct Results {
 impl Results {
     /// Reads the store, and then the experiment's results file for the runs that the store lacks.
     pub fn gather(experiment: &Experiment, plan: &Plan, store: &Store) -> Result<Self, StoreError> {
-        let mut exported = HashMap::new();
-        let mut unusable_lines = Vec::new();
-        for line in experiment.results().map(export::read_lines).transpose()?.into_iter().flatten() {
-            match line.record {
-                Ok(record) => drop(exported.insert(record.id.clone(), record)),
-                Err(problem) => unusable_lines.push(problem),
+        let file = experiment.results().map(ResultsFile::read).transpose()?.unwrap_or_default();
+        let path = experiment.results().unwrap_or(Path::new(""));
+        let entry = |run: &Run| {
+            let stored = stored_state(store, run, usual_scrutiny(plan));
+            let lines = file.by_id.get(&run.id).filter(|_| matches!(stored, State::ToDo | State::Failed(_)));
+            let state = match lines.map(|lines| agreed(lines, path)) {
+                Some(Ok(record)) => finished(run, record.clone().into(), || format!("{}", path.display())),
+                Some(Err(problem)) => State::Damaged(problem),
+                None => stored,
+            };
+            Entry { run: run.clone(), state, exported_only: lines.is_some() }
+        };
+        let entries = plan.runs().par_iter().map(entry).collect();
+        Ok(Self::new(plan, entries, file.unusable.into_iter().map(|(_, problem)| problem).collect()))
+    }
+
+    /// The runs in `store` that no experiment file describes, and then `others`, with their plan. `None` if there
+    /// are none of the first sort.
+    pub fn of_standalone_runs(store: &Store, others: &[Run]) -> Option<(Plan, Self)> {
+        let mut folders: Vec<PathBuf> = fs::read_dir(store.dir()).ok()?.flatten().map(|entry| entry.path()).collect();
+        folders.sort();
+        let (mut runs, mut unusable) = (Vec::new(), Vec::new());
+        for folder in folders {
+            let Ok(standalone) = fs::read(folder.join(Standalone::FILE)) else { continue };
+            let id = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            match (serde_json::from_slice::<Standalone>(&standalone), RunFolder::read(&folder)) {
+                (Ok(it), Ok(folder)) => {
+                    runs.push(Run { id, config: folder.unchecked().config.clone(), facts: it.facts })
+                }
+                (_, Err(error)) => unusable.push(error.to_string()),
+                (Err(error), _) => unusable.push(format!("{}: {error}", folder.join(Standalone::FILE).display())),
             }
         }
-        let stored: Vec<State> = plan.runs().par_iter().map(|run| store.state(&run.id)).collect();
-        let entries = plan.runs().iter().zip(stored).map(|(run, stored)| {
-            let exported = exported.remove(&run.id).filter(|_| matches!(stored, State::ToDo | State::Failed(_)));
-            Entry {
-                run: run.clone(),
-                exported_only: exported.is_some(),
-                state: exported.map_or(stored, State::Finished),
-            }
-        });
-        Ok(Self {
-            entries: entries.collect(),
-            axes: plan.axes().to_vec(),
-            compared: plan.compared(),
-            unusable_lines,
-            data_folder: data_folder(plan),
-        })
+        runs.first()?;
+        let others: Vec<Run> =
+            others.iter().filter(|other| runs.iter().all(|run| run.id != other.id)).cloned().collect();
+        let plan = Plan::of_runs([runs, others].concat());
+        let entry = |run: &Run| Entry {
+            run: run.clone(),
+            state: stored_state(store, run, usual_scrutiny(&plan)),
+            exported_only: false,
+        };
+        let results = Self::new(&plan, plan.runs().par_iter().map(entry).collect(), unusable);
+        Some((plan, results))
+    }
+
+    fn new(plan: &Plan, entries: Vec<Entry>, unusable_lines: Vec<String>) -> Self {
+        let (axes, compared) = (plan.axes().to_vec(), plan.compared());
+        Self { entries, axes, compared, unusable_lines, data_folder: data_folder(plan) }
+    }
+
+    /// Hashes the weights of the finished runs at the positions that `is_wanted` takes, however large the plan, and
+    /// returns a message for each that turns out damaged.
+    pub fn scrutinise(&mut self, store: &Store, is_wanted: impl Fn(usize) -> bool + Sync) -> Vec<String> {
+        let was_hashed = self.entries.len() <= MOST_HASHED_RUNS;
+        let damage = |(position, entry): (usize, &mut Entry)| {
+            entry.record().filter(|_| !was_hashed && !entry.exported_only && is_wanted(position))?;
+            entry.state = stored_state(store, &entry.run, Scrutiny::Content);
+            if let State::Damaged(problem) = &entry.state { Some(problem.clone()) } else { None }
+        };
+        self.entries.par_iter_mut().enumerate().filter_map(damage).collect()
+    }
+
+    /// Says what became of an attempt at the run at `position`, whatever was stored before.
+    pub fn settle(&mut self, position: usize, state: State) {
+        (self.entries[position].state, self.entries[position].exported_only) = (state, false);
     }
 
     /// The runs, in the plan's order.
@@ -129,6 +164,27 @@ impl Results {
         });
         in_the_store.chain(&self.unusable_lines).map(String::as_str)
     }
+}
+
+fn usual_scrutiny(plan: &Plan) -> Scrutiny {
+    if plan.runs().len() <= MOST_HASHED_RUNS { Scrutiny::Content } else { Scrutiny::Sizes }
+}
+
+fn stored_state(store: &Store, run: &Run, scrutiny: Scrutiny) -> State {
+    match store.state_under(&run.id, scrutiny) {
+        State::Finished(record) => {
+            finished(run, record, || store.run_dir(&run.id).join(Record::FILE).display().to_string())
+        }
+        other => other,
+    }
+}
+
+/// A record counts for `run` only if its settings give that run's id.
+fn finished(run: &Run, record: Box<Record>, place: impl FnOnce() -> String) -> State {
+    if record.config == run.config || Run::new(record.config.clone(), run.facts.clone()).id == run.id {
+        return State::Finished(record);
+    }
+    State::Damaged(format!("{}: the record is damaged (its settings are not those of run {})", place(), run.id))
 }
 
 /// The deepest folder that holds every data file of the plan.

@@ -9,9 +9,12 @@ use serde_json::{Value, json};
 
 use crate::atomic::{Pending, read_if_present, remove_if_present};
 use crate::error::StoreError;
+use crate::folder::{RunFolder, Scrutiny, sealed_text};
+use crate::location::{self, Elsewhere};
 use crate::record::Record;
-use crate::results::State;
 use crate::run::Run;
+use crate::state::State;
+use crate::text::safe_json;
 
 const STAGES: &str = ".stages";
 const PARTIAL: &str = ".partial";
@@ -58,10 +61,18 @@ impl Store {
         self.dir.join(id)
     }
 
-    /// What has become of a run.
+    /// What has become of a run. It is finished only if its bounds follow from their evidence, and its files are those
+    /// that its record was written for.
     pub fn state(&self, id: &str) -> State {
+        self.state_under(id, Scrutiny::Content)
+    }
+
+    pub(crate) fn state_under(&self, id: &str, scrutiny: Scrutiny) -> State {
         let folder = self.run_dir(id);
-        match Record::read(&folder) {
+        let read = || RunFolder::read(&folder)?.into_checked(scrutiny);
+        // Another process may have replaced the run between the reading of its record and of its files.
+        let second_look = |error| if matches!(error, StoreError::Unusable { .. }) { read() } else { Err(error) };
+        match read().or_else(second_look) {
             Ok(record) if record.id == id => State::Finished(Box::new(record)),
             Ok(record) => State::Damaged(format!(
                 "{}: this is the record of run {}",
@@ -94,13 +105,13 @@ impl Store {
         remove_if_present(&self.stage_path(key))
     }
 
-    /// Stores a finished run: its files, and then its record, so that a record never lacks its weights.
+    /// Stores a finished run: its files, and then its record with their hashes, so that it never lacks them.
     pub fn finish(&self, record: &Record, files: &[(&str, Vec<u8>)]) -> Result<(), StoreError> {
         let folder = self.run_dir(&record.id);
         let record_path = folder.join(Record::FILE);
-        // JSON has no NaN or infinity, and a record that cannot be read back must not pass for a finished run.
-        let json = serde_json::to_string_pretty(record).map_err(|error| error.to_string());
-        let json = json.and_then(|json| Record::parse(json.as_bytes()).map(|_| json + "\n")).map_err(|problem| {
+        let mut shareable = record.clone();
+        let elsewhere = location::hide(&mut shareable.config.data, &folder);
+        let json = sealed_text(&shareable, files).map_err(|problem| {
             let problem = format!("not written, since a result is not a finite number: {problem}");
             StoreError::Unusable { place: record_path.display().to_string(), problem }
         })?;
@@ -113,6 +124,9 @@ impl Store {
             replaces_other_weights |= read_if_present(&path)?.is_some_and(|earlier| earlier != *bytes);
             pending.push(self.pending(path, bytes)?);
         }
+        if !elsewhere.is_empty() {
+            pending.push(self.pending(Elsewhere::file(&folder, &record.id), json!(elsewhere).to_string().as_bytes())?);
+        }
         pending.push(self.pending(record_path.clone(), json.as_bytes())?);
         if replaces_other_weights {
             // The earlier certificates must never stand beside weights that they are not about.
@@ -124,8 +138,10 @@ impl Store {
 
     /// Notes why a run failed. A record, earlier or later, outranks the note.
     pub fn fail(&self, run: &Run, reason: &str) -> Result<(), StoreError> {
-        let failure = json!({ "format": Record::FORMAT, "id": run.id, "config": run.config, "reason": reason });
-        self.pending(self.run_dir(&run.id).join(FAILURE), format!("{failure:#}\n").as_bytes())?.commit()
+        let (folder, mut config) = (self.run_dir(&run.id), run.config.clone());
+        location::hide(&mut config.data, &folder);
+        let failure = json!({ "format": Record::FORMAT, "id": run.id, "config": config, "reason": reason });
+        self.pending(folder.join(FAILURE), safe_json(&format!("{failure:#}\n")).as_bytes())?.commit()
     }
 
     fn stage_path(&self, key: &str) -> PathBuf {

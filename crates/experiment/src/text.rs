@@ -35,10 +35,29 @@ pub fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>
 pub fn one_line(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for character in text.chars() {
-        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character.is_control() || reorders { line.extend(character.escape_default()) } else { line.push(character) }
+        if is_unsafe(character) { line.extend(character.escape_default()) } else { line.push(character) }
     }
     line
+}
+
+/// `json` with `\u` escapes for the characters that JSON allows raw and a terminal obeys. Its meaning is the same.
+pub fn safe_json(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for character in json.chars() {
+        // Lower controls are already escaped inside strings, and are only white space outside them.
+        if character >= ' ' && is_unsafe(character) {
+            safe += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}
+
+fn is_unsafe(character: char) -> bool {
+    let reorders =
+        matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    character.is_control() || reorders
 }
 
 /// A setting without JSON's quotes and brackets.

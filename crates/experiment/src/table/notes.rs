@@ -8,7 +8,8 @@ use nonvac_data::voids_bounds;
 use super::caveats::CLAIM_MEANS;
 use crate::names::Names;
 use crate::record::Record;
-use crate::results::{Results, State};
+use crate::results::Results;
+use crate::state::State;
 use crate::text::one_line;
 use crate::wording::{IID, STAR_MEANS, assumes_star, confidence, count, star_holds, unlabelled_rows};
 

@@ -105,10 +105,10 @@ fn a_frozen_file_plans_the_same_runs_from_another_folder() {
          [[case]]\n[[case]]\nmodel.width = [3, 4]\n[[figure]]\nname = 'a'\nx = 'model.width'\nfilter.train.seed = 5",
     );
     let original = project.read(&["train.seed=[5, 6]"]).unwrap();
-    let frozen = Project::new(original.to_toml().unwrap()).read(&[]).unwrap();
+    let frozen = Project::new(original.to_toml(1).unwrap()).read(&[]).unwrap();
     assert_eq!(plan_of(&frozen).unwrap().runs(), plan_of(&original).unwrap().runs());
     assert_eq!((frozen.figures(), frozen.results()), (original.figures(), original.results()));
-    assert_eq!(runs(Project::new("").read(&[]).unwrap().to_toml().unwrap()), runs(""));
+    assert_eq!(runs(Project::new("").read(&[]).unwrap().to_toml(1).unwrap()), runs(""));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::fs;
 
 use nonvac_bounds::Kind;
-use nonvac_experiment::{Curves, Exported, Record, State, Store, export};
+use nonvac_experiment::{Curves, Record, State, Store, export};
 
 use crate::support::{FORMAT_1, Project, assert_mentions, only_run, record_of};
 
@@ -118,7 +118,8 @@ fn an_export_merges_sorts_and_keeps_what_is_not_its_own() {
         project.store().finish(&record, &[]).unwrap();
     }
     let stored = project.results(&[]);
-    assert_eq!(export(&stored, &path).unwrap(), Exported { added: 2, total: 3 });
+    let counts = |results| export(results, &path).map(|it| (it.added, it.replaced, it.total)).unwrap();
+    assert_eq!(counts(&stored), (2, 0, 3));
 
     let text = fs::read_to_string(&path).unwrap();
     let lines: Vec<&str> = text.lines().collect();
@@ -132,6 +133,6 @@ fn an_export_merges_sorts_and_keeps_what_is_not_its_own() {
         assert_eq!((&after.certificates, after.curves.loss.len()), (&before.certificates, 12));
     }
     assert_mentions(&exported.damaged().collect::<String>(), &["r.jsonl, line 4", "newer nonvac"]);
-    assert_eq!(export(&exported, &path).unwrap(), Exported { added: 0, total: 3 });
+    assert_eq!(counts(&exported), (0, 0, 3));
     assert_eq!(fs::read_to_string(&path).unwrap(), text);
 }

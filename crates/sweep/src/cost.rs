@@ -1,0 +1,214 @@
+//! Rough estimates of a run's time and memory, from its settings and the size of its data.
+//!
+//! Shards are balanced by these, so they must come out alike on every machine: plain arithmetic, and no measurement.
+
+use nonvac_bounds::{Kind, Reference};
+use nonvac_experiment::{OptimiserName, Run};
+
+/// On one core, for each row, input and hidden unit of an epoch.
+const SECONDS_PER_PRODUCT: f64 = 1.2e-11;
+/// The same for the later layers, whose inputs have no zeros to skip.
+const SECONDS_PER_DENSE_PRODUCT: f64 = 8e-11;
+/// For each row, and each hidden unit or class.
+const SECONDS_PER_UNIT: f64 = 3e-9;
+/// For each weight and step.
+const SECONDS_PER_UPDATE: f64 = 2e-10;
+/// An eigendecomposition takes this times the cube of the number of features.
+const SECONDS_PER_CUBE: f64 = 3e-10;
+/// MNIST takes about 16 epochs of 300 steps at a learning rate of 0.01 with momentum 0.9. That product varies little.
+const STEPS_TIMES_RATE: f64 = 16.0 * 300.0 * 0.1;
+/// Reading, writing and syncing, however small the run.
+const LEAST_SECONDS: f64 = 0.05;
+/// Above this many features the noise is not shaped, and there is no eigendecomposition.
+const MOST_SHAPED_FEATURES: f64 = 4096.0;
+/// All of a run's certificates cost about as much as this many epochs.
+pub(crate) const CERTIFICATE_EPOCHS: f64 = 12.0;
+
+/// What a run takes.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cost {
+    /// On one core.
+    pub seconds: f64,
+    /// The memory that the run holds alone.
+    pub working_bytes: f64,
+    /// The memory of its packed rows.
+    pub packed_bytes: f64,
+    /// Equal for runs that share those.
+    pub(crate) packing: String,
+}
+
+impl Cost {
+    /// `stored_values` counts the training values that are not zero, if the data is kept sparse.
+    pub fn of(run: &Run, stored_values: Option<usize>) -> Self {
+        let sizes = Sizes::of(run, stored_values);
+        Self {
+            seconds: seconds(run, &sizes),
+            working_bytes: working_bytes(run, &sizes),
+            packed_bytes: sizes.packed_bytes(run),
+            packing: format!("{} {}", run.config.preparation().inputs_key(&run.facts), run.config.train.batch_size),
+        }
+    }
+
+    /// The memory that it needs when nothing runs beside it.
+    pub fn bytes(&self) -> f64 {
+        self.working_bytes + self.packed_bytes
+    }
+}
+
+struct Sizes {
+    rows: f64,
+    features: f64,
+    /// For sparse rows, the mean number of values that are not zero.
+    sparse_row: Option<f64>,
+    /// Rounded up to whole vectors.
+    width: f64,
+    depth: f64,
+    outputs: f64,
+}
+
+impl Sizes {
+    fn of(run: &Run, stored_values: Option<usize>) -> Self {
+        let (data, model, facts) = (&run.config.data, &run.config.model, &run.facts);
+        Self {
+            rows: data.train_rows as f64,
+            features: facts.features as f64,
+            sparse_row: stored_values.map(|values| values as f64 / facts.rows.max(1) as f64),
+            width: model.width.next_multiple_of(16) as f64,
+            depth: model.depth as f64,
+            outputs: if data.binary { 1.0 } else { facts.classes as f64 },
+        }
+    }
+
+    fn later_weights(&self) -> f64 {
+        self.width * ((self.depth - 1.0) * self.width + self.outputs)
+    }
+
+    fn weights(&self) -> f64 {
+        self.width * self.features + self.later_weights()
+    }
+
+    /// Training rows are packed for both directions, and the others for one.
+    fn packed_bytes(&self, run: &Run) -> f64 {
+        let others = (run.facts.test_rows + run.facts.unlabelled_rows) as f64;
+        let values = (2.0 * self.rows + others) * self.sparse_row.unwrap_or(self.features);
+        values * if self.sparse_row.is_some() { 12.0 } else { 4.5 }
+    }
+
+    /// The eigendecompositions of the certificates that shape their noise.
+    fn decompositions(&self, run: &Run) -> f64 {
+        let shapes_noise = |kind: &&Kind| [Kind::Margin, Kind::Tangent].contains(kind);
+        let kinds = run.config.certify.kinds.iter().filter(shapes_noise).count();
+        if self.features <= MOST_SHAPED_FEATURES { kinds as f64 } else { 0.0 }
+    }
+}
+
+/// Epochs of training.
+pub(crate) fn epochs(run: &Run) -> f64 {
+    let (data, train) = (&run.config.data, &run.config.train);
+    let cap = f64::from(train.max_epochs);
+    if train.has_fixed_epochs() || data.relabel > 0.0 {
+        return cap;
+    }
+    // Adam at 0.001 moves about as fast as SGD at 0.01 with momentum 0.9.
+    let slowness = if train.optimiser == OptimiserName::Adam { 0.01 } else { 1.0 - train.momentum };
+    let steps = STEPS_TIMES_RATE * slowness / train.learning_rate;
+    (steps / data.train_rows.div_ceil(train.batch_size) as f64).clamp(1.0, cap)
+}
+
+/// Epochs of replay, after so many of training.
+pub(crate) fn replay_epochs(run: &Run, epochs: f64) -> f64 {
+    let coupling = &run.config.coupling;
+    match coupling.patience {
+        _ if !run.config.certify.needs(Reference::Prefix) => 0.0,
+        0 => coupling.max_epochs.into(),
+        _ => (epochs / run.config.prefix_share()).min(coupling.max_epochs.into()),
+    }
+}
+
+/// How many nets are trained for the full number of epochs: the net, the scout and the twin.
+pub(crate) fn trainings(run: &Run) -> f64 {
+    let config = &run.config;
+    let nets = [!config.twin.delivered, config.certify.needs(Reference::Scout), config.certify.needs(Reference::Twin)];
+    nets.into_iter().map(f64::from).sum()
+}
+
+fn seconds(run: &Run, sizes: &Sizes) -> f64 {
+    let (config, Sizes { rows, features, width, .. }) = (&run.config, sizes);
+    let first_layer = match sizes.sparse_row {
+        Some(values) => values * width * 4.0 * SECONDS_PER_DENSE_PRODUCT,
+        None => features * width * SECONDS_PER_PRODUCT,
+    };
+    let row = first_layer
+        + sizes.later_weights() * SECONDS_PER_DENSE_PRODUCT
+        + (sizes.depth * width + sizes.outputs) * SECONDS_PER_UNIT;
+    let update =
+        sizes.weights() * SECONDS_PER_UPDATE * if config.train.optimiser == OptimiserName::Adam { 4.0 } else { 1.0 };
+    let epoch = rows * row + (rows / config.train.batch_size as f64).ceil() * update;
+
+    let trained = if config.certify.claim.is_some() { 0.0 } else { epochs(run) };
+    let all_epochs = trained * trainings(run) + replay_epochs(run, trained) * config.prefix_share();
+    let decomposition = features * features * (features * SECONDS_PER_CUBE + rows * SECONDS_PER_PRODUCT);
+    LEAST_SECONDS + all_epochs * epoch + CERTIFICATE_EPOCHS * rows * row + sizes.decompositions(run) * decomposition
+}
+
+fn working_bytes(run: &Run, sizes: &Sizes) -> f64 {
+    let config = &run.config;
+    let nets = 1.0 + trainings(run) + f64::from(config.certify.needs(Reference::Prefix));
+    let moments = if config.train.optimiser == OptimiserName::Adam { 2.0 } else { 1.0 };
+    // Each net is held for computing, for returning and as a file. The one in training also has the optimiser's
+    // state, and a checkpoint on its way out.
+    let weights = 4.0 * sizes.weights() * (3.0 * nets + 2.0 * (1.0 + moments));
+    let batch = config.train.batch_size.min(config.data.train_rows).max(1024) as f64;
+    let hidden = 8.0 * 4.0 * batch * (sizes.depth * sizes.width + sizes.outputs);
+    let scores = 4.0 * 4.0 * (sizes.rows + run.facts.test_rows as f64) * sizes.outputs;
+    let decomposition = sizes.decompositions(run).min(1.0) * 5.0 * 8.0 * sizes.features * sizes.features;
+    weights + hidden + scores + decomposition
+}
+
+#[cfg(test)]
+mod tests {
+    use nonvac_data::Facts;
+
+    use super::*;
+    use crate::mnist_plan;
+
+    fn run_on(change: impl Fn(&mut Facts), overrides: &[&str]) -> Run {
+        let mut run = mnist_plan(overrides).runs()[0].clone();
+        change(&mut run.facts);
+        run
+    }
+
+    #[test]
+    fn every_part_of_a_run_is_paid_for() {
+        let cost = |overrides: &[&str]| {
+            let fixed = ["train.stop_loss=0", "train.max_epochs=10", "certify.kinds=test"];
+            Cost::of(&run_on(|_| {}, &[&fixed, overrides].concat()), None)
+        };
+        let plain = cost(&[]);
+        for more in ["model.depth=3", "train.optimiser=adam", "certify.kinds=scout", "certify.kinds=margin"] {
+            assert!(cost(&[more]).seconds > plain.seconds && cost(&[more]).bytes() > plain.bytes(), "{more}");
+        }
+        assert!(cost(&["certify.kinds=twin"]).seconds > cost(&["certify.kinds=scout"]).seconds);
+    }
+
+    #[test]
+    fn many_classes_need_at_least_a_batch_of_their_scores() {
+        let run = run_on(|facts| (facts.features, facts.classes) = (4, 10_000), &[]);
+        assert!(Cost::of(&run, None).working_bytes > 4.0 * 1024.0 * 10_000.0);
+    }
+
+    #[test]
+    fn the_eigendecomposition_of_four_thousand_features_takes_many_seconds() {
+        let run = run_on(|facts| facts.features = 4000, &["data.train_rows=100", "train.max_epochs=1"]);
+        assert!(Cost::of(&run, None).seconds > 10.0);
+    }
+
+    #[test]
+    fn sparse_rows_cost_their_stored_values() {
+        let run = run_on(|facts| facts.features = 50_000, &[]);
+        let (dense, sparse) = (Cost::of(&run, None), Cost::of(&run, Some(60_000 * 75)));
+        assert!(dense.packed_bytes > 4.0 * 60_000.0 * 50_000.0 && sparse.packed_bytes < 2e8);
+        assert!(sparse.seconds < dense.seconds);
+    }
+}

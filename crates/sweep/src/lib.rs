@@ -1,0 +1,23 @@
+//! Which runs of a plan to do, how many at once, and where. Nothing here trains a net.
+
+#![deny(missing_docs)]
+
+mod cost;
+mod estimate;
+mod memory;
+mod schedule;
+mod shard;
+pub mod slurm;
+
+pub use cost::Cost;
+pub use estimate::Estimate;
+pub use memory::{Memory, TooLarge};
+pub use schedule::{Options, Schedule};
+pub use shard::{BadShard, Shard};
+
+#[cfg(test)]
+fn mnist_plan(overrides: &[&str]) -> nonvac_experiment::Plan {
+    let overrides: Vec<String> = overrides.iter().map(|&text| text.to_owned()).collect();
+    let experiment = nonvac_experiment::Experiment::read(None, &overrides, &nonvac_bounds::ActivationFacts::PAPER);
+    experiment.unwrap().plan(|_| Ok(nonvac_data::Named::Mnist.facts())).unwrap()
+}

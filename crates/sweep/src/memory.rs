@@ -1,0 +1,187 @@
+//! How much memory this process may still take, and how many runs fit in it.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+
+use sysinfo::System;
+
+use crate::cost::Cost;
+
+/// The rest is left for the error of the estimates.
+const USABLE_SHARE: f64 = 0.8;
+/// The address space of a thread: its stack, and the arena that glibc reserves for it.
+const BYTES_PER_THREAD: u64 = 66 << 20;
+
+/// Bytes of memory, within the limits of a shell, a container or a Slurm job.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Memory {
+    /// The most that could be had, if other programs gave way.
+    most: f64,
+    /// What can be had now.
+    free: f64,
+}
+
+/// A run that would end the whole process by running out of memory.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error(
+    "it needs about {:.1} GB of memory, and there is {:.1} GB; lower model.width, train.batch_size or \
+     data.train_rows, or allow more memory",
+    needed / 1e9,
+    available / 1e9
+)]
+#[non_exhaustive]
+pub struct TooLarge {
+    /// Bytes.
+    pub needed: f64,
+    /// Bytes.
+    pub available: f64,
+}
+
+impl Memory {
+    /// What is left for runs that will start `threads` threads.
+    pub fn here(threads: usize) -> Self {
+        let mut system = System::new();
+        system.refresh_memory();
+        let read = |name: &str| fs::read_to_string(Path::new("/proc/self").join(name)).unwrap_or_default();
+        let in_cgroup = cgroup_room(&read("cgroup"), Path::new("/sys/fs/cgroup"));
+        let in_rlimits = rlimit_room(&read("limits"), &read("status"), threads);
+        Self::new(system.total_memory(), system.available_memory(), in_cgroup.into_iter().chain(in_rlimits).min())
+    }
+
+    /// A system that cannot tell says 0. Then half of its memory is taken to be free, or none if that is unknown too.
+    fn new(total: u64, free: u64, room: Option<u64>) -> Self {
+        let within_room = |bytes: u64| bytes.min(room.unwrap_or(u64::MAX)) as f64;
+        Self {
+            most: within_room(if total == 0 { u64::MAX } else { total }),
+            free: within_room(if free == 0 { total / 2 } else { free }),
+        }
+    }
+
+    /// The bytes that can be had now.
+    pub fn free(&self) -> f64 {
+        self.free
+    }
+
+    /// Refuses a run that cannot fit even alone.
+    pub fn admit(&self, cost: &Cost) -> Result<(), TooLarge> {
+        if cost.bytes() <= self.most { Ok(()) } else { Err(TooLarge { needed: cost.bytes(), available: self.most }) }
+    }
+
+    /// How many runs of these costs, up to `wanted`, can go side by side even if the largest meet. At least one.
+    pub fn jobs_that_fit<'a>(&self, costs: impl IntoIterator<Item = &'a Cost>, wanted: usize) -> usize {
+        let costs: Vec<&Cost> = costs.into_iter().filter(|cost| self.admit(cost).is_ok()).collect();
+        let packed: HashMap<_, _> = costs.iter().map(|cost| (&cost.packing, cost.packed_bytes)).collect();
+        let packed = largest_first(packed.into_values());
+        let working = largest_first(costs.iter().map(|cost| cost.working_bytes));
+        let bytes = |jobs: usize| working.iter().take(jobs).chain(packed.iter().take(jobs)).sum::<f64>();
+        (2..=wanted).take_while(|&jobs| bytes(jobs) <= self.free * USABLE_SHARE).last().unwrap_or(1)
+    }
+}
+
+fn largest_first(sizes: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut sizes: Vec<f64> = sizes.collect();
+    sizes.sort_by(|a, b| b.total_cmp(a));
+    sizes
+}
+
+/// The number after `name` at the start of a line.
+fn number_after(name: &str, text: &str) -> Option<u64> {
+    text.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
+}
+
+/// What `ulimit -v` and `ulimit -d` leave, from the texts of Linux's `limits` and `status` files.
+fn rlimit_room(limits: &str, status: &str, threads: usize) -> Option<u64> {
+    let room = |limit: &str, used: &str, reserved: u64| {
+        let used = number_after(used, status).unwrap_or(0) * 1024;
+        let left = number_after(limit, limits)?.saturating_sub(used);
+        // Where no arena fits, a thread shares another's.
+        Some(left - reserved.min(left / 2))
+    };
+    let address_space = room("Max address space", "VmSize:", threads as u64 * BYTES_PER_THREAD);
+    address_space.into_iter().chain(room("Max data size", "VmData:", 0)).min()
+}
+
+/// The least that any of this process's groups or their ancestors has left, not counting cached files. sysinfo reads
+/// only the root, which misses Slurm's.
+fn cgroup_room(membership: &str, root: &Path) -> Option<u64> {
+    let room_of = |line: &str| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
+        let has_memory = controllers.split(',').any(|name| name == "memory");
+        let (mount, limit, used) = match controllers {
+            "" => (root.to_owned(), "memory.max", "anon "),
+            _ if has_memory => (root.join("memory"), "memory.limit_in_bytes", "total_rss "),
+            _ => return None,
+        };
+        let room = |group: &Path| {
+            let read = |file| fs::read_to_string(mount.join(group).join(file)).unwrap_or_default();
+            Some(number_after("", &read(limit))?.saturating_sub(number_after(used, &read("memory.stat")).unwrap_or(0)))
+        };
+        Path::new(group.trim_start_matches('/')).ancestors().filter_map(room).min()
+    };
+    membership.lines().filter_map(room_of).min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mnist_plan;
+
+    fn costs(overrides: &[&str]) -> Vec<Cost> {
+        mnist_plan(overrides).runs().iter().map(|run| Cost::of(run, None)).collect()
+    }
+
+    #[test]
+    fn the_least_room_of_any_ancestor_counts() {
+        let root = tempfile::tempdir().unwrap();
+        for (file, content) in [
+            ("job/step/memory.max", "max\n"),
+            ("job/memory.max", "3000\n"),
+            ("job/memory.stat", "anon_thp 7\nanon 1000\nfile 1900\n"),
+            ("memory.max", "9000\n"),
+            ("memory/old/memory.limit_in_bytes", "500\n"),
+            ("memory/old/memory.stat", "rss 1\ntotal_rss 100\n"),
+        ] {
+            nonvac_experiment::write_atomically(&root.path().join(file), content.as_bytes()).unwrap();
+        }
+        assert_eq!(cgroup_room("0::/job/step\n", root.path()), Some(2000));
+        assert_eq!(cgroup_room("0::/\n", root.path()), Some(9000));
+        assert_eq!(cgroup_room("5:cpu:/job\n4:memory:/old\n", root.path()), Some(400));
+        assert_eq!(cgroup_room("5:cpu:/job\n", root.path()), None);
+    }
+
+    #[test]
+    fn a_shells_limits_count_less_what_is_in_use() {
+        let limits =
+            |data, all| format!("Max data size  {data}  unlimited  bytes\nMax address space  {all}  unlimited");
+        let status = "VmSize:\t  1000 kB\nVmData:\t  500 kB\n";
+        assert_eq!(rlimit_room(&limits("unlimited", "unlimited"), status, 1), None);
+        assert_eq!(rlimit_room(&limits("600000", "unlimited"), status, 1), Some(88_000));
+        assert_eq!(rlimit_room(&limits("unlimited", "1001024000"), status, 2), Some(1_000_000_000 - (132 << 20)));
+    }
+
+    #[test]
+    fn no_free_bytes_is_not_unlimited() {
+        let costs = costs(&["train.seed=[0, 1, 2, 3, 4, 5]", "data.order=shuffled"]);
+        assert_eq!(Memory::new(3_000_000_000, 0, None).jobs_that_fit(&costs, 6), 2);
+        let unknown = Memory::new(0, 0, None);
+        assert_eq!((unknown.jobs_that_fit(&costs, 6), unknown.admit(&costs[0])), (1, Ok(())));
+    }
+
+    #[test]
+    fn runs_that_share_their_batches_pay_for_them_once() {
+        // MNIST packs into 459 MB, and a run of width 100 needs about 45 MB more.
+        let jobs =
+            |order, free| Memory::new(free, free, None).jobs_that_fit(&costs(&["train.seed=[0, 1, 2, 3]", order]), 4);
+        assert_eq!(jobs("data.order=file", 1_400_000_000), 4);
+        assert_eq!(jobs("data.order=shuffled", 1_400_000_000), 2);
+        assert_eq!(jobs("data.order=shuffled", 600_000_000), 1);
+    }
+
+    #[test]
+    fn a_run_that_is_refused_holds_no_other_back() {
+        let costs = costs(&["model.width=[50, 100, 1000000]"]);
+        let memory = Memory::new(2_000_000_000, 2_000_000_000, None);
+        assert_eq!((memory.jobs_that_fit(&costs, 2), memory.admit(&costs[2]).is_err()), (2, true));
+    }
+}

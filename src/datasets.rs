@@ -1,0 +1,93 @@
+//! One copy of each data set, shared by all runs.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use nonvac_data::{DataError, Dataset, Origin, Preparation, Source, Task};
+use nonvac_experiment::{Experiment, Plan, Record, Run};
+use nonvac_sweep::Cost;
+
+use crate::error::Result;
+use crate::monitor::{Event, Monitor};
+use crate::settings::Settings;
+
+#[derive(Debug)]
+pub(crate) struct Datasets {
+    in_memory: Option<Arc<Dataset>>,
+    loaded: HashMap<Source, Arc<Dataset>>,
+    announced: HashSet<Source>,
+}
+
+impl Datasets {
+    pub fn new(settings: &Settings) -> Self {
+        Self { in_memory: settings.data_in_memory().cloned(), loaded: HashMap::new(), announced: HashSet::new() }
+    }
+
+    /// Reads only what it must: a named set is planned from its known hash.
+    pub fn plan(&mut self, experiment: &Experiment, monitor: &Monitor) -> Result<Plan> {
+        let plan = experiment.plan(|source| match source.origin {
+            Origin::Named(named) if *source == source.origin.clone().into() => Ok(named.facts()),
+            _ => self.load(source, monitor).map(|data| data.facts()),
+        })?;
+        let planned: HashSet<Source> = plan.runs().iter().map(|run| run.config.source()).collect();
+        self.loaded.retain(|source, _| planned.contains(source));
+        Ok(plan)
+    }
+
+    fn load(&mut self, source: &Source, monitor: &Monitor) -> Result<Arc<Dataset>, DataError> {
+        if let Some(data) = self.at_hand(source) {
+            return Ok(data.clone());
+        }
+        let data = Arc::new(nonvac_data::load(source, &|note| monitor.tell(Event::Note(note)))?);
+        self.loaded.insert(source.clone(), data.clone());
+        Ok(data)
+    }
+
+    fn at_hand(&self, source: &Source) -> Option<&Arc<Dataset>> {
+        self.in_memory.as_ref().or_else(|| self.loaded.get(source))
+    }
+
+    /// Says what was read from the run's files, unless that has been said.
+    pub fn announce(&mut self, run: &Run, monitor: &Monitor) {
+        let source = run.config.source();
+        if let Some(data) = self.loaded.get(&source).filter(|_| self.announced.insert(source.clone())) {
+            monitor.tell(Event::Note(&format!("{}: {}", run.config.data.source, data.summary())));
+        }
+    }
+
+    pub fn of_run(&mut self, run: &Run, monitor: &Monitor) -> Result<Arc<Dataset>> {
+        let data = self.load(&run.config.source(), monitor)?;
+        self.announce(run, monitor);
+        Ok(data)
+    }
+
+    /// The data of each run. Whatever is wrong with any of it is found here, before the first run starts.
+    pub fn of_runs<'a>(&mut self, runs: impl Iterator<Item = &'a Run>, monitor: &Monitor) -> Result<Vec<Arc<Dataset>>> {
+        let mut checked = HashSet::new();
+        let data_of = |run: &Run| {
+            let data = self.of_run(run, monitor)?;
+            let preparation = Preparation { seed: 0, ..run.config.preparation() };
+            if checked.insert(format!("{} {preparation:?}", run.facts.hash)) {
+                Task::new(data.clone(), &preparation)?;
+            }
+            Ok(data)
+        };
+        runs.map(data_of).collect()
+    }
+
+    pub fn cost(&self, run: &Run) -> Cost {
+        Cost::of(run, self.at_hand(&run.config.source()).and_then(|data| data.stored_values()))
+    }
+
+    /// Names are no part of an id, so a finished run may have come from a file that names things otherwise.
+    pub fn warn_of_other_names(&self, run: &Run, record: &Record, monitor: &Monitor) {
+        let Some(data) = self.at_hand(&run.config.source()) else { return };
+        if record.layout != *data.layout() || record.classes.join("/") != data.class_names().join("/") {
+            monitor.tell(Event::Warning(&format!(
+                "run {} has the same rows, but keeps the class and column names of {}, which `predict` uses; --force \
+                 takes those of {}",
+                run.id, record.config.data.source, run.config.data.source
+            )));
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Where to compute.
+
+use burn::tensor::Device;
+pub use nonvac_pipeline::Kernels;
+
+/// One of Burn's backends. Each is compiled in by the Cargo feature of its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Backend {
+    /// The CPU
+    Flex,
+    /// The CPU, through Burn's older backend
+    Ndarray,
+    /// A GPU, through Vulkan, Metal or DirectX
+    Wgpu,
+}
+
+/// Why a backend cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DeviceError {
+    /// Its Cargo feature was off.
+    #[error(
+        "this build has no {name} backend. Build or install nonvac again with `--features {name}`{others}",
+        name = .0.name(),
+        others = Backend::built().map(|other| format!(", or pass --backend {}", other.name())).collect::<String>()
+    )]
+    NotBuilt(Backend),
+    /// There is no GPU, for this reason.
+    #[error(
+        "the wgpu backend found no graphics adapter ({0}). Install your GPU's Vulkan driver, or run on the CPU with \
+         --backend flex"
+    )]
+    NoAdapter(String),
+}
+
+impl Backend {
+    const ALL: [(Self, bool); 3] = [
+        (Self::Wgpu, cfg!(feature = "wgpu")),
+        (Self::Ndarray, cfg!(feature = "ndarray")),
+        (Self::Flex, cfg!(feature = "flex")),
+    ];
+
+    /// Those in this build. One that was asked for at build time comes before the default.
+    pub fn built() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(|&(_, is_built)| is_built).map(|(backend, _)| backend)
+    }
+
+    /// The backend that was asked for, or else this build's own.
+    pub(crate) fn choose(asked: Option<Self>) -> Result<Self, DeviceError> {
+        let chosen = Self::built().find(|&backend| asked.is_none_or(|asked| asked == backend));
+        chosen.ok_or(DeviceError::NotBuilt(asked.unwrap_or(Self::Flex)))
+    }
+
+    /// Its name in records and on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Flex => "flex",
+            Self::Ndarray => "ndarray",
+            Self::Wgpu => "wgpu",
+        }
+    }
+
+    /// The backend of this name.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().map(|(backend, _)| backend).find(|backend| backend.name() == name)
+    }
+
+    /// Opens its usual device.
+    pub fn device(self) -> Result<Device, DeviceError> {
+        match self {
+            #[cfg(feature = "flex")]
+            Self::Flex => Ok(Device::flex()),
+            #[cfg(feature = "ndarray")]
+            #[expect(deprecated, reason = "supported for as long as Burn ships it")]
+            Self::Ndarray => Ok(Device::ndarray()),
+            #[cfg(feature = "wgpu")]
+            Self::Wgpu => Device::wgpu_options().init().map_err(|error| DeviceError::NoAdapter(error.to_string())),
+            #[cfg(not(all(feature = "flex", feature = "ndarray", feature = "wgpu")))]
+            _ => Err(DeviceError::NotBuilt(self)),
+        }
+    }
+}

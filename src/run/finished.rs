@@ -1,0 +1,136 @@
+//! A finished run: its record and its files, in memory.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use nonvac_bounds::Subject;
+use nonvac_data::{Inputs, Parameters};
+use nonvac_experiment::{Files, Record, RunFolder, SplitFile, Standalone, Store, StoreError};
+use nonvac_pipeline::Outcome;
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::summary;
+
+/// A run's record, with the weights that it is about. It prints as its summary.
+#[derive(Clone, PartialEq)]
+pub struct FinishedRun {
+    record: Record,
+    files: Files,
+}
+
+impl FinishedRun {
+    pub(super) fn new(outcome: Outcome, standalone: &Standalone) -> Self {
+        let mut files: Files = outcome.files().into_iter().collect();
+        files.insert(Standalone::FILE.to_owned(), serde_json::json!(standalone).to_string().into_bytes());
+        Self { record: outcome.record, files }
+    }
+
+    /// Reads a run's folder. It recomputes each bound from its evidence, and refuses files that are not the run's own.
+    pub fn open(run_dir: impl AsRef<Path>) -> Result<Self> {
+        let (record, files) = RunFolder::read(run_dir.as_ref()).and_then(RunFolder::open).map_err(Error::Unusable)?;
+        Ok(Self { record, files })
+    }
+
+    /// Joins what [`FinishedRun::record`] and [`FinishedRun::files`] gave. Keeping them together is up to the caller.
+    pub fn from_parts(record: Record, files: Files) -> Result<Self> {
+        record.check().map_err(|cause| damaged(&record, Record::FILE, cause))?;
+        Ok(Self { record, files })
+    }
+
+    /// Stores the run in the folder of runs `out`, and returns its own folder.
+    pub fn save(&self, out: impl AsRef<Path>) -> Result<PathBuf> {
+        let store = Store::create(out).map_err(Error::Unusable)?;
+        let files: Vec<_> = self.files.iter().map(|(name, content)| (name.as_str(), content.clone())).collect();
+        store.finish(&self.record, &files).map_err(Error::Write)?;
+        Ok(store.run_dir(&self.record.id))
+    }
+
+    /// The settings, errors and certificates.
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// The content of each file that is stored beside the record.
+    pub fn files(&self) -> &Files {
+        &self.files
+    }
+
+    /// The nets that the run has.
+    pub fn nets(&self) -> Vec<Subject> {
+        Subject::ALL.into_iter().filter(|&net| self.files.contains_key(&file_of(net))).collect()
+    }
+
+    /// The weights of one of them.
+    pub fn net(&self, net: Subject) -> Result<Parameters> {
+        let content = self.files.get(&file_of(net));
+        let content = content.ok_or_else(|| Error::NoSuchNet { wanted: net, present: self.nets() })?;
+        Parameters::from_bytes(content).map_err(|error| damaged(&self.record, &file_of(net), error.to_string()))
+    }
+
+    /// Which training rows were held out, if there was a scout.
+    pub fn split(&self) -> Option<SplitFile> {
+        SplitFile::from_bytes(self.files.get(SplitFile::FILE)?).ok()
+    }
+
+    /// The settings that the pilot of `fit` chose, by dotted key.
+    pub fn chosen(&self) -> Vec<(String, Value)> {
+        let standalone = self.files.get(Standalone::FILE).and_then(|json| serde_json::from_slice(json).ok());
+        standalone.map(|standalone: Standalone| standalone.chosen).unwrap_or_default()
+    }
+
+    /// Reads rows to label, as the training file was read.
+    pub fn read_inputs(&self, path: impl AsRef<Path>) -> Result<Inputs> {
+        Ok(nonvac_data::read_inputs(path, &self.record.layout, &self.record.preprocessing)?)
+    }
+
+    /// The record as JSON. A run of `fit` adds `chosen`, and imported weights add `prefix_rows`.
+    pub fn to_json(&self) -> Value {
+        // Through text, which keeps an f32 as short as it is in the record's file.
+        let text = serde_json::to_string(&self.record).unwrap_or_default();
+        let mut json: Value = serde_json::from_str(&text).unwrap_or_default();
+        if self.record.config.twin.delivered {
+            json["chosen"] = self.chosen().into_iter().collect();
+        }
+        if self.record.is_claimed() {
+            json["prefix_rows"] = self.record.config.coupling.prefix_rows.unwrap_or(0).into();
+            json["format"] = if fits_first_release(&self.record) { 1 } else { Record::FORMAT }.into();
+        }
+        json
+    }
+
+    /// The result in words, a line at a time.
+    pub fn summary(&self) -> Vec<String> {
+        summary::with_choices(&self.record, &self.chosen())
+    }
+}
+
+/// Whether the first release could have certified these weights, so that its scripts read the result rightly.
+fn fits_first_release(record: &Record) -> bool {
+    let config = &record.config;
+    let plain_rows = config.data.unit_length && config.data.scale == 1.0;
+    let usual_kinds =
+        config.certify.kinds.iter().all(|kind| kind.facts().by_default) && config.certify.confidence.is_none();
+    config.model.has_paper_shape() && plain_rows && usual_kinds
+}
+
+fn file_of(net: Subject) -> String {
+    format!("{}.safetensors", net.name())
+}
+
+fn damaged(record: &Record, file: &str, cause: String) -> Error {
+    let place = format!("{file} of run {}", record.id);
+    Error::Unusable(StoreError::Unusable { place, problem: format!("the run is damaged ({cause})") })
+}
+
+impl fmt::Display for FinishedRun {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.summary().join("\n"))
+    }
+}
+
+impl fmt::Debug for FinishedRun {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("FinishedRun").field("record", &self.record).field("files", &self.files.keys()).finish()
+    }
+}

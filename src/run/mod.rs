@@ -1,0 +1,15 @@
+//! One run: training, fitting or certifying a net, storing it, and predicting with it.
+
+mod finished;
+mod imported;
+mod predict;
+mod runner;
+mod single;
+
+pub use nonvac_experiment::{ClassErrors, Curves, Files, Provenance, Record, Run, SplitFile};
+pub use nonvac_pipeline::Claim;
+
+pub use self::finished::FinishedRun;
+pub use self::imported::ClaimFiles;
+pub use self::runner::Runner;
+pub(crate) use self::runner::without_panic;

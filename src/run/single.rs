@@ -1,0 +1,65 @@
+//! The calls that do one run, and write no file.
+
+use std::sync::Arc;
+
+use nonvac_data::Dataset;
+use nonvac_experiment::{Experiment, Run, Standalone};
+use nonvac_pipeline::{Control, Engine, Outcome, Progress};
+use nonvac_sweep::{Cost, Memory};
+use serde_json::Value;
+
+use super::finished::FinishedRun;
+use super::runner::Runner;
+use crate::datasets::Datasets;
+use crate::error::{Error, Result};
+use crate::monitor::Monitor;
+use crate::settings::{IN_MEMORY, Settings};
+
+/// Settings that describe one run, with their data read.
+pub(super) struct Single {
+    pub experiment: Experiment,
+    pub run: Run,
+    pub data: Arc<Dataset>,
+    is_in_memory: bool,
+}
+
+impl Single {
+    pub fn new(runner: &Runner, settings: &Settings, monitor: &Monitor) -> Result<Self> {
+        let (experiment, mut datasets) = (settings.experiment(&runner.activations()?)?, Datasets::new(settings));
+        let plan = datasets.plan(&experiment, monitor)?;
+        let [run] = plan.runs() else { return Err(Error::SeveralRuns(plan.axes().to_vec())) };
+        let (data, is_in_memory) = (datasets.of_run(run, monitor)?, settings.data_in_memory().is_some());
+        Ok(Self { experiment, run: run.clone(), data, is_in_memory })
+    }
+
+    /// Running out of memory would end the caller's whole process.
+    pub fn admit(&self, run: &Run) -> Result<()> {
+        Ok(Memory::here(rayon::current_num_threads()).admit(&Cost::of(run, self.data.stored_values()))?)
+    }
+
+    fn execute(&self, engine: &Engine, run: &Run, monitor: &Monitor) -> Result<Outcome> {
+        self.admit(run)?;
+        Ok(engine.execute(run, &self.data, None, &control(monitor, &monitor.follow(Some(run))))?)
+    }
+
+    pub fn finish(&self, mut outcome: Outcome, chosen: Vec<(String, Value)>) -> FinishedRun {
+        if self.is_in_memory {
+            IN_MEMORY.clone_into(&mut outcome.record.config.data.source);
+        }
+        FinishedRun::new(outcome, &Standalone { facts: self.data.facts(), chosen })
+    }
+}
+
+pub(super) fn control<'a>(monitor: &Monitor<'a>, progress: &'a (dyn Fn(Progress) + Sync)) -> Control<'a> {
+    let usual = Control::default();
+    Control { stop: monitor.stop().unwrap_or(usual.stop), progress, ..usual }
+}
+
+impl Runner {
+    /// Trains the net that `settings` describe, and certifies it. For checkpoints or several runs, use a
+    /// [`Sweep`](crate::sweep::Sweep).
+    pub fn run(&self, settings: &Settings, monitor: &Monitor) -> Result<FinishedRun> {
+        let single = Single::new(self, settings, monitor)?;
+        self.compute(|engine| Ok(single.finish(single.execute(engine, &single.run, monitor)?, Vec::new())))
+    }
+}

@@ -1,0 +1,122 @@
+//! What would help a bound that is vacuous or useless. No setting is recommended that is already on.
+
+use nonvac_bounds::{Certificate, Cost, Kind, Reference, Term};
+use nonvac_data::Named;
+use nonvac_experiment::{OptimiserName, Record};
+
+use super::reading::{Bounds, stopped_short};
+
+pub(super) fn of(record: &Record) -> Vec<String> {
+    let advise = |(kind, certificate): (Kind, &Certificate)| {
+        let (flaw, Cost { term, cost }) = (Bounds::of(record).flaw(certificate)?, certificate.largest_cost()?);
+        let (cause, remedies) = Case { record, kind, certificate, cost }.diagnose(term);
+        Some(format!(
+            "{kind} is {flaw}: the largest part is {term} ({cost:.2}): {cause}; try {}.",
+            remedies.join(", or ")
+        ))
+    };
+    Bounds::of(record).in_order().filter_map(advise).collect()
+}
+
+/// One poor bound, and the size of its largest part.
+struct Case<'a> {
+    record: &'a Record,
+    kind: Kind,
+    certificate: &'a Certificate,
+    cost: f64,
+}
+
+type Remedies = Vec<&'static str>;
+
+/// The remedies whose conditions hold.
+fn those<const COUNT: usize>(remedies: [(bool, &'static str); COUNT]) -> Remedies {
+    remedies.into_iter().filter(|remedy| remedy.0).map(|remedy| remedy.1).collect()
+}
+
+impl Case<'_> {
+    /// The likely cause, and at least one remedy.
+    fn diagnose(&self, term: Term) -> (&'static str, Remedies) {
+        let fits_its_rows = self.record.train_error < self.cost / 2.0;
+        let has_noise = self.certificate.kl().is_some();
+        match term {
+            Term::Errors | Term::Unsure if !fits_its_rows => ("the net errs on many rows", self.learn_more()),
+            Term::Errors if has_noise => ("the net is so far from its prior that its noise is large", self.move_less()),
+            Term::Errors | Term::Unsure => (
+                "the net fits its own rows, but a net that has not seen a row is often wrong or unsure",
+                self.generalise(),
+            ),
+            Term::Kl => ("the net moved far from its prior for so few rows", self.move_less()),
+            Term::Disagreement => ("the net and the prefix net differ on many rows", vec!["a larger coupling.prefix"]),
+            Term::Sampling => ("the loss was estimated from few draws", vec!["more certify.passes"]),
+            Term::Confidence => ("it rests on few rows", self.certify_on_more()),
+            _ => (
+                "the weights are not finite, are huge, or have output rows that coincide or differ widely from the prior's",
+                vec![if self.record.is_claimed() { "other weights" } else { "a lower train.learning_rate" }],
+            ),
+        }
+    }
+
+    fn learn_more(&self) -> Remedies {
+        if self.record.is_claimed() {
+            return vec!["checking that model.activation, model.beta, data.scale and data.unit_length are your net's"];
+        }
+        let (config, has_fixed_epochs) = (&self.record.config, self.record.config.train.has_fixed_epochs());
+        let is_own_data = Named::from_name(&config.data.source).is_none();
+        // `full` does not apply to standardised rows.
+        let may_standardise = is_own_data && !config.data.standardise && self.kind != Kind::Full;
+        those([
+            (config.data.relabel > 0.0, "a lower data.relabel"),
+            (may_standardise, "data.standardise=true"),
+            (is_own_data && !config.data.constant_feature && !config.model.bias, "data.constant_feature=true"),
+            (stopped_short(self.record) || has_fixed_epochs, "more train.max_epochs"),
+            (self.record.converged && !has_fixed_epochs, "a lower train.stop_loss"),
+            (is_own_data && !config.twin.delivered, "`nonvac fit`"),
+            (true, "checking the labels"),
+        ])
+    }
+
+    fn stop_earlier(&self) -> &'static str {
+        if self.record.converged && !self.record.config.train.has_fixed_epochs() {
+            "stopping earlier with a higher train.stop_loss"
+        } else {
+            "stopping earlier with a higher train.stop_loss or fewer train.max_epochs"
+        }
+    }
+
+    fn move_less(&self) -> Remedies {
+        let (config, is_tangent) = (&self.record.config, self.kind == Kind::Tangent);
+        if self.record.is_claimed() {
+            return vec!["training the net from its prior, briefly and gently", "more rows"];
+        }
+        those([
+            (true, self.stop_earlier()),
+            (is_tangent && config.train.optimiser == OptimiserName::Adam, "train.optimiser=sgd"),
+            (is_tangent && config.model.activation == "relu", "model.activation=gelu"),
+            (is_tangent && config.model.depth > 1, "a smaller twin.held_out"),
+            (!config.certify.kinds.contains(&Kind::Tangent), "`tangent` in certify.kinds"),
+            (is_tangent && !config.certify.kinds.contains(&Kind::Twin), "`twin` in certify.kinds"),
+            (true, "more rows"),
+        ])
+    }
+
+    fn generalise(&self) -> Remedies {
+        let (config, is_trained_here) = (&self.record.config, !self.record.is_claimed());
+        let is_from_prefix = self.kind.facts().reference == Reference::Prefix;
+        let has_threshold = self.certificate.evidence.strata().is_some() && config.twin.threshold > Some(0.0);
+        those([
+            (is_trained_here && !config.twin.delivered, self.stop_earlier()),
+            (is_trained_here && is_from_prefix, "a larger coupling.prefix"),
+            (has_threshold, "a lower twin.threshold"),
+            (true, "more rows"),
+        ])
+    }
+
+    fn certify_on_more(&self) -> Remedies {
+        let (reference, is_trained_here) = (self.kind.facts().reference, !self.record.is_claimed());
+        those([
+            (true, if reference == Reference::Nothing { "more test rows" } else { "more rows" }),
+            (is_trained_here && reference == Reference::Prefix, "a smaller coupling.prefix"),
+            (is_trained_here && matches!(reference, Reference::Scout | Reference::Twin), "a larger twin.held_out"),
+        ])
+    }
+}

@@ -1,0 +1,85 @@
+//! A run's result in words, for a person who has not read the paper. Every line is safe to print on a terminal.
+
+mod advice;
+mod certificates;
+mod opening;
+mod reading;
+
+use std::collections::BTreeMap;
+
+use nonvac_bounds::{Certificate, Kind, Subject};
+use nonvac_experiment::wording::{self, count, duration};
+use nonvac_experiment::{Record, one_line};
+use serde_json::Value;
+
+use self::reading::{Bounds, stopped_short};
+
+/// The whole result of a run, a line at a time.
+pub fn of(record: &Record) -> Vec<String> {
+    with_choices(record, &[])
+}
+
+/// `chosen` are the settings that a pilot chose.
+pub(crate) fn with_choices(record: &Record, chosen: &[(String, Value)]) -> Vec<String> {
+    let warnings = |voiding: bool| {
+        let warnings = record.warnings.iter().filter(|text| nonvac_data::voids_bounds(text) == voiding);
+        warnings.map(|text| warning(text)).collect()
+    };
+    joined([
+        opening::what_was_done(record, chosen),
+        warnings(true),
+        certificates::headline(Bounds::of(record)),
+        certificates::table(Bounds::of(record)),
+        certificates::nets(record),
+        certificates::errors_by_class(record),
+        certificates::parts(Bounds::of(record)),
+        certificates::assumptions(record),
+        opening::claim(record),
+        advice::of(record),
+        warnings(false),
+    ])
+}
+
+/// The summary of certificates that belong to no run, such as those of another library's model.
+pub fn of_certificates(certificates: &BTreeMap<Kind, Certificate>, commonest_class_error: Option<f64>) -> Vec<String> {
+    let bounds = Bounds { certificates, commonest_class_error, twin_is_the_net: false };
+    let meaning = |net: Subject| format!("The {} is {}.", net.title(), net.meaning());
+    joined([
+        certificates::headline(bounds),
+        certificates::table(bounds),
+        bounds.subjects().into_iter().map(meaning).collect(),
+        certificates::parts(bounds),
+        vec![certificates::EACH_ALONE.to_owned()],
+    ])
+}
+
+fn joined(paragraphs: impl IntoIterator<Item = Vec<String>>) -> Vec<String> {
+    let paragraphs: Vec<Vec<String>> = paragraphs.into_iter().filter(|lines| !lines.is_empty()).collect();
+    paragraphs.join(&String::new()).iter().map(|line| one_line(line)).collect()
+}
+
+/// A run in one line of a sweep.
+pub fn in_brief(record: &Record) -> String {
+    let is_doubtful = record.warnings.iter().any(|warning| nonvac_data::voids_bounds(warning));
+    let doubt = is_doubtful.then(|| "MAY BE VOID".to_owned());
+    let bounds = Bounds::of(record).in_order().map(|(kind, certificate)| {
+        let star = if wording::assumes_star(certificate) { "⋆" } else { "" };
+        format!("{kind}{star} {}", wording::bound(certificate.bound))
+    });
+    let test = record.test_error.map(|error| format!("test error {error:.3}"));
+    let converged = if stopped_short(record) { " (not converged)" } else { "" };
+    let effort = [count(record.epochs as usize, "epoch") + converged, duration(record.seconds.values().sum())];
+    doubt.into_iter().chain(bounds).chain(test).chain(effort).collect::<Vec<_>>().join(", ")
+}
+
+/// One of a record's warnings. Those that can void its certificates say so first.
+pub fn warning(text: &str) -> String {
+    let start = if nonvac_data::voids_bounds(text) { "WARNING, THE BOUNDS MAY BE VOID" } else { "Warning" };
+    one_line(&format!("{start}: {text}"))
+}
+
+/// The certificate that a run is summed up by. It is the first kind that was asked for in a fixed order, and never
+/// the lowest bound, because the best of several has a lower confidence.
+pub fn headline(record: &Record) -> Option<(Kind, &Certificate)> {
+    Bounds::of(record).in_order().next()
+}

@@ -1,0 +1,170 @@
+//! An experiment in a folder of runs: what is finished, carrying out the rest, and passing it to Slurm.
+
+mod workers;
+
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+use nonvac_bounds::ActivationFacts;
+use nonvac_experiment::export;
+pub use nonvac_experiment::{Entry, Experiment, Exported, Plan, Results, State, Store, Table, TableSpec};
+use nonvac_sweep::slurm::{Request, Submission, Tasks};
+pub use nonvac_sweep::{BadShard, Cost, Memory, Options, Schedule, Shard, slurm};
+
+pub use self::workers::Tally;
+use self::workers::{Task, Workers};
+use crate::datasets::Datasets;
+use crate::error::{Error, Result, StoreError};
+use crate::monitor::{Event, Monitor};
+use crate::run::Runner;
+use crate::settings::Settings;
+
+/// An experiment, and what has been computed for it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Sweep {
+    /// The checked settings.
+    pub experiment: Experiment,
+    /// Their runs.
+    pub plan: Plan,
+    /// The folder of runs.
+    pub store: Store,
+    /// What has become of each run.
+    pub results: Results,
+    datasets: Datasets,
+}
+
+impl Sweep {
+    /// Plans the runs of `settings`, and reads what the folder `out` has of them. It writes nothing.
+    pub fn open(settings: &Settings, out: impl AsRef<Path>, monitor: &Monitor) -> Result<Self> {
+        Self::open_knowing(&nonvac_pipeline::activations(), settings, out.as_ref(), monitor)
+    }
+
+    /// The same, for settings that name one of the runner's own activations.
+    pub fn open_for(runner: &Runner, settings: &Settings, out: impl AsRef<Path>, monitor: &Monitor) -> Result<Self> {
+        Self::open_knowing(&runner.activations()?, settings, out.as_ref(), monitor)
+    }
+
+    /// Like [`Sweep::open`], for showing results. With every setting at its default, it takes the runs in `out` that
+    /// no experiment file describes, such as those of `fit` and `certify`, if there are any.
+    pub fn open_to_show(settings: &Settings, out: impl AsRef<Path>, monitor: &Monitor) -> Result<Self> {
+        let sweep = Self::open(settings, out, monitor)?;
+        if !settings.is_default() {
+            return Ok(sweep);
+        }
+        let finished: Vec<_> = sweep.results.finished().map(|(run, _)| run.clone()).collect();
+        let Some((plan, results)) = Results::of_standalone_runs(&sweep.store, &finished) else { return Ok(sweep) };
+        results.damaged().for_each(|problem| monitor.tell(Event::Warning(problem)));
+        Ok(Self { plan, results, ..sweep })
+    }
+
+    fn open_knowing(known: &[ActivationFacts], settings: &Settings, out: &Path, monitor: &Monitor) -> Result<Self> {
+        let is_empty = |file: &&Path| file.metadata().is_ok_and(|file| file.is_file() && file.len() == 0);
+        if let Some(file) = settings.file().filter(is_empty) {
+            monitor.tell(Event::Warning(&format!("{} is empty, so every setting has its default", file.display())));
+        }
+        let (experiment, mut datasets) = (settings.experiment(known)?, Datasets::new(settings));
+        let plan = datasets.plan(&experiment, monitor)?;
+        if out.exists() && !out.is_dir() {
+            return Err(Error::NotAFolder(out.to_owned()));
+        }
+        let store = Store::open(out);
+        let results = Results::gather(&experiment, &plan, &store).map_err(Error::Unusable)?;
+        results.damaged().for_each(|problem| monitor.tell(Event::Warning(problem)));
+        Ok(Self { experiment, plan, store, results, datasets })
+    }
+
+    /// What each run of the plan takes.
+    pub fn costs(&self) -> Vec<Cost> {
+        self.plan.runs().iter().map(|run| self.datasets.cost(run)).collect()
+    }
+
+    /// Hashes the weights of every finished run. On opening a plan of over 100 runs, only their sizes are checked.
+    pub fn check_weights(&mut self, monitor: &Monitor) {
+        self.check_weights_of(|_| true, monitor);
+    }
+
+    fn check_weights_of(&mut self, is_wanted: impl Fn(usize) -> bool + Sync, monitor: &Monitor) {
+        let problems = self.results.scrutinise(&self.store, is_wanted);
+        problems.iter().for_each(|problem| monitor.tell(Event::Warning(problem)));
+    }
+
+    /// What [`Sweep::run`] would do.
+    pub fn schedule(&mut self, runner: &Runner, options: &Options, monitor: &Monitor) -> Schedule {
+        self.plan.runs().iter().for_each(|run| self.datasets.announce(run, monitor));
+        let costs = self.costs();
+        let in_shard = options.in_shard(self.results.entries(), &costs);
+        self.check_weights_of(|run| in_shard[run] && !options.force, monitor);
+        let jobs = options.jobs.unwrap_or(runner.usual_jobs()).clamp(1, costs.len());
+        // Each job has a thread that waits for its pool, and training starts threads of its own.
+        let memory = Memory::here(2 * jobs * runner.threads_each(jobs));
+        Schedule::new(self.results.entries(), &costs, options, runner.usual_jobs(), memory)
+    }
+
+    /// Does the runs that are not finished, going on from their checkpoints. A run that fails is recorded and counted,
+    /// and the rest go on. Afterwards `results` says what became of each.
+    pub fn run(&mut self, runner: &Runner, options: &Options, monitor: &Monitor) -> Result<Tally> {
+        let Schedule { to_do, settled, wanted_jobs, .. } = self.schedule(runner, options, monitor);
+        let (runs, entries) = (self.plan.runs(), self.results.entries());
+        let mut earlier = Vec::new();
+        for Entry { run, state, .. } in settled.iter().map(|&run| &entries[run]) {
+            if let State::Finished(record) = state {
+                self.datasets.warn_of_other_names(run, record, monitor);
+                earlier.push(&**record);
+            }
+        }
+        if !earlier.is_empty() {
+            monitor.tell(Event::Skipped(&earlier));
+        }
+        let tally = Tally { skipped: earlier.len(), damaged: settled.len() - earlier.len(), ..Tally::default() };
+        if to_do.is_empty() {
+            return Ok(tally);
+        }
+
+        let store = Store::create(self.store.dir()).map_err(Error::Unusable)?;
+        let engine = runner.engine()?;
+        let data = self.datasets.of_runs(to_do.iter().map(|&run| &runs[run]), monitor)?;
+        let task = |(&position, data): (&usize, _)| {
+            let run = &runs[position];
+            Task { position, run, data, cost: self.datasets.cost(run), label: self.results.label(run) }
+        };
+        let tasks: Vec<Task> = to_do.iter().zip(data).map(task).collect();
+        let own_stop = AtomicBool::new(false);
+        let stop = monitor.stop().unwrap_or(&own_stop);
+        let workers = Workers { runner, engine: &engine, store: &store, options, monitor, stop };
+        let outcomes = workers.carry_out(&tasks, wanted_jobs)?;
+        let tally = tally.counting(&outcomes);
+        for (task, outcome) in tasks.iter().zip(outcomes) {
+            self.results.settle(task.position, workers::state_of(outcome));
+        }
+        let was_stopped_from_outside = tally.left > 0 && !(options.fail_fast && tally.failed > 0);
+        if was_stopped_from_outside { Err(Error::Interrupted) } else { Ok(tally) }
+    }
+
+    /// Merges the finished runs into the experiment's results file.
+    pub fn export(&mut self, monitor: &Monitor) -> Result<Exported> {
+        self.check_weights(monitor);
+        let path = self.experiment.results().ok_or(Error::NoResultsFile)?;
+        export(&self.results, path).map_err(|error| match error {
+            StoreError::NotResults { .. } => Error::Unusable(error),
+            _ => Error::Write(error),
+        })
+    }
+
+    /// Checks the data, and writes Slurm scripts for the runs that are left. `None` if there are none.
+    pub fn write_scripts(
+        &mut self,
+        request: &Request,
+        options: &Options,
+        monitor: &Monitor,
+    ) -> Result<Option<Submission>> {
+        let tasks = Tasks::new(&self.results, &self.costs(), options, request.tasks);
+        if tasks.runs.is_empty() {
+            return Ok(None);
+        }
+        // Compute nodes often have no network, and bad data should not wait in a queue to be found.
+        self.datasets.of_runs(tasks.runs.iter().map(|&run| &self.plan.runs()[run]), monitor)?;
+        let store = Store::create(self.store.dir()).map_err(Error::Unusable)?;
+        Ok(Some(Submission::write(&self.experiment, self.plan.compared(), &store, tasks, request)?))
+    }
+}

@@ -1,0 +1,150 @@
+//! Carrying out runs side by side. One run's failure is reported at once, and the rest go on.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+
+use nonvac_data::Dataset;
+use nonvac_experiment::wording::count;
+use nonvac_experiment::{Record, Run, State, Store};
+use nonvac_pipeline::{Control, Engine};
+use nonvac_sweep::{Cost, Memory, Options};
+use rayon::ThreadPool;
+
+use crate::error::{Error, Result};
+use crate::monitor::{Event, Monitor};
+use crate::run::{Runner, without_panic};
+
+/// What became of the runs of one call.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Tally {
+    /// Runs that were finished before.
+    pub skipped: usize,
+    /// Runs that were finished now.
+    pub finished: usize,
+    /// Runs that failed.
+    pub failed: usize,
+    /// Those among them that were refused as bad input.
+    pub refused: usize,
+    /// Runs that `fail_fast` left unfinished.
+    pub left: usize,
+    /// Damaged runs, which were left alone.
+    pub damaged: usize,
+}
+
+impl Tally {
+    pub(super) fn counting(mut self, outcomes: &[Result<Record>]) -> Self {
+        for outcome in outcomes {
+            match outcome {
+                Ok(_) => self.finished += 1,
+                Err(Error::Interrupted) => self.left += 1,
+                Err(error) => {
+                    self.failed += 1;
+                    self.refused += usize::from(error.is_bad_input());
+                }
+            }
+        }
+        self
+    }
+
+    /// What went wrong, if some run has no result.
+    pub fn problem(&self) -> Option<String> {
+        let Self { finished, failed, left, damaged, .. } = *self;
+        let problems = [
+            (failed, format!("{failed} of {} failed", count(finished + failed + left, "run"))),
+            (left, format!("--fail-fast left {left} unfinished")),
+            (damaged, format!("{} damaged; --force replaces such runs", count(damaged, "run"))),
+        ];
+        let problems: Vec<String> = problems.into_iter().filter(|pair| pair.0 > 0).map(|pair| pair.1).collect();
+        (!problems.is_empty()).then(|| problems.join("; "))
+    }
+}
+
+pub(super) fn state_of(outcome: Result<Record>) -> State {
+    match outcome {
+        Ok(record) => State::Finished(record.into()),
+        Err(Error::Interrupted) => State::ToDo,
+        Err(error) => State::Failed(error.to_string()),
+    }
+}
+
+pub(super) struct Task<'a> {
+    pub position: usize,
+    pub run: &'a Run,
+    pub data: Arc<Dataset>,
+    pub cost: Cost,
+    pub label: String,
+}
+
+pub(super) struct Workers<'a> {
+    pub runner: &'a Runner,
+    pub engine: &'a Engine,
+    pub store: &'a Store,
+    pub options: &'a Options,
+    pub monitor: &'a Monitor<'a>,
+    pub stop: &'a AtomicBool,
+}
+
+impl Workers<'_> {
+    /// Starts the tasks in order, and returns the outcome of each.
+    pub fn carry_out(&self, tasks: &[Task], wanted_jobs: usize) -> Result<Vec<Result<Record>>> {
+        // Measured only now, when the data is in memory.
+        let memory = Memory::here(2 * wanted_jobs * self.runner.threads_each(wanted_jobs));
+        let jobs = memory.jobs_that_fit(tasks.iter().map(|task| &task.cost), wanted_jobs);
+        if jobs < wanted_jobs {
+            let (free, runs) = (memory.free() / 1e9, count(jobs, "run"));
+            self.monitor
+                .tell(Event::Note(&format!("{free:.1} GB of free memory holds {runs} at a time, not {wanted_jobs}.")));
+        }
+        let pools: Vec<ThreadPool> = (0..jobs).map(|_| self.runner.pool(jobs)).collect::<Result<_>>()?;
+        self.monitor
+            .tell(Event::Scheduled { runs: tasks.len(), work: tasks.iter().map(|task| task.cost.seconds).sum() });
+
+        let outcomes: Vec<OnceLock<Result<Record>>> = tasks.iter().map(|_| OnceLock::new()).collect();
+        let next = AtomicUsize::new(0);
+        let work = |pool: &ThreadPool| {
+            while !self.stop.load(Ordering::SeqCst) {
+                let index = next.fetch_add(1, Ordering::SeqCst);
+                let Some(task) = tasks.get(index) else { break };
+                self.report(task, outcomes[index].get_or_init(|| pool.install(|| self.attempt(task, &memory))));
+            }
+        };
+        thread::scope(|scope| {
+            // A job whose thread cannot start leaves its share to the others.
+            pools[1..].iter().for_each(|pool| drop(thread::Builder::new().spawn_scoped(scope, || work(pool))));
+            work(&pools[0]);
+        });
+        Ok(outcomes.into_iter().map(|outcome| outcome.into_inner().unwrap_or(Err(Error::Interrupted))).collect())
+    }
+
+    fn attempt(&self, Task { run, data, cost, .. }: &Task, memory: &Memory) -> Result<Record> {
+        // Another process that shares the folder may have got here first.
+        if let Some(State::Finished(record)) = (!self.options.force).then(|| self.store.state(&run.id)) {
+            return Ok(*record);
+        }
+        memory.admit(cost)?;
+        let control = Control {
+            force: self.options.force,
+            checkpoint_every: self.options.checkpoint_every,
+            stop: self.stop,
+            progress: &self.monitor.follow(Some(run)),
+            ..Control::default()
+        };
+        without_panic(|| Ok(self.engine.run(run, data, self.store, &control)?))
+    }
+
+    fn report(&self, Task { run, label, cost, .. }: &Task, outcome: &Result<Record>) {
+        self.monitor.tell(Event::Ended { run, label, work: cost.seconds, outcome: outcome.as_ref() });
+        let Some(error) = outcome.as_ref().err().filter(|error| !matches!(error, Error::Interrupted)) else { return };
+        if let Err(unsaved) = self.store.fail(run, &error.to_string()) {
+            self.monitor.tell(Event::Warning(&format!("the failure was not recorded: {unsaved}")));
+        }
+        if let State::Finished(_) = self.store.state(&run.id) {
+            self.monitor.tell(Event::Note(&format!("The earlier result of run {} is still in its folder.", run.id)));
+        }
+        if self.options.fail_fast {
+            self.stop.store(true, Ordering::SeqCst);
+        }
+    }
+}
