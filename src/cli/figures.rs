@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use nonvac_plot::{PlotError, draw_figures, write_report};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use nonvac_plot::{FigureFormat, PlotError, draw_figures_as, write_report};
 
 use super::failure::{Failure, Outcome};
 use super::selection::Selection;
@@ -19,12 +20,30 @@ pub(super) struct Args {
     pub to: PathBuf,
 }
 
-impl Args {
-    pub fn plot(self) -> Outcome {
-        let Sweep { experiment, results, .. } = self.selection.read()?;
-        print_lines(draw_figures(&experiment, &results, &self.to)?.iter().map(|path| path.display().to_string()))
-    }
+#[derive(clap::Args)]
+pub(super) struct PlotArgs {
+    #[command(flatten)]
+    place: Args,
+    /// The kinds of file to write
+    #[arg(long, value_delimiter = ',', default_value = "svg,png,pdf", value_parser = format_parser())]
+    format: Vec<FigureFormat>,
+}
 
+fn format_parser() -> impl TypedValueParser<Value = FigureFormat> {
+    let formats = || FigureFormat::ALL.iter().copied();
+    PossibleValuesParser::new(formats().map(FigureFormat::extension))
+        .try_map(move |name| formats().find(|format| format.extension() == name).ok_or("there is no such format"))
+}
+
+impl PlotArgs {
+    pub fn plot(self) -> Outcome {
+        let Sweep { experiment, results, .. } = self.place.selection.read()?;
+        let paths = draw_figures_as(&experiment, &results, &self.place.to, &self.format)?;
+        print_lines(paths.iter().map(|path| path.display().to_string()))
+    }
+}
+
+impl Args {
     pub fn report(self) -> Outcome {
         let Sweep { experiment, results, .. } = self.selection.read()?;
         print_lines([write_report(&experiment, &results, &self.to)?.display().to_string()])

@@ -47,7 +47,7 @@ enum Command {
     /// Tabulate the finished runs
     Table(table::Args),
     /// Draw the experiment's figures as SVG and PNG
-    Plot(figures::Args),
+    Plot(figures::PlotArgs),
     /// Write one HTML page with the figures, tables and curves
     Report(figures::Args),
     /// Recompute a run's certificates from its weights and data, by independent code

@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nonvac_bounds::Kind;
-use nonvac_experiment::Table;
+use nonvac_experiment::{Table, TableSpec};
 
 use super::failure::{Failure, Outcome};
 use super::selection::Selection;
@@ -19,12 +19,27 @@ pub(super) struct Args {
     /// Show the best run for each data set, activation and momentum, beside the bound that pays for the choice
     #[arg(long)]
     best: bool,
-    /// The certificate that --best ranks by [default: coupled]
+    /// The certificate that --best ranks by [default: tangent if it was asked for, else coupled]
     #[arg(long, value_name = "KIND", requires = "best", value_parser = kind_parser())]
     by: Option<Kind>,
+    /// Show only these columns, in this order, such as model.width,tangent,test_error
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    columns: Vec<String>,
+    /// Your own name for a column or for a setting's value, such as tangent=Bound or data.source=spam.csv=Spambase
+    #[arg(long, value_name = "THING=TEXT", value_parser = name_parser)]
+    name: Vec<(String, String)>,
+    /// The words above a Markdown or LaTeX table
+    #[arg(long, value_name = "TEXT")]
+    caption: Option<String>,
+    /// The label of a LaTeX table
+    #[arg(long, requires = "caption")]
+    label: Option<String>,
+    /// Use the rules of LaTeX's package booktabs
+    #[arg(long)]
+    booktabs: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
     Md,
     Csv,
@@ -37,15 +52,23 @@ fn kind_parser() -> impl TypedValueParser<Value = Kind> {
         .try_map(|name| serde_json::from_value::<Kind>(name.into()))
 }
 
+fn name_parser(text: &str) -> Result<(String, String), &'static str> {
+    let (thing, name) = text.rsplit_once('=').ok_or("write the column, an equals sign, and its new name")?;
+    Ok((thing.to_owned(), name.to_owned()))
+}
+
 impl Args {
     pub fn execute(self) -> Outcome {
-        let selected = self.selection.read()?;
-        let is_planned = |kind| selected.plan.runs().iter().any(|run| run.config.certify.kinds.contains(&kind));
-        if let Some(kind) = self.by.filter(|&kind| !is_planned(kind)) {
-            return Err(Failure::BadInput(format!("--by {kind}: no run of this experiment has that certificate")));
+        let Self { selection, format, best, by, columns, name, caption, label, booktabs } = self;
+        if (booktabs || label.is_some()) && format != Format::Latex {
+            return Err(Failure::bad_input("--booktabs and --label need --format latex"));
         }
-        let table = if self.best { Table::best(&selected.results, self.by) } else { Table::means(&selected.results) };
-        print(&match self.format {
+        if caption.is_some() && matches!(format, Format::Csv | Format::Json) {
+            return Err(Failure::bad_input("--caption needs --format md or latex"));
+        }
+        let spec = TableSpec { best, by, columns, names: name.into_iter().collect(), caption, label, booktabs };
+        let table = Table::of(&selection.read()?.results, &spec).map_err(Failure::bad_input)?;
+        print(&match format {
             Format::Md => table.to_markdown(),
             Format::Csv => table.to_csv(),
             Format::Json => table.to_json(),

@@ -8,7 +8,7 @@ use crate::markdown::table;
 use crate::repository::Repository;
 
 /// The phases whose time grows with the number of epochs.
-const EPOCH_PHASES: [&str; 4] = ["train", "replay", "scout", "twin"];
+const EPOCH_PHASES: [&str; 4] = ["train", "replay", "train_scout", "train_twin"];
 /// A run on another task counts as far off as one with this many times the width.
 const OTHER_TASK: f64 = 1000.0;
 

@@ -6,7 +6,7 @@ use nonvac_bounds::round_up;
 use serde_json::{Map, Value, json};
 
 use super::{Cell, Spread, Table};
-use crate::text::{one_line, plain, spreadsheet_text};
+use crate::text::{one_line, plain, safe_json, spreadsheet_text};
 
 impl Table {
     /// A Markdown table, aligned so that it also reads well as it is.
@@ -67,7 +67,7 @@ impl Table {
     /// An object with `rows`, named as in the CSV form, and `notes`. The warnings in `void` lead the notes too.
     pub fn to_json(&self) -> String {
         let rows: Vec<Map<_, _>> = self.rows.iter().map(|row| self.fields(row).into_iter().collect()).collect();
-        format!("{:#}\n", json!({ "rows": rows, "void": self.void, "notes": self.void_and_notes() }))
+        safe_json(&format!("{:#}\n", json!({ "rows": rows, "void": self.void, "notes": self.void_and_notes() })))
     }
 
     /// A name that two fields of the CSV and JSON forms would share, so that one would be lost.
