@@ -8,7 +8,7 @@ use nonvac_experiment::wording::count;
 use nonvac_experiment::{Record, RunFolder};
 use nonvac_pipeline::{Engine, Kernels, Retrain};
 pub use nonvac_verify::{Check, Verdict};
-use nonvac_verify::{Request, fresh_seed};
+use nonvac_verify::{Findings, Request, Training, fresh_seed};
 
 use crate::device::Backend;
 use crate::error::{Error, Result};
@@ -96,7 +96,8 @@ pub fn verify(run_dir: impl AsRef<Path>, options: &Options, monitor: &Monitor) -
     let data = options.dataset.clone().map_or_else(|| load(record, options, monitor).map(Arc::new), Ok)?;
     let seed = options.seed.unwrap_or_else(fresh_seed);
     let recomputed = without_panic(|| recompute(run_dir, record, &data, options.replay, seed, monitor));
-    let mut checks = if monitor.is_stopped() { Err(Error::Interrupted) } else { recomputed }?;
+    let Findings { mut checks, warnings: found } =
+        if monitor.is_stopped() { Err(Error::Interrupted) } else { recomputed }?;
 
     for (file, outcome) in folder.hashes() {
         let (verdict, detail) = match outcome {
@@ -108,7 +109,7 @@ pub fn verify(run_dir: impl AsRef<Path>, options: &Options, monitor: &Monitor) -
         checks.push(check);
     }
     let mut warnings = record.warnings.clone();
-    let found = Task::new(data, &record.config.preparation()).map(|task| task.warnings()).unwrap_or_default();
+
     warnings.extend(found.into_iter().filter(|warning| !record.warnings.contains(warning)));
     Ok(Verification { id: record.id.clone(), checks, seed, warnings, on_trust: on_trust(record, options.replay) })
 }
@@ -120,16 +121,16 @@ fn recompute(
     replay: bool,
     seed: u64,
     monitor: &Monitor,
-) -> Result<Vec<Check>> {
+) -> Result<Findings> {
     let runner = runner_like(&record.provenance.backend)?;
     let (tuned, plain) = (runner.engine()?, runner.kernels(Kernels::Plain).engine()?);
-    let train = |engine: &Engine, task: &Task, epochs| {
-        if monitor.is_stopped() {
-            return Err(Error::Interrupted.to_string());
-        }
-        let net =
-            engine.retrain(&record.config, task, Retrain::Prefix { epochs }).map_err(|error| error.to_string())?;
-        net.into_weights().ok_or_else(|| "the net is not of the paper's shape".to_owned())
+    let train = |engine: &Engine, task: &Task, training: Training| {
+        let what = match training {
+            Training::Init => Retrain::Init,
+            Training::Prefix { epochs } => Retrain::Prefix { epochs },
+            Training::Weighted { weights, epochs } => Retrain::Weighted { weights, epochs },
+        };
+        engine.retrain(&record.config, task, what).map_err(|error| error.to_string())
     };
     Ok(nonvac_verify::verify(&Request {
         run_dir,
@@ -137,9 +138,10 @@ fn recompute(
         data: data.clone(),
         replay,
         seed,
-        trainers: [&|task, epochs| train(&tuned, task, epochs), &|task, epochs| train(&plain, task, epochs)],
+        trainers: [&|task, what| train(&tuned, task, what), &|task, what| train(&plain, task, what)],
         same_arithmetic: tuned.made(&record.provenance),
         progress: &|check| monitor.tell(Event::Checked(check)),
+        stop: &|| monitor.is_stopped(),
     })?)
 }
 

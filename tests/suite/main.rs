@@ -18,3 +18,4 @@ mod sweep_faults;
 mod sweep_submit;
 mod units;
 mod verify;
+mod verify_support;

@@ -5,98 +5,9 @@ use std::fs;
 use nonvac_bounds::{Evidence, Kind};
 use nonvac_data::Weights;
 use nonvac_experiment::{Record, Run};
-use rand::rngs::StdRng;
-use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox};
-
-const SETTINGS: &str = "data.source = 'train.csv'\ndata.test = 'test.csv'\nmodel.width = 12\n\
-                        train.batch_size = 70\ntrain.stop_loss = 0.0\ntrain.max_epochs = 12\n";
-
-/// Three classes that overlap, so that no count is zero.
-fn overlapping(rows: usize, seed: u64) -> String {
-    let mut random = StdRng::seed_from_u64(seed);
-    let row = |_| {
-        let class = random.random_range(0..3);
-        let value = |feature| f64::from(feature % 3 == class) + 0.45 * random.sample::<f64, _>(StandardNormal);
-        (0..6).map(value).map(|value| format!("{value:.4},")).collect::<String>() + &format!("{class}\n")
-    };
-    "a,b,c,d,e,f,label\n".to_owned() + &(0..rows).map(row).collect::<String>()
-}
-
-/// A finished run, in the folder `run`.
-struct Stored {
-    sandbox: Sandbox,
-    record: Record,
-}
-
-impl Stored {
-    fn new(options: &str) -> Self {
-        let sandbox = Sandbox::new();
-        for (name, rows, seed) in [("train.csv", 1500, 1), ("test.csv", 400, 2), ("more.csv", 300, 3)] {
-            sandbox.write(name, overlapping(rows, seed));
-        }
-        sandbox.write("e.toml", SETTINGS);
-        let id = sandbox.nonvac(&format!("run e.toml --json {options}")).exits(0).json_lines()[0]["id"].take();
-        fs::rename(sandbox.path("runs").join(id.as_str().unwrap()), sandbox.path("run")).unwrap();
-        Self { record: Record::read(&sandbox.path("run")).unwrap(), sandbox }
-    }
-
-    fn verify(&self, options: &str) -> Ran {
-        self.sandbox.nonvac(&format!("verify run --seed 7 {options}"))
-    }
-
-    /// Stores the honest record with one change.
-    fn change_record(&self, change: impl FnOnce(&mut Record)) -> &Self {
-        let mut record = self.record.clone();
-        change(&mut record);
-        self.sandbox.write("run/record.json", serde_json::to_vec(&record).unwrap());
-        self
-    }
-
-    /// The same, with the bound and its breakdown made to follow from the changed evidence.
-    fn change_evidence(&self, kind: Kind, change: impl FnOnce(&mut Evidence)) -> &Self {
-        self.change_record(|record| {
-            let mut evidence = record.certificates[&kind].evidence.clone();
-            change(&mut evidence);
-            assert_ne!(evidence, record.certificates[&kind].evidence);
-            record.certificates.insert(kind, evidence.certify());
-        })
-    }
-
-    fn change_weights(&self, role: &str, change: impl FnOnce(&mut Weights)) -> &Self {
-        let name = format!("run/{role}.safetensors");
-        let mut weights = Weights::read(self.sandbox.path(&name)).unwrap();
-        change(&mut weights);
-        self.sandbox.write(&name, weights.to_safetensors());
-        self
-    }
-
-    /// Exactly these terms fail.
-    #[track_caller]
-    fn fails_on(&self, terms: &str) {
-        self.verify("").exits(1).notes(&format!("fails on {terms} (--seed 7)"));
-    }
-}
-
-/// Changes a certificate as a text editor would, since its type is read-only.
-fn edit(record: &mut Record, kind: Kind, change: impl FnOnce(&mut Value)) {
-    let mut certificate = json!(record.certificates[&kind]);
-    change(&mut certificate);
-    record.certificates.insert(kind, serde_json::from_value(certificate).unwrap());
-}
-
-/// Applies `$change` to the fields of one variant of the evidence.
-macro_rules! within {
-    ($variant:ident, $fields:ident => $change:expr) => {
-        |evidence: &mut Evidence| match evidence {
-            Evidence::$variant($fields) => $change,
-            other => panic!("{other:?}"),
-        }
-    };
-}
+use crate::verify_support::{Stored, edit, overlapping, within};
 
 #[test]
 fn honest_runs_pass_and_are_replayed_in_f64() {
@@ -152,6 +63,13 @@ fn a_changed_record_fails() {
     stored.change_record(|record| record.test_error = Some(0.0)).fails_on("record.test_error");
     stored.change_record(|record| record.prior_epoch = Some(4001)).fails_on("prior.epoch");
     stored.change_record(|record| record.classes.reverse()).fails_on("data.classes");
+    let reverse_columns = |record: &mut Record| {
+        let mut layout = json!(record.layout);
+        layout["columns"].as_array_mut().unwrap().reverse();
+        record.layout = serde_json::from_value(layout).unwrap();
+    };
+    stored.change_record(reverse_columns).fails_on("data.layout");
+    stored.verify("").exits(1).notes("fails on data.layout");
     let borrow = |record: &mut Record| {
         record.certificates.insert(Kind::Margin, record.certificates[&Kind::Holdout].clone());
     };
@@ -213,6 +131,7 @@ fn changed_weights_fail() {
 #[test]
 fn only_the_replay_finds_a_prior_that_saw_the_bound_set() {
     let stored = Stored::new("--set certify.kinds=['holdout'] --set data.order=file");
+    stored.verify("").exits(0).prints("taken on trust");
     let net = Weights::read(stored.sandbox.path("run/net.safetensors")).unwrap();
     stored.change_weights("prior", |prior| *prior = net);
     // The record is made to agree with the swapped weights.
@@ -224,8 +143,8 @@ fn only_the_replay_finds_a_prior_that_saw_the_bound_set() {
         record.certificates.insert(Kind::Holdout, Evidence::Holdout(evidence).certify());
         record.prior_test_error = record.test_error;
     });
-    stored.verify("").exits(0).prints("taken on trust");
-    stored.verify("--replay").exits(1).notes("fails on prior.replay (");
+    assert_eq!(stored.failures(""), "");
+    assert_eq!(stored.failures("--replay"), "prior.replay");
 }
 
 /// The stored net's errors on the bound set.
@@ -234,7 +153,7 @@ fn errors_of(stored: &Stored, task: &nonvac_data::Task) -> u64 {
     let dot = |a: &[f32], b: &[f64]| a.iter().zip(b).map(|(a, b)| f64::from(*a) * b).sum::<f64>();
     let rows = task.bound_set().rows().clone();
     let errs = |&row: &usize| {
-        let x = rows.inputs().unit_row_f64(row);
+        let x = rows.inputs().row_f64(row);
         let gelu = |a: f64| a * (1.0 + libm::erf(a / 2_f64.sqrt())) / 2.0;
         let hidden: Vec<f64> = net.u.chunks(net.features).map(|u| gelu(5.0 * dot(u, &x))).collect();
         let scores: Vec<f64> = net.v.chunks(net.width).map(|v| dot(v, &hidden)).collect();
@@ -253,9 +172,9 @@ fn a_chaotic_run_rests_on_the_products_own_replay() {
         let stored = Stored::new(&format!("{chaos} --kernels {kernels}"));
         stored.verify("--replay").exits(0).prints("rests on nonvac's own replay");
         stored.change_weights("prior", |prior| prior.u[0] = prior.u[0].next_up());
-        stored.verify("--replay").exits(1).notes("fails on prior.replay (");
+        assert_eq!(stored.failures("--replay"), "prior.replay");
         stored.change_record(|record| record.provenance.device = "another".to_owned());
-        stored.verify("--replay").exits(2).notes("cannot judge prior.replay");
+        stored.verify("--replay").prints("?     prior.replay");
     }
 }
 
@@ -291,7 +210,8 @@ fn a_label_changed_with_its_hash_fails_on_the_counts() {
 fn a_term_at_its_worst_passes_only_with_a_vacuous_bound() {
     let stored = Stored::new("");
     let give_up = within!(Margin, e => (e.kl, e.r, e.stochastic_error) = (f64::NAN, f64::INFINITY, 1.0));
-    stored.change_evidence(Kind::Margin, give_up).verify("").exits(0).prints("worst");
+    stored.change_evidence(Kind::Margin, give_up).verify("").prints("worst");
+    assert_eq!(stored.failures(""), "");
     let hide = |record: &mut Record| edit(record, Kind::Margin, |margin| margin["kl"] = json!(f64::MAX));
     stored.change_record(hide).fails_on("margin.bound, margin.breakdown");
 }
@@ -299,17 +219,22 @@ fn a_term_at_its_worst_passes_only_with_a_vacuous_bound() {
 #[test]
 fn the_noise_is_new_unless_a_seed_is_given() {
     let stored = Stored::new("--set certify.kinds=['coupled']");
-    assert_eq!(stored.verify("").exits(0).stdout, stored.verify("").exits(0).stdout);
-    let [first, second] = [(); 2].map(|()| stored.sandbox.nonvac("verify run").stdout);
-    assert_ne!(first, second);
+    // The last line names the seed, so only the sampled losses show whether it was used.
+    let sampled = |options: &str| {
+        let printed = stored.sandbox.nonvac(&format!("verify run {options}")).exits(0).stdout;
+        printed.lines().filter(|line| line.contains("coupled.stochastic_")).collect::<String>()
+    };
+    assert_eq!(sampled("--seed 7"), sampled("--seed 7"));
+    assert_ne!(sampled("--seed 7"), sampled("--seed 8"));
+    assert_ne!(sampled(""), sampled(""));
 }
 
 #[test]
 fn what_cannot_be_checked_is_bad_input() {
     let stored = Stored::new("");
     stored.sandbox.nonvac("verify nowhere").exits(2).notes("nowhere");
-    stored.change_record(|record| record.config.model.activation = "tanh\u{1b}".to_owned());
-    stored.verify("").exits(2).notes("cannot verify the activation \"tanh").notes("gelu and shel");
+    stored.change_record(|record| record.config.model.activation = "swish\u{1b}".to_owned());
+    stored.verify("").exits(2).notes("cannot verify the activation \"swish").notes("relu and tanh");
     fs::remove_file(stored.sandbox.path("run/prior.safetensors")).unwrap();
     stored.change_record(|_| {}).verify("").exits(2).notes("prior.safetensors");
 }

@@ -1,18 +1,26 @@
-//! The two activations, with their stochastic and sharpened units.
+//! The activations with their minorants, and the stochastic and sharpened units of the paper's two.
 
 use std::f64::consts::{PI, SQRT_2};
 
+use nonvac_bounds::Minorant;
 use rand::rngs::StdRng;
+use rand_distr::{Distribution, StandardNormal};
 
-use crate::sampling::normal;
+pub const ONLY_THE_PAPERS: &str = "the theorem was refused for any activation but gelu and shel";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activation {
     Gelu,
     Shel,
+    Relu,
+    Tanh,
 }
 
-fn cdf(x: f64) -> f64 {
+pub fn normal(noise: &mut StdRng) -> f64 {
+    StandardNormal.sample(noise)
+}
+
+pub fn cdf(x: f64) -> f64 {
     libm::erfc(-x / SQRT_2) / 2.0
 }
 
@@ -25,6 +33,8 @@ impl Activation {
         match name {
             "gelu" => Some(Self::Gelu),
             "shel" => Some(Self::Shel),
+            "relu" => Some(Self::Relu),
+            "tanh" => Some(Self::Tanh),
             _ => None,
         }
     }
@@ -34,6 +44,14 @@ impl Activation {
         match self {
             Self::Gelu => a * cdf(a),
             Self::Shel => libm::erf(a),
+            Self::Relu => {
+                if a < 0.0 {
+                    0.0
+                } else {
+                    a
+                }
+            }
+            Self::Tanh => a.tanh(),
         }
     }
 
@@ -42,6 +60,28 @@ impl Activation {
         match self {
             Self::Gelu => cdf(a) + a * pdf(a),
             Self::Shel => 2.0 * libm::exp(-a * a) / PI.sqrt(),
+            Self::Relu => f64::from(a > 0.0),
+            Self::Tanh => a.cosh().powi(-2),
+        }
+    }
+
+    /// The name under which the tangent certificate declares its Λ and its grid of q.
+    pub fn declared(self) -> Minorant {
+        match self {
+            Self::Gelu => Minorant::Gelu,
+            Self::Shel => Minorant::Erf,
+            Self::Relu => Minorant::Relu,
+            Self::Tanh => Minorant::Tanh,
+        }
+    }
+
+    /// g and e, with c·(φ(a + δ) − φ(a)) ≥ gδ − `bend`·δ² − e for every δ.
+    pub fn minorant(self, c: f64, a: f64, bend: f64) -> (f64, f64) {
+        if self == Self::Relu && c < 0.0 {
+            let w = -c / (4.0 * bend);
+            (c * (0.5 + a / (2.0 * w)).clamp(0.0, 1.0), -c * (w - a.abs()).max(0.0).powi(2) / (4.0 * w))
+        } else {
+            (c * self.slope(a), 0.0)
         }
     }
 
@@ -50,6 +90,7 @@ impl Activation {
         match self {
             Self::Gelu => 2,
             Self::Shel => 1,
+            Self::Relu | Self::Tanh => unreachable!("{ONLY_THE_PAPERS}"),
         }
     }
 
@@ -60,6 +101,7 @@ impl Activation {
             Self::Gelu if projection + normal(noise) / beta > 0.0 => projection + sigma_u * normal(noise),
             Self::Gelu => 0.0,
             Self::Shel => (projection + normal(noise) / (beta * SQRT_2)).signum(),
+            Self::Relu | Self::Tanh => unreachable!("{ONLY_THE_PAPERS}"),
         }
     }
 
@@ -71,6 +113,7 @@ impl Activation {
                 a * cdf(a / b) - s * s / b * pdf(a / b)
             }
             Self::Shel => libm::erf(a / (1.0 - 2.0 * s * s).sqrt()),
+            Self::Relu | Self::Tanh => unreachable!("{ONLY_THE_PAPERS}"),
         }
     }
 
@@ -82,6 +125,7 @@ impl Activation {
                 cdf(u) + u * pdf(u) / (1.0 - s * s)
             }
             Self::Shel => 2.0 / (PI * (1.0 - 2.0 * s * s)).sqrt(),
+            Self::Relu | Self::Tanh => unreachable!("{ONLY_THE_PAPERS}"),
         }
     }
 }

@@ -1,41 +1,69 @@
 //! One certificate: whether its theorem applies, its evidence, and what it concludes from that.
 
-use nonvac_bounds::{Certificate, Evidence, Kind};
-use nonvac_data::{Rows, Task};
-use nonvac_experiment::CertifyConfig;
+use nonvac_bounds::{Certificate, Evidence, Kind, Reference};
+use nonvac_data::Task;
+use nonvac_experiment::Record;
 
 use crate::activation::Activation;
 use crate::checks::Checks;
-use crate::counts::{check_disagreement, check_holdout};
+use crate::counts::{check_disagreement, check_errors, check_holdout};
+use crate::files::Nets;
+use crate::given::Given;
 use crate::margin::check_margin;
-use crate::net::Net;
 use crate::paper::{check_sampled, check_vote};
+use crate::request::Request;
+use crate::strata::Division;
+use crate::tangent::check_tangent;
 
 /// The formulae are the same on both sides, so only another machine's last digits can differ.
 const FORMULA_TOLERANCE: f64 = 1e-12;
 
-/// What a certificate must follow from. None of it is taken from the certificate.
-pub struct Given<'a> {
+const WRONG_THEOREM: &str = "the stored theorem does not give this kind of certificate for this net";
+
+/// All that was read and checked before the certificates.
+#[derive(Clone, Copy)]
+pub struct Stored<'a> {
+    pub request: &'a Request<'a>,
     pub task: &'a Task,
-    pub certify: &'a CertifyConfig,
-    pub net: &'a Net,
-    /// The initialisation for `full`, and otherwise the prefix net.
-    pub prior: &'a Net,
-    /// The rows that `prior` has not seen.
-    pub rows: &'a Rows,
-    /// The declared candidates for `prior`.
-    pub candidates: u64,
-    pub made_on_gpu: bool,
-    pub seed: u64,
+    pub nets: &'a Nets,
+    pub division: Option<&'a Division>,
 }
 
-pub fn check_certificate(checks: Checks, kind: Kind, stored: &Certificate, given: &Given) {
-    let Given { task, net, prior, rows, candidates, .. } = *given;
+pub fn check_certificate(checks: Checks, kind: Kind, certificate: &Certificate, stored: Stored) {
+    let applied = match kind.facts().reference {
+        Reference::Init | Reference::Prefix => check_with_prior(checks, kind, &certificate.evidence, stored),
+        Reference::Nothing | Reference::Scout | Reference::Twin => {
+            check_other(checks, kind, &certificate.evidence, stored)
+        }
+    };
+    if let Err(why) = applied {
+        checks.fail("theorem", why);
+    }
+    check_conclusion(checks, certificate, stored.request.record);
+}
+
+fn check_with_prior(checks: Checks, kind: Kind, evidence: &Evidence, stored: Stored) -> Result<(), &'static str> {
+    let Stored { request, task, nets: Nets { net, init, prior, .. }, .. } = stored;
+    let (config, seed, stop) = (&request.record.config, request.seed, request.stop);
+    let (prior, rows, candidates) = match kind {
+        Kind::Full => (init, task.train(), 1),
+        _ => (prior, task.bound_set().rows().clone(), u64::from(config.coupling.max_epochs) + 1),
+    };
+    let (prior, rows) = (prior.as_ref().ok_or(WRONG_THEOREM)?, &rows);
+    let made_on_gpu = request.record.provenance.backend == "wgpu";
+    let given = &Given { task, certify: &config.certify, net, prior, rows, candidates, made_on_gpu, seed, stop };
+
+    let is_the_papers = net.depth() == 1
+        && !net.biased.contains(&true)
+        && task.train().inputs().is_unit_length()
+        && matches!(net.activation, Activation::Gelu | Activation::Shel);
     let (is_binary, is_shel) = (net.outputs() == 1, net.activation == Activation::Shel);
-    let refuse = |why: &str| checks.fail("theorem", why);
-    match (kind, &stored.evidence) {
-        (Kind::Full, _) if task.preprocessing().standardisation.is_some() => {
-            refuse("standardising has looked at rows that this certificate counts");
+    match (kind, evidence) {
+        (Kind::Full | Kind::Coupled | Kind::Margin, _) if !is_the_papers => {
+            return Err("it needs one hidden layer of gelu or shel, no bias, and rows of unit length");
+        }
+        (Kind::Full, _) if task.fits_on_prefix() => {
+            return Err("the preprocessing has looked at rows that this certificate counts");
         }
         (Kind::Full | Kind::Coupled, Evidence::Vote(vote)) if is_binary && is_shel => check_vote(checks, vote, given),
         (Kind::Full | Kind::Coupled, Evidence::Sampled(sampled)) if !is_binary => check_sampled(checks, sampled, given),
@@ -45,13 +73,47 @@ pub fn check_certificate(checks: Checks, kind: Kind, stored: &Certificate, given
             check_holdout(checks, &disagreement.prior, prior, rows, candidates);
             check_disagreement(checks, disagreement, net, prior, task);
         }
-        _ => refuse("the stored theorem does not give this kind of certificate for this net"),
+        _ => return Err(WRONG_THEOREM),
     }
-    check_conclusion(checks, stored);
+    Ok(())
 }
 
-fn check_conclusion(checks: Checks, stored: &Certificate) {
-    let derived = stored.evidence.clone().certify();
+fn check_other(checks: Checks, kind: Kind, evidence: &Evidence, stored: Stored) -> Result<(), &'static str> {
+    let Stored { request, task, nets, division } = stored;
+    let sure = division.and_then(|division| division.sure.as_ref());
+    match (kind, evidence, division, sure.zip(nets.twin.as_ref())) {
+        (Kind::Test, Evidence::Test(test), ..) => {
+            let rows = task.test().ok_or("the data has no test set")?;
+            check_errors(checks, [test.rows, test.errors], &nets.net, &rows);
+        }
+        (Kind::Scout, Evidence::Scout(scout), Some(division), _) => {
+            checks.equal("choices", scout.choices, division.choices);
+            let net = nets.scout.as_ref().ok_or(WRONG_THEOREM)?;
+            check_errors(checks, [scout.rows, scout.errors], net, &division.split.held_out());
+        }
+        (Kind::Twin, Evidence::Twin(stored), _, Some((sure, twin))) => {
+            sure.check_strata(checks, stored.strata);
+            check_errors(checks, [stored.rows, stored.errors], twin, &sure.held_out);
+        }
+        (Kind::Tangent, Evidence::Tangent(stored), Some(division), Some((sure, twin))) => {
+            sure.check_strata(checks, stored.strata);
+            check_tangent(
+                checks,
+                stored,
+                [&nets.net, twin],
+                division.split.seen().inputs(),
+                &sure.held_out,
+                request.stop,
+            );
+        }
+        _ => return Err(WRONG_THEOREM),
+    }
+    Ok(())
+}
+
+fn check_conclusion(checks: Checks, stored: &Certificate, record: &Record) {
+    let derived = stored.evidence.clone().certify_at(record.config.certify.confidence);
+    let derived = if record.is_claimed() { derived.resting_on_claim() } else { derived };
     checks.close("bound", stored.bound, derived.bound, FORMULA_TOLERANCE);
     checks.equal("confidence", stored.confidence, derived.confidence);
     checks.equal("certifies", stored.certifies, derived.certifies);

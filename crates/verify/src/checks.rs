@@ -3,9 +3,15 @@
 use std::cell::RefCell;
 use std::fmt::{Debug, Display};
 
+/// Whether the caller has asked to stop. Once true, it must stay so.
+pub type Stop<'a> = &'a (dyn Fn() -> bool + Sync);
+
+/// How a comparison came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
+    /// The record agrees with what was recomputed.
     Passed,
+    /// It does not.
     Failed,
     /// Rounding hides the answer.
     Undecided,
@@ -16,6 +22,7 @@ pub enum Verdict {
 pub struct Check {
     /// What was checked, such as `margin.kl`.
     pub term: String,
+    /// How it came out.
     pub verdict: Verdict,
     /// The values and the tolerance. It can hold the record's own text, unescaped.
     pub detail: String,
@@ -23,8 +30,23 @@ pub struct Check {
 
 /// The checks made so far.
 pub struct Log<'a> {
-    pub checks: RefCell<Vec<Check>>,
-    pub progress: &'a dyn Fn(&Check),
+    checks: RefCell<Vec<Check>>,
+    progress: &'a dyn Fn(&Check),
+    stop: Stop<'a>,
+}
+
+impl<'a> Log<'a> {
+    pub fn new(progress: &'a dyn Fn(&Check), stop: Stop<'a>) -> Self {
+        Self { checks: RefCell::default(), progress, stop }
+    }
+
+    pub fn under(&'a self, heading: &'a str) -> Checks<'a> {
+        Checks { log: self, heading }
+    }
+
+    pub fn into_checks(self) -> Vec<Check> {
+        self.checks.into_inner()
+    }
 }
 
 /// Adds checks to a [`Log`], under one heading.
@@ -36,6 +58,10 @@ pub struct Checks<'a> {
 
 impl Checks<'_> {
     pub fn add(self, term: &str, verdict: Verdict, detail: impl Display) {
+        // Work that was cut short says nothing.
+        if (self.log.stop)() {
+            return;
+        }
         let check = Check { term: format!("{}.{term}", self.heading), verdict, detail: detail.to_string() };
         (self.log.progress)(&check);
         self.log.checks.borrow_mut().push(check);

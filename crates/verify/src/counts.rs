@@ -1,39 +1,76 @@
 //! Errors and disagreements, with the rows that `f32` rounding could move across the line.
 
+use std::ops::Range;
+
 use faer::Mat;
 use nonvac_bounds::{Disagreement, Holdout, Unlabelled};
 use nonvac_data::{Inputs, Rows, Task};
+use nonvac_experiment::ClassErrors;
 use rayon::prelude::*;
 
 use crate::checks::Checks;
-use crate::net::{Net, blocks, least_lead};
+use crate::net::{Net, Pass, blocks, least_lead, most};
 
-/// A lead is in doubt within this share of its scale. The record's own counts give up a third of it or less.
-const DOUBT: f64 = 3e-5;
+/// The record's own counts give up one doubt or less, and `f32` may be off by another.
+const DOUBTS: f64 = 3.0;
+
+/// How far `f32` rounding can move a net's leads: each layer's longest row of weights, largest bias and width.
+pub struct Rounding(Vec<(f64, f64, usize)>);
+
+impl Rounding {
+    pub fn new(net: &Net) -> Self {
+        let of_layer = |layer: usize| {
+            let (weights, scale) = (net.weights(layer), if layer == 0 { net.beta } else { 1.0 });
+            let longest = most(weights.row_iter().map(|row| row.norm_l2()));
+            (scale * longest, scale * net.layers[layer].get(.., weights.ncols()..).norm_max(), weights.ncols())
+        };
+        Self((0..net.layers.len()).map(of_layer).collect())
+    }
+
+    /// What the product takes off a row's lead.
+    pub fn doubt(&self, passes: &[Pass], row: usize) -> f64 {
+        let through = |size: Option<f64>, (&(longest, bias, inputs), pass): (&(f64, f64, usize), &Pass)| {
+            let inherited = size.map_or(0.0, |size| size + 0.1 * (inputs as f64).sqrt());
+            Some(longest * (pass.input.get(..inputs, row).norm_l2() + inherited) + bias)
+        };
+        1e-5 * self.0.iter().zip(passes).fold(None, through).unwrap_or(0.0)
+    }
+}
 
 /// What a net says of one row.
 pub struct Scored {
     pub scores: Vec<f64>,
-    /// ‖φ(β U x̂)‖².
+    /// The squared norm of what the last layer took in.
     pub energy: f64,
-    /// More than `f32` rounding can move a lead.
+    /// More than rounding can move a lead.
     pub doubt: f64,
 }
 
-pub fn score(net: &Net, inputs: &Inputs) -> Vec<Scored> {
-    let longest_row = |matrix: &Mat<f64>| matrix.row_iter().map(|row| row.norm_l2()).fold(0.0, f64::max);
-    let (hidden_scale, output_scale) =
-        (net.beta * longest_row(&net.u) + (net.width() as f64).sqrt(), longest_row(&net.v));
-    let score_block = |(_, block): (_, Mat<f64>)| {
-        let hidden = net.hidden(&block);
-        let scores = &net.v * &hidden;
-        (0..block.ncols()).map(move |row| {
-            let energy = hidden.col(row).squared_norm_l2();
-            let doubt = DOUBT * output_scale * (hidden_scale + energy.sqrt());
-            Scored { scores: scores.col_as_slice(row).to_vec(), energy, doubt }
-        })
+/// What `keep` makes of each row, given its place.
+fn map_scores<T: Send>(net: &Net, inputs: &Inputs, keep: impl Fn(usize, Scored) -> T + Sync) -> Vec<T> {
+    let rounding = Rounding::new(net);
+    let of_block = |(range, block): (Range<usize>, Mat<f64>)| {
+        let passes = net.forward(block);
+        let Pass { input, output } = &passes[net.depth()];
+        let scored = |row: usize| Scored {
+            scores: output.col_as_slice(row).to_vec(),
+            energy: input.col(row).squared_norm_l2(),
+            doubt: DOUBTS * rounding.doubt(&passes, row),
+        };
+        range.enumerate().map(|(row, place)| keep(place, scored(row))).collect::<Vec<_>>()
     };
-    blocks(inputs).flat_map_iter(score_block).collect()
+    blocks(inputs).flat_map_iter(of_block).collect()
+}
+
+pub fn score(net: &Net, inputs: &Inputs) -> Vec<Scored> {
+    map_scores(net, inputs, |_, scored| scored)
+}
+
+/// The net's lead on each row, with its doubt.
+pub fn label_leads(net: &Net, rows: &Rows) -> Vec<(f64, f64)> {
+    map_scores(net, rows.inputs(), |row, scored| {
+        (least_lead(&scored.scores, rows.labels()[row] as usize), scored.doubt)
+    })
 }
 
 /// How many rows have a value of at most 0: for certain, in `f64`, and at most.
@@ -72,18 +109,55 @@ impl Count {
 }
 
 fn errors(net: &Net, rows: &Rows) -> Count {
-    let scored = score(net, rows.inputs());
-    Count::new(scored.iter().zip(rows.labels()).map(|(row, &y)| (least_lead(&row.scores, y as usize), row.doubt)))
+    Count::new(label_leads(net, rows).into_iter())
 }
 
 /// Two nets agree on a row when one class is ahead in both.
 fn disagreements(net: &Net, prior: &Net, inputs: &Inputs) -> Count {
-    let pairs = score(net, inputs).into_iter().zip(score(prior, inputs));
-    Count::new(pairs.map(|(ours, theirs)| {
-        let shared_lead = |class| least_lead(&ours.scores, class).min(least_lead(&theirs.scores, class));
-        let best = (0..net.outputs().max(2)).map(shared_lead).fold(f64::NEG_INFINITY, f64::max);
-        (best, ours.doubt.max(theirs.doubt))
-    }))
+    let ours = map_scores(net, inputs, |_, Scored { scores, doubt, .. }| {
+        let best = match scores[..] {
+            [score] => usize::from(score > 0.0),
+            _ => (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap_or(0),
+        };
+        (best, least_lead(&scores, best), doubt)
+    });
+    let shared = map_scores(prior, inputs, |row, theirs| {
+        let (class, lead, doubt) = ours[row];
+        (lead.min(least_lead(&theirs.scores, class)), doubt.max(theirs.doubt))
+    });
+    Count::new(shared.into_iter())
+}
+
+/// A certificate's count of rows, and of errors on them.
+pub fn check_errors(checks: Checks, [stored_rows, stored_errors]: [u64; 2], net: &Net, rows: &Rows) {
+    checks.equal("rows", stored_rows, rows.len() as u64);
+    errors(net, rows).check_upper(checks, "errors", stored_errors);
+}
+
+/// Each class's held-out rows with the scout's errors, and its test rows with the net's.
+pub fn check_class_errors(
+    checks: Checks,
+    stored: &[ClassErrors],
+    task: &Task,
+    (scout, held_out): (&Net, &Rows),
+    net: &Net,
+) {
+    let by_class = |net: &Net, rows: &Rows| {
+        let mut classes = vec![Vec::new(); task.class_names().len()];
+        label_leads(net, rows).into_iter().zip(rows.labels()).for_each(|(lead, &y)| classes[y as usize].push(lead));
+        classes
+    };
+    let (held_out, test) = (by_class(scout, held_out), by_class(net, &task.test().unwrap_or(held_out.slice(0..0))));
+    let agrees = |leads: &[(f64, f64)], rows: u64, errors: u64| {
+        let count = Count::new(leads.iter().copied());
+        rows == leads.len() as u64 && (count.certain..=count.possible).contains(&errors)
+    };
+    let class_agrees = |(class, stored): (usize, &ClassErrors)| {
+        agrees(&held_out[class], stored.held_out, stored.scout_errors)
+            && agrees(&test[class], stored.test_rows, stored.test_errors)
+    };
+    let holds = stored.len() == held_out.len() && stored.iter().enumerate().all(class_agrees);
+    checks.require("class_errors", holds, if holds { "as recounted" } else { "not as recounted" });
 }
 
 /// An error rate that is reported only if there are both a net and rows to measure it on.
@@ -104,9 +178,8 @@ pub fn check_error_rate(checks: Checks, term: &str, stored: Option<f64>, net: Op
 }
 
 pub fn check_holdout(checks: Checks, stored: &Holdout, prior: &Net, bound_set: &Rows, candidates: u64) {
-    checks.equal("rows", stored.rows, bound_set.len() as u64);
     checks.equal("candidates", stored.candidates, candidates);
-    errors(prior, bound_set).check_upper(checks, "errors", stored.errors);
+    check_errors(checks, [stored.rows, stored.errors], prior, bound_set);
 }
 
 /// The part of the certificate that [`check_holdout`] leaves.

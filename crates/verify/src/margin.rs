@@ -6,11 +6,12 @@ use nonvac_bounds::margin::{Cell, MAX_DEVIATION, Margin, NoiseShape};
 use nonvac_data::Inputs;
 use rayon::prelude::*;
 
-use crate::certificate::Given;
+use crate::activation::normal;
 use crate::checks::Checks;
 use crate::counts::{Count, Scored, score};
+use crate::given::Given;
 use crate::net::{Net, blocks, leads, least};
-use crate::sampling::{Estimate, noisy_scores, normal, sampler_allowance};
+use crate::sampling::{Estimate, noisy_scores, sampler_allowance};
 
 const MOST_SHAPED_FEATURES: usize = 4096;
 const RIDGE: f64 = 1e-5;
@@ -53,7 +54,7 @@ impl Shape {
 /// The recorded Σ, if the rules allow it: no certificate pays for a free choice between the two.
 fn recorded_shape(checks: Checks, stored: NoiseShape, given: &Given) -> Result<Option<Shape>, ()> {
     let prefix = given.task.prefix().rows().inputs().clone();
-    let is_zero = || (0..prefix.len()).all(|row| prefix.unit_row_f64(row).iter().all(|&value| value == 0.0));
+    let is_zero = || (0..prefix.len()).all(|row| prefix.row_f64(row).iter().all(|&value| value == 0.0));
     let is_wide = prefix.features() > MOST_SHAPED_FEATURES;
     let shape = (stored == NoiseShape::Shaped && !is_wide).then(|| Shape::new(&prefix)).flatten();
     let (holds, detail) = match stored {
@@ -100,7 +101,7 @@ impl Reference {
 fn ramp_loss(given: &Given, reference: &Reference, shape: Option<&Shape>, cell: Cell) -> Estimate {
     let (net, Cell { s0, sigma_v, eta, t, w, .. }) = (given.net, cell);
     let noisy_outputs = if net.outputs() == 1 { 1.0 } else { 2.0 };
-    Estimate::new(given.rows.inputs(), given.seed, |range, block| {
+    Estimate::new(given.rows.inputs(), given.seed, given.stop, |range, block| {
         let a = net.project(&block);
         let shaped = shape.map(|shape| &shape.root * &block).unwrap_or(block);
         let s: Vec<f64> = shaped.col_iter().map(|row| s0 * row.norm_l2()).collect();
@@ -143,13 +144,13 @@ pub fn check_margin(checks: Checks, stored: &Margin, given: &Given) {
     }
     let Ok(shape) = recorded_shape(checks, stored.noise, given) else { return };
 
-    let moved = (&net.u - &prior.u).transpose().to_owned();
+    let moved = (net.u() - prior.u()).transpose().to_owned();
     let (whitened, tolerance) = match &shape {
         Some(shape) => (&shape.inverse_root * moved, SHAPED_KL_TOLERANCE),
         None => (moved, EXACT_TOLERANCE),
     };
     let kl = (net.beta / s0).powi(2) * whitened.squared_norm_l2() / 2.0
-        + (&net.v - &prior.v).squared_norm_l2() / (2.0 * sigma_v * sigma_v);
+        + (net.v() - prior.v()).squared_norm_l2() / (2.0 * sigma_v * sigma_v);
     checks.size("kl", stored.kl, kl, tolerance);
     checks.size("r", stored.r, ratio(net, prior), EXACT_TOLERANCE);
 

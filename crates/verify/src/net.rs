@@ -1,62 +1,111 @@
-//! The net in `f64`, applied to blocks of rows. A block holds one row in each column.
+//! A net in `f64`, applied to blocks of rows. A block holds one row in each column.
 
 use std::ops::Range;
 
-use faer::{Mat, MatRef};
-use nonvac_data::{Inputs, Weights};
+use faer::Mat;
+use nonvac_data::{Inputs, Layer, Parameters};
 use rayon::prelude::*;
 
 use crate::activation::Activation;
 
 const BLOCK_ROWS: usize = 100;
 
-/// F(x) = V φ(β U x̂).
+/// Linear layers with φ between them. The paper's net is F(x) = V φ(β U x̂).
 #[derive(Clone)]
 pub struct Net {
-    pub u: Mat<f64>,
-    pub v: Mat<f64>,
+    /// Each layer's weights, with its bias as a last column if it has one.
+    pub layers: Vec<Mat<f64>>,
+    pub biased: Vec<bool>,
+    /// Multiplies the first layer.
     pub beta: f64,
     pub activation: Activation,
 }
 
+/// What one layer did to a block.
+pub struct Pass {
+    /// With a last row of ones if the layer has a bias.
+    pub input: Mat<f64>,
+    /// Before the activation.
+    pub output: Mat<f64>,
+}
+
 impl Net {
-    pub fn new(weights: &Weights, beta: f64, activation: Activation) -> Self {
-        let matrix = |values: &[f32], rows: usize, columns: usize| {
-            Mat::from_fn(rows, columns, |i, j| f64::from(values[i * columns + j]))
+    pub fn new(parameters: &Parameters, beta: f64, activation: Activation) -> Self {
+        let matrix = |Layer { weight, bias, inputs, outputs }: &Layer| {
+            Mat::from_fn(*outputs, inputs + usize::from(bias.is_some()), |i, j| match bias {
+                Some(bias) if j == *inputs => f64::from(bias[i]),
+                _ => f64::from(weight[i * inputs + j]),
+            })
         };
-        let (u, v) = (&weights.u, &weights.v);
-        let (u, v) = (matrix(u, weights.width, weights.features), matrix(v, weights.outputs, weights.width));
-        Self { u, v, beta, activation }
+        let biased = parameters.layers.iter().map(|layer| layer.bias.is_some()).collect();
+        Self { layers: parameters.layers.iter().map(matrix).collect(), biased, beta, activation }
+    }
+
+    /// The same function, with another factor taken out of its first layer.
+    pub fn with_beta(mut self, beta: f64) -> Self {
+        self.layers[0] *= self.beta / beta;
+        Self { beta, ..self }
+    }
+
+    /// The number of hidden layers.
+    pub fn depth(&self) -> usize {
+        self.layers.len() - 1
+    }
+
+    /// The first layer.
+    pub fn u(&self) -> &Mat<f64> {
+        &self.layers[0]
+    }
+
+    /// The last layer.
+    pub fn v(&self) -> &Mat<f64> {
+        &self.layers[self.depth()]
+    }
+
+    /// A layer without its bias, and without β.
+    pub fn weights(&self, layer: usize) -> faer::MatRef<'_, f64> {
+        self.layers[layer].get(.., ..self.layers[layer].ncols() - usize::from(self.biased[layer]))
     }
 
     /// K.
     pub fn width(&self) -> usize {
-        self.u.nrows()
+        self.u().nrows()
     }
 
     /// D.
     pub fn outputs(&self) -> usize {
-        self.v.nrows()
+        self.v().nrows()
     }
 
-    /// β U x̂.
+    /// β U x̂, for a net of the paper's shape.
     pub fn project(&self, block: &Mat<f64>) -> Mat<f64> {
-        &self.u * block * self.beta
+        self.u() * block * self.beta
     }
 
-    /// φ(β U x̂).
-    pub fn hidden(&self, block: &Mat<f64>) -> Mat<f64> {
-        self.project(block).map(|&a| self.activation.value(a))
+    /// One for each layer. The last output holds the scores.
+    pub fn forward(&self, block: Mat<f64>) -> Vec<Pass> {
+        let (mut passes, mut first) = (Vec::<Pass>::new(), Some(block));
+        for (layer, matrix) in self.layers.iter().enumerate() {
+            let mut input = first.take().unwrap_or_else(|| passes[layer - 1].output.map(|&a| self.activation.value(a)));
+            input.resize_with(matrix.ncols(), input.ncols(), |_, _| 1.0);
+            passes.push(Pass { output: matrix * &input * if layer == 0 { self.beta } else { 1.0 }, input });
+        }
+        passes
+    }
+
+    /// Each entry of `c` times φ′ at the same entry of `a`.
+    pub fn through_slopes(&self, c: &Mat<f64>, a: &Mat<f64>) -> Mat<f64> {
+        Mat::from_fn(a.nrows(), a.ncols(), |unit, row| c[(unit, row)] * self.activation.slope(a[(unit, row)]))
     }
 
     /// ‖v_y − v_k‖, or ‖v‖ for a binary net.
     pub fn gap(&self, class: usize, rival: usize) -> f64 {
-        if self.outputs() == 1 { self.v.norm_l2() } else { (self.v.row(class) - self.v.row(rival)).norm_l2() }
+        if self.outputs() == 1 { self.v().norm_l2() } else { (self.v().row(class) - self.v().row(rival)).norm_l2() }
     }
 
-    /// √(‖U − U′‖² + ‖V − V′‖²).
+    /// The Euclidean distance between all weights and biases.
     pub fn distance(&self, other: &Self) -> f64 {
-        (&self.u - &other.u).norm_l2().hypot((&self.v - &other.v).norm_l2())
+        self.layers.iter().zip(&other.layers).map(|(ours, theirs)| (ours - theirs).norm_l2()).fold(0.0, f64::hypot)
     }
 }
 
@@ -71,21 +120,22 @@ pub fn least(values: impl Iterator<Item = f64>) -> f64 {
     values.map(|value| if value.is_nan() { f64::NEG_INFINITY } else { value }).fold(f64::INFINITY, f64::min)
 }
 
+/// The largest value. NaN counts as ∞.
+pub fn most(values: impl Iterator<Item = f64>) -> f64 {
+    -least(values.map(|value| -value))
+}
+
 /// How far `class` is ahead of its nearest rival.
 pub fn least_lead(scores: &[f64], class: usize) -> f64 {
     least(leads(scores, class).map(|(_, lead)| lead))
-}
-
-/// The normalised rows of a range.
-pub fn block(inputs: &Inputs, range: Range<usize>) -> Mat<f64> {
-    let rows: Vec<Vec<f64>> = range.clone().map(|row| inputs.unit_row_f64(row)).collect();
-    MatRef::from_column_major_slice(&rows.concat(), inputs.features(), range.len()).to_owned()
 }
 
 /// All rows in order, as blocks with their ranges.
 pub fn blocks(inputs: &Inputs) -> impl IndexedParallelIterator<Item = (Range<usize>, Mat<f64>)> {
     (0..inputs.len()).into_par_iter().step_by(BLOCK_ROWS).map(|start| {
         let range = start..inputs.len().min(start + BLOCK_ROWS);
-        (range.clone(), block(inputs, range))
+        let mut block = Mat::zeros(inputs.features(), range.len());
+        range.clone().for_each(|row| block.col_as_slice_mut(row - start).copy_from_slice(&inputs.row_f64(row)));
+        (range, block)
     })
 }

@@ -6,11 +6,11 @@ use nonvac_bounds::paper::{SIGMA_GRID, Sampled, VOTERS, Vote, vote_error};
 use nonvac_data::Rows;
 use rayon::prelude::*;
 
-use crate::activation::Activation;
-use crate::certificate::Given;
+use crate::activation::{Activation, ONLY_THE_PAPERS};
 use crate::checks::Checks;
 use crate::counts::score;
-use crate::net::{Net, least_lead};
+use crate::given::Given;
+use crate::net::least_lead;
 use crate::sampling::{Estimate, noisy_scores, sampler_allowance};
 
 /// Both sides add the same `f32` weights in `f64`.
@@ -21,9 +21,9 @@ pub fn check_vote(checks: Checks, stored: &Vote, given: &Given) {
     checks.equal("rows", stored.rows, rows.len() as u64);
     checks.equal("choices", stored.choices, given.candidates);
 
-    let (mass, prior_mass, moved) = (net.v.norm_l1(), prior.v.norm_l1(), &net.u - &prior.u);
+    let (mass, prior_mass, moved) = (net.v().norm_l1(), prior.v().norm_l1(), net.u() - prior.u());
     let unit_kl = |k: usize| {
-        let (q, p) = (net.v[(0, k)].abs() / mass, prior.v[(0, k)].abs() / prior_mass);
+        let (q, p) = (net.v()[(0, k)].abs() / mass, prior.v()[(0, k)].abs() / prior_mass);
         if q == 0.0 { 0.0 } else { q * (net.beta.powi(2) * moved.row(k).squared_norm_l2() + (2.0 * q / p).ln()) }
     };
     checks.size("kl", stored.kl, VOTERS as f64 * (0..net.width()).map(unit_kl).sum::<f64>(), KL_TOLERANCE);
@@ -45,6 +45,7 @@ pub fn check_sampled(checks: Checks, stored: &Sampled, given: &Given) {
             (SIGMA_GRID.len().pow(2), SIGMA_GRID.contains(&sigma_u), (beta * beta + sigma_u.powi(-2)) / 2.0)
         }
         Activation::Shel => (SIGMA_GRID.len(), stored.sigma_u.is_none(), beta * beta),
+        Activation::Relu | Activation::Tanh => unreachable!("{ONLY_THE_PAPERS}"),
     };
     let allowance = sampler_allowance(net, net.activation.draws());
     checks.equal("rows", stored.rows, rows.len() as u64);
@@ -58,13 +59,13 @@ pub fn check_sampled(checks: Checks, stored: &Sampled, given: &Given) {
         return;
     }
 
-    let kl = hidden_rate * (&net.u - &prior.u).squared_norm_l2()
-        + (&net.v - &prior.v).squared_norm_l2() / (2.0 * sigma_v * sigma_v);
+    let kl = hidden_rate * (net.u() - prior.u()).squared_norm_l2()
+        + (net.v() - prior.v()).squared_norm_l2() / (2.0 * sigma_v * sigma_v);
     checks.size("kl", stored.kl, kl, KL_TOLERANCE);
 
     let check_error = |term, stored_error, rows: &Rows, passes| {
         if !checks.is_worst(term, stored_error, 1.0) {
-            let estimate = stochastic_error(net, rows, sigma_u, sigma_v, given.seed);
+            let estimate = stochastic_error(given, rows, sigma_u, sigma_v);
             estimate.check(checks, term, stored_error, passes, allowance);
         }
     };
@@ -76,8 +77,9 @@ pub fn check_sampled(checks: Checks, stored: &Sampled, given: &Given) {
     }
 }
 
-fn stochastic_error(net: &Net, rows: &Rows, sigma_u: f64, sigma_v: f64, seed: u64) -> Estimate {
-    Estimate::new(rows.inputs(), seed, |range, block| {
+fn stochastic_error(given: &Given, rows: &Rows, sigma_u: f64, sigma_v: f64) -> Estimate {
+    let net = given.net;
+    Estimate::new(rows.inputs(), given.seed, given.stop, |range, block| {
         let (a, labels) = (net.project(&block), &rows.labels()[range]);
         move |noise| {
             let unit = |k, row| net.activation.stochastic(a[(k, row)], net.beta, sigma_u, noise);

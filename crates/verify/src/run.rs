@@ -1,26 +1,37 @@
 //! A whole run: its data, its weights, its error rates and then each certificate.
 
-use nonvac_bounds::Kind;
-use nonvac_data::{Task, Weights};
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use nonvac_data::Task;
 use nonvac_experiment::Run;
 
 use crate::activation::Activation;
-use crate::certificate::{Given, check_certificate};
-use crate::checks::{Check, Checks, Log};
-use crate::counts::check_error_rate;
-use crate::net::Net;
-use crate::replay::check_replay;
-use crate::{Request, VerifyError};
+use crate::certificate::{Stored, check_certificate};
+use crate::checks::{Checks, Log};
+use crate::counts::{check_class_errors, check_error_rate};
+use crate::files::{Nets, read_nets};
+use crate::replay::Replay;
+use crate::request::{Findings, Request, VerifyError};
+use crate::strata::Division;
 
-/// Makes every check, or stops at a failure that leaves the rest without meaning. The run is sound if all pass.
-pub fn verify(request: &Request) -> Result<Vec<Check>, VerifyError> {
+/// Makes every check, or stops at a failure that leaves the rest without meaning.
+pub fn verify(request: &Request) -> Result<Findings, VerifyError> {
+    // A stop that was heard once holds, so that work cut short is never taken for finished.
+    let (stopped, asked) = (AtomicBool::new(false), request.stop);
+    let stop = || stopped.fetch_or(asked(), Ordering::Relaxed) || stopped.load(Ordering::Relaxed);
+    let request = &Request { stop: &stop, data: request.data.clone(), ..*request };
     let name = &request.record.config.model.activation;
     let activation = Activation::from_name(name).ok_or_else(|| VerifyError::UnknownActivation(name.clone()))?;
-    let log = Log { checks: Default::default(), progress: request.progress };
-    if let Some(task) = check_data(Checks { log: &log, heading: "data" }, request)? {
-        check_run(&log, request, &task, activation)?;
+    let (log, mut warnings) = (Log::new(request.progress, request.stop), Vec::new());
+    if let Some(task) = check_data(log.under("data"), request)? {
+        let checked = check_run(&log, request, &task, activation, &mut warnings);
+        request.go_on().and(checked)?;
     }
-    Ok(log.checks.into_inner())
+    request.go_on()?;
+    let mut known = BTreeSet::new();
+    warnings.retain(|warning| known.insert(warning.clone()));
+    Ok(Findings { checks: log.into_checks(), warnings })
 }
 
 fn check_data(checks: Checks, request: &Request) -> Result<Option<Task>, VerifyError> {
@@ -33,74 +44,90 @@ fn check_data(checks: Checks, request: &Request) -> Result<Option<Task>, VerifyE
     checks.require("hash", true, hash);
     let task = Task::new(request.data.clone(), &record.config.preparation());
     let task = task.map_err(|error| VerifyError::BadInput(format!("the record's settings are unusable: {error}")))?;
-    // `predict` reads both from the record, so they are part of what is certified.
+    // `predict` reads these from the record, so they are part of what is certified.
     for (term, holds) in [
         ("classes", record.classes == task.class_names()),
         ("preprocessing", record.preprocessing == *task.preprocessing()),
+        ("layout", record.layout == *request.data.layout()),
     ] {
         checks.require(term, holds, if holds { "as the data gives" } else { "not as the data gives" });
     }
     Ok(Some(task))
 }
 
-/// The weights of one role, unless their file fails its check.
-fn read_weights(checks: Checks, request: &Request, task: &Task, role: &str) -> Result<Option<Weights>, VerifyError> {
-    let path = request.run_dir.join(format!("{role}.safetensors"));
-    let bytes = std::fs::read(&path);
-    let bytes = bytes.map_err(|error| VerifyError::BadInput(format!("cannot read {}: {error}", path.display())))?;
-    let expected = [request.record.config.model.width, task.train().inputs().features(), task.outputs()];
-    let describe = |[width, features, outputs]: [usize; 3]| format!("u {width} × {features}, v {outputs} × {width}");
-    let read = Weights::from_bytes(&bytes).map_err(|error| error.to_string()).and_then(|weights| {
-        match [weights.width, weights.features, weights.outputs] {
-            sizes if sizes == expected && weights.width > 0 => Ok(weights),
-            sizes => Err(format!("{}, but it must be {}", describe(sizes), describe(expected))),
-        }
-    });
-    checks.require(role, read.is_ok(), read.as_ref().map_or_else(String::clone, |_| describe(expected)));
-    Ok(read.ok())
-}
-
-fn check_run(log: &Log, request: &Request, task: &Task, activation: Activation) -> Result<(), VerifyError> {
-    let (record, config) = (request.record, &request.record.config);
-    let [of_record, of_weights, of_prior] = ["record", "weights", "prior"].map(|heading| Checks { log, heading });
+fn check_run(
+    log: &Log,
+    request: &Request,
+    task: &Task,
+    activation: Activation,
+    warnings: &mut Vec<String>,
+) -> Result<(), VerifyError> {
+    let (record, config, of_record) = (request.record, &request.record.config, log.under("record"));
+    warnings.extend(task.warnings());
     of_record.equal("id", &record.id, &Run::new(config.clone(), request.data.facts()).id);
     of_record.equal("kinds", &record.certificates.keys().copied().collect::<Vec<_>>(), &config.certify.kinds);
 
-    let load = |weights: &Weights| Net::new(weights, config.model.beta, activation);
-    let read = |role| read_weights(of_weights, request, task, role);
-    let (Some(net), Some(init)) = (read("net")?, read("init")?) else { return Ok(()) };
-    let seeded = request.trainers[0](task, 0).map_err(VerifyError::BadInput)?;
-    let is_or_not = if init == seeded { "is" } else { "is not" };
-    let detail = format!("init.safetensors {is_or_not} the initialisation of seed {}", config.train.seed);
-    of_weights.require("seed", init == seeded, detail);
-    let (net, init, mut prior) = (load(&net), load(&seeded), None);
-
-    let (cap, mut epochs) = (config.coupling.max_epochs, None);
-    if record.certificates.keys().any(|&kind| kind != Kind::Full) {
-        let Some(weights) = read("prior")? else { return Ok(()) };
-        prior = Some(load(&weights));
-        epochs = record.prior_epoch.filter(|&epoch| epoch <= cap);
+    let Some(nets) = &read_nets(log.under("weights"), request, task, activation)? else { return Ok(()) };
+    let (cap, mut prior_epoch) = (config.coupling.max_epochs, None);
+    if nets.prior.is_some() && !record.is_claimed() {
+        prior_epoch = record.prior_epoch.filter(|&epoch| epoch <= cap);
         let epoch = record.prior_epoch.map_or("none".to_owned(), |epoch| epoch.to_string());
-        of_prior.require("epoch", epochs.is_some(), format!("{epoch}, of the declared 0 to {cap}"));
+        log.under("prior").require("epoch", prior_epoch.is_some(), format!("{epoch}, of the declared 0 to {cap}"));
+    }
+    let mut division = None;
+    if let Some(scout) = &nets.scout {
+        let Some(read) = Division::read(log.under("split"), request, task, scout)? else { return Ok(()) };
+        division = Some(read);
     }
 
-    check_error_rate(of_record, "train_error", Some(record.train_error), Some(&net), Some(task.train()));
-    check_error_rate(of_record, "test_error", record.test_error, Some(&net), task.test());
-    check_error_rate(of_record, "prior_test_error", record.prior_test_error, prior.as_ref(), task.test());
-
-    for (&kind, stored) in &record.certificates {
-        let (prior, rows, candidates) = match &prior {
-            Some(prior) if kind != Kind::Full => (prior, task.bound_set().rows().clone(), u64::from(cap) + 1),
-            _ => (&init, task.train(), 1),
-        };
-        let (certify, made_on_gpu, seed) = (&config.certify, record.provenance.backend == "wgpu", request.seed);
-        let given = Given { task, certify, net: &net, prior, rows: &rows, candidates, made_on_gpu, seed };
-        check_certificate(Checks { log, heading: kind.name() }, kind, stored, &given);
+    let stored = Stored { request, task, nets, division: division.as_ref() };
+    request.go_on()?;
+    check_error_rates(of_record, stored);
+    for (&kind, certificate) in &record.certificates {
+        request.go_on()?;
+        check_certificate(log.under(kind.name()), kind, certificate, stored);
     }
-    match (&prior, epochs) {
-        (Some(prior), Some(epochs)) if request.replay => {
-            check_replay(of_prior, request, task, [&init, prior, &net], epochs)
+    if request.replay && !record.is_claimed() { check_replays(log, stored, prior_epoch) } else { Ok(()) }
+}
+
+fn check_error_rates(checks: Checks, Stored { request, task, nets, division }: Stored) {
+    let record = request.record;
+    check_error_rate(checks, "train_error", Some(record.train_error), Some(&nets.net), Some(task.train()));
+    check_error_rate(checks, "test_error", record.test_error, Some(&nets.net), task.test());
+    for (term, stored, net) in [
+        ("prior_test_error", record.prior_test_error, &nets.prior),
+        ("scout_test_error", record.scout_test_error, &nets.scout),
+        ("twin_test_error", record.twin_test_error, &nets.twin),
+    ] {
+        // One claimed prior has all three roles, and need not be reported in each.
+        if stored.is_some() || !record.is_claimed() {
+            check_error_rate(checks, term, stored, net.as_ref(), task.test());
         }
-        _ => Ok(()),
     }
+    if let Some(stored) = record.commonest_class_error {
+        checks.close("commonest_class_error", stored, task.commonest_class_error(), 1e-12);
+    }
+    match (&record.class_errors[..], nets.scout.as_ref().zip(division)) {
+        ([], _) => {}
+        (stored, Some((scout, division))) => {
+            check_class_errors(checks, stored, task, (scout, &division.split.held_out()), &nets.net);
+        }
+        (_, None) => checks.fail("class_errors", "they are stored, but there is no scout to measure them on"),
+    }
+}
+
+fn check_replays(log: &Log, stored: Stored, prior_epoch: Option<u32>) -> Result<(), VerifyError> {
+    let Stored { request, task, nets: Nets { net, init, prior, scout, twin }, division } = stored;
+    let Some(init) = init else { return Ok(()) };
+    let replay = Replay { request, task, init, net };
+    if let Some((prior, epochs)) = prior.as_ref().zip(prior_epoch) {
+        replay.check(log.under("prior"), prior, None, epochs)?;
+    }
+    let weights = [division.map(Division::scout_weights), division.and_then(Division::twin_weights)];
+    for ((role, net), weights) in [("scout", scout), ("twin", twin)].into_iter().zip(weights) {
+        if let Some((net, weights)) = net.as_ref().zip(weights) {
+            replay.check(log.under(role), net, Some(&weights), request.record.epochs)?;
+        }
+    }
+    Ok(())
 }

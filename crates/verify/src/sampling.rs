@@ -7,10 +7,10 @@ use nonvac_bounds::{ROUNDING_ALLOWANCE, kl_inverse_upper};
 use nonvac_data::Inputs;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use rand_distr::{Distribution, StandardNormal};
 use rayon::prelude::*;
 
-use crate::checks::Checks;
+use crate::activation::normal;
+use crate::checks::{Checks, Stop};
 use crate::net::{Net, blocks};
 
 /// The chance that one inequality fails. A run has at most five sampled losses, with three inequalities each.
@@ -19,10 +19,6 @@ const FALSE_ALARM: f64 = 5e-8;
 /// Small data sets get more passes, to come near this many draws.
 const WANTED_DRAWS: usize = 500_000;
 
-pub fn normal(noise: &mut StdRng) -> f64 {
-    StandardNormal.sample(noise)
-}
-
 /// What the product's sampler owes for the tails that it cuts off: 2⁻³² for each draw of a row.
 pub fn sampler_allowance(net: &Net, draws_per_unit: usize) -> f64 {
     (draws_per_unit * net.width() + net.outputs()) as f64 / 2_f64.powi(32)
@@ -30,7 +26,7 @@ pub fn sampler_allowance(net: &Net, draws_per_unit: usize) -> f64 {
 
 /// W₂h for W₂ ~ N(V, σ_V² I), which is V·h + σ_V‖h‖·ε.
 pub fn noisy_scores(net: &Net, hidden: &Mat<f64>, sigma_v: f64, noise: &mut StdRng) -> Mat<f64> {
-    let mut scores = &net.v * hidden;
+    let mut scores = net.v() * hidden;
     for (scores, hidden) in scores.col_iter_mut().zip(hidden.col_iter()) {
         let deviation = sigma_v * hidden.norm_l2();
         scores.iter_mut().for_each(|score| *score += deviation * normal(noise));
@@ -51,6 +47,7 @@ impl Estimate {
     pub fn new<Pass: FnMut(&mut StdRng) -> Vec<f64>>(
         inputs: &Inputs,
         seed: u64,
+        stop: Stop,
         prepare: impl Fn(Range<usize>, Mat<f64>) -> Pass + Sync,
     ) -> Self {
         let pairs = (WANTED_DRAWS / 2 / inputs.len().max(1)).clamp(10, 100);
@@ -59,7 +56,8 @@ impl Estimate {
             key[..16].copy_from_slice([seed, range.start as u64].map(u64::to_le_bytes).as_flattened());
             let (mut noise, mut pass) = (StdRng::from_seed(key), prepare(range, block));
             let (mut losses, mut squares) = (0.0, 0.0);
-            for _ in 0..pairs {
+            // After a stop, no check is made from the estimate.
+            for _ in (0..pairs).take_while(|_| !stop()) {
                 for (first, second) in pass(&mut noise).into_iter().zip(pass(&mut noise)) {
                     losses += first + second;
                     squares += (first - second).powi(2);
@@ -100,7 +98,7 @@ mod tests {
         let labels: Vec<u32> = (0..1000).map(|row| row % 2).collect();
         let data = Dataset::from_arrays(vec![1.0; 1000], 1, &labels).unwrap();
         let rows = Task::new(data.into(), &Preparation::default()).unwrap().train();
-        Estimate::new(rows.inputs(), seed, |range, _| {
+        Estimate::new(rows.inputs(), seed, &|| false, |range, _| {
             move |noise| range.clone().map(|row| f64::from(row < 500 || normal(noise) > 0.0)).collect()
         })
     }

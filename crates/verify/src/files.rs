@@ -1,0 +1,109 @@
+//! The stored nets, each checked for its shape.
+
+use nonvac_bounds::Reference;
+use nonvac_data::{Parameters, Task};
+
+use crate::activation::Activation;
+use crate::checks::Checks;
+use crate::net::Net;
+use crate::request::{Request, Training, VerifyError};
+
+/// The nets that a run's certificates need.
+pub struct Nets {
+    pub net: Net,
+    pub init: Option<Net>,
+    pub prior: Option<Net>,
+    pub scout: Option<Net>,
+    pub twin: Option<Net>,
+}
+
+/// Each layer's inputs, outputs, and whether it has a bias.
+type Shape = Vec<(usize, usize, bool)>;
+
+fn shape_of(parameters: &Parameters) -> Shape {
+    parameters.layers.iter().map(|layer| (layer.inputs, layer.outputs, layer.bias.is_some())).collect()
+}
+
+fn describe(shape: &Shape) -> String {
+    let layer = |&(inputs, outputs, bias): &_| format!("{outputs} × {inputs}{}", if bias { " with bias" } else { "" });
+    shape.iter().map(layer).collect::<Vec<_>>().join(", ")
+}
+
+pub fn read_file(request: &Request, name: &str) -> Result<Vec<u8>, VerifyError> {
+    let path = request.run_dir.join(name);
+    std::fs::read(&path).map_err(|error| VerifyError::BadInput(format!("cannot read {}: {error}", path.display())))
+}
+
+/// Whether a net fits the data and the settings. Weights trained elsewhere may vary in width and bias by layer.
+fn fits(net: &Parameters, request: &Request, task: &Task) -> bool {
+    let (model, layers) = (&request.record.config.model, &net.layers);
+    let is_uniform = layers.iter().all(|layer| layer.bias.is_some() == model.bias)
+        && layers.iter().skip(1).all(|layer| layer.inputs == model.width);
+    net.features() == task.train().inputs().features()
+        && net.outputs().max(2) == task.outputs().max(2)
+        && layers.len() - 1 == model.depth
+        && net.has_paper_shape() == model.has_paper_shape()
+        && (request.record.is_claimed() || (is_uniform && net.outputs() == task.outputs()))
+}
+
+/// `None` if a file fails its check.
+pub fn read_nets(
+    checks: Checks,
+    request: &Request,
+    task: &Task,
+    activation: Activation,
+) -> Result<Option<Nets>, VerifyError> {
+    let (record, config) = (request.record, &request.record.config);
+    let read = |role: &str, like: Option<&Parameters>| -> Result<Option<Parameters>, VerifyError> {
+        let parsed = Parameters::from_bytes(&read_file(request, &format!("{role}.safetensors"))?);
+        let checked =
+            parsed.map_err(|error| error.to_string()).and_then(|net| match (shape_of(&net), like.map(shape_of)) {
+                (shape, Some(like)) if shape != like => {
+                    Err(format!("{}, but it must be {}", describe(&shape), describe(&like)))
+                }
+                (shape, None) if !fits(&net, request, task) => {
+                    Err(format!("{}, which does not fit the data and the settings", describe(&shape)))
+                }
+                _ => Ok(net),
+            });
+        checks.require(
+            role,
+            checked.is_ok(),
+            checked.as_ref().map_or_else(String::clone, |net| describe(&shape_of(net))),
+        );
+        Ok(checked.ok())
+    };
+    let Some(net) = read("net", None)? else { return Ok(None) };
+
+    let needs = |reference| record.certificates.keys().any(|kind| kind.facts().reference == reference);
+    let (has_twin, claimed) = (needs(Reference::Twin), record.is_claimed());
+    let has_scout = has_twin || needs(Reference::Scout);
+    let roles = [
+        ("init", !claimed || needs(Reference::Init)),
+        ("prior", needs(Reference::Prefix) || (claimed && has_scout)),
+        ("scout", !claimed && has_scout),
+        ("twin", !claimed && has_twin),
+    ];
+    let mut others = [const { None }; 4];
+    for (other, (role, _)) in others.iter_mut().zip(roles).filter(|(_, (_, is_needed))| *is_needed) {
+        let Some(parameters) = read(role, Some(&net))? else { return Ok(None) };
+        *other = Some(parameters);
+    }
+    let [mut init, prior, mut scout, mut twin] = others;
+    if claimed {
+        (scout, twin) = (prior.clone().filter(|_| has_scout), prior.clone().filter(|_| has_twin));
+    } else {
+        let seeded = Some(request.trainers[0](task, Training::Init).map_err(VerifyError::BadInput)?);
+        let is_or_not = if init == seeded { "is" } else { "is not" };
+        let detail = format!("init.safetensors {is_or_not} the initialisation of seed {}", config.train.seed);
+        checks.require("seed", init == seeded, detail);
+        init = seeded;
+    }
+    if config.twin.delivered && has_twin {
+        let holds = twin.as_ref() == Some(&net);
+        checks.require("delivered", holds, format!("net.safetensors {} the twin", if holds { "is" } else { "is not" }));
+    }
+    let load = |parameters: &Parameters| Net::new(parameters, config.model.stored_beta(), activation);
+    let [init, prior, scout, twin] = [init, prior, scout, twin].map(|other| other.as_ref().map(load));
+    Ok(Some(Nets { net: load(&net), init, prior, scout, twin }))
+}
