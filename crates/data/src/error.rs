@@ -8,13 +8,23 @@ use std::path::{Path, PathBuf};
 pub enum DataError {
     /// A file or folder is missing, damaged or ambiguous.
     #[error("{}: {cause}", show(path))]
-    File { path: PathBuf, cause: String },
+    File {
+        /// The file or folder.
+        path: PathBuf,
+        /// The place in it, and what is wrong there.
+        cause: String,
+    },
     /// The values or the settings cannot give a certificate.
     #[error("{0}")]
     Unusable(String),
     /// A named set could not be downloaded.
     #[error("cannot download {}: {cause}", printable(url))]
-    Download { url: String, cause: String },
+    Download {
+        /// The file's address.
+        url: String,
+        /// What went wrong, and what to try.
+        cause: String,
+    },
 }
 
 /// What parsers return: they know the place and the cause, and their caller adds the file.

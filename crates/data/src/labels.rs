@@ -1,9 +1,11 @@
 //! Turns label text into class numbers, in an order that does not depend on the order of the rows.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::error::{Parsed, quote, quote_list};
 use crate::limits::MAX_CLASSES;
+use crate::spelling::{category, composed, exact_number, is_missing, spell_number, without_single_quotes};
 
 /// A column of labels as a file gave them.
 #[derive(Default)]
@@ -13,15 +15,24 @@ pub(crate) struct Labels {
     rows: Vec<u32>,
 }
 
-/// Whether `text` is one of the ways in which spreadsheets, R, pandas and SQL write a missing value.
-pub(crate) fn is_missing(text: &str) -> bool {
-    ["", "?", "NA", "<NA>", "\\N"].contains(&text)
-        || ["nan", "n/a", "#n/a", "null"].iter().any(|word| text.eq_ignore_ascii_case(word))
+/// A label without what may differ between a training file and a test file.
+fn loosely(name: &str) -> String {
+    category(without_single_quotes(name.strip_suffix('.').unwrap_or(name))).into()
 }
 
-/// Longer integers would lose digits, so they stay text.
-fn as_number(name: &str) -> Option<f64> {
-    name.parse::<f64>().ok().filter(|number| number.abs() < 1e15)
+fn sort_classes(names: &mut [String]) {
+    if names.iter().all(|name| exact_number(name).is_some()) {
+        names.sort_by(|a, b| exact_number(a).partial_cmp(&exact_number(b)).expect("finite numbers"));
+    } else {
+        names.sort();
+    }
+}
+
+/// Numbers in single quotes lose them, unless that would change the order of the classes, on which run ids rest.
+fn unquoted(names: &[String]) -> Option<Vec<String>> {
+    let numbers: Vec<f64> =
+        names.iter().map(|name| exact_number(without_single_quotes(name))).collect::<Option<_>>()?;
+    numbers.is_sorted_by(|a, b| a < b).then(|| numbers.into_iter().map(spell_number).collect())
 }
 
 impl Labels {
@@ -43,7 +54,7 @@ impl Labels {
         if is_missing(text) {
             return Err(format!("the label is missing ({})", quote(text)));
         }
-        let name = as_number(text).map_or_else(|| text.to_owned(), |number| (number + 0.0).to_string());
+        let name = exact_number(text).map_or_else(|| text.to_owned(), spell_number);
         let number = *self.number_of.entry(name).or_insert_with_key(|name| {
             self.names.push(name.clone());
             self.names.len() as u32 - 1
@@ -69,11 +80,12 @@ impl Labels {
     /// The class names, sorted as numbers if all are numbers, else as text.
     pub fn classes(&self) -> Parsed<Vec<String>> {
         let mut names = self.names.clone();
-        let numbers: Option<Vec<f64>> = names.iter().map(|name| as_number(name)).collect();
-        match numbers {
-            Some(_) => names.sort_by(|a, b| as_number(a).partial_cmp(&as_number(b)).expect("finite numbers")),
-            None => names.sort(),
-        }
+        // Of spellings that differ only in Unicode normalisation, the last is the composed one.
+        names.sort_by_cached_key(|name| (composed(name).into_owned(), Reverse(name.clone())));
+        names.dedup_by(|a, b| composed(a) == composed(b));
+        sort_classes(&mut names);
+        let names = unquoted(&names).unwrap_or(names);
+        let numbers: Option<Vec<f64>> = names.iter().map(|name| exact_number(name)).collect();
         let (classes, rows) = (names.len(), self.len());
         if classes < 2 {
             return Err(format!("every row has the label {}, and at least two classes are needed", quote_list(&names)));
@@ -91,8 +103,13 @@ impl Labels {
 
     /// Each row's position in `classes`.
     pub fn numbered(&self, classes: &[String]) -> Parsed<Vec<u32>> {
-        let position_of: HashMap<_, _> = classes.iter().zip(0..).collect();
-        let positions: Vec<Option<u32>> = self.names.iter().map(|name| position_of.get(name).copied()).collect();
+        let exact: HashMap<_, _> = classes.iter().map(|name| composed(name)).zip(0..).collect();
+        let mut loose = HashMap::new();
+        for (name, position) in classes.iter().zip(0..) {
+            loose.entry(loosely(name)).and_modify(|shared| *shared = None).or_insert(Some(position));
+        }
+        let position = |name: &String| exact.get(&composed(name)).copied().or_else(|| *loose.get(&loosely(name))?);
+        let positions: Vec<Option<u32>> = self.names.iter().map(position).collect();
         let numbered = self.rows.iter().enumerate().map(|(row, &number)| {
             positions[number as usize].ok_or_else(|| {
                 let (name, known) = (quote(&self.names[number as usize]), quote_list(classes));

@@ -1,7 +1,7 @@
 //! Reads data sets, and splits their rows into a prefix and a bound set.
 //!
 //! [`load`] turns a [`Source`] into a [`Dataset`] of raw values. A [`Task`] orders, relabels and splits it, and hands
-//! out views whose rows are preprocessed and L2-normalised when they are read.
+//! out views whose rows are preprocessed when they are read.
 //!
 //! ```
 //! use nonvac_data::{Dataset, Preparation, Task};
@@ -15,28 +15,39 @@
 //! # Ok::<(), nonvac_data::DataError>(())
 //! ```
 
+#![deny(missing_docs)]
+
+mod cells;
 mod dataset;
 mod diagnose;
+mod encoding;
 mod error;
 mod formats;
 mod labels;
+mod layout;
 mod limits;
 mod load;
 mod matrix;
+mod memory;
 mod named;
 mod preparation;
 mod preprocessing;
 mod random;
 mod rows;
+mod spelling;
 mod split;
 mod task;
 mod unpack;
 mod weights;
 
-pub use dataset::{Dataset, Facts, Layout};
+pub use dataset::{Dataset, Facts};
 pub use diagnose::voids_bounds;
+pub use encoding::{Coding, Encoding};
 pub use error::DataError;
+pub use formats::Column;
+pub use layout::Layout;
 pub use load::{Origin, Source, load, read_inputs};
+pub use memory::Csr;
 pub use named::Named;
 pub use preparation::{Preparation, SplitError, check_split, held_out_rows, prefix_rows};
 pub use preprocessing::{Preprocessing, Standardisation};

@@ -2,11 +2,23 @@
 
 use crate::error::Parsed;
 
-/// Also keeps a row's sum of squared bytes within a `u32`.
+/// For dense rows. It also keeps a row's sum of squared bytes within a `u32`.
 pub(crate) const MAX_FEATURES: usize = 65_536;
 pub(crate) const MAX_ROWS: usize = 50_000_000;
 pub(crate) const MAX_CELLS: usize = 2_000_000_000;
 pub(crate) const MAX_CLASSES: usize = 10_000;
+pub(crate) const MAX_SPARSE_FEATURES: usize = 10_000_000;
+/// In one column. A 32-bit float holds each word's position exactly.
+pub(crate) const MAX_WORDS: usize = 1 << 24;
+/// The commonest words of a column that get a feature.
+pub(crate) const MAX_CATEGORIES: usize = 256;
+
+pub(crate) fn check_sparse_shape(rows: usize, features: usize) -> Parsed<()> {
+    if features > MAX_SPARSE_FEATURES {
+        return Err(format!("{features} features are past the limit of {MAX_SPARSE_FEATURES} for sparse rows"));
+    }
+    check_shape(rows, 0)
+}
 
 pub(crate) fn check_shape(rows: usize, features: usize) -> Parsed<()> {
     if features > MAX_FEATURES {
@@ -21,7 +33,7 @@ pub(crate) fn check_shape(rows: usize, features: usize) -> Parsed<()> {
 }
 
 pub(crate) const MAX_FILE_BYTES: u64 = 8 << 30;
-const FREE_EXPANSION_BYTES: u64 = 64 << 20;
+pub(crate) const FREE_EXPANSION_BYTES: u64 = 64 << 20;
 const MAX_EXPANSION: u64 = 250;
 
 /// Refuses a file that is too large, or that grows as only a decompression bomb does.

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::dataset::{Dataset, Layout};
+use crate::dataset::Dataset;
 use crate::error::{DataError, InFile, Parsed};
 use crate::formats::{self, Request, Table, Tables};
 use crate::labels::Labels;
+use crate::layout::Layout;
 use crate::named::Named;
 use crate::preprocessing::Preprocessing;
 use crate::rows::Inputs;
@@ -14,6 +15,7 @@ use crate::rows::Inputs;
 /// Where training rows come from.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Origin {
+    /// A published set.
     Named(Named),
     /// A file or a folder. Its content tells its format.
     Path(PathBuf),
@@ -22,15 +24,18 @@ pub enum Origin {
 /// What to read, and how.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Source {
+    /// Where the training rows are.
     pub origin: Origin,
-    /// A table's label column: a name from its header, `first`, `last`, or a number counted from 1.
+    /// A table's label column: a name from its header, `first`, `last`, or a number counted from 1. One-hot
+    /// columns are given by the start of their names, or as a range such as `5-7`.
     pub label: Option<String>,
     /// Whether a table's first row names its columns. `None` looks at the row.
     pub header: Option<bool>,
     /// Test rows, in place of any that come with `origin`.
     pub test: Option<PathBuf>,
+    /// Fresh rows whose labels are not needed.
     pub unlabelled: Option<PathBuf>,
-    /// Columns to ignore, named as `label` is.
+    /// Columns to ignore, each by its name, `first`, `last`, or its number.
     pub drop: Vec<String>,
 }
 
@@ -42,12 +47,16 @@ impl From<Origin> for Source {
 
 /// Reads a data set. `notify` hears of slow steps, such as a download, and of settings that have no effect.
 pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError> {
-    let request = Request { label: source.label.as_deref(), header: source.header, ..Request::default() };
+    let request =
+        Request { label: source.label.as_deref(), header: source.header, drop: &source.drop, ..Request::default() };
     let (path, Tables { mut main, test }, named) = match source.origin {
         Origin::Named(named) => (Path::new(named.name()), named.read(notify)?, Some(named)),
         Origin::Path(ref path) => (path.as_path(), formats::read(path, request)?, None),
     };
-    let like = Layout { features: main.matrix.columns(), ..main.layout.clone() };
+    if !source.drop.is_empty() && main.layout.label_position.is_none() {
+        return Err("data.drop applies to tables with columns: CSV, TSV, ARFF and Parquet").in_file(path);
+    }
+    let like = Layout { features: main.cells.matrix.columns(), ..main.layout.clone() };
     let read_other = |path, ignore_labels| {
         formats::read(path, Request { like: Some(&like), ignore_labels, ..request }).map(|tables| (path, tables.main))
     };
@@ -67,15 +76,15 @@ pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError
     }
 
     let mut data =
-        labels_of(&mut main).and_then(|labels| Dataset::new(main.matrix, &labels, main.layout)).in_file(path)?;
-    data.notes = main.notes;
-    data.notes.extend(data.layout.first_index.map(|first| format!("indices from {first}")));
+        labels_of(&mut main).and_then(|labels| Dataset::new(main.cells, &labels, main.layout)).in_file(path)?;
+    (data.notes, data.doubts) = (main.notes, main.doubts);
+    data.notes.extend(data.layout().first_index.map(|first| format!("indices from {first}")));
     if let Some((path, mut table)) = test {
-        let added = labels_of(&mut table).and_then(|labels| data.set_test(table.matrix, &labels));
+        let added = labels_of(&mut table).and_then(|labels| data.set_test(table.cells, &labels));
         added.map_err(|cause| format!("test set: {cause}")).in_file(path)?;
     }
     if let Some((path, table)) = unlabelled {
-        data.set_unlabelled(table.matrix).in_file(path)?;
+        data.set_unlabelled(table.cells).in_file(path)?;
     }
     if let Some(named) = named.filter(|_| source.test.is_none() && source.unlabelled.is_none()) {
         data.published = true;
@@ -92,22 +101,21 @@ pub fn read_inputs(
 ) -> Result<Inputs, DataError> {
     let path = path.as_ref();
     preprocessing.check(layout.features).map_err(DataError::Unusable)?;
-    let mut table =
-        formats::read(path, Request { like: Some(layout), ignore_labels: true, ..Request::default() })?.main;
+    let mut table = formats::read(path, Request::unlabelled(layout))?.main;
     fit_indices(&mut table, (layout.first_index, layout.features)).in_file(path)?;
-    layout.check_width(&table.matrix).in_file(path)?;
-    Ok(Inputs::new(Arc::new(table.matrix), None, Arc::new(preprocessing.clone())))
+    Inputs::prepared(&table.cells, layout, preprocessing).in_file(path)
 }
 
 fn labels_of(table: &mut Table) -> Parsed<Labels> {
-    let missing = "there are no labels. Give a table with a label column, or an .npz file with x and y";
+    let missing = "there are no labels. Give a table with a label column, or an .npz file with x and y. An array or a \
+                   SciPy matrix may also have its labels in a file beside it, as x.npz has in y.npy";
     table.labels.take().ok_or_else(|| missing.into())
 }
 
 /// The first index and the number of features. A LIBSVM file need not use every index, so its companions count too.
 fn shared_indices<'a>(main: &Table, others: impl Iterator<Item = &'a Table>) -> (Option<usize>, usize) {
-    let span = |table: &Table| table.layout.first_index.map(|first| (first, first + table.matrix.columns()));
-    let Some(own) = span(main) else { return (None, main.matrix.columns()) };
+    let span = |table: &Table| table.layout.first_index.map(|first| (first, first + table.cells.matrix.columns()));
+    let Some(own) = span(main) else { return (None, main.cells.matrix.columns()) };
     let (first, end) = others.filter_map(span).fold(own, |a, b| (a.0.min(b.0), a.1.max(b.1)));
     (Some(first), end - first)
 }
@@ -115,7 +123,7 @@ fn shared_indices<'a>(main: &Table, others: impl Iterator<Item = &'a Table>) -> 
 /// Pads a LIBSVM file's rows to the training rows' width. Other formats state their width, and are left alone.
 fn fit_indices(table: &mut Table, (first, features): (Option<usize>, usize)) -> Parsed<()> {
     let Some(own_first) = table.layout.first_index else { return Ok(()) };
-    let (first, own_end) = (first.unwrap_or(own_first), own_first + table.matrix.columns());
+    let (first, own_end) = (first.unwrap_or(own_first), own_first + table.cells.matrix.columns());
     if own_first < first || own_end - first > features {
         let (own_last, last) = (own_end - 1, first.saturating_add(features).saturating_sub(1));
         return Err(format!(
@@ -123,5 +131,5 @@ fn fit_indices(table: &mut Table, (first, features): (Option<usize>, usize)) -> 
         ));
     }
     table.layout.first_index = Some(first);
-    table.matrix.widen(own_first - first, features)
+    Arc::make_mut(&mut table.cells.matrix).widen(own_first - first, features)
 }

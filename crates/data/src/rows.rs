@@ -6,6 +6,9 @@ use std::sync::Arc;
 
 use burn_dataset::DatasetError;
 
+use crate::cells::Cells;
+use crate::error::Parsed;
+use crate::layout::Layout;
 use crate::matrix::{Matrix, Row};
 use crate::preprocessing::Preprocessing;
 
@@ -23,10 +26,19 @@ impl Inputs {
         Self { range: 0..matrix.rows(), matrix, order, preprocessing }
     }
 
+    /// Rows for a trained net, in their own order.
+    pub(crate) fn prepared(cells: &Cells, layout: &Layout, preprocessing: &Preprocessing) -> Parsed<Self> {
+        preprocessing.check(layout.features)?;
+        layout.check_width(&cells.matrix)?;
+        Ok(Self::new(preprocessing.encode(cells)?, None, Arc::new(preprocessing.clone())))
+    }
+
+    /// The number of rows.
     pub fn len(&self) -> usize {
         self.range.len()
     }
 
+    /// Whether there is no row.
     pub fn is_empty(&self) -> bool {
         self.range.is_empty()
     }
@@ -36,6 +48,7 @@ impl Inputs {
         self.matrix.columns() + usize::from(self.preprocessing.constant_feature)
     }
 
+    /// The rows in `range`.
     pub fn slice(&self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.len(), "rows {range:?} of {}", self.len());
         Self { range: self.range.start + range.start..self.range.start + range.end, ..self.clone() }
@@ -62,13 +75,13 @@ impl Inputs {
 
     /// Whether the rows are wide and mostly zeros, so that [`Inputs::write_sparse_row`] is the fast way to read them.
     pub fn is_sparse(&self) -> bool {
-        false
+        self.matrix.stored_values().is_some() && self.preprocessing.standardisation.is_none()
     }
 
     /// Writes a row as the net sees it to `out`, whose length must be [`Inputs::features`]. Every value is finite.
     pub fn write_row(&self, index: usize, out: &mut [f32]) {
         assert_eq!(out.len(), self.features(), "the buffer must hold one row");
-        self.preprocessing.write_row(self.raw_row(index), out);
+        self.preprocessing.write_row(self.raw_row(index), self.is_unit_length(), out);
     }
 
     /// A row as the net sees it. Rows of unit length are normalised in double precision, and [`Inputs::write_row`] is
@@ -79,16 +92,20 @@ impl Inputs {
 
     /// Replaces the content of `out` by the columns, ascending, and values of [`Inputs::write_row`] that are not zero.
     pub fn write_sparse_row(&self, index: usize, out: &mut Vec<(u32, f32)>) {
+        let is_set = |&(_, value): &(u32, f32)| value != 0.0;
+        out.clear();
+        if let Some(entries) = self.preprocessing.sparse_row(self.raw_row(index), self.is_unit_length()) {
+            return out.extend(entries.filter(is_set));
+        }
         let mut dense = vec![0.0; self.features()];
         self.write_row(index, &mut dense);
-        out.clear();
-        out.extend((0..).zip(dense).filter(|&(_, value)| value != 0.0));
+        out.extend((0..).zip(dense).filter(is_set));
     }
 
     /// Like [`Inputs::write_row`], but scales the row to length 1 whatever the settings. An all-zero row stays zero.
     pub fn write_unit_row(&self, index: usize, out: &mut [f32]) {
         assert_eq!(out.len(), self.features(), "the buffer must hold one row");
-        self.preprocessing.write_unit_row(self.raw_row(index), out);
+        self.preprocessing.write_row(self.raw_row(index), true, out);
     }
 
     /// A row, preprocessed and L2-normalised in double precision.
@@ -127,6 +144,7 @@ impl Rows {
         Self { inputs, labels: labels.into() }
     }
 
+    /// The rows without their labels.
     pub fn inputs(&self) -> &Inputs {
         &self.inputs
     }
@@ -136,14 +154,17 @@ impl Rows {
         &self.labels[self.inputs.range.clone()]
     }
 
+    /// The number of rows.
     pub fn len(&self) -> usize {
         self.inputs.len()
     }
 
+    /// Whether there is no row.
     pub fn is_empty(&self) -> bool {
         self.inputs.is_empty()
     }
 
+    /// The rows in `range`.
     pub fn slice(&self, range: Range<usize>) -> Self {
         Self { inputs: self.inputs.slice(range), labels: self.labels.clone() }
     }
@@ -166,6 +187,7 @@ impl fmt::Debug for Rows {
 pub struct Example {
     /// As the net sees it.
     pub input: Vec<f32>,
+    /// The class's number.
     pub label: u32,
 }
 

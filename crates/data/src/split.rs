@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::diagnose;
 use crate::rows::Rows;
 
 /// A task's training rows, each either seen or held out. Only a [`Task`](crate::Task) makes one, so that neither the
@@ -12,15 +13,18 @@ pub struct Split {
     mask: Arc<[bool]>,
     seen: Rows,
     held_out: Rows,
+    classes: Arc<[String]>,
+    /// A published set, whose rows are not scanned.
+    published: bool,
 }
 
 impl Split {
-    pub(crate) fn new(all: Rows, mask: Vec<bool>) -> Self {
+    pub(crate) fn new(all: Rows, mask: Vec<bool>, classes: &[String], published: bool) -> Self {
         let part = |held_out| {
             let positions: Vec<u32> = (0..).zip(&mask).filter(|&(_, &is)| is == held_out).map(|(row, _)| row).collect();
             all.select(&positions)
         };
-        Self { seen: part(false), held_out: part(true), mask: mask.into(), all }
+        Self { seen: part(false), held_out: part(true), mask: mask.into(), all, classes: classes.into(), published }
     }
 
     /// For each training row, in training order, whether it is held out.
@@ -36,6 +40,14 @@ impl Split {
     /// The held-out rows, in training order.
     pub fn held_out(&self) -> Rows {
         self.held_out.clone()
+    }
+
+    /// Signs that the held-out rows are not fresh, and classes that no seen row has. Each call scans the rows.
+    pub fn warnings(&self) -> Vec<String> {
+        let missing =
+            diagnose::missing_classes(self.seen.labels(), "the part that is not held out", "scout", &self.classes);
+        let copies = if self.published { None } else { diagnose::between_parts(self.all.inputs(), &self.mask) };
+        missing.into_iter().chain(copies).collect()
     }
 
     /// All training rows.

@@ -4,10 +4,10 @@ use std::sync::{Arc, OnceLock};
 
 use crate::dataset::Dataset;
 use crate::diagnose;
-use crate::error::DataError;
+use crate::error::{DataError, Parsed};
 use crate::limits::check_shape;
 use crate::preparation::Preparation;
-use crate::preprocessing::{Preprocessing, Standardisation};
+use crate::preprocessing::Preprocessing;
 use crate::random::{Stream, permutation, relabel, subset};
 use crate::rows::{Inputs, Rows};
 use crate::split::Split;
@@ -17,6 +17,7 @@ use crate::split::Split;
 pub struct Prefix(Rows);
 
 impl Prefix {
+    /// Its rows.
     pub fn rows(&self) -> &Rows {
         &self.0
     }
@@ -30,6 +31,7 @@ pub struct BoundSet {
 }
 
 impl BoundSet {
+    /// Its rows.
     pub fn rows(&self) -> &Rows {
         &self.rows
     }
@@ -40,13 +42,14 @@ impl BoundSet {
     }
 }
 
-/// A data set as one run sees it. It copies no features.
+/// A data set as one run sees it. It copies features only to encode them.
 #[derive(Clone, Debug)]
 pub struct Task {
     data: Arc<Dataset>,
     preparation: Preparation,
     train: Rows,
     test: Option<Rows>,
+    unlabelled: Option<Inputs>,
     prefix_rows: usize,
     classes: Vec<String>,
     preprocessing: Arc<Preprocessing>,
@@ -54,17 +57,28 @@ pub struct Task {
 }
 
 impl Task {
+    /// Orders, cuts, relabels and splits the rows, and fits the preprocessing on the prefix.
     pub fn new(data: Arc<Dataset>, preparation: &Preparation) -> Result<Self, DataError> {
-        let Preparation { binary, shuffle, standardise, constant_feature, unit_length, scale, seed, .. } = *preparation;
-        let matrix = &data.train.matrix;
-        let (rows, prefix_rows) = preparation.sizes(matrix.rows()).map_err(DataError::Unusable)?;
-        check_shape(1, matrix.columns() + usize::from(constant_feature)).map_err(DataError::Unusable)?;
+        Self::prepare(data, preparation).map_err(DataError::Unusable)
+    }
 
-        let order: Option<Arc<[u32]>> = shuffle.then(|| permutation(matrix.rows(), seed).into());
-        let raw = Inputs::new(matrix.clone(), order.clone(), Arc::default());
-        let fit = || Standardisation::fit((0..prefix_rows).map(|row| raw.raw_row(row)), matrix.columns(), scale);
-        let preprocessing =
-            Arc::new(Preprocessing { standardisation: standardise.then(fit), constant_feature, unit_length, scale });
+    fn prepare(data: Arc<Dataset>, preparation: &Preparation) -> Parsed<Self> {
+        let Preparation { binary, shuffle, standardise, constant_feature, unit_length, scale, seed, .. } = *preparation;
+        let available = data.train.labels.len();
+        let (rows, prefix_rows) = preparation.sizes(available)?;
+        let order: Option<Arc<[u32]>> = shuffle.then(|| permutation(available, seed).into());
+        let file_row = |row: usize| order.as_ref().map_or(row, |order| order[row] as usize);
+
+        let prefix: Vec<usize> = (0..prefix_rows).map(file_row).collect();
+        let settings = Preprocessing { constant_feature, unit_length, scale, ..Preprocessing::default() };
+        let encode_like = data.is_encoded().then(|| data.layout());
+        let (preprocessing, matrix) = settings.fit(&data.train.cells, &prefix, encode_like, standardise)?;
+        let preprocessing = Arc::new(preprocessing);
+        let inputs_of = |cells| Parsed::Ok(Inputs::new(preprocessing.encode(cells)?, None, preprocessing.clone()));
+        let inputs = Inputs::new(matrix, order.clone(), preprocessing.clone()).slice(0..rows);
+        if !inputs.is_sparse() {
+            check_shape(1, inputs.features())?;
+        }
 
         let names = data.class_names();
         let half = names.len() / 2;
@@ -76,14 +90,22 @@ impl Task {
             relabel(&mut labels, preparation.relabel, classes.len(), Stream::new(purpose, seed));
             labels
         };
-        let labels = finish((0..rows).map(|row| data.train.labels[raw.file_row(row)]).collect(), "relabel train");
-        let train = Rows::new(Inputs::new(matrix.clone(), order, preprocessing.clone()).slice(0..rows), labels);
-        let test = data.test.as_ref().map(|test| {
-            let inputs = Inputs::new(test.matrix.clone(), None, preprocessing.clone());
-            Rows::new(inputs, finish(test.labels.clone(), "relabel test"))
-        });
-        let preparation = preparation.clone();
-        Ok(Self { data, preparation, train, test, prefix_rows, classes, preprocessing, warnings: OnceLock::new() })
+        let labels = finish((0..rows).map(|row| data.train.labels[file_row(row)]).collect(), "relabel train");
+        let test = match &data.test {
+            Some(test) => Some(Rows::new(inputs_of(&test.cells)?, finish(test.labels.clone(), "relabel test"))),
+            None => None,
+        };
+        Ok(Self {
+            train: Rows::new(inputs, labels),
+            test,
+            unlabelled: data.unlabelled.as_ref().map(inputs_of).transpose()?,
+            data,
+            preparation: preparation.clone(),
+            prefix_rows,
+            classes,
+            preprocessing,
+            warnings: OnceLock::new(),
+        })
     }
 
     /// The prefix, then the bound set.
@@ -91,17 +113,19 @@ impl Task {
         self.train.clone()
     }
 
+    /// The rows that a prior may see.
     pub fn prefix(&self) -> Prefix {
         Prefix(self.train.slice(0..self.prefix_rows))
     }
 
+    /// The rows after the prefix.
     pub fn bound_set(&self) -> BoundSet {
         BoundSet { rows: self.train.slice(self.prefix_rows..self.train.len()), start: self.prefix_rows }
     }
 
     /// Whether the preprocessing has looked at the prefix, to standardise or to encode.
     pub fn fits_on_prefix(&self) -> bool {
-        self.preprocessing.is_fitted()
+        self.preparation.standardise || self.data.is_encoded()
     }
 
     /// Holds out a uniformly random subset of `count` training rows, which depends on the seed and on no row. If the
@@ -119,14 +143,14 @@ impl Task {
             )
         } else {
             let mask = [vec![false; start], subset(rows - start, count, self.preparation.seed)].concat();
-            return Ok(Split::new(self.train(), mask));
+            return Ok(self.split(mask));
         };
         Err(DataError::Unusable(problem))
     }
 
     /// Holds out the bound set, for a prior that was trained elsewhere on the prefix.
     pub fn split_at_prefix(&self) -> Split {
-        Split::new(self.train(), (0..self.train.len()).map(|row| row >= self.prefix_rows).collect())
+        self.split((0..self.train.len()).map(|row| row >= self.prefix_rows).collect())
     }
 
     /// The prefix's raw rows in training order, with this task's labels and classes, as a data set of their own.
@@ -144,12 +168,14 @@ impl Task {
         (rows - counts.into_iter().fold(0.0, f64::max)) / rows
     }
 
+    /// The test rows, in their file's order.
     pub fn test(&self) -> Option<Rows> {
         self.test.clone()
     }
 
+    /// The unlabelled rows, in their file's order.
     pub fn unlabelled(&self) -> Option<Inputs> {
-        self.data.unlabelled.clone().map(|matrix| Inputs::new(matrix, None, self.preprocessing.clone()))
+        self.unlabelled.clone()
     }
 
     /// The net's outputs: one for two classes, else one a class.
@@ -162,6 +188,7 @@ impl Task {
         &self.classes
     }
 
+    /// What is done to every row, with all that was fitted on the prefix.
     pub fn preprocessing(&self) -> &Preprocessing {
         &self.preprocessing
     }
@@ -170,33 +197,54 @@ impl Task {
     pub fn warnings(&self) -> Vec<String> {
         let scan = || {
             let mut warnings = self.data.warnings();
-            warnings.extend(diagnose::missing_classes(self.prefix().rows().labels(), &self.classes));
+            warnings.extend(self.dropped_by_prefix());
+            warnings.extend(diagnose::missing_classes(
+                self.prefix().rows().labels(),
+                "the prefix",
+                "prior",
+                &self.classes,
+            ));
             if !self.preparation.shuffle {
                 warnings.extend(diagnose::sorted_labels(&self.data.train.labels, self.data.class_names().len()));
             }
             if !self.data.published {
                 let (test, unlabelled) = (self.test.as_ref().map(Rows::inputs), self.unlabelled());
-                warnings.extend(diagnose::duplicates(self.train.inputs(), self.prefix_rows, test, unlabelled.as_ref()));
+                warnings.extend(diagnose::in_task(self.train.inputs(), self.prefix_rows, test, unlabelled.as_ref()));
             }
             warnings
         };
         self.warnings.get_or_init(scan).clone()
     }
 
-    /// Refuses unlabelled rows, or else test inputs, that are plainly training rows and so cannot show disagreement.
+    /// Refuses unlabelled rows, or else test inputs, that are plainly training rows, or a few rows
+    /// many times over, and so cannot show disagreement.
     pub fn check_fresh_inputs(&self) -> Result<(), DataError> {
         let (fresh, name) = match (self.unlabelled(), &self.test) {
             (Some(inputs), _) => (inputs, "data.unlabelled"),
             (None, Some(test)) if !self.data.published => (test.inputs().clone(), "the test set"),
             (None, _) => return Ok(()),
         };
-        diagnose::reused_rows(self.train.inputs(), &fresh).map_or(Ok(()), |repeats| {
-            Err(DataError::Unusable(format!(
-                "{repeats} of the {} rows of {name} are training rows, which would make the disagreement certificate \
-                 too small. Give fresh rows, or leave it out of certify.kinds",
-                fresh.len()
-            )))
+        diagnose::check_fresh(self.train.inputs(), &fresh, name).map_err(|cause| {
+            DataError::Unusable(format!(
+                "{cause}, which would make the disagreement certificate too small. Give fresh rows, or leave it out of \
+                 certify.kinds"
+            ))
         })
+    }
+
+    /// A word on columns that the summary of the whole table calls features, but that the prefix gives no use for.
+    fn dropped_by_prefix(&self) -> Option<String> {
+        let (announced, dropped) =
+            (self.data.overview.as_ref()?.dropped(), self.preprocessing.encoding.as_ref()?.dropped());
+        let others = dropped.into_iter().filter(|column| !announced.contains(column));
+        let names: Vec<_> = others.take(10).map(|column| self.data.layout().describe(column)).collect();
+        (!names.is_empty()).then(|| {
+            format!("in the prefix these columns are empty or seldom repeat, so they are dropped: {}", names.join(", "))
+        })
+    }
+
+    fn split(&self, mask: Vec<bool>) -> Split {
+        Split::new(self.train(), mask, &self.classes, self.data.published)
     }
 
     /// A cache key for the input vectors of [`Task::train`] in their order. Settings that change only labels, or

@@ -1,17 +1,21 @@
-//! Opens files, and undoes gzip whatever their names say.
+//! Opens files, and undoes their compression whatever their names say.
 
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufReader, Cursor, Read};
 use std::path::Path;
 use std::rc::Rc;
 
+use bzip2::read::MultiBzDecoder;
 use flate2::read::MultiGzDecoder;
+use lzma_rust2::XzReader;
 
 use crate::error::Parsed;
 use crate::limits::{check_size, reserve};
 
 const HEAD_BYTES: u64 = 8192;
+/// `xz -9` needs a quarter of this to unpack.
+const MAX_XZ_MEMORY_KIB: u32 = 256 << 10;
 
 /// A file's unpacked content, of which only the start has been read.
 pub(crate) struct Content {
@@ -30,10 +34,9 @@ impl Content {
             Self::peek(Limited { inner: file, read: packed.clone(), packed: packed.clone() }, size_on_disk)?;
         // Twice, because web servers sometimes compress a .gz file again.
         for _ in 0..2 {
-            if content.head.starts_with(b"\x1f\x8b\x08") {
-                let inner = Gunzip(MultiGzDecoder::new(content.into_reader()));
-                content = Self::peek(Limited { inner, read: Rc::default(), packed: packed.clone() }, size_on_disk)?;
-            }
+            let Some(packing) = Packing::of(&content.head) else { break };
+            let inner = Unpacking { decoder: packing.decoder(content.into_reader())?, packing };
+            content = Self::peek(Limited { inner, read: Rc::default(), packed: packed.clone() }, size_on_disk)?;
         }
         if content.head.is_empty() { Err("the file is empty".into()) } else { Ok(content) }
     }
@@ -87,19 +90,62 @@ impl<R: Read> Read for Limited<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.inner.read(buffer)?;
         self.read.set(self.read.get() + count as u64);
-        check_size(self.packed.get(), self.read.get()).map_err(io::Error::other)?;
+        check_size(self.packed.get(), self.read.get())
+            .map_err(|cause| io::Error::new(io::ErrorKind::FileTooLarge, cause))?;
         Ok(count)
     }
 }
 
-/// Words the decoder's errors for users.
-struct Gunzip<R>(MultiGzDecoder<R>);
+#[derive(Clone, Copy)]
+enum Packing {
+    Gzip,
+    Bzip2,
+    Xz,
+    Zstandard,
+}
 
-impl<R: Read> Read for Gunzip<R> {
+impl Packing {
+    fn of(head: &[u8]) -> Option<Self> {
+        match head {
+            [0x1f, 0x8b, 0x08, ..] => Some(Self::Gzip),
+            [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, 0x59, ..] => Some(Self::Bzip2),
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Self::Zstandard),
+            _ => None,
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Gzip => "gzip",
+            Self::Bzip2 => "bzip2",
+            Self::Xz => "xz",
+            Self::Zstandard => "Zstandard",
+        }
+    }
+
+    /// Each reads on through streams that were joined, as parallel compressors write them.
+    fn decoder(self, packed: impl Read + 'static) -> Parsed<Box<dyn Read>> {
+        Ok(match self {
+            Self::Gzip => Box::new(MultiGzDecoder::new(packed)),
+            Self::Bzip2 => Box::new(MultiBzDecoder::new(packed)),
+            Self::Xz => Box::new(XzReader::new_mem_limit(BufReader::new(packed), true, MAX_XZ_MEMORY_KIB)),
+            Self::Zstandard => Box::new(zstd::Decoder::new(packed).map_err(|error| error.to_string())?),
+        })
+    }
+}
+
+/// Words the decoder's errors for users.
+struct Unpacking {
+    decoder: Box<dyn Read>,
+    packing: Packing,
+}
+
+impl Read for Unpacking {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|error| match error.kind() {
-            io::ErrorKind::Other | io::ErrorKind::Interrupted => error,
-            _ => io::Error::other(format!("the gzip data is truncated or damaged ({error})")),
+        self.decoder.read(buffer).map_err(|error| match error.kind() {
+            io::ErrorKind::FileTooLarge | io::ErrorKind::Interrupted => error,
+            _ => io::Error::other(format!("the {} data is truncated or damaged ({error})", self.packing.name())),
         })
     }
 }

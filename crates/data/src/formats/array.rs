@@ -2,9 +2,9 @@
 
 use half::{bf16, f16};
 
-use crate::dataset::Layout;
 use crate::error::Parsed;
 use crate::labels::Labels;
+use crate::layout::Layout;
 use crate::limits::check_shape;
 use crate::matrix::{Matrix, Values};
 
@@ -29,7 +29,7 @@ pub(crate) struct Element {
 }
 
 impl Element {
-    fn is_text(self) -> bool {
+    pub fn is_text(self) -> bool {
         matches!(self.kind, Kind::Utf8 | Kind::Utf32)
     }
 
@@ -52,6 +52,16 @@ impl Element {
             (Kind::FloatE4M3, _) => 256.0 * f64::from(f16::from_bits(((bits & 0x80) << 8 | (bits & 0x7f) << 7) as u16)),
             _ => bits as f64,
         }
+    }
+
+    /// The position and the value of each number in `bytes` that has a bit set.
+    pub fn not_zero(self, bytes: &[u8]) -> impl Iterator<Item = (usize, f64)> {
+        const BLOCK: usize = 64;
+        let blocks =
+            bytes.chunks(BLOCK).enumerate().filter(|(_, block)| block.iter().fold(0, |any, byte| any | byte) > 0);
+        let elements =
+            blocks.flat_map(move |(at, block)| (at * BLOCK / self.size..).zip(block.chunks_exact(self.size)));
+        elements.filter(move |(_, bytes)| self.bits(bytes) != 0).map(move |(at, bytes)| (at, self.number(bytes)))
     }
 
     fn text(self, bytes: &[u8]) -> String {
@@ -111,6 +121,10 @@ impl Array {
         Ok(self.elements().map(|bytes| self.element.number(bytes)))
     }
 
+    pub fn texts(&self) -> impl Iterator<Item = String> {
+        self.elements().map(|bytes| self.element.text(bytes))
+    }
+
     /// Flattens every axis but the first. An array with the size of one of the training rows is one row.
     pub fn into_matrix(self, like: Option<&Layout>) -> Parsed<Matrix> {
         let cells = product(&self.shape);
@@ -125,9 +139,7 @@ impl Array {
     /// Takes a vector, a single row or column, or one-hot rows.
     pub fn into_labels(self, rows: usize) -> Parsed<Labels> {
         match self.shape[..] {
-            [count] | [count, 1] | [1, count] if count == rows => {
-                Labels::collect(self.elements().map(|bytes| self.element.text(bytes)))
-            }
+            [count] | [count, 1] | [1, count] if count == rows => Labels::collect(self.texts()),
             [count, classes] if count == rows => {
                 let mut numbers = self.numbers()?;
                 let hot = (1..=rows).map(|row| {

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Request, Table, Tables, lower_case_name, refuse_foreign};
+use super::foreign::refuse_foreign;
+use super::listing::lower_case_name;
+use super::table::{Request, Table, Tables};
 use crate::error::{DataError, InFile, Parsed, quote, show};
 use crate::labels::Labels;
 use crate::limits::check_shape;

@@ -1,8 +1,10 @@
 //! IDX, the format of MNIST: two zero bytes, a type, the number of axes, their sizes, then big-endian values.
 
 use super::array::{Array, Element, Kind};
-use super::{Table, refuse_foreign};
+use super::foreign::refuse_foreign;
+use super::table::Table;
 use crate::error::Parsed;
+use crate::labels::Labels;
 
 fn element(bytes: &[u8]) -> Option<Element> {
     let &[0, 0, code, 1..=4, ..] = bytes else { return None };
@@ -43,8 +45,19 @@ pub(super) fn parse(bytes: Vec<u8>) -> Parsed<Array> {
     Array::new(bytes, offset, shape, element, false)
 }
 
+/// Several columns that are not all 0 or 1 have the class first, as QMNIST's have.
+pub(super) fn parse_labels(bytes: Vec<u8>, rows: usize) -> Parsed<Labels> {
+    let array = parse(bytes)?;
+    match array.shape[..] {
+        [count, columns] if columns > 1 && count == rows && array.numbers()?.any(|number| number > 1.0) => {
+            Labels::collect(array.texts().step_by(columns))
+        }
+        _ => array.into_labels(rows),
+    }
+}
+
 pub(crate) fn parse_pair(images: Vec<u8>, labels: Vec<u8>) -> Parsed<Table> {
     let matrix = parse(images)?.into_matrix(None)?;
-    let labels = parse(labels)?.into_labels(matrix.rows())?;
+    let labels = parse_labels(labels, matrix.rows())?;
     Ok(Table::new(matrix, Some(labels)))
 }

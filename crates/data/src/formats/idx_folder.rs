@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Request, Table, Tables, idx, list, lower_case_name};
+use super::idx;
+use super::listing::{lower_case_name, siblings};
+use super::table::{Request, Table, Tables};
 use crate::error::{DataError, InFile, quote_list, show};
 use crate::unpack::{self, Content};
 
@@ -34,7 +36,7 @@ impl Role {
     }
 }
 
-const TYPE_WORDS: [&str; 7] = ["gz", "ubyte", "byte", "short", "int", "float", "double"];
+const TYPE_WORDS: [&str; 10] = ["gz", "bz2", "xz", "zst", "ubyte", "byte", "short", "int", "float", "double"];
 
 /// A damaged file counts by its name, so that it is reported and not passed over.
 fn candidates(files: &[PathBuf]) -> Vec<(Role, &Path)> {
@@ -64,8 +66,7 @@ pub(super) fn read_beside(path: &Path, bytes: Vec<u8>, request: Request) -> Resu
     if role.labels {
         return Err("this file holds labels. Give the images' file, or its folder").in_file(path);
     }
-    let siblings =
-        if request.ignore_labels { Vec::new() } else { list(&Path::new(".").join(path).with_file_name(""))? };
+    let siblings = if request.ignore_labels { Vec::new() } else { siblings(path)? };
     let files = candidates(&siblings);
     let main = with_labels(path, bytes, &files, &role, request)?;
     let test = images_role(&files, &role.set, true).filter(|_| !role.test && request.like.is_none());
@@ -95,7 +96,7 @@ fn with_labels(
         return Ok(Table::new(matrix, None));
     }
     let (path, bytes) = read_role(files, &Role { labels: true, ..images.clone() }, path)?;
-    let labels = idx::parse(bytes).and_then(|array| array.into_labels(matrix.rows())).in_file(path)?;
+    let labels = idx::parse_labels(bytes, matrix.rows()).in_file(path)?;
     Ok(Table::new(matrix, Some(labels)))
 }
 

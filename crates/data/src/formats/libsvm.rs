@@ -1,10 +1,10 @@
 //! LIBSVM text: on each line a label, then `index:value` for every feature that is not zero.
 
-use super::Table;
+use super::table::{Request, Table};
 use crate::error::{Parsed, quote};
 use crate::labels::Labels;
-use crate::limits::check_shape;
-use crate::matrix::{Matrix, Values, to_single};
+use crate::limits::check_sparse_shape;
+use crate::matrix::{Matrix, SparseRows, to_single};
 
 /// The lines that are not empty without their comments, each with its number.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
@@ -57,13 +57,32 @@ fn parse_line(line: &str) -> Parsed<(Option<&str>, Vec<Pair>)> {
     }
 }
 
-pub(super) fn parse(text: &str) -> Parsed<Table> {
+/// Whether the lines start with `label:weight`. That is no first feature if its label cannot be the lowest index.
+fn check_row_weights(text: &str, needs_labels: bool) -> Parsed<()> {
+    let starts_with_pair = |line: &str| line.split_whitespace().next().is_some_and(|word| word.contains(':'));
+    let is_weighted = |line: &str| {
+        let mut indices = line.split_whitespace().map(|word| word.split(':').next().unwrap_or_default());
+        let label = indices.next().unwrap_or_default();
+        let is_late = |index: &str| needs_labels && index.parse::<usize>().ok() < label.parse().ok();
+        label.starts_with(['+', '-']) || indices.any(|index| index == label || is_late(index))
+    };
+    let found = lines(text).take_while(|(_, line)| starts_with_pair(line)).find(|(_, line)| is_weighted(line));
+    found.map_or(Ok(()), |(number, line)| {
+        Err(format!(
+            "line {number}: {} looks like label:weight, but certificates count every row alike. Remove the row weights",
+            quote(line.split_whitespace().next().unwrap_or_default())
+        ))
+    })
+}
+
+pub(super) fn parse(text: &str, request: Request) -> Parsed<Table> {
+    check_row_weights(text, !request.ignore_labels)?;
     // scikit-learn writes this comment, which settles the matter when the first feature is always zero.
     let declared = text.lines().take_while(|line| line.starts_with('#')).any(|line| line.contains("zero-based"));
     let (mut first, mut last, mut rows) = (usize::from(!declared), 0, 0);
-    let mut labels = Labels::default();
+    let (mut labels, mut sparse) = (Labels::default(), SparseRows::new());
     for (number, line) in lines(text) {
-        let mut measure = || {
+        let mut add = || {
             let (label, pairs) = parse_line(line)?;
             label.map(|label| labels.push(label)).transpose()?;
             rows += 1;
@@ -72,9 +91,11 @@ pub(super) fn parse(text: &str) -> Parsed<Table> {
             }
             first = pairs.first().map_or(first, |&(index, _)| index.min(first));
             last = pairs.last().map_or(last, |&(index, _)| index.max(last));
-            check_shape(rows, last.saturating_add(1) - first)
+            check_sparse_shape(rows, last.saturating_add(1) - first)?;
+            sparse.push(pairs.into_iter().map(|(index, value)| (index as u32, value as f32)));
+            Parsed::Ok(())
         };
-        measure().map_err(|cause| format!("line {number}: {cause}"))?;
+        add().map_err(|cause| format!("line {number}: {cause}"))?;
     }
     let gap = text.trim_end().lines().position(|line| line.trim().is_empty());
     if let Some(gap) = gap.filter(|_| labels.len() == 0) {
@@ -84,14 +105,11 @@ pub(super) fn parse(text: &str) -> Parsed<Table> {
         ));
     }
 
-    let mut values = Values::new();
-    let mut row = vec![0.0; last + 1 - first];
-    for (_, line) in lines(text) {
-        row.fill(0.0);
-        parse_line(line)?.1.into_iter().for_each(|(index, value)| row[index - first] = value);
-        row.iter().try_for_each(|&value| values.push(value))?;
+    if labels.len() == 0 && !request.ignore_labels {
+        return Err("there are no labels. If the lines start with label:weight, remove the row weights".into());
     }
-    let mut table = Table::new(Matrix::new(values, row.len())?, (labels.len() > 0).then_some(labels));
+    sparse.shift_left(first as u32);
+    let mut table = Table::new(Matrix::from_sparse(sparse, last + 1 - first)?, (labels.len() > 0).then_some(labels));
     table.layout.first_index = Some(first);
     Ok(table)
 }

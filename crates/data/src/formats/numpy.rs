@@ -1,139 +1,171 @@
-//! NumPy's `.npy` arrays, and `.npz` archives of them.
+//! Data sets in NumPy's files: one archive with every array, or a file for each.
 
-use std::io::{Cursor, Read};
+use std::path::{Path, PathBuf};
 
-use zip::ZipArchive;
+use super::array::Array;
+use super::listing::{lower_case_name, siblings};
+use super::npy::{is_npy, parse_npy};
+use super::npz::{Npz, is_zip};
+use super::scipy;
+use super::table::{Request, Table, Tables};
+use crate::error::{DataError, InFile, Parsed, quote, quote_list};
+use crate::unpack;
 
-use super::array::{Array, Element, Kind};
-use super::{Request, Table, Tables};
-use crate::error::{Parsed, quote, quote_list};
-use crate::limits::{check_size, reserve};
+const FEATURE_WORDS: [&str; 4] = ["x", "images", "features", "data"];
+const LABEL_WORDS: [&str; 4] = ["y", "labels", "target", "targets"];
 
-pub(crate) fn is_zip(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"PK\x05\x06")
+pub(super) fn is_numpy(bytes: &[u8]) -> bool {
+    is_zip(bytes) || is_npy(bytes)
 }
 
-pub(super) fn is_npy(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"\x93NUMPY")
-}
-
-/// The header is a Python dict with three fixed keys. Reading just those spares us a recursive parser.
-pub(super) fn parse_npy(bytes: Vec<u8>) -> Parsed<Array> {
-    let (start, length) = match *bytes.strip_prefix(b"\x93NUMPY").ok_or("this is not a NumPy array")? {
-        [1, _, a, b, ..] => (10, usize::from(u16::from_le_bytes([a, b]))),
-        [2 | 3, _, a, b, c, d, ..] => (12, u32::from_le_bytes([a, b, c, d]) as usize),
-        _ => return Err("the NumPy header is truncated, or of an unknown version".into()),
-    };
-    let header = bytes[start..].get(..length).ok_or("the file is truncated inside its header")?;
-    let header = String::from_utf8_lossy(header).replace('"', "'").replace(' ', "");
-    let after = |key: &str| header.split_once(key).map(|(_, rest)| rest);
-    if after("'descr':[").is_some() {
-        return Err("the array is structured. Save a plain numeric array".into());
+/// Reads `bytes`, which came from `path`. If they hold no labels, those and any test rows may be in files beside it.
+pub(super) fn read(path: &Path, bytes: Vec<u8>, request: Request) -> Result<Tables, DataError> {
+    let tables = parse(bytes, request).in_file(path)?;
+    if tables.main.labels.is_some() || request.ignore_labels {
+        return Ok(tables);
     }
-    let fields = || {
-        let sizes = after("'shape':(")?.split_once(')')?.0.split_terminator(',');
-        let shape = sizes.map(|size| size.trim_end_matches('L').parse().ok()).collect::<Option<Vec<usize>>>()?;
-        let column_major = after("'fortran_order':True").is_some();
-        let ordered = column_major || after("'fortran_order':False").is_some();
-        (ordered && shape.len() <= 64).then_some((after("'descr':'")?.split_once('\'')?.0, shape, column_major))
-    };
-    let (descr, shape, column_major) = fields().ok_or("the NumPy header is damaged")?;
-    Array::new(bytes, start + length, shape, element(descr)?, column_major)
-}
-
-fn element(descr: &str) -> Parsed<Element> {
-    let code = descr.trim_start_matches(['<', '>', '|', '=']);
-    let (kind, size) = match code.split_at_checked(1).map(|(letter, size)| (letter, size.parse::<u16>())) {
-        Some(("u" | "b", Ok(size @ (1 | 2 | 4 | 8)))) => (Kind::Unsigned, size.into()),
-        Some(("i", Ok(size @ (1 | 2 | 4 | 8)))) => (Kind::Signed, size.into()),
-        Some(("f", Ok(size @ (2 | 4 | 8)))) => (Kind::Float, size.into()),
-        Some(("S", Ok(size))) => (Kind::Utf8, size.into()),
-        Some(("U", Ok(size))) => (Kind::Utf32, 4 * usize::from(size)),
-        Some(("O", _)) => {
-            return Err("the array holds pickled objects. Convert it by astype(float) or astype(str)".into());
-        }
-        _ => return Err(format!("the type {} is not read. Convert it by astype(float)", quote(descr))),
-    };
-    Ok(Element { kind, size, big_endian: descr.starts_with('>') })
-}
-
-pub(crate) struct Npz<'a> {
-    archive: ZipArchive<Cursor<&'a [u8]>>,
-    size: u64,
-    pub names: Vec<String>,
-}
-
-impl<'a> Npz<'a> {
-    pub fn open(bytes: &'a [u8]) -> Parsed<Self> {
-        let archive = ZipArchive::new(Cursor::new(bytes));
-        let archive = archive.map_err(|error| format!("the zip archive is truncated or damaged ({error})"))?;
-        let names: Vec<_> =
-            archive.file_names().filter_map(|name| name.strip_suffix(".npy")).map(String::from).collect();
-        let holds = |end| archive.file_names().any(|name| name.ends_with(end));
-        if holds("data.pkl") {
-            Err("this is a PyTorch pickle. Save it with safetensors.torch.save_file or numpy.savez".into())
-        } else if holds("model.weights.h5") {
-            Err("this is a Keras model. Save its weights by numpy.savez(path, *model.get_weights())".into())
-        } else if holds("workbook.xml") || holds("content.xml") {
-            Err("this is a spreadsheet workbook. Save it as CSV".into())
-        } else if names.is_empty() {
-            Err("the zip archive has no NumPy arrays. Unpack it first".into())
-        } else {
-            Ok(Self { archive, size: bytes.len() as u64, names })
-        }
+    let (files, role) = (roles(&siblings(path).unwrap_or_default()), Role::of(path));
+    if role.labels {
+        return Err("by its name this file holds labels. Give the features' file, or its folder").in_file(path);
     }
-
-    /// Reads an array and converts it. An error from either step names the array.
-    pub fn read<T>(&mut self, name: &str, convert: impl FnOnce(Array) -> Parsed<T>) -> Parsed<T> {
-        let read = || {
-            let entry = self.archive.by_name(&format!("{name}.npy")).map_err(|error| error.to_string())?;
-            let size = entry.size();
-            check_size(entry.compressed_size().min(self.size), size)?;
-            let mut bytes = reserve(size as usize + 1)?;
-            // One byte more than declared, so that the entry's end and its checksum are reached.
-            entry.take(size + 1).read_to_end(&mut bytes).map_err(|error| format!("it is damaged ({error})"))?;
-            convert(parse_npy(bytes)?)
-        };
-        read().map_err(|cause| format!("array {}: {cause}", quote(name)))
-    }
-
-    /// The names of the features and the labels of the part `train`, `test`, or "" for arrays with plain names.
-    fn find(&self, part: &str) -> Parsed<Option<(String, Option<String>)>> {
-        let find = |words: &[&str]| {
-            let is_match = |name: &&String| {
-                let name = name.to_lowercase().replace(['_', '-'], "");
-                name.strip_prefix(part).or(name.strip_suffix(part)).is_some_and(|word| words.contains(&word))
-            };
-            match self.names.iter().filter(is_match).collect::<Vec<_>>()[..] {
-                [] => Ok(None),
-                [name] => Ok(Some(name.clone())),
-                ref several => Err(format!("the arrays {} are ambiguous. Keep one", quote_list(several))),
-            }
-        };
-        match (find(&["x", "images", "features", "data"])?, find(&["y", "labels", "target", "targets"])?) {
-            (None, Some(labels)) => Err(format!("the labels {} have no features beside them", quote(&labels))),
-            (features, labels) => Ok(features.map(|features| (features, labels))),
-        }
-    }
+    let main = with_labels(tables.main, &files, &role)?;
+    let wanted = Role { part: Part::Test, ..role.clone() };
+    let test = file_of(&files, &wanted)?.filter(|_| role.part == Part::Train && request.like.is_none());
+    Ok(Tables { main, test: test.map(|path| read_part(path, &files, request)).transpose()? })
 }
 
-pub(super) fn read_npz(bytes: &[u8], request: Request) -> Parsed<Tables> {
-    let mut npz = Npz::open(bytes)?;
+/// Gives `None` if `files` hold no training arrays.
+pub(super) fn read_folder(files: &[PathBuf], request: Request) -> Result<Option<Tables>, DataError> {
+    let files = roles(files);
+    let mut features = files.iter().filter(|(role, _)| !role.labels && role.part != Part::Validation);
+    let Some((role, path)) = features.next() else { return Ok(None) };
+    if let Some((_, other)) = features.find(|(other, _)| other.set != role.set) {
+        let cause = format!("its folder also holds {}. Give the training file", quote(&lower_case_name(other)));
+        return Err(cause).in_file(path);
+    }
+    let part = |part| file_of(&files, &Role { part, ..role.clone() });
+    Tables::choose(part(Part::Train)?, part(Part::Test)?, request, |path| read_part(path, &files, request))
+}
+
+fn parse(bytes: Vec<u8>, request: Request) -> Parsed<Tables> {
+    if is_npy(&bytes) {
+        return Ok(Table::new(parse_npy(bytes)?.into_matrix(request.like)?, None).into());
+    }
+    let mut npz = Npz::open(&bytes)?;
+    if scipy::is_sparse(&npz) {
+        let matrix = scipy::read(&mut npz)?;
+        let name = array_named(&npz, "", &LABEL_WORDS)?.filter(|_| !request.ignore_labels);
+        let labels = name.map(|name| npz.read(&name, |array| array.into_labels(matrix.rows()))).transpose()?;
+        return Ok(Table::new(matrix, labels).into());
+    }
     let names = quote_list(&npz.names);
-    let unknown = || format!("expected the arrays x and y, or x_train and y_train, but found {names}");
-    let train = match (npz.find("train")?, npz.find("")?, &npz.names[..]) {
+    let train = match (pair(&npz, "train")?, pair(&npz, "")?, &npz.names[..]) {
         (Some(_), Some(_), _) => return Err(format!("both x and x_train could be the training rows: found {names}")),
         (None, None, [only]) => Some((only.clone(), None)),
         (named, plain, _) => named.or(plain),
     };
-    let tables = Tables::choose(train, npz.find("test")?, request, |(features, labels)| {
-        let matrix = npz.read(&features, |array| array.into_matrix(request.like))?;
-        if request.ignore_labels {
-            return Ok(Table::new(matrix, None));
-        }
-        let labels = labels.ok_or_else(|| format!("{} has no labels: {}", quote(&features), unknown()))?;
-        let labels = npz.read(&labels, |array| array.into_labels(matrix.rows()))?;
-        Parsed::Ok(Table::new(matrix, Some(labels)))
+    let unknown = || format!("expected the arrays x and y, or x_train and y_train, but found {names}");
+    let tables = Tables::choose(train, pair(&npz, "test")?, request, |(features, labels)| {
+        let matrix = npz.read_matrix(&features, request.like)?;
+        let labels = match labels {
+            _ if request.ignore_labels || npz.names.len() == 1 => None,
+            Some(labels) => Some(npz.read(&labels, |array| array.into_labels(matrix.rows()))?),
+            None => return Err(format!("{} has no labels: {}", quote(&features), unknown())),
+        };
+        Ok(Table::new(matrix, labels))
     });
     tables?.ok_or_else(unknown)
+}
+
+/// The array whose name is one of `words`, with `part` before or after it.
+fn array_named(npz: &Npz, part: &str, words: &[&str]) -> Parsed<Option<String>> {
+    let is_match = |name: &&String| {
+        let name = name.to_lowercase().replace(['_', '-'], "");
+        name.strip_prefix(part).or(name.strip_suffix(part)).is_some_and(|word| words.contains(&word))
+    };
+    match npz.names.iter().filter(is_match).collect::<Vec<_>>()[..] {
+        [] => Ok(None),
+        [name] => Ok(Some(name.clone())),
+        ref several => Err(format!("the arrays {} are ambiguous. Keep one", quote_list(several))),
+    }
+}
+
+/// The names of the features and the labels of the part `train`, `test`, or "" for arrays with plain names.
+fn pair(npz: &Npz, part: &str) -> Parsed<Option<(String, Option<String>)>> {
+    match (array_named(npz, part, &FEATURE_WORDS)?, array_named(npz, part, &LABEL_WORDS)?) {
+        (None, Some(labels)) => Err(format!("the labels {} have no features beside them", quote(&labels))),
+        (features, labels) => Ok(features.map(|features| (features, labels))),
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Train,
+    Validation,
+    Test,
+}
+
+/// What a name such as `kmnist-train-imgs.npz` or `y_test.npy` says.
+#[derive(Clone, PartialEq)]
+struct Role {
+    /// The rest of the name, which tells apart the sets in one folder.
+    set: Vec<String>,
+    part: Part,
+    labels: bool,
+}
+
+impl Role {
+    fn of(path: &Path) -> Self {
+        let mut role = Self { set: Vec::new(), part: Part::Train, labels: false };
+        for word in lower_case_name(path).split(|letter: char| !letter.is_alphanumeric()) {
+            match word {
+                "" | "npy" | "npz" | "gz" | "train" | "training" | "image" | "img" | "imgs" | "inputs" => {}
+                "test" | "testing" | "t10k" => role.part = Part::Test,
+                "val" | "valid" | "validation" => role.part = Part::Validation,
+                _ if word == "label" || LABEL_WORDS.contains(&word) => role.labels = true,
+                _ if FEATURE_WORDS.contains(&word) => {}
+                _ => role.set.push(word.into()),
+            }
+        }
+        role
+    }
+}
+
+fn roles(files: &[PathBuf]) -> Vec<(Role, PathBuf)> {
+    let is_array = |path: &&PathBuf| {
+        [".npy", ".npz"].iter().any(|end| lower_case_name(path).trim_end_matches(".gz").ends_with(end))
+    };
+    files.iter().filter(is_array).map(|path| (Role::of(path), path.clone())).collect()
+}
+
+fn file_of<'a>(files: &'a [(Role, PathBuf)], wanted: &Role) -> Result<Option<&'a Path>, DataError> {
+    let mut paths = files.iter().filter(|(role, _)| role == wanted).map(|(_, path)| path.as_path());
+    match (paths.next(), paths.next()) {
+        (Some(first), Some(second)) => {
+            Err(format!("it and {} are ambiguous. Move one away", quote(&lower_case_name(first)))).in_file(second)
+        }
+        (only, _) => Ok(only),
+    }
+}
+
+fn read_part(path: &Path, files: &[(Role, PathBuf)], request: Request) -> Result<Table, DataError> {
+    let table = unpack::read(path).and_then(|bytes| parse(bytes, request)).in_file(path)?.main;
+    if table.labels.is_some() || request.ignore_labels { Ok(table) } else { with_labels(table, files, &Role::of(path)) }
+}
+
+fn with_labels(table: Table, files: &[(Role, PathBuf)], features: &Role) -> Result<Table, DataError> {
+    let Some(path) = file_of(files, &Role { labels: true, ..features.clone() })? else { return Ok(table) };
+    let labels = unpack::read(path).and_then(only_array).and_then(|array| array.into_labels(table.cells.matrix.rows()));
+    Ok(Table { labels: Some(labels.in_file(path)?), ..table })
+}
+
+fn only_array(bytes: Vec<u8>) -> Parsed<Array> {
+    if !is_zip(&bytes) {
+        return parse_npy(bytes);
+    }
+    let mut npz = Npz::open(&bytes)?;
+    match &npz.names.clone()[..] {
+        [only] => npz.read(only, Ok),
+        names => Err(format!("expected one array of labels, but found {}", quote_list(names))),
+    }
 }

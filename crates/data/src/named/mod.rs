@@ -1,6 +1,7 @@
 //! The published data sets that can be asked for by name.
 
 mod download;
+mod network;
 mod release;
 
 use std::env;
@@ -30,7 +31,7 @@ const MNIST: Release = Release {
 };
 
 const FASHION: Release = Release {
-    url: "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com",
+    url: "https://storage.googleapis.com/tensorflow/tf-keras-datasets",
     package_folder: Some("/usr/share/datasets/fashion-mnist"),
     packing: Packing::Idx([
         "c59f468a2f672dc815687fe0f83887768d799fd8a3f3276145d20f83aa44d888",
@@ -49,18 +50,24 @@ const CIFAR10: Release = Release {
 /// A published data set, checked against its checksums.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Named {
+    /// Handwritten digits.
     Mnist,
+    /// Fashion-MNIST's pictures of clothes.
     Fashion,
+    /// CIFAR-10's colour photographs.
     Cifar10,
 }
 
 impl Named {
+    /// Every set.
     pub const ALL: [Self; 3] = [Self::Mnist, Self::Fashion, Self::Cifar10];
 
+    /// The set that has this [name](Named::name).
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|set| set.name() == name)
     }
 
+    /// As `data.source` spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Mnist => "mnist",
@@ -132,5 +139,7 @@ fn mirror() -> Option<String> {
     env::var("NONVAC_MIRROR").ok().filter(|url| !url.is_empty())
 }
 
+#[cfg(test)]
+mod download_tests;
 #[cfg(test)]
 mod tests;

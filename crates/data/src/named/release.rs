@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::download::download;
+use super::network::Network;
 use crate::error::{DataError, InFile, Parsed, printable};
 use crate::formats::{self, Request, Tables, idx, refuse_foreign};
 use crate::unpack::{self, Content, in_parallel};
@@ -68,7 +69,7 @@ impl Release<'_> {
             if check(&path).is_err() {
                 let url = format!("{}/{name}", mirror.unwrap_or(self.url).trim_end_matches('/'));
                 notify(&format!("downloading {}", printable(&url)));
-                download(&url, &path, check)?;
+                download(&url, &path, check, &Network::from_environment(), notify)?;
             }
         }
         Ok((cache.into(), self.read(cache)?))

@@ -55,7 +55,7 @@ fn obtain(cache: &Path, package: Option<&Path>, mirror: &str) -> Result<(PathBuf
     let packing = Packing::Idx([&images, &labels, &images, &labels]);
     let release = Release { url: "", package_folder: package.and_then(Path::to_str), packing };
     let (folder, tables) = release.obtain(Some(cache), Some(mirror), &|line| heard.borrow_mut().push(line.into()))?;
-    assert_eq!(tables.main.matrix.as_bytes(), [7, 9]);
+    assert_eq!([0, 1].map(|row| tables.main.cells.matrix.row(row).get(0)), [7.0, 9.0]);
     Ok((folder, heard.into_inner()))
 }
 
@@ -101,7 +101,10 @@ fn a_cifar_archive_is_downloaded_checked_and_read() {
     let obtain =
         |packing| Release { url: &url, package_folder: None, packing }.obtain(Some(cache.path()), None, &|_| {});
     assert!(obtain(CIFAR10.packing).is_err_and(|error| error.to_string().contains(CIFAR10_HASH)));
-    assert_eq!(obtain(Packing::CifarArchive(&checksum(&archive))).unwrap().1.main.matrix.as_bytes(), [3; 3072]);
+    assert_eq!(
+        obtain(Packing::CifarArchive(&checksum(&archive))).unwrap().1.main.cells.matrix.row(0).to_vec(),
+        [3.0; 3072]
+    );
 }
 
 #[test]

@@ -6,7 +6,7 @@ use safetensors::{Dtype, SafeTensors};
 
 use crate::error::{Parsed, quote};
 use crate::formats::array::{Array, Element, Kind};
-use crate::formats::numpy::{Npz, is_zip};
+use crate::formats::npz::{Npz, is_zip};
 use crate::matrix::to_single;
 
 const NOT_FLOATS: &str = "it does not hold floats of 8, 16, 32 or 64 bits";

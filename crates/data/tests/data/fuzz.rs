@@ -1,8 +1,9 @@
 //! Damaged and random files give an error or sound rows, and never a panic. `PROPTEST_CASES` runs more cases.
 
+use std::io::{Cursor, Read};
 use std::sync::LazyLock;
 
-use nonvac_data::{DataError, Dataset, Preparation, Preprocessing, Source, Task, Weights, read_inputs};
+use nonvac_data::{DataError, Dataset, Parameters, Preparation, Preprocessing, Source, Task, Weights, read_inputs};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -10,10 +11,11 @@ use proptest::test_runner::RngSeed;
 use crate::files::*;
 
 pub fn seeded(cases: u32) -> ProptestConfig {
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |given| given.parse().unwrap());
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
-const TOKENS: [&str; 32] = [
+const TOKENS: [&str; 38] = [
     ",",
     ",",
     ";",
@@ -45,6 +47,12 @@ const TOKENS: [&str; 32] = [
     "Unnamed: 0",
     "\u{feff}",
     "(",
+    "{",
+    "}",
+    "'",
+    "%",
+    "?",
+    "@data\n",
     "99999999999999999999",
 ];
 
@@ -62,6 +70,15 @@ fn damaged(originals: Vec<Vec<u8>>) -> impl Strategy<Value = Vec<u8>> {
                 if byte % 3 == 0 { vec![byte] } else { token },
             );
         }
+        bytes
+    })
+}
+
+/// Keeps the length, without which a file with offsets is refused at once.
+fn overwritten(original: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
+    prop::collection::vec(any::<(Index, u8)>(), 1..4).prop_map(move |edits| {
+        let mut bytes = original.clone();
+        edits.into_iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = byte);
         bytes
     })
 }
@@ -108,6 +125,46 @@ proptest! {
     #[test]
     fn damaged_text(content in damaged(texts())) {
         assert_read_soundly(&content, None);
+    }
+
+    #[test]
+    fn damaged_tables(content in damaged(vec![crate::tables::trees(|_, _| {}).into(), crate::containers::arff().into()])) {
+        assert_read_soundly(&content, None);
+    }
+
+    #[test]
+    fn damaged_packings(content in damaged(crate::containers::packings(Sample::floats(1).csv().as_bytes()).into())) {
+        assert_read_soundly(&content, None);
+    }
+
+    #[cfg(feature = "parquet")]
+    #[test]
+    fn damaged_parquet(content in overwritten(crate::containers::parquet(parquet::basic::Compression::UNCOMPRESSED))) {
+        assert_read_soundly(&content, None);
+    }
+
+    #[test]
+    fn damaged_sparse_arrays(format in select(&["csr", "csc", "coo"][..]), victim: Index, place: Index, byte: u8) {
+        let mut archive = zip::ZipArchive::new(Cursor::new(crate::sparse::scipy(&Sample::floats(1), format))).unwrap();
+        let mut files = Vec::new();
+        for index in 0..archive.len() {
+            let (mut entry, mut content) = (archive.by_index(index).unwrap(), Vec::new());
+            entry.read_to_end(&mut content).unwrap();
+            files.push((entry.name().to_owned(), content));
+        }
+        *place.get_mut(&mut victim.get_mut(&mut files).1) = byte;
+        // Hashing a matrix that has grown wide would only take time.
+        if let Err(error) = read_content(zip(files)) {
+            prop_assert!(!error.to_string().contains(char::is_control));
+        }
+    }
+
+    #[test]
+    fn damaged_nets(file in overwritten(crate::import::net(&[3, 4, 4, 2], true).to_safetensors())) {
+        let imported = Parameters::import(Folder::new().write("net", &file), 3, 2, None);
+        for net in imported.into_iter().chain(Parameters::from_bytes(&file)) {
+            prop_assert!(net.check().is_ok() && net.values().all(f32::is_finite));
+        }
     }
 
     #[test]

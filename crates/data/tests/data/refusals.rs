@@ -47,21 +47,20 @@ fn truncated_files() {
 fn bad_cells_and_rows() {
     assert_refused(with_line("1,2,3,0"), &["line 4", "ragged", "4 cells"]);
     assert_refused(with_line("1,2,3,4,5,0"), &["line 4", "ragged", "6 cells"]);
-    assert_refused(with_line("\n\n1,,3,4,0").replace('\n', "\r\n"), &["line 6, column 2 (\"b\")", "missing"]);
-    assert_refused(with_line("1,NaN,3,4,0"), &["line 4, column 2", "missing"]);
+    assert_refused(with_line("\n\n1,-,3,4,0").replace('\n', "\r\n"), &["line 6, column 2 (\"b\")", "not a number"]);
     assert_refused(with_line("1,2,3,4,"), &["line 4, column 5", "label is missing"]);
     assert_refused(with_line("1,2,x\x1b[2J,4,0"), &["line 4, column 3", "\"x\\u{1b}[2J\" is not a number"]);
     assert_refused(with_line("1,2,inf,4,0"), &["line 4", "infinite"]);
     assert_refused(with_line("1,2,1e39,4,0"), &["line 4", "too large"]);
     assert_refused(with_line("1,2,3,4,\"0"), &["line 4", "quote"]);
-    assert_refused(with_line("a,b,c,d,label"), &["line 4", "not a number"]);
+    assert_refused(with_line("a,b,c,d,label"), &["line 4", "header is repeated"]);
     assert_refused("label,a\n0,1.5\n1,2\n0,3\nTotal,6.5\n", &["line 5", "summary"]);
 }
 
 #[test]
 fn a_bad_first_row_is_not_taken_for_a_header_or_a_title() {
     let rows = Sample::floats(1).text(|_, row, label| format!("{},{}", row.join(","), ["ant", "bee", "y"][label]));
-    for first in ["1.5,2x,3,4,ant", "NA,NA,NA,NA,bee", "1.5,2", "1.5", ",,,,ant", "1.5,,,,wasp", "?,7,3,4,y"] {
+    for first in ["1.5,2x,3,4,ant", "1.5,2", "1.5"] {
         assert_refused(format!("{first}\n{rows}"), &["line 1"]);
     }
 }
@@ -100,6 +99,9 @@ fn bad_libsvm_lines() {
     for (line, cause) in [("1 1:2 1:3", "twice"), ("1,2 1:2", "several"), ("1 1:nan", "NaN"), ("1:2", "have none")] {
         assert_refused(format!("0 1:1\n1 2:1\n{line}\n"), &["line 3", cause]);
     }
+    for weighted in ["1:1 1:2.5\n0:2 1:3\n", "-1:0.5 3:1\n+1:2 4:1\n", "0:1 5:2.5\n1:2 7:3\n"] {
+        assert_refused(weighted, &["row weights"]);
+    }
 }
 
 #[test]
@@ -112,7 +114,7 @@ fn bad_arrays() {
     assert_refused(npz(&[("a", sample.npy_values()), ("b", sample.npy_labels())]), &["x and y", "\"a\", \"b\""]);
     let mut holed = sample.clone();
     holed.values[6] = f32::NAN;
-    assert_refused(holed.npz(), &["array \"x\"", "row 2, feature 3", "NaN"]);
+    assert!(read_content(holed.npz()).unwrap().facts().encoded);
     assert_mentions(Dataset::from_arrays(holed.values, 4, &holed.labels).unwrap_err(), &["row 2, feature 3"]);
     assert_mentions(Dataset::from_arrays(vec![1.0; 6], 2, &[0, 1]).unwrap_err(), &["3 rows but 2 labels"]);
     assert_mentions(Dataset::from_arrays(vec![1.0; 5], 2, &[0, 1]).unwrap_err(), &["whole rows"]);
@@ -146,10 +148,9 @@ fn bad_folders() {
 
 #[test]
 fn sizes_past_the_limits() {
-    assert_eq!(read_content("0 1:1\n1 65536:1\n").unwrap().facts().features, 65_536);
-    assert_refused("0 1:1\n1 65537:1\n", &["line 2", "limit of 65536"]);
-    assert_refused("0 1:1\n1 18446744073709551615:1\n", &["line 2", "limit of 65536"]);
-    assert_refused("0 65536:1\n".repeat(31_000), &["limit of 2000000000 values"]);
+    assert_eq!(read_content("0 1:1\n1 10000000:1\n").unwrap().facts().features, 10_000_000);
+    assert_refused("0 1:1\n1 10000001:1\n", &["line 2", "limit of 10000000"]);
+    assert_refused("0 1:1\n1 18446744073709551615:1\n", &["line 2", "limit of 10000000"]);
     assert_refused("1,".repeat(70_000), &["limit of 65536"]);
     assert_refused((0..10_001).map(|label| format!("{label} 1:1\n")).collect::<String>(), &["limit of 10000 classes"]);
     assert_refused(idx(8, &[4_000_000_000; 4], &[0; 9]), &["truncated"]);

@@ -15,7 +15,7 @@ fn numbered(rows: usize, classes: usize) -> Arc<Dataset> {
 }
 
 fn origins(rows: &Rows) -> Vec<u32> {
-    (0..rows.len()).map(|row| rows.inputs().unit_row_f64(row)).map(|row| (row[0] / row[1]).round() as u32).collect()
+    (0..rows.len()).map(|row| rows.inputs().row_f64(row)).map(|row| (row[0] / row[1]).round() as u32).collect()
 }
 
 fn prepare(data: &Arc<Dataset>, edit: impl FnOnce(&mut Preparation)) -> Task {

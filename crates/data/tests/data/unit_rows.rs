@@ -19,11 +19,11 @@ fn rows_of_any_scale_have_unit_length_and_zero_stays_zero() {
     for exponent in [-149, -130, -70, 0, 70, 125] {
         let scale = 2f64.powi(exponent) as f32;
         let inputs = first_of(&[3.0 * scale, -4.0 * scale], 1.0, false);
-        assert_eq!((unit_rows(&inputs), inputs.unit_row_f64(0)), (vec![vec![0.6, -0.8]], vec![0.6, -0.8]), "{scale}");
+        assert_eq!((unit_rows(&inputs), inputs.row_f64(0)), (vec![vec![0.6, -0.8]], vec![0.6, -0.8]), "{scale}");
     }
     for filler in [1.0, 0.5] {
         let inputs = first_of(&[0.0, 0.0], filler, false);
-        assert_eq!((unit_rows(&inputs), inputs.unit_row_f64(0)), (vec![vec![0.0; 2]], vec![0.0; 2]));
+        assert_eq!((unit_rows(&inputs), inputs.row_f64(0)), (vec![vec![0.0; 2]], vec![0.0; 2]));
         assert_eq!(unit_rows(&first_of(&[2.0, 2.0], filler, true)), [[2.0 / 3.0, 2.0 / 3.0, 1.0 / 3.0]]);
     }
     assert_eq!(unit_rows(&first_of(&vec![255.0; 65_536], 0.0, false)), [vec![1.0 / 256.0; 65_536]]);
@@ -43,7 +43,7 @@ fn standardising_is_fitted_on_the_prefix_and_applied_to_every_set() {
     let task = Task::new(data.into(), &preparation).unwrap();
     let fitted = task.preprocessing().standardisation.clone().unwrap();
     assert_eq!((fitted.mean, fitted.deviation), (vec![3.0, 0.1f32.into()], vec![2.0, 1.0]));
-    assert_eq!(task.bound_set().rows().inputs().unit_row_f64(0), [2.0 / 5f64.sqrt(), 0.0, 1.0 / 5f64.sqrt()]);
+    assert_eq!(task.bound_set().rows().inputs().row_f64(0), [2.0 / 5f64.sqrt(), 0.0, 1.0 / 5f64.sqrt()]);
     let example = burn_dataset::Dataset::get(&task.test().unwrap(), 0).unwrap();
     assert_eq!(example, Example { input: vec![0.0, 0.0, 1.0], label: 1 });
 }
@@ -56,7 +56,7 @@ proptest! {
         let row: Vec<f32> = bytes.into_iter().map(f32::from).collect();
         let [as_bytes, as_floats] = [1.0, 0.5].map(|filler| first_of(&row, filler, constant));
         prop_assert_eq!(unit_rows(&as_bytes), unit_rows(&as_floats));
-        prop_assert_eq!(as_bytes.unit_row_f64(0), as_floats.unit_row_f64(0));
+        prop_assert_eq!(as_bytes.row_f64(0), as_floats.unit_row_f64(0));
     }
 
     #[test]

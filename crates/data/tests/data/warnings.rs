@@ -1,6 +1,6 @@
 //! Each warning comes when it should, and clean data gets none.
 
-use nonvac_data::{Dataset, Preparation, Task};
+use nonvac_data::{Dataset, Preparation, Task, voids_bounds};
 
 use crate::files::*;
 
@@ -50,4 +50,59 @@ fn sorted_rows_in_file_order_and_classes_missing_from_the_prefix() {
 fn labels_like_typing_mistakes() {
     let data = Dataset::from_arrays(vec![1.0; 5], 1, &["ant", "bee", "ant", "Ant", "bee"]).unwrap();
     assert_mentions(data.warnings().join("\n"), &["\"Ant\" and \"ant\" differ only", "only row 4 has"]);
+}
+
+#[test]
+fn scaled_copies_are_copies_to_a_net_of_unit_rows() {
+    for features in [2, 4, 100] {
+        let mut sample = Sample::floats(1);
+        sample.values = noise(2 * 30 * features, 1)
+            .chunks(2)
+            .map(|two| 1.0 + f32::from(two[0]) + f32::from(two[1]) / 256.0)
+            .collect();
+        sample.features = features;
+        let shrunk = sample.values.iter().map(|value| value / 255.0).collect();
+        let data = sample.dataset().with_unlabelled(shrunk).unwrap();
+        assert_warns(data.clone(), &["30 of 30 unlabelled rows", "as the net sees them"]);
+        assert_mentions(in_file_order(data.clone()).check_fresh_inputs().unwrap_err(), &["are training rows"]);
+        let unscaled = Task::new(data.into(), &Preparation { unit_length: false, ..Preparation::default() });
+        assert_eq!(unscaled.unwrap().warnings(), [""; 0]);
+
+        let doubled: Vec<f32> = sample.values.iter().map(|value| 2.0 * value).collect();
+        sample.values.extend(doubled);
+        sample.labels = sample.labels.repeat(2);
+        let task = in_file_order(sample.dataset());
+        assert_mentions(task.warnings().concat(), &["24 of 24 bound-set rows"]);
+        let warnings = task.held_out(20).unwrap().warnings();
+        assert!(warnings[0].contains("held-out rows have the same features") && voids_bounds(&warnings[0]));
+    }
+}
+
+#[test]
+fn rows_of_one_or_two_values_that_point_alike_by_chance_are_no_copies() {
+    for features in [1, 2] {
+        let steps =
+            (0..10_000_u32 * features).map(|at| 1.0 + (at.wrapping_mul(at).wrapping_mul(2_654_435_761) >> 12) as f32);
+        let values = steps.enumerate().map(|(at, value)| if features == 1 { at as f32 + 0.5 } else { value }).collect();
+        let data = Dataset::from_arrays(values, features as usize, &[0, 1].repeat(5000)).unwrap();
+        assert_eq!(in_file_order(data).warnings(), [""; 0]);
+    }
+}
+
+#[test]
+fn few_unlabelled_rows_many_times_are_refused_unless_the_training_rows_repeat_alike() {
+    let few = Sample::bytes(5, 4, 2).values;
+    let task = in_file_order(Sample::bytes(100, 4, 1).dataset().with_unlabelled(few.repeat(200)).unwrap());
+    assert_mentions(task.check_fresh_inputs().unwrap_err(), &["repeat only 5 different rows"]);
+    assert!(task.warnings().iter().any(|warning| warning.starts_with("only 5 of 1000") && voids_bounds(warning)));
+    let alike = Sample { values: few.repeat(20), ..Sample::bytes(100, 4, 1) };
+    assert_eq!(in_file_order(alike.dataset().with_unlabelled(few.repeat(200)).unwrap()).check_fresh_inputs(), Ok(()));
+}
+
+#[test]
+fn only_some_warnings_void_the_bounds() {
+    let sample = Sample { labels: [[0; 20], [1; 20], [2; 20]].concat(), ..Sample::bytes(60, 4, 1) };
+    let task = in_file_order(sample.dataset());
+    assert_eq!(task.warnings().iter().map(|warning| voids_bounds(warning)).collect::<Vec<_>>(), [false, true]);
+    assert_mentions(&task.split_at_prefix().warnings()[0], &["not held out has no row of class \"2\""]);
 }

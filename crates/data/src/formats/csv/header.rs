@@ -1,52 +1,66 @@
 //! Works out a table's width, and where its title, its header and its data start. A row of data is never dropped.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use super::columns::is_label_name;
-use super::number::{is_number, is_text, value};
-use super::records::Record;
-use crate::error::{Parsed, quote};
-use crate::formats::Request;
+use crate::error::Parsed;
+use crate::formats::sheet::number::{is_number, is_text, value};
+use crate::formats::sheet::{Head, Record, is_label_name};
+use crate::formats::table::Request;
 use crate::limits::check_shape;
 
-pub(super) struct Head {
-    /// Without the empty cells that trailing delimiters make.
-    pub width: usize,
-    pub names: Option<Vec<String>>,
-    /// The line of the first row of data.
-    pub first_line: usize,
-    /// The first rows of data.
-    pub sample: Vec<Record>,
-    pub notes: Vec<String>,
+/// A first line such as scikit-learn's `150,4,setosa,versicolor,virginica`.
+pub(super) struct CountLine {
+    pub line: usize,
+    /// Whether it goes on to name the classes, whose numbers are then in the last column.
+    pub names_classes: bool,
+}
+
+/// Removes a first line that gives the number of rows, and perhaps of features and classes. `total` counts all records.
+pub(super) fn take_count_line(
+    records: &mut Vec<Record>,
+    total: impl Fn() -> usize,
+    request: Request,
+) -> Option<CountLine> {
+    let (first, rest) = records.split_first().filter(|(_, rest)| rest.len() > 1)?;
+    let (width, extent) = (usual_width(rest), first.extent());
+    let count = |column: usize| first.cell(column).parse::<usize>().ok();
+    let names_classes = extent > 3 && (2..extent).all(|column| is_text(first.cell(column)));
+    let only_counts = extent < width && extent <= 3 && (0..extent).all(|column| count(column).is_some());
+    let counts_features =
+        extent == 1 || count(1).is_some_and(|features| features == width || Some(features) == width.checked_sub(1));
+    let rows = count(0).filter(|_| counts_features && (names_classes || only_counts))?;
+    // The line itself is a record, and so may a header be.
+    let others = total().checked_sub(rows)?;
+    let fits = others == 2 || (others == 1 && request.header != Some(true));
+    fits.then(|| CountLine { line: records.remove(0).line, names_classes })
+}
+
+pub(super) fn find(mut records: Vec<Record>, request: Request) -> Parsed<Head> {
+    let width = usual_width(&records);
+    check_shape(1, width.saturating_sub(2))?;
+    let start = table_start(&records, width).ok_or("there are no rows")?;
+    let mut sample = records.split_off(start);
+    let first = sample.remove(0);
+    sample.retain(|record| !record.is_comment);
+    records.retain(|record| !record.is_comment);
+
+    let mut head = Head { sample, ..Head::new(width, "line") };
+    if request.header.map_or_else(|| head.is_header(&first, request), Ok)? {
+        head.sample.first().ok_or("there is a header but no rows")?;
+        head.take_names(&first)?;
+    } else {
+        // With no header between them and the data, rows with a number or a label are data, or short rows of it.
+        let has_label = |record: &Record| (0..width).any(|column| head.recurs(record.cell(column), column));
+        let data_from = records.iter().position(|record| record.numbers() > 0 || has_label(record));
+        let earlier = records.split_off(data_from.unwrap_or(records.len()));
+        earlier.iter().find(|record| record.len() < width).map_or(Ok(()), |record| Err(ragged(record, width)))?;
+        head.sample.splice(..0, earlier.into_iter().chain([first]));
+    }
+    head.notes.extend(records.last().map(|title| format!("title skipped up to line {}", title.line)));
+    Ok(head)
 }
 
 impl Head {
-    pub fn find(mut records: Vec<Record>, request: Request) -> Parsed<Self> {
-        let width = usual_width(&records);
-        check_shape(1, width.saturating_sub(2))?;
-        let start = table_start(&records, width).ok_or("there are no rows")?;
-        let mut sample = records.split_off(start);
-        let first = sample.remove(0);
-        sample.retain(|record| !record.is_comment());
-
-        let mut head = Self { width, names: None, first_line: first.line, sample, notes: Vec::new() };
-        if request.header.map_or_else(|| head.is_header(&first, request), Ok)? {
-            head.first_line = head.sample.first().ok_or("there is a header but no rows")?.line;
-            head.take_names(&first)?;
-        } else {
-            // With no header between them and the data, rows with a number or a label may be short rows of data.
-            let has_label = |record: &Record| (0..width).any(|column| head.recurs(record.cell(column), column));
-            let short =
-                records.iter().find(|record| !record.is_comment() && (record.numbers() > 0 || has_label(record)));
-            short.map_or(Ok(()), |record| Err(ragged(record, width)))?;
-            head.sample.insert(0, first);
-        }
-        if let Some(title) = records.iter().rfind(|record| !record.is_comment()) {
-            head.notes.push(format!("title skipped up to line {}", title.line));
-        }
-        Ok(head)
-    }
-
     fn take_names(&mut self, header: &Record) -> Parsed<()> {
         let mut names: Vec<String> = header.cells().map(String::from).collect();
         // numpy.savetxt puts "# " before its header.
@@ -84,7 +98,7 @@ impl Head {
             names.len() > 1 && (0..cells.len().min(3)).any(|skipped| same(&cells[skipped..]))
         });
         let (texts, numbers) = (cells.iter().filter(|cell| is_text(cell)).count(), first.numbers());
-        if repeats_names || first.is_comment() {
+        if repeats_names || first.is_comment {
             return Ok(true);
         } else if self.sample.is_empty() {
             return Ok(numbers == 0 && texts > 0);
@@ -93,7 +107,7 @@ impl Head {
         let text_columns = || (0..cells.len()).filter(|&column| is_text(cells[column]));
         let over_numbers = text_columns().filter(|&column| !self.is_text_column(column)).count();
         let names_label = |cell: &str| (is_label_name(cell) && cell.len() > 1) || Some(cell) == given_label;
-        if numbers == 0 && over_numbers >= texts.clamp(1, 2) {
+        if (numbers == 0 && over_numbers >= texts.clamp(1, 2)) || self.heads_categories(&cells, over_numbers) {
             Ok(true)
         } else if text_columns().any(|column| self.recurs(cells[column], column)) {
             Ok(false)
@@ -119,6 +133,22 @@ impl Head {
         }
     }
 
+    /// In a table with several columns of text, whether most of the cells are not among their column's categories.
+    fn heads_categories(&self, cells: &[&str], over_numbers: usize) -> bool {
+        let texts: Vec<usize> = (0..cells.len()).filter(|&column| self.is_text_column(column)).collect();
+        let has_categories = |&&column: &&usize| {
+            2 * self.sample.iter().map(|record| record.cell(column)).collect::<HashSet<_>>().len() <= self.sample.len()
+        };
+        // Files that were joined repeat the whole header.
+        let others: Vec<_> =
+            self.sample.iter().filter(|row| !row.cells().take(cells.len()).eq(cells.iter().copied())).collect();
+        let in_other_rows = |column: usize| others.iter().any(|record| record.cell(column) == cells[column]);
+        let (known, new): (Vec<usize>, Vec<usize>) =
+            texts.iter().filter(has_categories).partition(|&&column| !is_text(cells[column]) || in_other_rows(column));
+        let like_data = known.len() + cells.iter().filter(|cell| is_number(cell)).count();
+        texts.len() > 1 && new.len() + over_numbers > like_data
+    }
+
     fn recurs(&self, cell: &str, column: usize) -> bool {
         !cell.is_empty() && self.sample.iter().any(|record| record.cell(column) == cell)
     }
@@ -126,38 +156,9 @@ impl Head {
     fn has_number_over_text(&self, cells: &[&str]) -> bool {
         (0..cells.len()).any(|column| is_number(cells[column]) && self.is_text_column(column))
     }
-
-    pub fn is_text_column(&self, column: usize) -> bool {
-        2 * self.sample.iter().filter(|record| is_text(record.cell(column))).count() > self.sample.len()
-    }
-
-    pub fn name(&self, column: usize) -> Option<&str> {
-        self.names.as_ref().map(|names| names[column].as_str()).filter(|name| !name.is_empty())
-    }
-
-    pub fn describe(&self, column: usize) -> String {
-        format!(
-            "column {}{}",
-            column + 1,
-            self.name(column).map_or(String::new(), |name| format!(" ({})", quote(name)))
-        )
-    }
-
-    /// Advice to add to an error about `cell` on `line`.
-    pub fn hint(&self, cell: &str, line: usize) -> &'static str {
-        if is_text(cell) && line == self.first_line && self.names.is_none() {
-            ". If this row is a header, set data.header = true"
-        } else {
-            ""
-        }
-    }
-
-    pub fn check_width(&self, record: &Record) -> Parsed<()> {
-        if record.len() < self.width || record.extent() > self.width { Err(ragged(record, self.width)) } else { Ok(()) }
-    }
 }
 
-fn ragged(record: &Record, width: usize) -> String {
+pub(super) fn ragged(record: &Record, width: usize) -> String {
     let found = record.extent();
     format!("line {}: the row is ragged or truncated: it has {found} cells, where others have {width}", record.line)
 }
@@ -165,7 +166,7 @@ fn ragged(record: &Record, width: usize) -> String {
 /// The commonest extent among rows with numbers. Of equally common ones it takes the one that is seen last.
 fn usual_width(records: &[Record]) -> usize {
     let mut counts = BTreeMap::new();
-    for record in records.iter().filter(|record| !record.is_comment()) {
+    for record in records.iter().filter(|record| !record.is_comment) {
         let (with_numbers, all, line) = counts.entry(record.extent()).or_insert((0, 0, 0));
         (*with_numbers, *all, *line) = (*with_numbers + usize::from(record.numbers() > 0), *all + 1, record.line);
     }
@@ -174,12 +175,12 @@ fn usual_width(records: &[Record]) -> usize {
 
 /// The position of the header, or of the first row of data. Titles and comments come before it.
 fn table_start(records: &[Record], width: usize) -> Option<usize> {
-    let is_data = |record: &Record| !record.is_comment() && 2 * record.numbers() >= width;
+    let is_data = |record: &Record| !record.is_comment && 2 * record.numbers() >= width;
     (0..records.len()).find(|&position| {
         let record = &records[position];
         let before_data = records.get(position + 1).is_some_and(is_data);
         let filled = record.filled() - usize::from(record.cell(0) == "#");
-        if record.is_comment() {
+        if record.is_comment {
             return before_data && filled == width && width > 1;
         }
         is_data(record) || filled >= width || (filled > 1 && 2 * filled > width && (before_data || filled + 1 == width))

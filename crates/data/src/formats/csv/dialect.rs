@@ -1,60 +1,13 @@
 //! Finds the delimiter, and splits text into records that know their line.
 
-use csv::{Reader, ReaderBuilder, StringRecord};
+use csv::{Reader, ReaderBuilder};
 
-use super::number::is_number;
 use crate::error::Parsed;
+use crate::formats::sheet::number::is_text;
+use crate::formats::sheet::{Record, SAMPLE_RECORDS};
 use crate::limits::MAX_FEATURES;
 
-const SAMPLE_RECORDS: usize = 200;
 const SAMPLE_CELLS: usize = 200_000;
-
-#[derive(Clone, Default)]
-pub(super) struct Record {
-    pub line: usize,
-    cells: StringRecord,
-}
-
-impl Record {
-    pub fn len(&self) -> usize {
-        self.cells.len()
-    }
-
-    /// Trimmed, and empty past the end.
-    pub fn cell(&self, column: usize) -> &str {
-        let cell = self.cells.get(column).unwrap_or_default();
-        if let [b'0'..=b'9'] | [b'0'..=b'9', .., b'0'..=b'9'] = cell.as_bytes() {
-            return cell;
-        }
-        // The csv crate leaves the quotes on a cell that has a space before it.
-        let cell =
-            cell.trim_matches(|letter: char| letter.is_whitespace() || ['\u{feff}', '\u{200b}'].contains(&letter));
-        cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell)
-    }
-
-    pub fn cells(&self) -> impl Iterator<Item = &str> {
-        (0..self.len()).map(|column| self.cell(column))
-    }
-
-    pub fn filled(&self) -> usize {
-        self.cells().filter(|cell| !cell.is_empty()).count()
-    }
-
-    /// The number of cells up to the last one that is not empty.
-    pub fn extent(&self) -> usize {
-        (0..self.len()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |column| column + 1)
-    }
-
-    pub fn numbers(&self) -> usize {
-        self.cells().filter(|cell| is_number(cell)).count()
-    }
-
-    /// A row of numbers is never a comment, since its label may start with `#`.
-    pub fn is_comment(&self) -> bool {
-        let first = self.cell(0);
-        first.starts_with('#') && (first == "#" || 2 * self.numbers() < self.extent())
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Dialect {
@@ -62,23 +15,68 @@ pub(super) struct Dialect {
     pub delimiter: u8,
     /// Whether the first line is Excel's `sep=;`.
     declared: bool,
+    /// The usual number of cells in a row, once it is known.
+    width: usize,
+    /// Whether several columns hold text, so that a row may look like prose.
+    has_texts: bool,
 }
 
 impl Dialect {
-    /// Takes the delimiter that finds the most numbers, which tells `1,5;2,5` from `1,5,2`.
     pub fn detect(text: &str) -> Parsed<Self> {
+        let dialect = Self::by_delimiter(text)?;
+        let sample = dialect.sample(text)?;
+        let mut lengths: Vec<usize> = sample.iter().map(Record::len).collect();
+        lengths.sort();
+        let width = lengths.get(lengths.len() / 2).copied().unwrap_or(0);
+        let holds_text = |&column: &usize| 2 * sample.iter().filter(|r| is_text(r.cell(column))).count() > sample.len();
+        Ok(Self { width, has_texts: (0..width).filter(holds_text).nth(1).is_some(), ..dialect })
+    }
+
+    fn new(delimiter: u8, declared: bool) -> Self {
+        Self { delimiter, declared, width: 0, has_texts: false }
+    }
+
+    /// A row of data may start with `#` too, in its label or in a text such as a colour.
+    fn is_comment(self, record: &Record) -> bool {
+        let first = record.cell(0);
+        if !first.starts_with('#') {
+            return false;
+        }
+        let is_full = record.len() == self.width && !first.starts_with("# ");
+        let is_row = match first {
+            "#" => is_full && self.has_texts && self.delimiter != b' ',
+            _ if 2 * record.numbers() >= record.extent() => true,
+            _ => is_full && record.filled() > 1 && (self.has_texts || !record.cells().skip(1).any(is_text)),
+        };
+        !is_row
+    }
+
+    /// The number of records that are neither blank nor comments.
+    pub fn count(self, text: &str) -> usize {
+        let (mut records, mut record, mut count) = (self.records(text), Record::default(), 0);
+        while records.read(&mut record) == Ok(true) {
+            count += usize::from(!record.is_comment);
+        }
+        count
+    }
+
+    /// Takes the delimiter that finds the most numbers, which tells `1,5;2,5` from `1,5,2`.
+    fn by_delimiter(text: &str) -> Parsed<Self> {
         let first_line = text.lines().next().unwrap_or_default().trim_start_matches('"');
         if let [b's', b'e', b'p', b'=', delimiter @ (b',' | b';' | b'\t' | b'|'), ..] = *first_line.as_bytes() {
-            return Ok(Self { delimiter, declared: true });
+            return Ok(Self::new(delimiter, true));
         }
-        let mut best = (Self { delimiter: b' ', declared: false }, None);
+        let mut best = (Self::new(b' ', false), None);
         for delimiter in *b"\t;|," {
-            let dialect = Self { delimiter, declared: false };
+            let dialect = Self::new(delimiter, false);
             let sample = dialect.sample(text)?;
             let split: Vec<_> = sample.iter().filter(|record| record.len() > 1).collect();
             let mostly =
                 2 * split.len() >= sample.len() || split.iter().filter(|record| record.numbers() > 0).count() > 2;
-            let score = mostly.then(|| split.iter().map(|record| record.numbers()).sum::<usize>());
+            // Among texts, the right delimiter is the one that gives the most rows the same length.
+            let even = split.windows(2).filter(|two| two[0].len() == two[1].len()).count();
+            let numbers = split.iter().map(|record| record.numbers()).sum::<usize>();
+            let score = mostly.then_some((numbers, if numbers == 0 { even } else { 0 }));
             if score > best.1 {
                 best = (dialect, score);
             }
@@ -124,7 +122,7 @@ impl Records<'_> {
     pub fn read(&mut self, record: &mut Record) -> Parsed<bool> {
         loop {
             let start = self.reader.position().clone();
-            if !self.reader.read_record(&mut record.cells).map_err(|error| error.to_string())? {
+            if !self.reader.read_record(&mut record.raw).map_err(|error| error.to_string())? {
                 return Ok(false);
             }
             // The reader's position is before the line ends that it skips.
@@ -132,9 +130,10 @@ impl Records<'_> {
                 self.text.as_bytes()[start.byte() as usize..].iter().take_while(|byte| b"\r\n".contains(byte));
             record.line = start.line() as usize + skipped.filter(|&&byte| byte == b'\n').count();
             if self.dialect.delimiter == b' ' {
-                record.cells = record.cells.iter().filter(|cell| !cell.is_empty()).collect();
+                record.raw = record.raw.iter().filter(|cell| !cell.is_empty()).collect();
             }
             if record.extent() > 0 && !(self.dialect.declared && record.line == 1) {
+                record.is_comment = self.dialect.is_comment(record);
                 return Ok(true);
             }
         }

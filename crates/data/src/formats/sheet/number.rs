@@ -1,24 +1,23 @@
 //! Numbers with a decimal point or a decimal comma, and the cases where the mark could separate thousands.
 
-use super::records::Dialect;
 use crate::error::{Parsed, quote};
-use crate::labels::is_missing;
+use crate::spelling::{is_missing, truth, without_single_quotes};
 
 pub(super) fn normalise(cell: &str) -> String {
     cell.replace(',', ".").replace('\u{2212}', "-")
 }
 
-pub(super) fn value(cell: &str) -> Option<f64> {
-    let truth = || ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word)).map(|truth| truth as f64);
+pub(crate) fn value(cell: &str) -> Option<f64> {
+    let cell = without_single_quotes(cell);
     let spelled = || cell.contains([',', '\u{2212}']).then(|| normalise(cell).parse().ok())?;
-    cell.parse().ok().or_else(spelled).or_else(truth).filter(|value: &f64| !value.is_nan())
+    cell.parse().ok().or_else(spelled).or_else(|| truth(cell)).filter(|value: &f64| !value.is_nan())
 }
 
-pub(super) fn is_number(cell: &str) -> bool {
+pub(crate) fn is_number(cell: &str) -> bool {
     value(cell).is_some()
 }
 
-pub(super) fn is_text(cell: &str) -> bool {
+pub(crate) fn is_text(cell: &str) -> bool {
     !is_number(cell) && !is_missing(cell)
 }
 
@@ -41,23 +40,25 @@ struct Mark {
 
 /// Reads cells with either mark as the decimal one, and keeps the evidence to check that at the end.
 pub(super) struct Numbers {
-    dialect: Dialect,
+    semicolons: bool,
     point_and_comma: [Mark; 2],
     has_integers: Vec<bool>,
 }
 
 impl Numbers {
-    pub fn new(dialect: Dialect, width: usize) -> Self {
+    pub fn new(semicolons: bool, width: usize) -> Self {
         let mark = Mark { first: None, surely_decimal: false, doubtful: vec![None; width] };
-        Self { dialect, point_and_comma: [mark.clone(), mark], has_integers: vec![false; width] }
+        Self { semicolons, point_and_comma: [mark.clone(), mark], has_integers: vec![false; width] }
     }
 
+    /// A missing value is NaN.
     pub fn read(&mut self, cell: &str, line: usize, column: usize) -> Parsed<f64> {
+        let cell = without_single_quotes(cell);
         if let Ok(integer) = cell.parse::<i32>() {
             self.has_integers[column] = true;
             return Ok(integer.into());
         }
-        let value = value(cell).ok_or_else(|| why_not(cell))?;
+        let value = value(cell).or_else(|| is_missing(cell).then_some(f64::NAN)).ok_or_else(|| why_not(cell))?;
         if let Some(at) = cell.bytes().position(|byte| byte == b'.' || byte == b',') {
             let mark = &mut self.point_and_comma[usize::from(cell.as_bytes()[at] == b',')];
             if !mark.surely_decimal {
@@ -70,8 +71,8 @@ impl Numbers {
         Ok(value)
     }
 
-    pub fn check_marks(&self, describe: impl Fn(usize) -> String) -> Parsed<()> {
-        let show = |seen: &Sighting| format!("line {}, {}: {}", seen.line, describe(seen.column), quote(&seen.cell));
+    pub fn check_marks(&self, place: impl Fn(usize, usize) -> String) -> Parsed<()> {
+        let show = |seen: &Sighting| format!("{}: {}", place(seen.line, seen.column), quote(&seen.cell));
         let [point, comma] = &self.point_and_comma;
         if let (Some(point), Some(comma)) = (&point.first, &comma.first) {
             let (point, comma) = (show(point), show(comma));
@@ -80,7 +81,7 @@ impl Numbers {
             ));
         }
         // Semicolons come from places that write decimal commas, and that may write a thousand as 1.000.
-        let semicolons = self.dialect.delimiter == b';';
+        let semicolons = self.semicolons;
         let beside_integers = |seen: &&Sighting| self.has_integers[seen.column];
         let doubt = |mark: &'_ Mark, always: bool| {
             let mut doubtful = mark.doubtful.iter().flatten().filter(|_| !mark.surely_decimal);
@@ -104,17 +105,43 @@ fn could_be_thousands(whole: &str, fraction: &str) -> bool {
         && fraction.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-pub(super) fn is_grouped_number(cell: &str) -> bool {
-    cell.replace([',', '.', ' ', '\'', '’', '_', '\u{a0}', '\u{202f}'], "").parse::<i64>().is_ok()
+/// Digits in groups of three, as in `1,250.5` or `12 500`.
+fn is_grouped_number(cell: &str) -> bool {
+    let mut groups: Vec<&str> = cell
+        .trim_start_matches(['+', '-', '\u{2212}'])
+        .split([',', '.', ' ', '\'', '’', '_', '\u{a0}', '\u{202f}'])
+        .collect();
+    let all_digits = groups.iter().all(|group| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_digit()));
+    let marks: Vec<char> = cell.chars().filter(|letter| !letter.is_ascii_digit()).collect();
+    if let [.., before, last @ ('.' | ',')] = marks[..]
+        && before != last
+    {
+        groups.pop();
+    }
+    all_digits && groups.len() > 1 && groups[0].len() <= 3 && groups[1..].iter().all(|group| group.len() == 3)
 }
 
-fn why_not(cell: &str) -> String {
+/// Text that is a number with thousands separators, a currency, a per cent sign, or a unit after a space.
+pub(super) fn is_written_amount(cell: &str) -> bool {
+    let is_unit = |word: &str| word.chars().count() <= 6 && word.chars().all(|c| c.is_alphabetic() || "°/".contains(c));
+    let number = cell.rsplit_once(' ').filter(|(_, unit)| is_unit(unit)).map_or(cell, |(number, _)| number);
+    let bare = number.replace(['$', '€', '£', '¥', '₹', '%', '(', ')'], "");
+    let bare = bare.trim();
+    bare.contains(|letter: char| letter.is_ascii_digit()) && (is_number(bare) || is_grouped_number(bare))
+}
+
+pub(super) fn why_not(cell: &str) -> String {
     let shown = quote(cell);
-    if is_missing(cell) {
-        format!("the value is missing ({shown}). Fill it in, or remove the row")
-    } else if is_grouped_number(cell) {
+    if is_grouped_number(cell) {
         format!("{shown} is not a number. Write numbers without thousands separators")
+    } else if is_written_amount(cell) {
+        format!(
+            "{shown} is not a number. Write numbers without currencies, units or per cent signs, or drop the column"
+        )
     } else {
-        format!("{shown} is not a number, and every feature must be one")
+        format!(
+            "{shown} is not a number, but the column holds numbers. Correct it, leave the cell empty if the value is \
+             missing, or drop the column"
+        )
     }
 }

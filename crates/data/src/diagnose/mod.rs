@@ -1,0 +1,15 @@
+//! Looks for signs that rows are not i.i.d., or that a column is no feature. Findings are warnings: they change no row.
+
+mod copies;
+mod fingerprint;
+mod ids;
+mod labels;
+
+pub(crate) use self::copies::{between_parts, check_fresh, in_task};
+pub(crate) use self::ids::id_columns;
+pub(crate) use self::labels::{class_counts, lone_class, missing_classes, similar_classes, sorted_labels};
+
+/// Whether a warning says that certificates are void, or may be. It also knows the warnings in older records.
+pub fn voids_bounds(warning: &str) -> bool {
+    warning.ends_with(copies::VOID) || warning.ends_with(labels::VOID)
+}

@@ -1,0 +1,180 @@
+//! Weka's ARFF: a header that declares each attribute, then rows in full or sparse.
+
+use std::collections::HashSet;
+
+use super::sheet::{self, Head, Record, SAMPLE_RECORDS, Sheet, Visitor};
+use super::table::{Request, Table};
+use crate::error::{Parsed, quote};
+use crate::limits::check_shape;
+use crate::spelling::{category, exact_number, is_missing};
+
+/// The lines that are neither empty nor comments, each with its number.
+fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('%'))
+}
+
+/// What follows `keyword`, which may be in any case.
+fn after<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
+    let (start, rest) = line.split_at_checked(keyword.len())?;
+    start.eq_ignore_ascii_case(keyword).then_some(rest)
+}
+
+pub(super) fn is_arff(text: &str) -> bool {
+    lines(text).next().is_some_and(|(_, line)| after(line, "@relation").is_some())
+}
+
+#[derive(PartialEq)]
+enum Token {
+    Word(String),
+    Comma,
+    Open,
+    Close,
+}
+
+/// Splits a line at commas, braces and spaces outside quotes. A `%` starts a comment.
+fn tokens(line: &str) -> Parsed<Vec<Token>> {
+    let (mut letters, mut tokens) = (line.chars().peekable(), Vec::new());
+    while let Some(letter) = letters.next() {
+        tokens.push(match letter {
+            '%' => break,
+            ',' => Token::Comma,
+            '{' => Token::Open,
+            '}' => Token::Close,
+            '\'' | '"' => Token::Word(quoted(&mut letters, letter)?),
+            _ if letter.is_whitespace() => continue,
+            _ => {
+                let rest = std::iter::from_fn(|| letters.next_if(|&c| !c.is_whitespace() && !",{}".contains(c)));
+                Token::Word([letter].into_iter().chain(rest).collect())
+            }
+        });
+    }
+    Ok(tokens)
+}
+
+fn quoted(letters: &mut impl Iterator<Item = char>, mark: char) -> Parsed<String> {
+    let mut word = String::new();
+    loop {
+        word.push(match letters.next().ok_or("a quote is left open")? {
+            letter if letter == mark => return Ok(word),
+            '\\' => match letters.next().ok_or("a quote is left open")? {
+                'n' | 'r' | 't' => ' ',
+                escaped => escaped,
+            },
+            letter => letter,
+        });
+    }
+}
+
+/// The values of a list. Where it has commas, a value may have spaces without quotes.
+fn values(tokens: &[Token]) -> Parsed<Vec<String>> {
+    let value = |tokens: &[Token]| {
+        let words = tokens.iter().map(|token| if let Token::Word(word) = token { Some(&word[..]) } else { None });
+        words.collect::<Option<Vec<_>>>().map(|words| words.join(" ")).ok_or_else(|| "a brace is out of place".into())
+    };
+    if tokens.contains(&Token::Comma) {
+        tokens.split(|token| *token == Token::Comma).map(value).collect()
+    } else {
+        tokens.chunks(1).map(value).collect()
+    }
+}
+
+enum Kind {
+    Number,
+    Text,
+    /// The first value, which a sparse row leaves out, and all values.
+    Nominal(String, HashSet<String>),
+}
+
+impl Kind {
+    /// Two numbers, such as 0 and 1, need no encoding.
+    fn is_category(&self) -> bool {
+        matches!(self, Self::Nominal(_, all) if all.len() > 2 || all.iter().any(|value| exact_number(value).is_none()))
+    }
+
+    fn check(&self, cell: &str) -> Parsed<()> {
+        match self {
+            _ if is_missing(cell) => Ok(()),
+            Self::Number if cell.parse::<f64>().is_err() => Err(format!("{} is not a number", quote(cell))),
+            Self::Nominal(_, all) if !all.contains(&*category(cell)) => {
+                Err(format!("{} is not among the values that the header declares", quote(cell)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn attribute(declaration: &str) -> Parsed<(String, Kind)> {
+    match &tokens(declaration)?[..] {
+        [Token::Word(name), Token::Open, list @ .., Token::Close] => {
+            let all = values(list)?;
+            let first = all.first().ok_or("the attribute has no values")?.clone();
+            Ok((name.clone(), Kind::Nominal(first, all.iter().map(|value| category(value.trim()).into()).collect())))
+        }
+        [Token::Word(name), Token::Word(kind), ..] => match kind.to_lowercase().split('[').next().unwrap_or_default() {
+            "numeric" | "real" | "integer" => Ok((name.clone(), Kind::Number)),
+            "string" | "date" => Ok((name.clone(), Kind::Text)),
+            "relational" => Err("relational attributes hold several rows each, which is not read".into()),
+            _ => Err(format!("the type {} is not one of ARFF's", quote(kind))),
+        },
+        _ => Err("an attribute needs a name and a type".into()),
+    }
+}
+
+/// A row's cells, one for each attribute.
+fn cells(line: &str, kinds: &[Kind]) -> Parsed<Vec<String>> {
+    let cells = match &tokens(line)?[..] {
+        [_, .., Token::Open, Token::Word(_), Token::Close] => {
+            return Err("the row has a weight, but certificates count every row alike. Remove the row weights".into());
+        }
+        [Token::Open, pairs @ .., Token::Close] => {
+            let left_out = |kind: &Kind| if let Kind::Nominal(first, _) = kind { first.clone() } else { "0".into() };
+            let mut cells: Vec<String> = kinds.iter().map(left_out).collect();
+            for pair in pairs.split(|token| *token == Token::Comma).filter(|pair| !pair.is_empty()) {
+                let [Token::Word(index), Token::Word(value)] = pair else {
+                    return Err("a sparse row must be a list of an index and a value each".into());
+                };
+                let cell = index.parse().ok().and_then(|index: usize| cells.get_mut(index));
+                cell.ok_or_else(|| format!("there is no attribute with the index {}", quote(index)))?.clone_from(value);
+            }
+            cells
+        }
+        [tokens @ .., Token::Comma] | tokens => values(tokens)?,
+    };
+    if cells.len() != kinds.len() {
+        return Err(format!("the row has {} values, but there are {} attributes", cells.len(), kinds.len()));
+    }
+    Ok(cells)
+}
+
+pub(super) fn parse(text: &str, request: Request) -> Parsed<Table> {
+    let mut rest = lines(text).skip(1);
+    let (mut names, mut kinds) = (Vec::new(), Vec::new());
+    loop {
+        let (number, line) = rest.next().ok_or("the file is truncated: it has no @data line")?;
+        if after(line, "@data").is_some() {
+            break;
+        }
+        let declared =
+            after(line, "@attribute").ok_or_else(|| "expected @attribute or @data".into()).and_then(attribute);
+        let (name, kind) = declared.map_err(|cause| format!("line {number}: {cause}"))?;
+        names.push(name);
+        kinds.push(kind);
+        check_shape(1, names.len() - 1)?;
+    }
+    let record = |(number, line): (usize, &str)| {
+        let raw = cells(line, &kinds).map_err(|cause| format!("line {number}: {cause}"))?.into();
+        let record = Record { line: number, raw, is_comment: false };
+        for ((cell, kind), name) in record.cells().zip(&kinds).zip(&names) {
+            kind.check(cell).map_err(|cause| format!("line {number}, attribute {}: {cause}", quote(name)))?;
+        }
+        Ok(record)
+    };
+    let head = Head {
+        sample: rest.clone().take(SAMPLE_RECORDS).map(record).collect::<Parsed<_>>()?,
+        categories: (0..kinds.len()).filter(|&column| kinds[column].is_category()).collect(),
+        label_is_last: true,
+        ..Head::named(names.clone(), "line")
+    };
+    let visit = |visitor: &mut Visitor| rest.clone().try_for_each(|line| visitor(&record(line)?));
+    sheet::read(Sheet { head, visit: &visit, text }, request)
+}

@@ -1,0 +1,57 @@
+//! Columns that are already in memory.
+
+use std::fmt::Write;
+
+use super::sheet::{self, Head, Record, SAMPLE_RECORDS, Sheet, Visitor};
+use super::table::{Request, Table};
+use crate::error::{Parsed, quote};
+
+/// The values of one column of a table.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Column {
+    /// NaN is a missing value.
+    Numbers(Vec<f64>),
+    /// Read as the cells of a CSV file are, so `"1.5"` is a number and `"NA"` is missing, as `None` is.
+    Text(Vec<Option<String>>),
+    /// Categories even if they look like numbers.
+    Categories(Vec<Option<String>>),
+}
+
+impl Column {
+    fn len(&self) -> usize {
+        match self {
+            Self::Numbers(numbers) => numbers.len(),
+            Self::Text(texts) | Self::Categories(texts) => texts.len(),
+        }
+    }
+}
+
+/// The columns are features only. They take the way of a file's cells, so that the two cannot differ.
+pub(crate) fn read_columns(columns: &[(String, Column)], request: Request) -> Parsed<Table> {
+    let rows = columns.first().ok_or("there are no columns")?.1.len();
+    if let Some((name, column)) = columns.iter().find(|(_, column)| column.len() != rows) {
+        return Err(format!("column {} has {} rows, but the first has {rows}", quote(name), column.len()));
+    }
+    let record = |row: usize| {
+        let (mut record, mut number) = (Record { line: row + 1, ..Record::default() }, String::new());
+        for (_, column) in columns {
+            record.raw.push_field(match column {
+                Column::Numbers(numbers) => {
+                    number.clear();
+                    write!(number, "{:?}", numbers[row]).expect("a string takes any text");
+                    &number
+                }
+                Column::Text(texts) | Column::Categories(texts) => texts[row].as_deref().unwrap_or_default(),
+            });
+        }
+        record
+    };
+    let head = Head {
+        sample: (0..rows.min(SAMPLE_RECORDS)).map(record).collect(),
+        categories: (0..columns.len()).filter(|&at| matches!(columns[at].1, Column::Categories(_))).collect(),
+        ..Head::named(columns.iter().map(|(name, _)| name.trim().into()).collect(), "row")
+    };
+    let visit = |visitor: &mut Visitor| (0..rows).try_for_each(|row| visitor(&record(row)));
+    sheet::read(Sheet { head, visit: &visit, text: "" }, Request { ignore_labels: true, ..request })
+}

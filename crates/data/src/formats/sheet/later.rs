@@ -1,0 +1,102 @@
+//! Lines up the columns of a test file, or of inputs to predict, with the training file's.
+
+use std::collections::HashMap;
+
+use super::columns::{Columns, Label};
+use super::head::{Head, Sheet};
+use super::label::{self, holds_names};
+use super::naming::is_label_name;
+use super::one_hot::{OneHot, class_names};
+use crate::error::{Parsed, quote};
+use crate::formats::table::Request;
+use crate::layout::Layout;
+
+pub(super) fn assign(columns: &mut Columns, sheet: &Sheet, request: Request, like: &Layout) -> Parsed<()> {
+    let head = &sheet.head;
+    drop_alike(columns, head, request, like);
+    let label = match one_hot_alike(columns, head, like) {
+        Some(group) => Label::OneHot(group),
+        None => label_alike(columns, sheet, request, like)?,
+    };
+    columns.set_label(label, head);
+    if let (Some(wanted), Some(names)) = (&like.columns, &head.names) {
+        columns.features = match_names(&columns.features, names, wanted)?;
+    }
+    Ok(())
+}
+
+/// By name where both files have names that tell them from the features. Else by position, if the count fits.
+fn drop_alike(columns: &mut Columns, head: &Head, request: Request, like: &Layout) {
+    let is_feature = |name: &String| like.columns.iter().flatten().any(|feature| feature == name);
+    let names: Option<Vec<&String>> =
+        like.dropped.iter().map(|dropped| dropped.name.as_ref().filter(|name| !is_feature(name))).collect();
+    if let (Some(names), Some(own)) = (names, &head.names) {
+        return columns.features.retain(|&column| !names.contains(&&own[column]));
+    }
+    let label_width = like.label_position.map_or(0, |_| like.one_hot.len().max(1));
+    let left_out = match columns.features.len().checked_sub(like.features.saturating_add(like.dropped.len())) {
+        Some(extra) if extra == label_width => 0,
+        Some(0) if request.ignore_labels => label_width,
+        _ => return,
+    };
+    let label_slot = like.slot_of(like.label_position.unwrap_or(0));
+    let slot = |position: usize| if position > label_slot { position.saturating_sub(left_out) } else { position };
+    let dropped: Vec<usize> =
+        like.dropped.iter().filter_map(|dropped| columns.features.get(slot(dropped.position)).copied()).collect();
+    columns.features.retain(|column| !dropped.contains(column));
+}
+
+/// A file with a header may lack the columns of classes that it has no row of.
+fn one_hot_alike(columns: &Columns, head: &Head, like: &Layout) -> Option<OneHot> {
+    let classes = class_names(&like.one_hot);
+    let by_name = columns.features.iter().filter_map(|&column| {
+        let class = like.one_hot.iter().position(|name| head.name(column) == Some(name))?;
+        Some((column, classes[class].clone()))
+    });
+    let (named, named_classes): (Vec<_>, Vec<_>) = by_name.unzip();
+    if !named.is_empty() {
+        return Some(OneHot { columns: named, classes: named_classes });
+    }
+    let fits = !classes.is_empty() && columns.features.len().checked_sub(like.features) == Some(classes.len());
+    let placed = columns.features.get(like.label_position?..)?.get(..classes.len()).filter(|_| fits)?;
+    Some(OneHot { columns: placed.into(), classes })
+}
+
+/// The label is the one column too many.
+fn label_alike(columns: &Columns, sheet: &Sheet, request: Request, like: &Layout) -> Parsed<Label> {
+    let head = &sheet.head;
+    let named = columns.select(|column| head.name(column).is_some() && head.name(column) == like.label_name.as_deref());
+    if let [column] = named[..] {
+        return Ok(Label::At(column));
+    } else if columns.features.len().checked_sub(like.features) != Some(1) {
+        return Ok(Label::Absent);
+    }
+    let is_feature = |column| like.columns.iter().flatten().any(|name| Some(name.as_str()) == head.name(column));
+    let others = columns.select(|column| !is_feature(column));
+    let texts = columns.select(|column| like.texts.is_empty() && holds_names(head, column));
+    let by_name = columns.select(|column| head.name(column).is_some_and(is_label_name));
+    let clue = [others, texts, by_name].into_iter().find(|columns| columns.len() == 1).map(|columns| columns[0]);
+    let by_position = like.label_position.and_then(|position| columns.features.get(position).copied());
+    clue.or(by_position).map_or_else(|| label::find(columns, sheet, request.label), |column| Ok(Label::At(column)))
+}
+
+/// Puts `columns` in the order of the training file's names.
+fn match_names(columns: &[usize], names: &[String], wanted: &[String]) -> Parsed<Vec<usize>> {
+    if columns.iter().map(|&column| &names[column]).eq(wanted) {
+        return Ok(columns.to_vec());
+    }
+    let mut unused = HashMap::new();
+    for &column in columns {
+        if unused.insert(&names[column], column).is_some() {
+            return Err(format!("several columns are named {}, so they cannot be matched", quote(&names[column])));
+        }
+    }
+    let find = |name: &String| {
+        unused.remove(name).ok_or_else(|| format!("the training file's column {} is missing", quote(name)))
+    };
+    let ordered = wanted.iter().map(find).collect::<Parsed<_>>()?;
+    match unused.into_keys().min() {
+        Some(extra) => Err(format!("the column {} is not in the training file. Remove it", quote(extra))),
+        None => Ok(ordered),
+    }
+}

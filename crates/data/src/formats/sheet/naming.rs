@@ -1,0 +1,46 @@
+//! Finds columns by what a header or a user calls them.
+
+use super::head::Head;
+use crate::error::{Parsed, quote, quote_list};
+
+const LABEL_NAMES: [&str; 7] = ["label", "labels", "class", "target", "outcome", "digit", "y"];
+
+pub(crate) fn is_label_name(name: &str) -> bool {
+    LABEL_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known))
+}
+
+/// The one of `columns` that the setting `key` calls `given`: a name, `first`, `last`, or a number counted from 1.
+pub(super) fn given_column(head: &Head, columns: &[usize], key: &str, given: &str) -> Parsed<usize> {
+    let given = given.trim();
+    let named = |is_it: &dyn Fn(&str) -> bool| -> Vec<usize> {
+        columns.iter().copied().filter(|&column| head.name(column).is_some_and(is_it)).collect()
+    };
+    let (exact, any_case) = (named(&|name| name == given), named(&|name| name.to_lowercase() == given.to_lowercase()));
+    let found = match (&exact[..], &any_case[..], given) {
+        (&[column], _, _) | (_, &[column], _) => Some(column),
+        (_, [_, _, ..], _) => return Err(format!("several columns are named {}. Set {key} to a number", quote(given))),
+        (_, _, "first") => columns.first().copied(),
+        (_, _, "last") => columns.last().copied(),
+        _ => numbered(given).filter(|column| columns.contains(column)),
+    };
+    found.ok_or_else(|| no_such_column(head, columns, key, given))
+}
+
+/// The column with this number, counted from 1.
+pub(super) fn numbered(text: &str) -> Option<usize> {
+    text.trim().parse::<usize>().ok()?.checked_sub(1)
+}
+
+fn no_such_column(head: &Head, columns: &[usize], key: &str, given: &str) -> String {
+    let is_it = |&column: &usize| head.name(column) == Some(given) || numbered(given) == Some(column);
+    if let Some(column) = (0..head.width).find(is_it).filter(|column| !columns.contains(column)) {
+        return format!("{key} is {}, but {} is dropped, empty or an index", quote(given), head.describe(column));
+    }
+    let closest = head.names.iter().flatten().map(|name| (strsim::jaro_winkler(name, given), name));
+    let advice = match (closest.max_by(|a, b| a.0.total_cmp(&b.0)), &head.names) {
+        (Some((0.8.., name)), _) => format!("Did you mean {}?", quote(name)),
+        (_, Some(names)) => format!("The columns are {}", quote_list(names)),
+        (_, None) => format!("There is no header: use \"first\", \"last\", or a number from 1 to {}", head.width),
+    };
+    format!("{key} is {}, but there is no such column. {advice}", quote(given))
+}

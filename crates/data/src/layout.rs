@@ -1,0 +1,76 @@
+//! What a run remembers of its training file's columns.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Parsed, quote};
+use crate::matrix::Matrix;
+
+/// How the training file was laid out, so that test files and later inputs are read alike.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Layout {
+    /// Before any encoding.
+    pub(crate) features: usize,
+    /// The features' names, if the file had a header.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) columns: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) label_name: Option<String>,
+    /// How many features stood before the label column.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) label_position: Option<usize>,
+    /// The names of the label's columns, if it was one-hot. Without a header they are empty.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) one_hot: Vec<String>,
+    /// The features that may hold text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) texts: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) dropped: Vec<Dropped>,
+    /// The index of a LIBSVM file's first feature.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) first_index: Option<usize>,
+}
+
+/// A column that the user asked to ignore.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Dropped {
+    pub name: Option<String>,
+    /// Among the features, the label's columns and the dropped ones.
+    pub position: usize,
+}
+
+impl Layout {
+    pub(crate) fn check_width(&self, matrix: &Matrix) -> Parsed<()> {
+        if matrix.columns() == self.features {
+            return Ok(());
+        }
+        Err(format!("rows have {} features, but the training rows have {}", matrix.columns(), self.features))
+    }
+
+    /// Where the column at `position` among those that are kept stood, when the dropped ones are counted too.
+    pub(crate) fn slot_of(&self, position: usize) -> usize {
+        self.dropped.iter().fold(position, |slot, dropped| slot.saturating_add(usize::from(dropped.position <= slot)))
+    }
+
+    pub(crate) fn name(&self, feature: usize) -> Option<&str> {
+        self.columns.as_ref()?.get(feature).map(String::as_str)
+    }
+
+    /// A feature's name in quotes, or its number.
+    pub(crate) fn describe(&self, feature: usize) -> String {
+        self.name(feature).map_or_else(|| format!("feature {}", feature + 1), quote)
+    }
+
+    /// The features whose names call them ids.
+    pub(crate) fn named_ids(&self) -> Vec<usize> {
+        self.columns.iter().flatten().enumerate().filter(|(_, name)| is_id_name(name)).map(|(at, _)| at).collect()
+    }
+}
+
+fn is_id_name(name: &str) -> bool {
+    let lower = name.to_lowercase();
+    let last_word = lower.rsplit([' ', '_', '-', '.']).next();
+    let camel_case =
+        ["Id", "ID"].iter().filter_map(|end| name.strip_suffix(end)).any(|s| s.ends_with(char::is_lowercase));
+    last_word == Some("id") || lower == "index" || camel_case
+}
