@@ -91,6 +91,23 @@ impl Dataset {
         within("training matrix", build())
     }
 
+    /// Adds test rows, in the form that [`Dataset::from_columns`] takes.
+    pub fn with_test_columns(
+        mut self,
+        columns: &[(String, Column)],
+        labels: &[impl Display],
+    ) -> Result<Self, DataError> {
+        let table = formats::read_columns(columns, Request::unlabelled(self.layout()));
+        let added = table.and_then(|table| self.set_test(table.cells, &Labels::collect(labels)?));
+        within("test columns", added).map(|()| self)
+    }
+
+    /// Adds sparse test rows.
+    pub fn with_test_sparse(mut self, rows: Csr, labels: &[impl Display]) -> Result<Self, DataError> {
+        let added = rows.cells().and_then(|cells| self.set_test(cells, &Labels::collect(labels)?));
+        within("test matrix", added).map(|()| self)
+    }
+
     /// Takes any Burn data set. `row` gives an item's features and its label.
     ///
     /// ```

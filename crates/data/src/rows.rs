@@ -117,8 +117,8 @@ impl Inputs {
         self.matrix.row(self.file_row(index))
     }
 
-    /// Where a row stood in its file.
-    pub(crate) fn file_row(&self, index: usize) -> usize {
+    /// Where a row stood in its file or array, counted from 0.
+    pub fn file_row(&self, index: usize) -> usize {
         assert!(index < self.len(), "row {index} of {}", self.len());
         let position = self.range.start + index;
         self.order.as_ref().map_or(position, |order| order[position] as usize)

@@ -219,14 +219,26 @@ impl Task {
     /// Refuses unlabelled rows, or else test inputs, that are plainly training rows, or a few rows
     /// many times over, and so cannot show disagreement.
     pub fn check_fresh_inputs(&self) -> Result<(), DataError> {
-        let (fresh, name) = match (self.unlabelled(), &self.test) {
-            (Some(inputs), _) => (inputs, "data.unlabelled"),
-            (None, Some(test)) if !self.data.published => (test.inputs().clone(), "the test set"),
-            (None, _) => return Ok(()),
-        };
-        diagnose::check_fresh(self.train.inputs(), &fresh, name).map_err(|cause| {
+        match &self.unlabelled {
+            Some(inputs) => self.check_fresh(inputs, "data.unlabelled", "disagreement"),
+            None => self.check_test_rows("disagreement"),
+        }
+    }
+
+    /// Refuses test rows that are plainly training rows, or a few rows many times over.
+    pub fn check_fresh_test(&self) -> Result<(), DataError> {
+        self.check_test_rows("test")
+    }
+
+    fn check_test_rows(&self, kind: &str) -> Result<(), DataError> {
+        let test = self.test.as_ref().filter(|_| !self.data.published);
+        test.map_or(Ok(()), |test| self.check_fresh(test.inputs(), "the test set", kind))
+    }
+
+    fn check_fresh(&self, fresh: &Inputs, name: &str, kind: &str) -> Result<(), DataError> {
+        diagnose::check_fresh(self.train.inputs(), fresh, name).map_err(|cause| {
             DataError::Unusable(format!(
-                "{cause}, which would make the disagreement certificate too small. Give fresh rows, or leave it out of \
+                "{cause}, which would make the {kind} certificate too small. Give fresh rows, or leave it out of \
                  certify.kinds"
             ))
         })

@@ -4,8 +4,8 @@ use super::fingerprint::{Index, seen};
 use crate::error::Parsed;
 use crate::rows::Inputs;
 
-/// Ends each warning here. Stored records have it too, so it must stay as it is.
-pub(super) const VOID: &str = "If they are copies and not independent draws, certificates that rest on them are void";
+/// Ends each warning here. `voids_bounds` knows its last words, also in stored records.
+const VOID: &str = "If they are copies and not independent draws, certificates that rest on them are void";
 
 /// Compares the bound set with the prefix, and the test and unlabelled rows with the training rows.
 pub(crate) fn in_task(

@@ -110,7 +110,11 @@ fn columns_in_memory_are_the_same_data_as_in_a_file() {
         ("mass".into(), each(|row| if row % 6 == 1 { f64::NAN } else { (row % 6) as f64 })),
     ];
     let data = Dataset::from_columns(&columns, &["ash", "elm"].repeat(15)).unwrap();
-    assert_eq!(data.facts(), read_content(trees(|_, _| {})).unwrap().facts());
+    let folder = Folder::new();
+    let path = folder.write("trees", trees(|_, _| {}));
+    assert_eq!(data.facts(), read(&source(&path)).unwrap().facts());
+    let tested = data.with_test_columns(&columns, &["ash", "elm"].repeat(15)).unwrap();
+    assert_eq!(tested.facts(), read(&Source { test: Some(path.clone()), ..source(path) }).unwrap().facts());
     let coded = [("zone".into(), Column::Categories((0..30).map(|row| Some((row % 3).to_string())).collect()))];
     assert_eq!(Dataset::from_columns(&coded, &[0, 1].repeat(15)).unwrap().facts().features, 3);
 }

@@ -65,6 +65,9 @@ fn scaled_copies_are_copies_to_a_net_of_unit_rows() {
         let data = sample.dataset().with_unlabelled(shrunk).unwrap();
         assert_warns(data.clone(), &["30 of 30 unlabelled rows", "as the net sees them"]);
         assert_mentions(in_file_order(data.clone()).check_fresh_inputs().unwrap_err(), &["are training rows"]);
+        let tested = sample.dataset().with_test(sample.values.clone(), &sample.labels).unwrap();
+        assert_mentions(in_file_order(tested).check_fresh_test().unwrap_err(), &["the test certificate"]);
+        assert_eq!(in_file_order(data.clone()).check_fresh_test(), Ok(()));
         let unscaled = Task::new(data.into(), &Preparation { unit_length: false, ..Preparation::default() });
         assert_eq!(unscaled.unwrap().warnings(), [""; 0]);
 
