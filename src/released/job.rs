@@ -8,11 +8,11 @@ use burn::tensor::Device;
 use nonvac_bounds::Subject;
 use nonvac_data::{DataError, Dataset, Parameters, Weights};
 use nonvac_experiment::{Experiment, Provenance, StoreError};
-use nonvac_net::HiddenUnit;
 use nonvac_pipeline::{Control, Engine, Kernels};
 use serde::Serialize;
 
 use super::record::{Certificate, Config, Kind, Record, convert};
+use super::unit::{Adapted, HiddenUnit};
 
 /// Settings for one run of the paper's net on data in memory. It writes no file.
 ///
@@ -188,7 +188,8 @@ impl Job {
         #[cfg(not(feature = "flex"))]
         let device = self.device.clone().unwrap_or_default();
         let backend = nonvac_kernels::ops::backend_name(&device);
-        self.unit.iter().cloned().fold(Engine::new(device, backend, Kernels::Tuned), Engine::with_activation)
+        let engine = Engine::new(device, backend, Kernels::Tuned);
+        self.unit.iter().fold(engine, |engine, unit| engine.with_activation(Arc::new(Adapted(unit.clone()))))
     }
 
     fn experiment(&self, engine: &Engine, data: &Dataset) -> Result<Experiment, RunError> {

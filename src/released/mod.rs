@@ -5,8 +5,10 @@
 
 mod job;
 mod record;
+mod unit;
 
 pub use job::{Certified, Claim, Job, Outcome, RunError};
 pub use nonvac_data::Weights;
-pub use nonvac_net::{HiddenUnit, Sample, Sharpened};
+pub use nonvac_net::{Sample, Sharpened};
 pub use record::{Certificate, CertifyConfig, Config, Kind, Record, Subject};
+pub use unit::HiddenUnit;

@@ -43,14 +43,19 @@ fn no_bound_is_below_the_error() {
         let job = job.set("model.width", 12).set("coupling.prefix", 0.5).set("coupling.max_epochs", 50);
         let rows = arrays(ROWS, 6, classes);
         let data = |(values, labels): &(Vec<f32>, Vec<usize>)| {
-            // Doubled rows are the same inputs to the net, so the disagreement is that of the rows themselves.
-            let unlabelled = values.iter().map(|value| 2.0 * value).collect();
+            // Fresh rows, with zeros where these have them.
+            let fresh = arrays(ROWS + 1, 6, classes).0;
+            let or_zero =
+                |(ours, fresh): (&[f32], &[f32])| if ours == [0.0; 6] { ours.to_vec() } else { fresh.to_vec() };
+            let unlabelled = values.chunks(6).zip(fresh.chunks(6)).flat_map(or_zero).collect();
             Dataset::from_arrays(values.clone(), 6, labels).unwrap().with_unlabelled(unlabelled).unwrap()
         };
         let good = job.run(data(&rows)).unwrap();
         assert!(good.record.certificates[&Kind::Margin].bound < 0.5);
 
         let check = |what: &str, net: &Weights, prior: &Weights, rows: &(Vec<f32>, Vec<usize>)| {
+            // A net is refused as its own prior, so the prior has one weight moved.
+            let prior = &Weights { u: [&[prior.u[0] * 1.1 + 1e-3], &prior.u[1..]].concat(), ..prior.clone() };
             let certified = job.certify(Claim { net, prior: Some(prior), init: Some(prior) }, data(rows)).unwrap();
             let [net_error, prior_error] = [net, prior].map(|weights| error(activation, weights, rows));
             for (kind, certificate) in &certified.certificates {

@@ -2,15 +2,19 @@
 
 use std::f64::consts::{SQRT_2, TAU};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use burn::tensor::{Device, Tensor, TensorData};
 use nonvac_data::{Dataset, Preparation, Task, Weights};
-use nonvac_net::{Architecture, Batches, HiddenUnit, Placement};
+use nonvac_net::{Activation, Architecture, Net, PackedTask, Placement};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 
 pub const BETA: f64 = 5.0;
+
+/// A flag that stops nothing.
+pub static NEVER: AtomicBool = AtomicBool::new(false);
 
 /// Each backend of this build, a CPU first.
 pub fn devices() -> Vec<Device> {
@@ -33,7 +37,7 @@ pub fn cpu() -> Device {
 }
 
 pub fn architectures() -> [Architecture; 2] {
-    let units: [Arc<dyn HiddenUnit>; 2] = [Arc::new(nonvac_gelu::Gelu), Arc::new(nonvac_shel::Shel)];
+    let units: [Arc<dyn Activation>; 2] = [Arc::new(nonvac_gelu::Gelu), Arc::new(nonvac_shel::Shel)];
     units.map(|unit| Architecture { unit, beta: BETA })
 }
 
@@ -78,8 +82,12 @@ pub fn task_of(data: impl Into<Arc<Dataset>>, prefix: f64) -> Task {
     Task::new(data.into(), &Preparation { shuffle: false, prefix, ..Preparation::default() }).unwrap()
 }
 
-pub fn tuned_batches(task: &Task, architecture: &Architecture) -> Batches {
-    Batches::for_training(task.train().inputs(), 50, &Placement::tuned(&cpu(), architecture.unit.as_ref()))
+pub fn on_cpu(architecture: &Architecture, weights: &Weights) -> Net {
+    architecture.net(weights.clone().into(), &cpu())
+}
+
+pub fn packed(task: &Task, architecture: &Architecture) -> PackedTask {
+    PackedTask::new(task, 50, &Placement::tuned(&cpu(), architecture.unit.as_ref()))
 }
 
 pub fn tensor(values: Vec<f32>, shape: [usize; 2], device: &Device) -> Tensor<2> {
@@ -99,7 +107,12 @@ pub fn density(x: f64) -> f64 {
 }
 
 pub fn activate(name: &str, a: f64) -> f64 {
-    if name == "gelu" { a * cdf(a) } else { libm::erf(a) }
+    match name {
+        "gelu" => a * cdf(a),
+        "relu" => a.max(0.0),
+        "tanh" => a.tanh(),
+        _ => libm::erf(a),
+    }
 }
 
 pub fn widened(values: &[f32]) -> Vec<f64> {

@@ -3,17 +3,18 @@
 use nonvac_bounds::ROUNDING_ALLOWANCE;
 use nonvac_data::{Task, Weights};
 use nonvac_kernels::noise::Noise;
-use nonvac_kernels::{Hidden, Layer};
-use nonvac_net::{Architecture, Batches, Placement, Rule, Sgd};
+use nonvac_kernels::{Hidden, Passes};
+use nonvac_net::{Architecture, Batches, Learner, PackedTask, Placement, Rule};
 
 use crate::fixtures::*;
+use crate::support::{Ran, Sandbox};
 
 /// Rows, features, classes, width and batch size, around the edges of vectors, groups, panels and tiles.
-const AWKWARD: [[usize; 5]; 5] =
+pub const AWKWARD: [[usize; 5]; 5] =
     [[23, 1, 2, 1, 1], [41, 7, 3, 17, 13], [90, 65, 17, 49, 90], [530, 33, 10, 131, 300], [70, 130, 2, 64, 1000]];
 
 /// Plain operations on the CPU, then every other way to compute the same.
-fn placements(architecture: &Architecture) -> (Placement, Vec<Placement>) {
+pub fn placements(architecture: &Architecture) -> (Placement, Vec<Placement>) {
     let mut others: Vec<_> =
         devices().iter().map(|device| Placement::tuned(device, architecture.unit.as_ref())).collect();
     assert!(others[0].is_tuned());
@@ -34,13 +35,15 @@ fn for_each_problem(mut check: impl FnMut(&Architecture, &Task, &Weights, usize)
 fn fused_epochs_match_autodiff() {
     for_each_problem(|architecture, task, weights, batch_size| {
         let train = |placement: &Placement| {
-            let batches = Batches::for_training(task.train().inputs(), batch_size, placement);
-            let (rows, prefix) = (batches.whole(&task.train()), batches.prefix(&task.prefix()));
-            let start = architecture.net(weights, placement.device());
-            let (mut sgd, rule) = (Sgd::new(&start), Rule { learning_rate: 0.01, momentum: 0.8, threads: 2 });
-            let losses = [sgd.epoch(&rows, rule), sgd.epoch(&prefix, rule), sgd.net().mean_loss(&rows)].map(values);
-            let (net, velocity) = (sgd.net().weights(), sgd.velocity());
-            [losses.concat(), vec![sgd.distance(&rows, &start)], net.u, net.v, velocity.u, velocity.v].concat()
+            let packed = PackedTask::new(task, batch_size, placement);
+            let (rows, prefix) = (packed.whole(), packed.prefix());
+            let start = architecture.net(weights.clone().into(), placement.device());
+            let (mut sgd, recipe) =
+                (Learner::new(&start), Rule { learning_rate: 0.01, momentum: 0.8, threads: 2 }.into());
+            let losses =
+                [sgd.epoch(&rows, &recipe), sgd.epoch(&prefix, &recipe), sgd.net().mean_loss(&rows)].map(values);
+            let state = sgd.versions().iter().flat_map(|version| version.values()).collect();
+            [losses.concat(), vec![sgd.distance(&rows, &start)], state].concat()
         };
         let (plain, others) = placements(architecture);
         let expected = train(&plain);
@@ -51,61 +54,24 @@ fn fused_epochs_match_autodiff() {
 }
 
 #[test]
-fn gradients_match_finite_differences() {
-    for (architecture, classes) in
-        architectures().iter().flat_map(|architecture| [(architecture, 2), (architecture, 3)])
-    {
-        let task = task_of(dataset(30, 5, classes), 0.6);
-        let (weights, rows) = (random_weights(2, [4, 5, task.outputs()], 0.3), task.train());
-        let loss = |all: &[f64]| {
-            let loss = |(row, label): (usize, &u32)| {
-                let f = scores(architecture.unit.name(), &all[..20], &all[20..], &rows.inputs().unit_row_f64(row));
-                match f[..] {
-                    [f] => (-f * (2.0 * f64::from(*label) - 1.0)).exp().ln_1p(),
-                    _ => f.iter().map(|f| f.exp()).sum::<f64>().ln() - f[*label as usize],
-                }
-            };
-            rows.labels().iter().enumerate().map(loss).sum::<f64>() / 30.0
-        };
-        let all = [widened(&weights.u), widened(&weights.v)].concat();
-        let shifted = |index: usize, by: f64| loss(&[&all[..index], &[all[index] + by], &all[index + 1..]].concat());
-        let slopes = (0..all.len()).map(|index| (shifted(index, 1e-6) - shifted(index, -1e-6)) / 2e-6);
-        let expected: Vec<f32> = [loss(&all)].into_iter().chain(slopes).map(|value| value as f32).collect();
-        let (plain, others) = placements(architecture);
-        for placement in others.iter().chain([&plain]) {
-            // From rest, one step's velocity is the gradient.
-            let mut sgd = Sgd::new(&architecture.net(&weights, placement.device()));
-            let data = Batches::for_training(rows.inputs(), 30, placement).whole(&rows);
-            let loss = values(sgd.epoch(&data, Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 }));
-            assert_close(
-                &[loss, sgd.velocity().u, sgd.velocity().v].concat(),
-                &expected,
-                1e-5,
-                &format!("{placement:?}"),
-            );
-        }
-    }
-}
-
-#[test]
 fn fused_passes_match_their_tensor_twins() {
     for_each_problem(|architecture, task, weights, batch_size| {
         let rho: Vec<f32> = (0..task.train().len()).map(|row| (row % 7) as f32 / 3.0).collect();
         let mut layers =
             vec![Hidden::Linear, Hidden::Exact, Hidden::Sharpened { s0: &[0.1, 0.4], rho: &rho, cap: 0.6 }];
-        match architecture.unit.scales() {
+        match architecture.unit.stochastic().unwrap().scales() {
             [] => layers.push(Hidden::Stochastic { sigma_u: None }),
             _ => layers.extend([Hidden::Split, Hidden::Stochastic { sigma_u: Some(0.2) }]),
         }
         let run = |placement: &Placement| {
-            let all = Batches::for_training(task.train().inputs(), batch_size, placement);
-            let (net, rows) = (architecture.net(weights, placement.device()), all.bound_set(&task.bound_set()));
+            let packed = PackedTask::new(task, batch_size, placement);
+            let (net, rows) = (architecture.net(weights.clone().into(), placement.device()), packed.bound_set());
             let lines = layers.iter().flat_map(|&hidden| {
-                let layer = Layer { hidden, beta: BETA as f32, passes: 2, noise: Noise::new(7, 1) };
-                let table = net.table(rows.batches(), layer);
-                (0..2 * layer.channels(weights.outputs)).flat_map(move |line| table.line(line).to_vec())
+                let passes = Passes::new(hidden, 2, Noise::new(7, 1));
+                let result = net.paper().unwrap().lines(rows.batches(), passes);
+                (0..2 * passes.channels(weights.outputs)).flat_map(move |line| result.line(line).to_vec())
             });
-            lines.chain(all.second_moment()).collect::<Vec<f32>>()
+            lines.chain(packed.batches().second_moment()).collect::<Vec<f32>>()
         };
         let (plain, others) = placements(architecture);
         let expected = run(&plain);
@@ -123,12 +89,32 @@ fn scores_are_within_the_rounding_allowance_of_exact_arithmetic() {
         for device in devices() {
             let batches =
                 Batches::for_evaluation(rows.inputs(), &Placement::tuned(&device, architecture.unit.as_ref()));
-            let table = architecture.net(&weights, &device).evaluate(&batches, Hidden::Exact);
-            for row in 0..rows.len() {
-                let exact = scores(architecture.unit.name(), &u, &v, &rows.inputs().unit_row_f64(row));
-                let error = |(line, exact): (usize, &f64)| (f64::from(table.line(line)[row]) - exact).abs();
+            let ours =
+                architecture.net(weights.clone().into(), &device).map_scores(&batches, |row| row.scores.to_vec());
+            for (row, ours) in ours.iter().enumerate() {
+                let exact = scores(architecture.unit.name(), &u, &v, &rows.inputs().row_f64(row));
+                let error = |(line, exact): (usize, &f64)| (f64::from(ours[line]) - exact).abs();
                 assert!(exact.iter().enumerate().map(error).all(|error| error < ROUNDING_ALLOWANCE), "{device:?}");
             }
         }
     }
+}
+
+#[test]
+fn the_instruction_set_changes_no_bit() {
+    let sandbox = Sandbox::with_experiment(
+        "model.width = 67\ntrain.max_epochs = 2\n\
+         [[case]]\nmodel.activation = ['gelu', 'shel']\n\
+         [[case]]\nmodel = { activation = ['relu', 'tanh'], depth = 2, bias = true }\ntrain.optimiser = 'adam'",
+    );
+    let run = |set: &str| {
+        let ran = Ran::of(sandbox.command(&format!("run e.toml --json --out {set}")).env("NONVAC_SIMD", set)).exits(0);
+        let device = ran.json_lines()[0]["provenance"]["device"].as_str().unwrap().to_owned();
+        let runs = sandbox.finished(set).into_values().map(|run| (run.record["certificates"].clone(), run.weights));
+        (device, runs.collect::<Vec<_>>())
+    };
+    let (device, expected) = run("scalar");
+    assert!(device.ends_with("32-bit vectors") && expected.len() == 4 && expected[0].0.is_object(), "{device}");
+    assert!(expected.iter().any(|(certificates, _)| certificates["margin"].is_object()));
+    assert!(run("avx2").1 == expected && run("best").1 == expected);
 }

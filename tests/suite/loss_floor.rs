@@ -115,11 +115,13 @@ impl Point {
         let label = self.label(architecture.unit.name());
         let labels: Vec<usize> = (0..2000).map(|row| if row < self.net.outputs.max(2) { row } else { label }).collect();
         let task = task_of(Dataset::from_arrays(vec![1.0; 2000], 1, &labels).unwrap(), 0.5);
-        let batches = tuned_batches(&task, architecture);
-        let bound_set = batches.bound_set(&task.bound_set());
-        let shape = Shape::new(architecture, &batches.prefix(&task.prefix()), &bound_set);
-        let [net, prior] = [&self.net, &self.prior].map(|weights| architecture.net(weights, &cpu()));
-        let loss = Ramp::new(&prior, &bound_set, &shape).mean_loss(&net, &self.cell, 200, Noise::new(3, 3));
+        let packed = packed(&task, architecture);
+        let bound_set = packed.bound_set();
+        let shape = Shape::new(architecture, &packed.prefix(), &bound_set, &NEVER).unwrap();
+        let ([net, prior], rows) =
+            ([&self.net, &self.prior].map(|it| on_cpu(architecture, it)), bound_set.unit_rows().unwrap());
+        let ramp = Ramp::new(prior.paper().unwrap(), &rows, &shape);
+        let loss = ramp.mean_loss(net.paper().unwrap(), &self.cell, 200, Noise::new(3, 3), &NEVER).unwrap();
         loss / loss_floor_lower(ratio(&self.net, &self.prior), self.cell.t, self.cell.w)
     }
 }

@@ -2,7 +2,7 @@
 
 use nonvac::{Dataset, Job, Kind, Outcome};
 use nonvac_bounds::Evidence;
-use nonvac_coupling::Replay;
+use nonvac_coupling::{Limits, Replay, Resumable};
 use nonvac_data::{Preparation, Task};
 use nonvac_kernels::noise::Noise;
 use nonvac_net::{Purpose, Rule};
@@ -54,16 +54,18 @@ fn the_chosen_cell_is_measured_on_noise_that_did_not_choose_it() {
     let data = dataset(5000, 6, 3);
     let outcome = job().set("certify.passes", 1).run(data.clone()).unwrap();
     let ([architecture, _], task) = (architectures(), task_of(data, 0.6));
-    let [net, prior] = [&outcome.net, outcome.prior.as_ref().unwrap()].map(|weights| architecture.net(weights, &cpu()));
-    let batches = tuned_batches(&task, &architecture);
-    let (all, bound_set) = (batches.whole(&task.train()), batches.bound_set(&task.bound_set()));
-    let shape = Shape::new(&architecture, &batches.prefix(&task.prefix()), &bound_set);
+    let [net, prior] = [&outcome.net, outcome.prior.as_ref().unwrap()].map(|weights| on_cpu(&architecture, weights));
+    let packed = packed(&task, &architecture);
+    let (all, bound_set) = (packed.whole(), packed.bound_set());
+    let shape = Shape::new(&architecture, &packed.prefix(), &bound_set, &NEVER).unwrap();
+    let (net, all, bound_set) = (net.paper().unwrap(), all.unit_rows().unwrap(), bound_set.unit_rows().unwrap());
+    let ramp = Ramp::new(prior.paper().unwrap(), &bound_set, &shape);
     let loss = |kind: Kind, noise: Noise| match evidence(&outcome, kind) {
         Evidence::Sampled(cell) if kind == Kind::Full => {
-            stochastic_error(&net, &all, (cell.sigma_u, cell.sigma_v), 1, noise)
+            stochastic_error(net, &all, (cell.sigma_u, cell.sigma_v), 1, noise, &NEVER)
         }
-        Evidence::Sampled(cell) => stochastic_error(&net, &bound_set, (cell.sigma_u, cell.sigma_v), 1, noise),
-        Evidence::Margin(margin) => Ramp::new(&prior, &bound_set, &shape).mean_loss(&net, &margin.cell, 1, noise),
+        Evidence::Sampled(cell) => stochastic_error(net, &bound_set, (cell.sigma_u, cell.sigma_v), 1, noise, &NEVER),
+        Evidence::Margin(margin) => ramp.mean_loss(net, &margin.cell, 1, noise, &NEVER),
         other => panic!("{other:?}"),
     };
     for (kind, choosing, estimating) in [
@@ -72,8 +74,8 @@ fn the_chosen_cell_is_measured_on_noise_that_did_not_choose_it() {
         (Kind::Margin, Purpose::ChooseMargin, Purpose::EstimateMargin),
     ] {
         let recorded = outcome.record.certificates[&kind].stochastic_error().unwrap();
-        assert_eq!(recorded, loss(kind, estimating.noise(0)), "{kind}");
-        assert_ne!(recorded, loss(kind, choosing.noise(0)), "{kind}");
+        assert_eq!(Ok(recorded), loss(kind, estimating.noise(0)), "{kind}");
+        assert_ne!(Ok(recorded), loss(kind, choosing.noise(0)), "{kind}");
     }
 }
 
@@ -90,14 +92,14 @@ fn no_bound_set_row_changes_any_candidate_prior() {
         }
         let preparation = Preparation { shuffle: false, standardise: true, ..Preparation::default() };
         let task = Task::new(Dataset::from_arrays(values, 6, &labels).unwrap().into(), &preparation).unwrap();
-        let prefix = tuned_batches(&task, &architecture).prefix(&task.prefix());
+        let prefix = packed(&task, &architecture).prefix();
         // The trained net depends on every row, so it changes too.
         let [init, trained] =
             [0, 1 + changed_row.unwrap_or(0) as u64].map(|seed| architecture.initialise([9, 6, 3], seed, &cpu()));
-        let mut replay = Replay::new(&init, &prefix, &trained);
+        let mut replay = Replay::new(&init, &prefix, &trained, Limits { max_epochs: 4, patience: 0 });
         [(); 4].map(|()| {
-            replay.advance(&prefix, &trained, Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 });
-            replay.sgd.net().weights()
+            replay.advance(&prefix, &trained, &Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 }.into());
+            replay.saved().remove(1)
         })
     };
     let expected = candidates(None);

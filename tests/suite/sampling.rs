@@ -30,7 +30,7 @@ fn reparameterised_sampling_agrees_with_drawing_whole_weight_matrices() {
         let gelu = architecture.unit.name() == "gelu";
         let mut errors = 0;
         for row in (0..ROWS * passes).map(|draw| draw % ROWS) {
-            let x = rows.inputs().unit_row_f64(row);
+            let x = rows.inputs().row_f64(row);
             let gates = perturbed(&u, if gelu { 1.0 / BETA } else { 1.0 / (BETA * 2_f64.sqrt()) }, random);
             let slopes = perturbed(&u, sigma_u, random);
             let hide = |(gate, slope)| match dot(gate, &x) {
@@ -42,8 +42,10 @@ fn reparameterised_sampling_agrees_with_drawing_whole_weight_matrices() {
             errors += usize::from(errs(&scores, rows.labels()[row] as usize));
         }
         let expected = errors as f64 / (ROWS * passes) as f64;
-        let (net, data) = (architecture.net(&weights, &cpu()), tuned_batches(&task, &architecture).whole(&rows));
-        let ours = stochastic_error(&net, &data, (gelu.then_some(sigma_u), sigma_v), passes, Noise::new(1, 1));
+        let (net, data) = (on_cpu(&architecture, &weights), packed(&task, &architecture).whole());
+        let (net, data) = (net.paper().unwrap(), data.unit_rows().unwrap());
+        let ours =
+            stochastic_error(net, &data, (gelu.then_some(sigma_u), sigma_v), passes, Noise::new(1, 1), &NEVER).unwrap();
         // Four deviations of the difference.
         assert!((0.1..0.55).contains(&expected) && (ours - expected).abs() < 0.006, "{ours} is not {expected}");
     }
@@ -56,7 +58,7 @@ fn the_closed_form_of_theorem_3_2_agrees_with_simulated_voters() {
     let (u, v, rows, random) = (widened(&weights.u), widened(&weights.v), task.train(), &mut seeded(7));
     let (choice, votes) = (WeightedIndex::new(v.iter().map(|v| v.abs())).unwrap(), 2000 * ROWS);
     let vote_errs = |row: &usize| {
-        let (x, sign) = (rows.inputs().unit_row_f64(*row), 2.0 * f64::from(rows.labels()[*row]) - 1.0);
+        let (x, sign) = (rows.inputs().row_f64(*row), 2.0 * f64::from(rows.labels()[*row]) - 1.0);
         let voter = |_| {
             let unit = choice.sample(random);
             let weights = [0, 1].map(|index| u[2 * unit + index] + normal(random) / (BETA * 2_f64.sqrt()));
@@ -66,9 +68,10 @@ fn the_closed_form_of_theorem_3_2_agrees_with_simulated_voters() {
     };
     let expected = (0..votes).map(|vote| vote % ROWS).filter(vote_errs).count() as f64 / votes as f64;
 
-    let (net, data) = (architecture.net(&weights, &cpu()), tuned_batches(&task, &architecture).whole(&rows));
-    let sampler = Sampler { seed: 0, passes: 1, sampling: Sampling::Hoeffding };
-    let Some(Evidence::Vote(vote)) = full(&net, &net, &data, sampler) else { panic!("Theorem 3.2 applies") };
+    let (net, data) = (on_cpu(&architecture, &weights), packed(&task, &architecture).whole());
+    let (net, data) = (net.paper().unwrap(), data.unit_rows().unwrap());
+    let sampler = Sampler { seed: 0, passes: 1, sampling: Sampling::Hoeffding, stop: &NEVER };
+    let Some(Ok(Evidence::Vote(vote))) = full(net, net, &data, sampler) else { panic!("Theorem 3.2 applies") };
     assert!(
         (0.05..0.95).contains(&expected) && (vote.stochastic_error - expected).abs() < 0.008,
         "{vote:?}, {expected}"

@@ -30,12 +30,12 @@ fn sharpen(unit: &dyn Sharpened, at: impl IntoIterator<Item = f64>, s: f64) -> b
 #[test]
 fn a_stochastic_units_mean_is_its_activation() {
     for (architecture, factor) in architectures().into_iter().zip([BETA, 1.0]) {
-        let unit = architecture.unit;
+        let (unit, stochastic) = (&architecture.unit, architecture.unit.stochastic().unwrap());
         for a in POINTS {
             // A second draw enters linearly, so its mean is the mean over ±1.
             let mean = |second: f64| {
                 let noise = [row(nodes()), row(nodes().iter().map(|_| second))];
-                let sample = unit.sample(row(nodes().iter().map(|_| a)), BETA, &noise[..unit.draws()]);
+                let sample = stochastic.sample(row(nodes().iter().map(|_| a)), BETA, &noise[..stochastic.draws()]);
                 gaussian_mean(sample.base) + sample.spread.map_or(0.0, |spread| 0.2 * gaussian_mean(spread))
             };
             let exact = activate(unit.name(), a);
@@ -51,6 +51,7 @@ fn kl_is_that_of_the_units_gaussian_weights() {
         nodes().into_iter().map(|x| density(x) * (density(x) / density(x + shift / deviation)).ln() * STEP).sum()
     };
     let [gelu, shel] = architectures().map(|architecture| architecture.unit);
+    let [gelu, shel] = [&gelu, &shel].map(|unit| unit.stochastic().unwrap());
     assert!((shel.kl(0.09, BETA, None) - gaussian_kl(0.3, 1.0 / (BETA * 2_f64.sqrt()))).abs() < 1e-6);
     assert!((gelu.kl(0.09, BETA, Some(0.1)) - gaussian_kl(0.3, 1.0 / BETA) - gaussian_kl(0.3, 0.1)).abs() < 1e-6);
 }
@@ -75,4 +76,9 @@ fn lambda_is_the_steepest_slope_on_a_dense_grid() {
             assert!((steepest.unwrap() - sharpened.lipschitz(s)).abs() < 3e-4, "{unit:?} at {s}");
         }
     }
+}
+
+#[test]
+fn the_facts_that_plan_without_a_backend_are_the_activations_own() {
+    assert_eq!(nonvac_pipeline::activations()[..2], nonvac_bounds::ActivationFacts::PAPER);
 }

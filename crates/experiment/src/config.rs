@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use nonvac_bounds::{Capabilities, Kind, Reference, Sampling, Situation};
-use nonvac_data::{Facts, Named, Origin, Preparation, Source};
+use nonvac_data::{DataError, Facts, Named, Origin, Preparation, Source, Split, Task, held_out_rows};
 use serde::{Deserialize, Serialize};
 
 /// The resolved, checked settings of one run. Each field is a table of the experiment file.
@@ -214,6 +214,8 @@ pub struct TwinConfig {
     pub threshold: Option<f64>,
     /// Whether the twin is the run's net, so that none is trained on all rows.
     pub delivered: bool,
+    /// Whether the held-out rows are the bound set, so that the settings may depend on the prefix.
+    pub after_prefix: bool,
 }
 
 /// The certificates.
@@ -268,6 +270,14 @@ impl Config {
             scale: self.data.scale,
             prefix: self.prefix_share(),
             seed: self.train.seed,
+        }
+    }
+
+    /// The seen and the held-out rows of this run's task.
+    pub fn split(&self, task: &Task) -> Result<Split, DataError> {
+        match self.twin.after_prefix {
+            true => Ok(task.split_at_prefix()),
+            false => task.held_out(held_out_rows(self.data.train_rows, self.twin.held_out)),
         }
     }
 

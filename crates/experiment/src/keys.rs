@@ -108,6 +108,7 @@ pub(crate) const KEYS: &[Key] = &[
     key!(twin.held_out, SHARE),
     key!(twin.threshold, NOT_NEGATIVE),
     key!(twin.delivered, Domain::Flag),
+    key!(twin.after_prefix, Domain::Flag),
     key!(certify.kinds, Domain::Kinds),
     key!(certify.passes, Domain::Whole { least: 1, most: 100_000 }),
     key!(certify.sampling, Domain::OneOf(&["hoeffding", "kl"])),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use nonvac_bounds::{ActivationFacts, Kind, MIN_ROWS, Reference, Sampling};
-use nonvac_data::{Facts, Named, Origin, Source, prefix_rows};
+use nonvac_bounds::{ActivationFacts, Kind, Reference, Sampling};
+use nonvac_data::{Facts, Named, Origin, Source, SplitError, check_split, held_out_rows, prefix_rows};
 use serde::de::DeserializeOwned;
 
 use crate::config::{
@@ -91,6 +91,7 @@ impl Choice<'_> {
                 held_out: self.get("twin.held_out"),
                 threshold: self.get("twin.threshold").or(delivered.then_some(0.0)),
                 delivered,
+                after_prefix: self.get("twin.after_prefix").unwrap_or(false),
             },
             certify: CertifyConfig {
                 kinds: Vec::new(),
@@ -107,21 +108,15 @@ impl Choice<'_> {
     }
 
     fn check_split(&self, config: &Config, facts: &Facts) -> Result<(), ExperimentError> {
-        let (source, rows, share) = (&config.data.source, config.data.train_rows, config.prefix_share());
-        if rows > facts.rows {
-            let problem = format!("data.train_rows is {rows}, but {source} has only {} rows", facts.rows);
-            return Err(self.refuse(&["data.train_rows"], problem));
-        }
-        let prefix = prefix_rows(rows, share);
-        let problem = match rows - prefix {
-            left if (left as u64) < MIN_ROWS => format!(
-                "a prefix of {share} leaves {left} of {rows} rows for the bound set, which needs at least \
-                 {MIN_ROWS}; use more rows or lower coupling.prefix"
+        check_split(config.data.train_rows, facts.rows, config.prefix_share()).map_err(|problem| match problem {
+            SplitError::TooManyRows { .. } => {
+                self.refuse(&["data.train_rows"], format!("{}: {problem}", config.data.source))
+            }
+            _ => self.refuse(
+                &["coupling.prefix_rows", "coupling.prefix", "data.train_rows", "data.source"],
+                problem.to_string(),
             ),
-            _ if prefix == 0 => format!("a prefix of {share} of {rows} rows is empty; raise coupling.prefix"),
-            _ => return Ok(()),
-        };
-        Err(self.refuse(&["coupling.prefix", "data.train_rows", "data.source"], problem))
+        })
     }
 
     fn check_twin(&self, config: &Config) -> Result<(), ExperimentError> {
@@ -130,6 +125,13 @@ impl Choice<'_> {
             let problem = "where the twin is the net, train.stop_loss must be 0, since train.max_epochs sets the \
                            epochs, and certify.kinds must include `twin`";
             return Err(self.refuse(&["train.stop_loss", "certify.kinds"], problem.to_owned()));
+        }
+        let rows = config.data.train_rows;
+        let (held_out, bound_set) =
+            (held_out_rows(rows, config.twin.held_out), rows - prefix_rows(rows, config.prefix_share()));
+        if config.twin.after_prefix && config.twin.held_out.is_some() && held_out != bound_set {
+            let problem = format!("twin.held_out asks for {held_out} rows, but twin.after_prefix for {bound_set}");
+            return Err(self.refuse(&["twin.held_out"], problem));
         }
         Ok(())
     }

@@ -26,11 +26,12 @@ fn later_training_keys() -> [(&'static str, Value); 9] {
 }
 
 /// The other keys that it lacked. `data.drop` is not among them, as the data's hash stands for it.
-fn later_certifying_keys() -> [(&'static str, Value); 5] {
+fn later_certifying_keys() -> [(&'static str, Value); 6] {
     [
         ("twin.held_out", Value::Null),
         ("twin.threshold", Value::Null),
         ("twin.delivered", json!(false)),
+        ("twin.after_prefix", json!(false)),
         ("certify.confidence", Value::Null),
         ("certify.claim", Value::Null),
     ]

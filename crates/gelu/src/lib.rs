@@ -1,12 +1,15 @@
 //! The exact GELU activation (Theorem 4.3).
 
+#![deny(missing_docs)]
+
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 use burn::tensor::Tensor;
+use nonvac_bounds::Minorant;
 use nonvac_bounds::paper::SIGMA_GRID;
 use nonvac_kernels::math::normal_cdf_and_density;
-use nonvac_kernels::{LANES, Lanes, VectorUnit, vectorised};
-use nonvac_net::{HiddenUnit, Sample, Sharpened};
+use nonvac_kernels::{LANES, Lanes, VectorNoise, VectorUnit, vectorised};
+use nonvac_net::{Activation, Sample, Sharpened, Stochastic};
 
 /// φ(a) = a·Φ(a). Its stochastic unit is 1[w·x̂ > 0]·(w′·x̂), with w ~ N(u, I/β²) and w′ ~ N(u, σ_U² I), and has
 /// mean φ(a)/β.
@@ -18,7 +21,7 @@ fn cdf(x: Tensor<2>) -> Tensor<2> {
     ((x * FRAC_1_SQRT_2).erf() + 1.0) * 0.5
 }
 
-impl HiddenUnit for Gelu {
+impl Activation for Gelu {
     fn name(&self) -> &'static str {
         "gelu"
     }
@@ -27,6 +30,24 @@ impl HiddenUnit for Gelu {
         a.clone() * cdf(a)
     }
 
+    fn stochastic(&self) -> Option<&dyn Stochastic> {
+        Some(self)
+    }
+
+    fn minorant(&self) -> Option<Minorant> {
+        Some(Minorant::Gelu)
+    }
+
+    fn sharpened(&self) -> Option<&dyn Sharpened> {
+        Some(self)
+    }
+
+    fn vector(&self) -> Option<&dyn VectorUnit> {
+        Some(self)
+    }
+}
+
+impl Stochastic for Gelu {
     fn draws(&self) -> usize {
         2
     }
@@ -42,14 +63,6 @@ impl HiddenUnit for Gelu {
 
     fn kl(&self, moved: f64, beta: f64, sigma_u: Option<f64>) -> f64 {
         sigma_u.map_or(f64::INFINITY, |sigma_u| (beta * beta + sigma_u.powi(-2)) * moved / 2.0)
-    }
-
-    fn sharpened(&self) -> Option<&dyn Sharpened> {
-        Some(self)
-    }
-
-    fn vector(&self) -> Option<&dyn VectorUnit> {
-        Some(self)
     }
 }
 
@@ -83,6 +96,12 @@ impl VectorUnit for Gelu {
         );
     }
 
+    fn noisy(&self) -> Option<&dyn VectorNoise> {
+        Some(self)
+    }
+}
+
+impl VectorNoise for Gelu {
     fn sample(&self, a: &[f32], beta: f32, [gate, value]: [&[f32]; 2], base: &mut [f32], spread: &mut [f32]) {
         let inverse_beta = beta.recip();
         vectorised(

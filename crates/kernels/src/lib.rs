@@ -1,17 +1,22 @@
-//! Tuned kernels, entered as Burn backend extensions, and the seeded noise that every backend shares.
+//! Tuned kernels, and the seeded noise that every backend shares.
 //!
 //! The CPU kernels pick their instruction set at run time. Each output element is summed in one fixed order, so
 //! neither the instruction set nor the thread count changes a bit. Their plain tensor twins are in `nonvac-net`.
 
+#![deny(missing_docs)]
+
 mod cpu;
 #[cfg(feature = "wgpu")]
 mod gpu;
-mod layer;
 pub mod math;
 pub mod noise;
 pub mod ops;
+mod request;
 mod simd;
 
-pub use cpu::tile::Tile;
-pub use layer::{Hidden, Layer, Step, VectorUnit};
+pub use cpu::epoch::Epoch;
+pub use cpu::forward::{Forward, Scored};
+pub use cpu::loss::cross_entropy;
+pub use cpu::tile::{Packing, Tile};
+pub use request::{Hidden, Passes, SliceUpdate, Step, Update, VectorNoise, VectorUnit};
 pub use simd::{LANES, Lanes, vectorised};

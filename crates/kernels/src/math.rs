@@ -43,6 +43,15 @@ pub fn erf_and_slope(x: f32) -> (f32, f32) {
     (if x.abs() < 0.35 { series } else { (1.0 - tail).copysign(x) }, FRAC_2_SQRT_PI * bell)
 }
 
+/// tanh(x).
+#[inline(always)]
+pub fn tanh(x: f32) -> f32 {
+    let decayed = exp_negative(-2.0 * x.abs());
+    // The series keeps small values accurate, where 1 − decayed would cancel.
+    let series = polynomial(x * x, [62.0 / 2835.0, -17.0 / 315.0, 2.0 / 15.0, -1.0 / 3.0, 1.0]) * x;
+    if x.abs() < 0.3 { series } else { ((1.0 - decayed) / (1.0 + decayed)).copysign(x) }
+}
+
 /// Φ(x) and the standard normal density.
 #[inline(always)]
 pub fn normal_cdf_and_density(x: f32) -> (f32, f32) {
@@ -102,6 +111,7 @@ mod tests {
             worst(-40.0, 0.0, |x, exact| f64::from(exp_negative(x)) - exact.exp()),
             worst(-9.0, 9.0, |x, exact| f64::from(erf_and_slope(x).0) - libm::erf(exact)),
             worst(-9.0, 9.0, |x, exact| f64::from(normal_cdf_and_density(x).0) - libm::erfc(-exact / root_two) / 2.0),
+            worst(-20.0, 20.0, |x, exact| f64::from(tanh(x)) - exact.tanh()),
             worst(1e-10, 0.9999, |x, exact| f64::from(ln(x)) / exact.ln() - 1.0),
             worst(-FRAC_PI_2, FRAC_PI_2, |x, exact| f64::from(sin_cos(x).0) - exact.sin()),
             worst(-FRAC_PI_2, FRAC_PI_2, |x, exact| f64::from(sin_cos(x).1) - exact.cos()),
@@ -113,6 +123,6 @@ mod tests {
     fn edges_are_exact_and_nan_passes_through() {
         assert_eq!([0.0, f32::INFINITY, -1e30].map(|x| erf_and_slope(x).0), [0.0, 1.0, -1.0]);
         assert!(erf_and_slope(f32::NAN).0.is_nan() && normal_cdf_and_density(f32::NAN).0.is_nan());
-        assert!(exp_negative(f32::NAN).is_nan());
+        assert!(exp_negative(f32::NAN).is_nan() && tanh(f32::NAN).is_nan());
     }
 }

@@ -19,9 +19,11 @@ pub(crate) const ANGLE_STEP: f32 = std::f32::consts::PI * UNIFORM_STEP;
 /// A table of independent standard normals, indexed by row and column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Noise {
+    /// The run's seed.
     pub seed: u64,
     /// Separates the uses of one seed.
     pub purpose: u32,
+    /// Separates the passes over the rows.
     pub pass: u32,
     /// Separates the draws that one pass needs for one row and column.
     pub draw: u32,
@@ -77,6 +79,7 @@ fn box_muller(for_radius: u32, for_angle: u32) -> (f32, f32) {
 }
 
 impl Noise {
+    /// The first pass and draw of a stream.
     pub fn new(seed: u64, purpose: u32) -> Self {
         Self { seed, purpose, pass: 0, draw: 0 }
     }

@@ -10,11 +10,9 @@ use burn::backend::NdArray;
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Backend, Dispatch, DispatchDevice, TensorMetadata, backend_extension};
 use burn::tensor::{Device, Tensor, TensorData};
+use nonvac_data::Weights;
 
-use crate::cpu::Sizes;
-pub use crate::cpu::epoch::Epoch;
-pub use crate::cpu::loss::cross_entropy;
-pub use crate::cpu::outputs::Sweep;
+pub use crate::cpu::evaluation::Evaluation;
 use crate::cpu::tile::Tile;
 use crate::noise::Noise;
 
@@ -27,33 +25,14 @@ fn write<B: Backend>(values: Vec<f32>, shape: [usize; 2], device: &B::Device) ->
     B::float_from_data(TensorData::new(values, shape), device)
 }
 
-fn sizes<B: Backend>(u: &FloatTensor<B>, v: &FloatTensor<B>) -> Sizes {
-    Sizes { width: u.shape()[0], features: u.shape()[1], outputs: v.shape()[0] }
-}
-
 /// Backends whose tensors are in host memory share one implementation.
 #[backend_extension(Flex: cfg(feature = "flex"), NdArray: cfg(feature = "ndarray"))]
 trait CpuOps: Backend {
-    #[allow(clippy::type_complexity, reason = "the macro routes only the tensors that it can see")]
-    fn epoch(
-        u: FloatTensor<Self>,
-        v: FloatTensor<Self>,
-        u_velocity: FloatTensor<Self>,
-        v_velocity: FloatTensor<Self>,
-        epoch: &Epoch<'_>,
-    ) -> (FloatTensor<Self>, FloatTensor<Self>, FloatTensor<Self>, FloatTensor<Self>, FloatTensor<Self>) {
-        let (sizes, device) = (sizes::<Self>(&u, &v), u.device());
-        let [mut u, mut v, mut u_velocity, mut v_velocity] = [u, v, u_velocity, v_velocity].map(read::<Self>);
-        let loss = epoch.run(sizes, [&mut u, &mut u_velocity], [&mut v, &mut v_velocity]);
-        let like_u = |values| write::<Self>(values, [sizes.width, sizes.features], &device);
-        let like_v = |values| write::<Self>(values, [sizes.outputs, sizes.width], &device);
-        (like_u(u), like_v(v), like_u(u_velocity), like_v(v_velocity), write::<Self>(vec![loss], [1, 1], &device))
-    }
-
-    fn sweep(u: FloatTensor<Self>, v: FloatTensor<Self>, sweep: &Sweep<'_>) -> FloatTensor<Self> {
-        let (sizes, device) = (sizes::<Self>(&u, &v), u.device());
-        let values = sweep.run(sizes, &read::<Self>(u), &read::<Self>(v));
-        let lines = sweep.layer.passes * sweep.layer.channels(sizes.outputs);
+    fn evaluate(u: FloatTensor<Self>, v: FloatTensor<Self>, evaluation: &Evaluation<'_>) -> FloatTensor<Self> {
+        let (device, [width, features], outputs) = (u.device(), u.shape().dims(), v.shape()[0]);
+        let weights = Weights { u: read::<Self>(u), v: read::<Self>(v), width, features, outputs };
+        let values = evaluation.run(&weights);
+        let lines = evaluation.passes.count * evaluation.passes.channels(outputs);
         let rows = values.len() / lines;
         write::<Self>(values, [lines, rows], &device)
     }
@@ -86,7 +65,7 @@ impl CpuOps for NdArray {}
 #[cfg(feature = "ndarray")]
 impl NoiseOps for NdArray {}
 
-/// Whether [`epoch`], [`sweep`], [`second_moment`] and [`squared_distance`] run on this device.
+/// Whether the CPU kernels suit this device.
 pub fn has_cpu_kernels(device: &Device) -> bool {
     matches!(backend_name(device), "flex" | "ndarray")
 }
@@ -122,16 +101,9 @@ pub fn describe(device: &Device) -> String {
     if has_cpu_kernels(device) { format!("CPU, {}", crate::simd::instruction_set()) } else { format!("{device:?}") }
 }
 
-/// Trains U, V and their velocities for an epoch. Also returns the last batch's loss before its update.
-pub fn epoch(state: [Tensor<2>; 4], epoch: &Epoch) -> ([Tensor<2>; 4], Tensor<2>) {
-    let [u, v, u_velocity, v_velocity] = state.map(Tensor::into_dispatch);
-    let (u, v, u_velocity, v_velocity, loss) = Dispatch::epoch(u, v, u_velocity, v_velocity, epoch);
-    ([u, v, u_velocity, v_velocity].map(Tensor::from_dispatch), Tensor::from_dispatch(loss))
-}
-
-/// A layer's result, as (passes × channels) × rows.
-pub fn sweep(u: Tensor<2>, v: Tensor<2>, sweep: &Sweep) -> Tensor<2> {
-    Tensor::from_dispatch(Dispatch::sweep(u.into_dispatch(), v.into_dispatch(), sweep))
+/// The result of some passes, as (passes × channels) × rows.
+pub fn evaluate(u: Tensor<2>, v: Tensor<2>, evaluation: &Evaluation) -> Tensor<2> {
+    Tensor::from_dispatch(Dispatch::evaluate(u.into_dispatch(), v.into_dispatch(), evaluation))
 }
 
 /// The sum of x̂x̂ᵀ over the rows of tiles that were packed for training.

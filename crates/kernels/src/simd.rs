@@ -1,6 +1,7 @@
 //! Run-time choice of the instruction set.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::OnceLock;
 
 use pulp::{Arch, Simd, WithSimd};
 
@@ -10,15 +11,15 @@ pub const LANES: usize = 16;
 /// One value for each of [`LANES`] rows.
 pub type Lanes = [f32; LANES];
 
-#[cfg(test)]
-thread_local!(pub(crate) static FORCED: std::cell::Cell<Option<Arch>> = const { std::cell::Cell::new(None) });
-
+/// The best instruction set, unless `NONVAC_SIMD` is `scalar` or `avx2`. It changes no result.
 pub(crate) fn arch() -> Arch {
-    #[cfg(test)]
-    if let Some(arch) = FORCED.get() {
-        return arch;
-    }
-    Arch::new()
+    static CHOSEN: OnceLock<Arch> = OnceLock::new();
+    *CHOSEN.get_or_init(|| match std::env::var("NONVAC_SIMD").as_deref() {
+        Ok("scalar") => Arch::Scalar,
+        #[cfg(target_arch = "x86_64")]
+        Ok("avx2") => pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
+        _ => Arch::new(),
+    })
 }
 
 /// Compiles `work` for each instruction set and runs the best. Mark the closure `#[inline(always)]`.

@@ -12,6 +12,7 @@ pub struct Curve {
 }
 
 impl Curve {
+    /// Adds the latest epoch, and thins the earlier ones.
     pub fn push(&mut self, epoch: u32, value: f32) {
         if self.points.len() >= MOST_POINTS {
             self.halvings += 1;
@@ -21,6 +22,7 @@ impl Curve {
         self.points.push((epoch, value));
     }
 
+    /// Epochs and values, in order.
     pub fn points(&self) -> &[(u32, f32)] {
         &self.points
     }

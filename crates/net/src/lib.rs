@@ -1,23 +1,43 @@
-//! The one-hidden-layer net F(x) = V φ(β U x̂) as a Burn module, its hidden-unit trait, and SGD.
+//! A fully connected net as a Burn module: its activation, its gradient, its optimisers and its predictions.
 //!
 //! Every operation here has a plain tensor form, which any Burn device runs, and uses a tuned kernel in its place
 //! when the rows were packed for one.
 
+#![deny(missing_docs)]
+
+mod activation;
 mod batches;
 mod curve;
+mod gradient;
+mod init;
+mod learner;
+mod loaded;
 mod module;
-mod pace;
+mod optimiser;
+mod paper_sgd;
 mod passes;
+mod placement;
+mod plain_passes;
+mod prediction;
 mod purpose;
-mod sgd;
+mod scores;
+mod tensors;
+mod thread_trial;
 mod training;
-mod unit;
 
-pub use batches::{Batches, Loaded, Placement};
+pub use activation::Activation as HiddenUnit;
+pub use activation::{Activation, Sample, Sharpened, Stochastic, facts_of};
+pub use batches::Batches;
 pub use curve::Curve;
+pub use init::{Init, Sizes};
+pub use learner::{Learner, Recipe};
+pub use loaded::{Loaded, PackedTask, UnitRows, Weighted};
 pub use module::{Architecture, Net};
-pub use passes::{Block, Table};
+pub use optimiser::{Adam, Momentum, Optimiser};
+pub use paper_sgd::{Rule, Sgd};
+pub use passes::{Block, Lines, PaperNet, Stopped};
+pub use placement::Placement;
+pub use prediction::Predictions;
 pub use purpose::Purpose;
-pub use sgd::{Rule, Sgd};
+pub use scores::ScoredRow;
 pub use training::{Diverged, Stopping, Training, TrainingLog};
-pub use unit::{HiddenUnit, Sample, Sharpened};

@@ -3,100 +3,146 @@
 use std::sync::Arc;
 
 use burn::module::{Module, Param};
-use burn::tensor::{Device, Tensor, TensorData};
-use nonvac_data::Weights;
-use nonvac_kernels::noise::Noise;
+use burn::tensor::{Device, Tensor};
+use nonvac_data::{Layer, Parameters};
 use nonvac_kernels::ops;
 
-use crate::purpose::Purpose;
-use crate::unit::HiddenUnit;
-
-const INITIAL_DEVIATION: f32 = 0.1;
+use crate::activation::Activation;
+use crate::tensors::{to_device, to_host};
 
 /// What a net is, apart from its weights.
 #[derive(Clone, Debug)]
 pub struct Architecture {
-    pub unit: Arc<dyn HiddenUnit>,
+    /// φ, between each two layers.
+    pub unit: Arc<dyn Activation>,
+    /// Multiplies the first layer's output.
     pub beta: f64,
 }
 
-/// F(x) = V φ(β U x̂), with U of shape K × d, V of shape D × K, and no biases.
+#[derive(Module, Debug)]
+struct Linear {
+    /// Outputs × inputs.
+    weight: Param<Tensor<2>>,
+    /// 1 × outputs.
+    bias: Option<Param<Tensor<2>>>,
+}
+
+/// Linear layers with φ between them. The paper's net has two and no bias: F(x) = V φ(β U x̂).
 #[derive(Module, Debug)]
 pub struct Net {
-    u: Param<Tensor<2>>,
-    v: Param<Tensor<2>>,
+    layers: Vec<Linear>,
     #[module(skip)]
     architecture: Architecture,
 }
 
-pub(crate) fn to_host(tensor: Tensor<2>) -> Vec<f32> {
-    tensor.into_data().try_into_vec().expect("tensors hold f32")
+fn parameter(tensor: Tensor<2>) -> Param<Tensor<2>> {
+    Param::initialized(Default::default(), tensor)
 }
 
-pub(crate) fn to_device(values: Vec<f32>, shape: [usize; 2], device: &Device) -> Tensor<2> {
-    Tensor::from_data(TensorData::new(values, shape), device)
+impl Linear {
+    fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
+        let product = rows.matmul(self.weight.val().transpose());
+        self.bias.iter().fold(product, |product, bias| product + bias.val())
+    }
 }
 
 impl Architecture {
-    /// A net whose every weight is drawn from N(0, 0.1²), by the seed alone.
-    pub fn initialise(&self, [width, features, outputs]: [usize; 3], seed: u64, device: &Device) -> Net {
-        let draw = |draw, rows, columns| {
-            let table = Noise { draw, ..Purpose::Initialise.noise(seed) }.table(0, rows, columns);
-            table.into_iter().map(|value| INITIAL_DEVIATION * value).collect()
+    /// Puts weights on a device.
+    pub fn net(&self, parameters: Parameters, device: &Device) -> Net {
+        let linear = |Layer { weight, bias, inputs, outputs }| Linear {
+            weight: parameter(to_device(weight, [outputs, inputs], device)),
+            bias: bias.map(|bias| parameter(to_device(bias, [1, outputs], device))),
         };
-        self.net(&Weights { u: draw(0, width, features), v: draw(1, outputs, width), width, features, outputs }, device)
-    }
-
-    pub fn net(&self, weights: &Weights, device: &Device) -> Net {
-        self.assemble([
-            to_device(weights.u.clone(), [weights.width, weights.features], device),
-            to_device(weights.v.clone(), [weights.outputs, weights.width], device),
-        ])
-    }
-
-    pub(crate) fn assemble(&self, [u, v]: [Tensor<2>; 2]) -> Net {
-        let parameter = |tensor| Param::initialized(Default::default(), tensor);
-        Net { u: parameter(u), v: parameter(v), architecture: self.clone() }
+        Net { layers: parameters.layers.into_iter().map(linear).collect(), architecture: self.clone() }
     }
 }
 
 impl Net {
+    /// Its activation and β.
     pub fn architecture(&self) -> &Architecture {
         &self.architecture
     }
 
-    /// U and V.
-    pub fn tensors(&self) -> [Tensor<2>; 2] {
-        [self.u.val(), self.v.val()]
+    /// Where its weights are.
+    pub fn device(&self) -> Device {
+        self.layers[0].weight.val().device()
     }
 
-    /// D.
+    /// Each layer's matrix and then its bias, if it has one.
+    pub(crate) fn tensors(&self) -> Vec<Tensor<2>> {
+        self.layers.iter().flat_map(|layer| [&layer.weight].into_iter().chain(&layer.bias)).map(Param::val).collect()
+    }
+
+    /// A net of the same shape, from tensors in the order of [`Net::tensors`].
+    pub(crate) fn with_tensors(&self, tensors: impl IntoIterator<Item = Tensor<2>>) -> Self {
+        let mut tensors = tensors.into_iter();
+        let mut next = || parameter(tensors.next().expect("a tensor for each of the net's"));
+        let linear = |layer: &Linear| Linear { weight: next(), bias: layer.bias.as_ref().map(|_| next()) };
+        Self { layers: self.layers.iter().map(linear).collect(), architecture: self.architecture.clone() }
+    }
+
+    /// The number of scores.
     pub fn outputs(&self) -> usize {
-        self.v.val().dims()[0]
+        self.layers[self.layers.len() - 1].weight.val().dims()[0]
+    }
+
+    /// The longest input or output of any layer.
+    pub(crate) fn widest(&self) -> usize {
+        self.layers.iter().flat_map(|layer| layer.weight.val().dims()).max().unwrap_or(1)
+    }
+
+    /// Whether it has one hidden layer and no bias.
+    pub fn has_paper_shape(&self) -> bool {
+        self.layers.len() == 2 && self.layers.iter().all(|layer| layer.bias.is_none())
     }
 
     /// Copies the weights to the host.
-    pub fn weights(&self) -> Weights {
-        let [width, features] = self.u.val().dims();
-        Weights { u: to_host(self.u.val()), v: to_host(self.v.val()), width, features, outputs: self.outputs() }
+    pub fn parameters(&self) -> Parameters {
+        self.clone().into_parameters()
     }
 
-    /// β·U·x̂ for each normalised row.
+    /// Moves the weights to the host, without a copy where a CPU tensor has no other owner.
+    pub(crate) fn into_parameters(self) -> Parameters {
+        let layer = |Linear { weight, bias }| {
+            let (weight, bias) = (weight.into_value(), bias.map(Param::into_value));
+            let [outputs, inputs] = weight.dims();
+            Layer { weight: to_host(weight), bias: bias.map(to_host), inputs, outputs }
+        };
+        Parameters { layers: self.layers.into_iter().map(layer).collect() }
+    }
+
+    /// The net that is stored and certified. Unless it has the paper's shape, β is folded into its first layer.
+    pub fn as_stored(&self) -> Self {
+        let beta = self.architecture.beta;
+        if self.has_paper_shape() || beta == 1.0 {
+            return self.clone();
+        }
+        let mut parameters = self.parameters();
+        let Layer { weight, bias, .. } = &mut parameters.layers[0];
+        weight.iter_mut().chain(bias.iter_mut().flatten()).for_each(|value| *value = (f64::from(*value) * beta) as f32);
+        Architecture { beta: 1.0, ..self.architecture.clone() }.net(parameters, &self.device())
+    }
+
+    /// The first layer's output for each row.
     pub(crate) fn project(&self, rows: Tensor<2>) -> Tensor<2> {
-        rows.matmul(self.u.val().transpose()) * self.architecture.beta
+        self.layers[0].forward(rows) * self.architecture.beta
     }
 
-    /// The scores of normalised rows, as rows × D.
-    pub fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
-        self.architecture.unit.activate(self.project(rows)).matmul(self.v.val().transpose())
+    /// The scores of preprocessed rows, as rows × outputs. `visit` sees each hidden layer's values.
+    pub(crate) fn forward(&self, rows: Tensor<2>, mut visit: impl FnMut(&Tensor<2>)) -> Tensor<2> {
+        self.layers[1..].iter().fold(self.project(rows), |a, layer| {
+            let hidden = self.architecture.unit.activate(a);
+            visit(&hidden);
+            layer.forward(hidden)
+        })
     }
 
-    /// ‖U − U′‖² + ‖V − V′‖², as a 1 × 1 tensor that stays on the device.
+    /// The squared distance between all the weights of two nets, as a 1 × 1 tensor that stays on the device.
     pub(crate) fn distance(&self, other: &Self, tuned: bool) -> Tensor<2> {
-        let [u, v] = [(&self.u, &other.u), (&self.v, &other.v)].map(|(a, b)| match tuned {
-            true => ops::squared_distance(a.val(), b.val()),
-            false => (a.val() - b.val()).square().sum().reshape([1, 1]),
-        });
-        u + v
+        let part = |(a, b): (Tensor<2>, Tensor<2>)| match tuned {
+            true => ops::squared_distance(a, b),
+            false => (a - b).square().sum().reshape([1, 1]),
+        };
+        self.tensors().into_iter().zip(other.tensors()).map(part).reduce(|a, b| a + b).expect("a net has layers")
     }
 }

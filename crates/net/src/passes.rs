@@ -1,54 +1,100 @@
-//! Passes of the net, or of a stochastic twin, over many rows.
+//! Passes of a net of the paper's shape, or of a stochastic version of it, over many rows.
+
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use burn::tensor::Tensor;
-use nonvac_kernels::noise::Noise;
-use nonvac_kernels::{Hidden, LANES, Lanes, Layer, ops};
+use nonvac_data::Weights;
+use nonvac_kernels::{LANES, Lanes, Passes, ops};
 use rayon::prelude::*;
 
-use crate::batches::{Batches, regroup};
-use crate::module::{Net, to_device, to_host};
+use crate::batches::Batches;
+use crate::module::Net;
+use crate::plain_passes::plain_passes;
+use crate::tensors::{regroup, to_host};
 
-/// The floats that are read back at a time, unless one pass alone has more.
+/// The floats that are read back at a time.
 const SLAB_SIZE: usize = 1 << 21;
 
-/// A [`Layer`]'s result for a range of rows: one line for each pass and channel.
-pub struct Table {
-    first_row: usize,
-    rows: usize,
-    values: Vec<f32>,
-}
+/// Enough to make projecting the rows again cheap, and few enough that a slab is soon done.
+const PASSES_AT_A_TIME: usize = 32;
 
-impl Table {
-    pub fn line(&self, index: usize) -> &[f32] {
-        &self.values[index * self.rows..][..self.rows]
+/// The caller asked for the work to end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stopped;
+
+/// A net with one hidden layer and no bias. Only [`Net::paper`] makes one.
+#[derive(Clone, Copy)]
+pub struct PaperNet<'a>(&'a Net);
+
+impl Deref for PaperNet<'_> {
+    type Target = Net;
+
+    fn deref(&self) -> &Net {
+        self.0
     }
-}
-
-/// One pass over up to [`LANES`] rows. Lanes past `rows` mean nothing.
-pub struct Block<'a> {
-    pub first_row: usize,
-    pub rows: usize,
-    pub pass: usize,
-    pub channels: &'a [Lanes],
 }
 
 impl Net {
-    /// One pass without noise: a line for each score, then one for ‖h‖².
-    pub fn evaluate(&self, batches: &Batches, hidden: Hidden) -> Table {
-        let layer = Layer { hidden, beta: self.architecture().beta as f32, passes: 1, noise: Noise::new(0, 0) };
-        self.table(batches, layer)
+    /// The net as the paper's theorems take it, if it has their shape.
+    pub fn paper(&self) -> Option<PaperNet<'_>> {
+        self.has_paper_shape().then_some(PaperNet(self))
+    }
+}
+
+/// The result of some passes for a range of rows: one line for each pass and channel.
+pub struct Lines {
+    pub(crate) first_row: usize,
+    pub(crate) rows: usize,
+    values: Vec<f32>,
+}
+
+impl Lines {
+    /// One value for each row.
+    pub fn line(&self, index: usize) -> &[f32] {
+        &self.values[index * self.rows..][..self.rows]
     }
 
-    /// A layer's whole result.
-    pub fn table(&self, batches: &Batches, layer: Layer) -> Table {
+    /// Copies the rows from `start` of the lines from `first_line`, as far as they go.
+    fn gather(&self, first_line: usize, start: usize, channels: &mut [Lanes]) {
+        for (channel, lanes) in channels.iter_mut().enumerate() {
+            let rest = &self.line(first_line + channel)[start..];
+            match rest.first_chunk() {
+                Some(whole) => *lanes = *whole,
+                None => lanes[..rest.len()].copy_from_slice(rest),
+            }
+        }
+    }
+}
+
+/// One pass over up to [`LANES`] rows.
+pub struct Block<'a> {
+    /// The first row's index among all.
+    pub first_row: usize,
+    /// Lanes past this many mean nothing.
+    pub rows: usize,
+    /// The pass's number.
+    pub pass: usize,
+    /// As [`Passes`] lists them.
+    pub channels: &'a [Lanes],
+}
+
+impl PaperNet<'_> {
+    /// Copies U and V to the host.
+    pub fn weights(&self) -> Weights {
+        self.parameters().into_weights().expect("it has the paper's shape")
+    }
+
+    /// The whole result of some passes.
+    pub fn lines(&self, batches: &Batches, passes: Passes) -> Lines {
         let rows = batches.rows();
-        let mut values = vec![0.0; layer.passes * layer.channels(self.outputs()) * rows];
-        self.for_each_slab(batches, layer, |slab| {
+        let mut values = vec![0.0; passes.count * passes.channels(self.outputs()) * rows];
+        for slab in self.slabs(batches, passes) {
             for (index, line) in values.chunks_mut(rows).enumerate() {
                 line[slab.first_row..][..slab.rows].copy_from_slice(slab.line(index));
             }
-        });
-        Table { first_row: 0, rows, values }
+        }
+        Lines { first_row: 0, rows, values }
     }
 
     /// Adds up `size` counters over every block of every pass. Integers add in any order to the same total.
@@ -57,123 +103,80 @@ impl Net {
     pub fn tally<F: FnMut(&Block, &mut [u64])>(
         &self,
         batches: &Batches,
-        layer: Layer,
+        passes: Passes,
         size: usize,
+        stop: &AtomicBool,
         counter: impl Fn() -> F + Sync,
-    ) -> Vec<u64> {
-        let (mut total, count) = (vec![0; size], layer.channels(self.outputs()));
-        self.for_each_slab(batches, layer, |slab| {
-            let share = slab.rows.div_ceil(rayon::current_num_threads()).next_multiple_of(LANES);
-            let tally = |first: usize| {
-                let (mut counts, mut channels, mut add) = (vec![0; size], vec![[0.0; LANES]; count], counter());
-                for pass in 0..layer.passes {
-                    for start in (first..slab.rows.min(first + share)).step_by(LANES) {
-                        let rows = LANES.min(slab.rows - start);
-                        for (channel, lanes) in channels.iter_mut().enumerate() {
-                            let rest = &slab.line(pass * count + channel)[start..];
-                            match rest.first_chunk() {
-                                Some(whole) => *lanes = *whole,
-                                None => lanes[..rows].copy_from_slice(rest),
-                            }
+    ) -> Result<Vec<u64>, Stopped> {
+        let (mut total, channels) = (vec![0; size], passes.channels(self.outputs()));
+        for first in passes.numbers().step_by(PASSES_AT_A_TIME) {
+            let some = Passes { first, count: PASSES_AT_A_TIME.min(passes.numbers().end - first), ..passes };
+            for slab in self.slabs(batches, some) {
+                if stop.load(Ordering::Relaxed) {
+                    return Err(Stopped);
+                }
+                let share = slab.rows.div_ceil(rayon::current_num_threads()).next_multiple_of(LANES);
+                let count_share = |first_row: usize| {
+                    let (mut counts, mut lanes, mut add) = (vec![0; size], vec![[0.0; LANES]; channels], counter());
+                    for (index, pass) in some.numbers().enumerate() {
+                        for start in (first_row..slab.rows.min(first_row + share)).step_by(LANES) {
+                            slab.gather(index * channels, start, &mut lanes);
+                            let (first_row, rows) = (slab.first_row + start, LANES.min(slab.rows - start));
+                            add(&Block { first_row, rows, pass, channels: &lanes }, &mut counts);
                         }
-                        add(&Block { first_row: slab.first_row + start, rows, pass, channels: &channels }, &mut counts);
                     }
+                    counts
+                };
+                for counts in (0..slab.rows).into_par_iter().step_by(share).map(count_share).collect::<Vec<_>>() {
+                    total.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
                 }
-                counts
-            };
-            for counts in (0..slab.rows).into_par_iter().step_by(share).map(tally).collect::<Vec<_>>() {
-                total.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
             }
-        });
-        total
+        }
+        Ok(total)
     }
 
-    /// Computes all passes of a range of rows at a time, in no more read-backs than passes where the device allows.
-    fn for_each_slab(&self, batches: &Batches, layer: Layer, mut visit: impl FnMut(&Table)) {
+    /// All the passes, for one range of rows after another.
+    pub(crate) fn slabs<'s>(&'s self, batches: &'s Batches, passes: Passes<'s>) -> impl Iterator<Item = Lines> + 's {
+        let lines = passes.count * passes.channels(self.outputs());
+        let results: Box<dyn Iterator<Item = Tensor<2>> + 's> = match batches.placement().is_tuned() {
+            true => Box::new(self.tuned_slabs(batches, passes, lines)),
+            false => Box::new(self.plain_slabs(batches, passes, lines)),
+        };
+        results.scan(0, |next_row, result| {
+            let (first_row, rows) = (*next_row, result.dims()[1]);
+            *next_row += rows;
+            Some(Lines { first_row, rows, values: to_host(result) })
+        })
+    }
+
+    fn tuned_slabs(&self, batches: &Batches, passes: Passes, lines: usize) -> impl Iterator<Item = Tensor<2>> {
+        let (architecture, tiles) = (self.architecture(), batches.tiles());
+        let unit = architecture.unit.vector().expect("rows are packed only for a unit with vector code");
+        let at_a_time =
+            (SLAB_SIZE / lines * tiles.len()).div_ceil(batches.rows().max(1)).max(rayon::current_num_threads());
+        (0..tiles.len()).step_by(at_a_time).scan(0, move |next_row, start| {
+            let (tiles, first_row) = (&tiles[start..tiles.len().min(start + at_a_time)], *next_row);
+            *next_row += tiles.iter().map(|tile| tile.rows()).sum::<usize>();
+            let [u, v] = self.tensors().try_into().expect("it has the paper's shape");
+            Some(ops::evaluate(
+                u,
+                v,
+                &ops::Evaluation { tiles, first_row, unit, beta: architecture.beta as f32, passes },
+            ))
+        })
+    }
+
+    /// Makes no more read-backs than passes, where the device allows.
+    fn plain_slabs(&self, batches: &Batches, passes: Passes, lines: usize) -> impl Iterator<Item = Tensor<2>> {
         let placement = batches.placement();
-        let lines = layer.passes * layer.channels(self.outputs());
-        let least_rows = (SLAB_SIZE / lines).max(batches.rows().div_ceil(layer.passes));
-        let mut first_row = 0;
-        let mut read = |result: Tensor<2>| {
-            let (first, rows) = (first_row, result.dims()[1]);
-            visit(&Table { first_row: first, rows, values: to_host(result) });
-            first_row += rows;
-        };
-        let mut next_row = 0;
-        if placement.is_tuned() {
-            let unit = self.architecture().unit.vector().expect("rows are packed only for a unit with vector code");
-            let tiles = batches.tiles();
-            for tiles in tiles.chunks((least_rows * tiles.len()).div_ceil(batches.rows().max(1)).max(1)) {
-                let [u, v] = self.tensors();
-                read(ops::sweep(u, v, &ops::Sweep { tiles, first_row: next_row, unit, layer }));
-                next_row += tiles.iter().map(|tile| tile.rows()).sum::<usize>();
-            }
-        } else {
-            let [width, features] = self.tensors()[0].dims();
-            let chunk_rows = placement.chunk_rows(width.max(features).max(lines));
-            let results = batches.chunks(chunk_rows).map(|rows| {
-                let first = next_row;
-                next_row += rows.dims()[0];
-                self.plain_passes(rows, first, layer)
-            });
-            let most_rows = (least_rows + chunk_rows).min(placement.largest_tensor() / lines).max(1);
-            regroup(results, most_rows).for_each(|slab| read(slab.transpose()));
-        }
-    }
-
-    /// The tensor twin of the tuned pass, as rows × (passes × channels).
-    fn plain_passes(&self, rows: Tensor<2>, first_row: usize, layer: Layer) -> Tensor<2> {
-        let (unit, beta) = (&self.architecture().unit, self.architecture().beta);
-        let (a, [_, v]) = (self.project(rows), self.tensors());
-        let scores = |hidden: &Tensor<2>| hidden.clone().matmul(v.clone().transpose());
-        let inner = |a: &Tensor<2>, b: &Tensor<2>| (a.clone() * b.clone()).sum_dim(1);
-        let pass = |pass: usize| {
-            let noise = |draw: usize| ops::normal_like(&a, layer.noise(pass, draw as u32), first_row);
-            let sample = || unit.sample(a.clone(), beta, &(0..unit.draws()).map(noise).collect::<Vec<_>>());
-            let split = || {
-                let sample = sample();
-                (sample.base, sample.spread.expect("a unit with scales gives a spread"))
-            };
-            let hidden = match layer.hidden {
-                Hidden::Linear => a.clone(),
-                Hidden::Exact => unit.activate(a.clone()),
-                Hidden::Stochastic { sigma_u: None } => sample().base,
-                Hidden::Stochastic { sigma_u: Some(sigma_u) } => {
-                    let (base, spread) = split();
-                    base + spread * sigma_u
-                }
-                Hidden::Split => {
-                    let (base, spread) = split();
-                    let norms = [inner(&base, &base), inner(&base, &spread), inner(&spread, &spread)];
-                    return [&[scores(&base), scores(&spread)], &norms[..]].concat();
-                }
-                Hidden::Sharpened { s0, rho, cap } => {
-                    let count = a.dims()[0];
-                    let s = rho[first_row..][..count].iter().map(|rho| (s0[pass] * rho).min(cap)).collect();
-                    let s = to_device(s, [count, 1], &a.device());
-                    let sharpened = unit.sharpened().expect("only a unit with a sharpened form is sharpened");
-                    sharpened.sharpen(a.clone() + noise(0) * s.clone(), s)
-                }
-            };
-            vec![scores(&hidden), inner(&hidden, &hidden)]
-        };
-        Tensor::cat((0..layer.passes).flat_map(pass).collect(), 1)
-    }
-}
-
-impl Batches {
-    /// The sum of x̂x̂ᵀ over rows that were prepared for training.
-    pub fn second_moment(&self) -> Vec<f32> {
-        let (placement, features) = (self.placement(), self.features());
-        if placement.is_tuned() {
-            return to_host(ops::second_moment(&self.tiles(), features, placement.device()));
-        }
-        let band_rows = placement.chunk_rows(features);
-        let band = |first: usize| {
-            let count = band_rows.min(features - first);
-            let products = self.chunks(band_rows).map(|x| x.clone().narrow(1, first, count).transpose().matmul(x));
-            to_host(products.reduce(|a, b| a + b).expect("there are rows"))
-        };
-        (0..features).step_by(band_rows).flat_map(band).collect()
+        let chunk_rows = placement.chunk_rows(self.widest().max(lines));
+        let results = batches.chunks(chunk_rows).scan(0, move |next_row, rows| {
+            let first_row = *next_row;
+            *next_row += rows.dims()[0];
+            Some(plain_passes(self, rows, first_row, passes))
+        });
+        let least_rows = (SLAB_SIZE / lines).max(batches.rows().div_ceil(passes.count));
+        let most_rows = (least_rows + chunk_rows).min(placement.largest_tensor() / lines).max(1);
+        regroup(results, most_rows).map(Tensor::transpose)
     }
 }

@@ -1,13 +1,14 @@
-//! The main run: SGD until the loss is under its target.
+//! The main run: training until the loss is under its target.
 
 use burn::tensor::Tensor;
 use nonvac_data::Rows;
 use serde::{Deserialize, Serialize};
 
-use crate::batches::Loaded;
 use crate::curve::Curve;
-use crate::module::{Net, to_host};
-use crate::sgd::{Rule, Sgd};
+use crate::learner::{Learner, Recipe};
+use crate::loaded::Loaded;
+use crate::module::Net;
+use crate::tensors::to_host;
 
 /// A net this far from its start, in squared distance, has diverged.
 const DIVERGED_DISTANCE: f32 = 1e8;
@@ -15,40 +16,51 @@ const DIVERGED_DISTANCE: f32 = 1e8;
 /// So has a net this far away that does no better than guessing, as when one huge step kills every GELU unit.
 const LOST_DISTANCE: f32 = 1e4;
 
+/// When training ends.
 #[derive(Clone, Copy, Debug)]
 pub struct Stopping {
+    /// It ends under this loss.
     pub loss: f64,
     /// Judge by the loss over all rows after an epoch, not by the last batch's before its update.
     pub on_train_set: bool,
+    /// It ends here in any case.
     pub max_epochs: u32,
 }
 
 /// The loss or the weights blew up in this epoch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Diverged {
+    /// Counted from 1.
     pub epoch: u32,
 }
 
 /// The part of a [`Training`] that is not tensors.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TrainingLog {
+    /// Epochs done.
     pub epochs: u32,
+    /// Whether the loss is under its target.
     pub converged: bool,
+    /// The loss by epoch.
     pub losses: Curve,
 }
 
 /// The whole state of the main run between two epochs.
 #[derive(Clone, Debug)]
 pub struct Training {
-    pub sgd: Sgd,
+    /// The net and the optimiser's state.
+    pub learner: Learner,
+    /// The rest.
     pub log: TrainingLog,
 }
 
 impl Training {
+    /// Before the first epoch.
     pub fn new(init: &Net) -> Self {
-        Self { sgd: Sgd::new(init), log: TrainingLog::default() }
+        Self { learner: Learner::new(init), log: TrainingLog::default() }
     }
 
+    /// Whether no epoch is left.
     pub fn is_finished(&self, stopping: Stopping) -> bool {
         self.log.converged || self.log.epochs >= stopping.max_epochs
     }
@@ -58,11 +70,11 @@ impl Training {
         &mut self,
         data: &Loaded<Rows>,
         init: &Net,
-        rule: Rule,
+        recipe: &Recipe,
         stopping: Stopping,
     ) -> Result<f32, Diverged> {
-        let last_batch = self.sgd.epoch(data, rule);
-        let net = self.sgd.net();
+        let last_batch = self.learner.epoch(data, recipe);
+        let net = self.learner.net();
         let loss = if stopping.on_train_set { net.mean_loss(data) } else { last_batch };
         let summary = to_host(Tensor::cat(vec![loss, net.distance(init, data.batches().placement().is_tuned())], 0));
         let (loss, moved) = (summary[0], summary[1]);
@@ -70,7 +82,8 @@ impl Training {
         let lost = moved > LOST_DISTANCE && loss > guessing && to_host(net.mean_loss(data))[0] > guessing;
         self.log.epochs += 1;
         if loss.is_finite() && moved < DIVERGED_DISTANCE && !lost {
-            self.log.converged = f64::from(loss) < stopping.loss;
+            // A target of 0 is never met, even by rounding, so that the epochs are then fixed in advance.
+            self.log.converged = f64::from(loss.max(0.0)) < stopping.loss;
             self.log.losses.push(self.log.epochs, loss);
             Ok(loss)
         } else {

@@ -9,13 +9,15 @@ use nonvac_experiment::{ExperimentError, StoreError};
 
 /// Settings that change how a run goes, and never its result.
 pub struct Control<'a> {
-    /// Threads for SGD. The other parallel parts use the current rayon pool.
+    /// Threads for training. The other parallel parts use the current rayon pool.
     pub threads: usize,
     /// Ignore stored checkpoints and stages.
     pub force: bool,
+    /// The time between checkpoints.
     pub checkpoint_every: Duration,
     /// When this is set, the run saves and returns [`RunError::Interrupted`].
     pub stop: &'a AtomicBool,
+    /// Hears what the run is doing.
     pub progress: &'a (dyn Fn(Progress) + Sync),
 }
 
@@ -108,6 +110,12 @@ pub enum RunError {
     /// The caller asked it to stop.
     #[error("interrupted")]
     Interrupted,
+}
+
+impl From<nonvac_net::Stopped> for RunError {
+    fn from(_: nonvac_net::Stopped) -> Self {
+        Self::Interrupted
+    }
 }
 
 impl RunError {

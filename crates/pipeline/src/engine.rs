@@ -1,17 +1,19 @@
 //! A device, the activations that it knows, and the data that its runs share.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use burn::tensor::Device;
-use nonvac_bounds::ActivationFacts;
-use nonvac_experiment::{ModelConfig, Provenance};
+use nonvac_activations::built_in;
+use nonvac_bounds::{ActivationFacts, Capabilities};
+use nonvac_experiment::Provenance;
 use nonvac_kernels::ops;
-use nonvac_net::{Architecture, HiddenUnit, Placement};
+use nonvac_net::{Activation, Placement, facts_of};
 
-use crate::activations::{built_in, facts_of};
+use crate::arithmetic::is_full_precision;
 use crate::control::RunError;
 use crate::prepared::Cache;
 
+/// Which code does the arithmetic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kernels {
     /// The fused kernels, where the backend and the activation have them.
@@ -20,25 +22,33 @@ pub enum Kernels {
     Plain,
 }
 
+/// The activations that are built in.
+pub fn activations() -> Vec<ActivationFacts> {
+    built_in().iter().map(|unit| facts_of(unit.as_ref())).collect()
+}
+
 /// Runs experiments on one device. Threads may share it.
 pub struct Engine {
     device: Device,
-    backend: String,
+    pub(crate) backend: String,
     kernels: Kernels,
-    activations: Vec<Arc<dyn HiddenUnit>>,
+    activations: Vec<Arc<dyn Activation>>,
+    is_full_precision: OnceLock<bool>,
     pub(crate) cache: Cache,
 }
 
 impl Engine {
     /// `backend` is the device's name in records.
     pub fn new(device: Device, backend: &str, kernels: Kernels) -> Self {
-        Self { device, backend: backend.to_owned(), kernels, activations: built_in(), cache: Cache::default() }
+        let (backend, is_full_precision) = (backend.to_owned(), OnceLock::new());
+        Self { device, backend, kernels, activations: built_in(), is_full_precision, cache: Cache::default() }
     }
 
-    /// Lets `model.activation` name this unit, in place of any other of its name.
+    /// Lets `model.activation` name this activation, in place of any other of its name.
     #[must_use]
-    pub fn with_activation(mut self, unit: Arc<dyn HiddenUnit>) -> Self {
-        self.activations.insert(0, unit);
+    pub fn with_activation(mut self, activation: Arc<dyn Activation>) -> Self {
+        self.activations.retain(|other| other.name() != activation.name());
+        self.activations.push(activation);
         self
     }
 
@@ -47,26 +57,41 @@ impl Engine {
         self.activations.iter().map(|unit| facts_of(unit.as_ref())).collect()
     }
 
-    /// The architecture of a net of these sizes, and where its rows go.
-    pub(crate) fn place(
-        &self,
-        model: &ModelConfig,
-        [width, features, outputs]: [usize; 3],
-    ) -> Result<(Architecture, Placement), RunError> {
-        let unit = self.activations.iter().find(|unit| unit.name() == model.activation);
-        let unit = unit.ok_or_else(|| RunError::Refused(format!("there is no activation {:?}", model.activation)))?;
-        let placement = match self.kernels {
-            Kernels::Tuned => Placement::tuned(&self.device, unit.as_ref()),
-            Kernels::Plain => Placement::plain(&self.device),
-        };
-        let (needed, limit) = (width.saturating_mul(features.max(outputs)), placement.largest_tensor());
-        if needed > limit {
+    /// Whether a record of this provenance came from the same build, backend and device.
+    pub fn made(&self, provenance: &Provenance) -> bool {
+        self.provenance(&provenance.data_hash) == *provenance
+    }
+
+    pub(crate) fn activation(&self, name: &str) -> Result<Arc<dyn Activation>, RunError> {
+        let unit = self.activations.iter().find(|unit| unit.name() == name);
+        unit.cloned().ok_or_else(|| RunError::Refused(format!("there is no activation {name:?}")))
+    }
+
+    pub(crate) fn capabilities(&self, name: &str) -> Result<Capabilities, RunError> {
+        Ok(facts_of(self.activation(name)?.as_ref()).capabilities)
+    }
+
+    /// Where the rows go, for a net whose largest matrix has so many `entries`.
+    pub(crate) fn place(&self, unit: &dyn Activation, entries: usize) -> Result<Placement, RunError> {
+        let is_checked = || *self.is_full_precision.get_or_init(|| is_full_precision(&self.device));
+        if !ops::has_cpu_kernels(&self.device) && !is_checked() {
             return Err(RunError::Refused(format!(
-                "a weight matrix has {needed} entries, and this adapter holds at most {limit} in a buffer; lower \
-                 model.width or use a CPU backend"
+                "{} multiplies matrices with fewer bits than f32 has, as in TF32, which could make a certificate too \
+                 small; use the flex or wgpu backend",
+                ops::describe(&self.device)
             )));
         }
-        Ok((Architecture { unit: unit.clone(), beta: model.beta }, placement))
+        let placement = match self.kernels {
+            Kernels::Tuned => Placement::tuned(&self.device, unit),
+            Kernels::Plain => Placement::plain(&self.device),
+        };
+        match placement.largest_tensor() {
+            limit if entries > limit => Err(RunError::Refused(format!(
+                "a weight matrix has {entries} entries, and this adapter holds at most {limit} in a buffer; lower \
+                 model.width or use a CPU backend"
+            ))),
+            _ => Ok(placement),
+        }
     }
 
     pub(crate) fn provenance(&self, data_hash: &str) -> Provenance {

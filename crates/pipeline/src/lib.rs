@@ -1,19 +1,25 @@
-//! One run from end to end: data → train → replay → certify → record.
+//! One run from end to end: data → train → couple → certify → record.
 
-mod activations;
+#![deny(missing_docs)]
+
+mod arithmetic;
 mod certifier;
+mod claim;
 mod control;
+mod couple;
 mod engine;
-mod external;
 mod outcome;
+mod pilot;
+mod predict;
 mod prepared;
 mod retrain;
 mod run;
+mod setup;
 mod stage;
 
-pub use activations::activations;
+pub use claim::Claim;
 pub use control::{Control, Progress, RunError};
-pub use engine::{Engine, Kernels};
-pub use external::Claim;
+pub use engine::{Engine, Kernels, activations};
 pub use outcome::Outcome;
+pub use pilot::Pilot;
 pub use retrain::Retrain;

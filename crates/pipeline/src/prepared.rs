@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use nonvac_data::Task;
-use nonvac_net::{Batches, Placement};
+use nonvac_net::{PackedTask, Placement};
 use nonvac_stochastic::Shape;
 
 /// Values that are made once for all who use them at the same time, and kept until another key is asked for.
@@ -25,20 +25,28 @@ impl<Key: Eq + Hash, Value> Shared<Key, Value> {
     }
 }
 
+/// A task's rows on a device.
 pub struct Prepared {
-    pub train: Batches,
-    pub test: Option<Batches>,
-    /// By the size of the prefix.
-    pub shapes: Shared<usize, Shape>,
+    pub train: PackedTask,
+    /// By the size of the prefix. It is empty until some run has measured it to the end.
+    pub shapes: Arc<Shared<usize, Shape>>,
 }
 
 impl Prepared {
     pub fn new(task: &Task, batch_size: usize, placement: &Placement) -> Self {
+        Self { train: PackedTask::new(task, batch_size, placement), shapes: Arc::default() }
+    }
+
+    /// The same packed rows, for a task that has the same inputs.
+    pub fn shared_with(&self, task: &Task) -> Self {
         Self {
-            train: Batches::for_training(task.train().inputs(), batch_size, placement),
-            test: task.test().map(|test| Batches::for_evaluation(test.inputs(), placement)),
-            shapes: Shared::default(),
+            train: self.train.shared_with(task).expect("the cache's key covers the inputs"),
+            shapes: self.shapes.clone(),
         }
+    }
+
+    pub fn placement(&self) -> &Placement {
+        self.train.batches().placement()
     }
 }
 

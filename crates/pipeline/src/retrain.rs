@@ -1,12 +1,12 @@
-//! One candidate prior made again from nothing, for a verifier to compare with a stored one.
+//! A run's nets made again from nothing, for a verifier to compare with the stored ones.
 
 use nonvac_data::{Parameters, Task};
-use nonvac_experiment::{Config, Provenance};
-use nonvac_net::{Rule, Sgd};
+use nonvac_experiment::Config;
+use nonvac_net::{Learner, Loaded, Net, PackedTask, Recipe};
 
 use crate::control::RunError;
 use crate::engine::Engine;
-use crate::prepared::Prepared;
+use crate::setup::recipe;
 
 /// Which net to train again.
 #[derive(Clone, Copy, Debug)]
@@ -27,29 +27,26 @@ pub enum Retrain<'a> {
     },
 }
 
-impl Engine {
-    /// Whether a record of this provenance came from the same build, backend and device.
-    pub fn made(&self, provenance: &Provenance) -> bool {
-        self.provenance(&provenance.data_hash) == *provenance
+/// `init` after so many epochs on `rows`.
+fn trained<Part>(init: &Net, rows: &Loaded<Part>, recipe: &Recipe, epochs: u32) -> Net {
+    let mut learner = Learner::new(init);
+    for _ in 0..epochs {
+        learner.epoch(rows, recipe);
     }
+    learner.net().as_stored()
+}
 
-    /// Trains a net of the run again, from nothing.
+impl Engine {
+    /// Trains a net of the run again, and gives it as it is stored.
     pub fn retrain(&self, config: &Config, task: &Task, what: Retrain) -> Result<Parameters, RunError> {
-        let epochs = match what {
-            Retrain::Init => 0,
-            Retrain::Prefix { epochs } => epochs,
-            Retrain::Weighted { .. } => return Err(RunError::Refused("this run has no scout".into())),
+        let (init, placement) = self.initialise(config, task)?;
+        let recipe = recipe(&config.train, rayon::current_num_threads());
+        let packed = || PackedTask::new(task, config.train.batch_size, &placement);
+        let net = match what {
+            Retrain::Init => init.as_stored(),
+            Retrain::Prefix { epochs } => trained(&init, &packed().prefix(), &recipe, epochs),
+            Retrain::Weighted { weights, epochs } => trained(&init, &packed().weighted(weights), &recipe, epochs),
         };
-        let (train, threads) = (&config.train, rayon::current_num_threads());
-        let sizes = [config.model.width, task.train().inputs().features(), task.outputs()];
-        let (architecture, placement) = self.place(&config.model, sizes)?;
-        let mut sgd = Sgd::new(&architecture.initialise(sizes, train.seed, placement.device()));
-        if epochs > 0 {
-            let prefix = Prepared::new(task, train.batch_size.max(1), &placement).train.prefix(&task.prefix());
-            for _ in 0..epochs {
-                sgd.epoch(&prefix, Rule { learning_rate: train.learning_rate, momentum: train.momentum, threads });
-            }
-        }
-        Ok(sgd.net().weights().into())
+        Ok(net.parameters())
     }
 }

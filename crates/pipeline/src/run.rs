@@ -1,89 +1,21 @@
-//! Trains, replays and certifies one planned run.
+//! Trains, couples and certifies one planned run.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use nonvac_bounds::{Kind, Subject};
-use nonvac_coupling::{Limits, Prior, Replay, ReplayLog};
-use nonvac_data::{Dataset, Task};
-use nonvac_experiment::{Config, Curves, Experiment, Record, Run, StopOn, Store};
-use nonvac_net::{Diverged, Net, Rule, Stopping, Training};
+use nonvac_bounds::Reference;
+use nonvac_coupling::{Repeat, Replay, Resumable};
+use nonvac_data::{Dataset, Split, Task};
+use nonvac_experiment::{Curves, Experiment, Record, Run, Store};
 
 use crate::certifier::{Certifier, check_rows};
 use crate::control::{Control, Progress, RunError};
+use crate::couple::Stages;
 use crate::engine::Engine;
-use crate::outcome::Outcome;
+use crate::outcome::{History, Outcome};
 use crate::prepared::Prepared;
-use crate::stage::Stage;
-
-/// The one run that `experiment` plans on `data`.
-pub(crate) fn only_run(experiment: &Experiment, data: &Dataset) -> Result<Run, RunError> {
-    let plan = experiment.plan(|_| Ok(data.facts()))?;
-    match plan.runs() {
-        [run] => Ok(run.clone()),
-        _ => Err(RunError::Refused(format!("{} must have one value here, not a list", plan.axes().join(", ")))),
-    }
-}
-
-/// What training and the replay have in common.
-struct Course<'a> {
-    config: &'a Config,
-    task: &'a Task,
-    prepared: &'a Prepared,
-    init: &'a Net,
-    store: Option<&'a Store>,
-    control: &'a Control<'a>,
-}
-
-impl Course<'_> {
-    fn stage(&self, key: String) -> Stage<'_> {
-        let (architecture, device) = (self.init.architecture(), self.prepared.train.placement().device());
-        Stage { key, store: self.store, control: self.control, architecture, device }
-    }
-
-    fn rule(&self) -> Rule {
-        let train = &self.config.train;
-        Rule { learning_rate: train.learning_rate, momentum: train.momentum, threads: self.control.threads }
-    }
-
-    fn train(&self, key: String) -> Result<(Training, f64), RunError> {
-        let train = &self.config.train;
-        let on_train_set = train.stop_on == StopOn::TrainSet;
-        let stopping = Stopping { loss: train.stop_loss, on_train_set, max_epochs: train.max_epochs };
-        let rows = self.prepared.train.whole(&self.task.train());
-        let advance = |training: &mut Training| {
-            let loss = training.advance(&rows, self.init, self.rule(), stopping).map_err(|Diverged { epoch }| {
-                RunError::Diverged { net: Subject::Net, epoch, learning_rate: train.learning_rate }
-            })?;
-            (self.control.progress)(Progress::Training { epoch: training.log.epochs, loss: loss.into() });
-            Ok(())
-        };
-        self.stage(key).complete(|| Training::new(self.init), |training| training.is_finished(stopping), advance)
-    }
-
-    fn replay(&self, key: String, trained: &Training) -> Result<(Prior, ReplayLog, f64), RunError> {
-        let (coupling, net) = (&self.config.coupling, trained.sgd.net());
-        let limits = Limits { max_epochs: coupling.max_epochs, patience: coupling.patience };
-        let expected = match limits.patience {
-            0 => limits.max_epochs,
-            patience => ((f64::from(trained.log.epochs) / coupling.prefix) as u32).saturating_add(patience),
-        };
-        let prefix = self.prepared.train.prefix(&self.task.prefix());
-        let advance = |replay: &mut Replay| {
-            replay.advance(&prefix, net, self.rule());
-            let epoch = replay.log.epochs;
-            (self.control.progress)(Progress::Replaying {
-                epoch,
-                expected: expected.min(limits.max_epochs).max(epoch),
-            });
-            Ok(())
-        };
-        let start = || Replay::new(self.init, &prefix, net);
-        let (replay, seconds) = self.stage(key).complete(start, |replay| replay.is_finished(limits), advance)?;
-        Ok((replay.prior(limits), replay.log, seconds))
-    }
-}
+use crate::setup::{only_run, recipe};
 
 impl Engine {
     /// Does a run, going on from any stage in `store`, and stores its record and weights.
@@ -112,65 +44,71 @@ impl Engine {
         let (config, began) = (&run.config, Instant::now());
         if data.facts() != run.facts {
             return Err(RunError::Refused(format!("{} changed after the run was planned", config.data.source)));
+        } else if config.certify.claim.is_some() {
+            let cause = "certify.claim stands for weights that were trained elsewhere; give them to `nonvac certify`";
+            return Err(RunError::Refused(cause.to_owned()));
         }
         let task = Task::new(data.clone(), &config.preparation())?;
         check_rows(&config.certify, &task)?;
+        let split = config.certify.needs(Reference::Scout).then(|| config.split(&task)).transpose()?;
         let warnings = task.warnings();
         warnings.iter().for_each(|warning| (control.progress)(Progress::Warning(warning.clone())));
-        let sizes = [config.model.width, task.train().inputs().features(), task.outputs()];
-        let (architecture, placement) = self.place(&config.model, sizes)?;
+
+        let (init, placement) = self.initialise(config, &task)?;
         let slot = self.cache.slot((task.inputs_key(), config.train.batch_size, placement.is_tuned()));
-        let prepared = slot.get_or_init(|| Prepared::new(&task, config.train.batch_size, &placement));
-        let init = architecture.initialise(sizes, config.train.seed, placement.device());
-        let mut seconds = BTreeMap::from([("prepare".to_owned(), began.elapsed().as_secs_f64())]);
-
-        let course = Course { config, task: &task, prepared, init: &init, store, control };
-        let (training, train_seconds) = course.train(run.train_key())?;
-        seconds.insert("train".to_owned(), train_seconds);
-        let (mut prior, mut replay) = (None, None);
-        if config.certify.kinds.iter().any(|kind| *kind != Kind::Full) {
-            let (nearest, log, replay_seconds) = course.replay(run.prior_key(), &training)?;
-            seconds.insert("replay".to_owned(), replay_seconds);
-            (prior, replay) = (Some(nearest), Some(log));
-        }
-
-        let (net, prior) = (training.sgd.net(), prior.as_ref());
-        let certifier = Certifier { task: &task, prepared, net, init: Some(&init), prior, seed: config.train.seed };
-        let certificates = certifier.certify(&config.certify, control, &mut seconds)?;
-        let began = Instant::now();
-        let (train_error, test_error) = (certifier.train_error(), certifier.test_error(net));
-        let prior_test_error = prior.and_then(|prior| certifier.test_error(prior.net()));
-        seconds.insert("evaluate".to_owned(), began.elapsed().as_secs_f64());
-
-        let record = Record {
-            format: if run.fits_format_1() { 1 } else { Record::FORMAT },
-            id: run.id.clone(),
-            config: config.clone(),
-            epochs: training.log.epochs,
-            converged: training.log.converged,
-            prior_epoch: replay.as_ref().map(|log| log.best_epoch),
-            replay_epochs: replay.as_ref().map_or(0, |log| log.epochs),
-            train_error,
-            test_error,
-            prior_test_error,
-            scout_test_error: None,
-            twin_test_error: None,
-            commonest_class_error: Some(task.commonest_class_error()),
-            class_errors: Vec::new(),
-            certificates,
-            seconds,
-            curves: Curves {
-                loss: training.log.losses.points().to_vec(),
-                distance: replay.map(|log| log.distances.points().to_vec()).unwrap_or_default(),
-            },
-            classes: task.class_names().to_vec(),
-            preprocessing: task.preprocessing().clone(),
-            layout: data.layout().clone(),
-            warnings,
-            provenance: self.provenance(&run.facts.hash),
+        let prepared =
+            &slot.get_or_init(|| Prepared::new(&task, config.train.batch_size, &placement)).shared_with(&task);
+        let stages = Stages {
+            run,
+            packed: &prepared.train,
+            init: &init,
+            recipe: recipe(&config.train, control.threads),
+            backend: &self.backend,
+            store,
+            control,
+            seconds: BTreeMap::from([("prepare".to_owned(), began.elapsed().as_secs_f64())]),
         };
-        let nets = [(Subject::Net, net)].into_iter().chain(prior.map(|prior| (Subject::Prior, prior.net())));
-        let nets = nets.map(|(subject, net)| (subject, net.weights().into())).collect();
-        Ok(Outcome { record, nets, init: Some(init.weights().into()), split: None })
+        let (certifier, history) = train_all(stages, prepared, split)?;
+        certifier.conclude(run, data, self.provenance(&run.facts.hash), History { warnings, ..history })
     }
+}
+
+/// Trains every net that the run's kinds need.
+fn train_all<'a>(
+    mut stages: Stages<'a>,
+    prepared: &'a Prepared,
+    split: Option<Split>,
+) -> Result<(Certifier<'a>, History), RunError> {
+    let config = &stages.run.config;
+    let training = (!config.twin.delivered).then(|| stages.train()).transpose()?;
+    let epochs = training.as_ref().map_or(config.train.max_epochs, |training| training.log.epochs);
+    let trained = training.as_ref().map(|training| training.learner.net().as_stored());
+
+    let for_replay = training.as_ref().filter(|_| config.certify.needs(Reference::Prefix));
+    let replay = for_replay.map(|training| stages.replay(training)).transpose()?;
+    let scouting = split.map(|split| stages.scout(split, epochs)).transpose()?;
+    let for_twin = scouting.as_ref().filter(|_| config.certify.needs(Reference::Twin));
+    let twinning = for_twin.map(|scouting| stages.twin(scouting, trained.as_ref())).transpose()?;
+
+    let twin = twinning.as_ref().map(Repeat::twin);
+    let net = trained.or_else(|| Some(twin.as_ref()?.net().clone()));
+    let net = net.ok_or_else(|| RunError::Refused("twin.delivered needs `twin` in certify.kinds".to_owned()))?;
+    let losses = training.as_ref().map(|it| &it.log.losses).or(twinning.as_ref().map(|it| &it.log().losses));
+    let replay_log = replay.as_ref().map(Replay::log);
+    let history = History {
+        epochs,
+        // A delivered twin has no target to miss.
+        converged: training.as_ref().is_none_or(|training| training.log.converged),
+        prior_epoch: replay_log.map(|log| log.best_epoch),
+        replay_epochs: replay_log.map_or(0, |log| log.epochs),
+        curves: Curves {
+            loss: losses.map(|curve| curve.points().to_vec()).unwrap_or_default(),
+            distance: replay_log.map(|log| log.distances.points().to_vec()).unwrap_or_default(),
+        },
+        seconds: stages.seconds,
+        warnings: Vec::new(),
+    };
+    let (init, prior, scout) =
+        (Some(stages.init.as_stored()), replay.as_ref().map(Replay::prior), scouting.as_ref().map(Repeat::scout));
+    Ok((Certifier { config, prepared, control: stages.control, net, init, prior, scout, twin }, history))
 }

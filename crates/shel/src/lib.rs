@@ -1,17 +1,20 @@
 //! The erf activation of a SHEL net (Theorems 3.2 and 4.1).
 
+#![deny(missing_docs)]
+
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use burn::tensor::Tensor;
+use nonvac_bounds::Minorant;
 use nonvac_kernels::math::erf_and_slope;
-use nonvac_kernels::{LANES, Lanes, VectorUnit, vectorised};
-use nonvac_net::{HiddenUnit, Sample, Sharpened};
+use nonvac_kernels::{LANES, Lanes, VectorNoise, VectorUnit, vectorised};
+use nonvac_net::{Activation, Sample, Sharpened, Stochastic};
 
 /// φ = erf. Its stochastic unit is sign(w·x̂) with w ~ N(u, I/(2β²)), which is sign(a + ξ/√2).
 #[derive(Clone, Copy, Debug)]
 pub struct Shel;
 
-impl HiddenUnit for Shel {
+impl Activation for Shel {
     fn name(&self) -> &'static str {
         "shel"
     }
@@ -20,6 +23,24 @@ impl HiddenUnit for Shel {
         a.erf()
     }
 
+    fn stochastic(&self) -> Option<&dyn Stochastic> {
+        Some(self)
+    }
+
+    fn minorant(&self) -> Option<Minorant> {
+        Some(Minorant::Erf)
+    }
+
+    fn sharpened(&self) -> Option<&dyn Sharpened> {
+        Some(self)
+    }
+
+    fn vector(&self) -> Option<&dyn VectorUnit> {
+        Some(self)
+    }
+}
+
+impl Stochastic for Shel {
     fn draws(&self) -> usize {
         1
     }
@@ -31,18 +52,6 @@ impl HiddenUnit for Shel {
 
     fn kl(&self, moved: f64, beta: f64, _: Option<f64>) -> f64 {
         beta * beta * moved
-    }
-
-    fn is_erf(&self) -> bool {
-        true
-    }
-
-    fn sharpened(&self) -> Option<&dyn Sharpened> {
-        Some(self)
-    }
-
-    fn vector(&self) -> Option<&dyn VectorUnit> {
-        Some(self)
     }
 }
 
@@ -69,6 +78,12 @@ impl VectorUnit for Shel {
         );
     }
 
+    fn noisy(&self) -> Option<&dyn VectorNoise> {
+        Some(self)
+    }
+}
+
+impl VectorNoise for Shel {
     fn sample(&self, a: &[f32], _: f32, [noise, _]: [&[f32]; 2], base: &mut [f32], _: &mut [f32]) {
         vectorised(
             #[inline(always)]

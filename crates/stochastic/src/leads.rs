@@ -1,6 +1,6 @@
 //! How far the true class is ahead of each rival, for a block of rows.
 
-use nonvac_kernels::{LANES, Lanes, Layer};
+use nonvac_kernels::{LANES, Lanes, Passes};
 use nonvac_net::Block;
 
 /// The draw that holds the output layer's noise ε. Hidden units count theirs from 0.
@@ -45,9 +45,9 @@ impl Leads {
     }
 
     #[inline(always)]
-    pub fn load(&mut self, layer: &Layer, block: &Block, labels: &[u32; LANES]) {
+    pub fn load(&mut self, passes: &Passes, block: &Block, labels: &[u32; LANES]) {
         let outputs = self.scores.len();
-        layer.noise(block.pass, OUTPUT_DRAW).fill(block.first_row, &mut self.draws);
+        passes.noise(block.pass, OUTPUT_DRAW).fill(block.first_row, &mut self.draws);
         write_leads(&block.channels[..outputs], labels, f32::INFINITY, &mut self.scores);
         write_leads(&self.draws[..outputs], labels, 0.0, &mut self.noise);
     }

@@ -1,29 +1,25 @@
-//! Measures what each certificate needs: the losses of the stochastic nets on seeded noise, distances and counts.
+//! Measures the certificates that sample: the losses of stochastic nets on seeded noise, and their divergences.
 //!
 //! No weight matrix is ever drawn. Given the hidden vector h, the output is V·h + σ_V‖h‖·ε, and each row and pass
 //! has fresh noise. A cell of the grid is chosen on one stream and then measured on another.
 
-mod counting;
+#![deny(missing_docs)]
+
+mod errors;
+mod gaps;
 mod leads;
 mod margin;
 mod paper;
 mod ramp;
+mod ramp_block;
+mod sampler;
 mod shape;
 mod weights;
 
-use nonvac_bounds::Sampling;
-
-pub use counting::{Predictions, disagreement, holdout};
+pub use errors::stochastic_error;
+pub use gaps::ratio;
 pub use margin::margin;
-pub use paper::{coupled, full, stochastic_error};
-pub use ramp::{Ramp, ratio};
+pub use paper::{coupled, full};
+pub use ramp::Ramp;
+pub use sampler::Sampler;
 pub use shape::Shape;
-
-/// How the Monte Carlo estimates are made.
-#[derive(Clone, Copy, Debug)]
-pub struct Sampler {
-    pub seed: u64,
-    pub passes: usize,
-    /// For `full` and `coupled`. The margin certificate always uses [`Sampling::Kl`].
-    pub sampling: Sampling,
-}

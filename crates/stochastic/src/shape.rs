@@ -1,5 +1,11 @@
 //! The covariance Σ of the margin certificate's noise, which the prefix alone decides.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
 use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
@@ -7,8 +13,8 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
 use nonvac_bounds::margin::NoiseShape;
 use nonvac_data::{BoundSet, Prefix, Weights};
-use nonvac_kernels::Hidden;
-use nonvac_net::{Architecture, Loaded};
+use nonvac_kernels::{Hidden, Passes};
+use nonvac_net::{Architecture, Batches, Loaded, Stopped};
 use rayon::prelude::*;
 
 use crate::weights::{moved, norm};
@@ -26,13 +32,30 @@ pub struct Shape {
     rho: Vec<f32>,
 }
 
-/// The eigenvectors of the prefix's second moment C, and the eigenvalues of Σ along them.
-fn spectrum(prefix: &Loaded<Prefix>) -> Option<(Mat<f64>, Vec<f64>)> {
-    let (features, rows) = (prefix.batches().features(), prefix.batches().rows() as f64);
-    if features > MOST_SHAPED_FEATURES || features * features > prefix.batches().placement().largest_tensor() {
-        return None;
+/// The eigenvectors of a second moment C, and the eigenvalues of Σ along them.
+type Spectrum = (Mat<f64>, Vec<f64>);
+
+/// The prefix's. It can take a minute and cannot be interrupted, so it runs on a thread that a stop leaves behind.
+fn spectrum(prefix: &Batches, stop: &AtomicBool) -> Result<Option<Spectrum>, Stopped> {
+    let (features, rows) = (prefix.features(), prefix.rows() as f64);
+    if features > MOST_SHAPED_FEATURES || features * features > prefix.placement().largest_tensor() {
+        return Ok(None);
     }
-    let sum = prefix.batches().second_moment();
+    let (sum, (sender, receiver)) = (Arc::new(prefix.second_moment()), mpsc::channel());
+    let own_sum = sum.clone();
+    if thread::Builder::new().spawn(move || sender.send(decompose(&own_sum, features, rows)).is_ok()).is_err() {
+        return Ok(decompose(&sum, features, rows));
+    }
+    loop {
+        match receiver.recv_timeout(Duration::from_millis(100)) {
+            Err(RecvTimeoutError::Timeout) if stop.load(Ordering::Relaxed) => return Err(Stopped),
+            Err(RecvTimeoutError::Timeout) => {}
+            received => return Ok(received.expect("the decomposition does not panic")),
+        }
+    }
+}
+
+fn decompose(sum: &[f32], features: usize, rows: f64) -> Option<Spectrum> {
     let moment = Mat::from_fn(features, features, |row, column| f64::from(sum[column * features + row]) / rows);
     let (mut values, mut basis) = (Diag::zeros(features), Mat::zeros(features, features));
     // One thread, because the order of a parallel sum would depend on the thread count.
@@ -49,26 +72,32 @@ fn spectrum(prefix: &Loaded<Prefix>) -> Option<(Mat<f64>, Vec<f64>)> {
 
 impl Shape {
     /// Σ = (C + 10⁻⁵ I)^(−1/3), scaled so that tr(ΣC) = 1, or the identity where that cannot be had.
-    pub fn new(architecture: &Architecture, prefix: &Loaded<Prefix>, bound_set: &Loaded<BoundSet>) -> Self {
+    pub fn new(
+        architecture: &Architecture,
+        prefix: &Loaded<Prefix>,
+        bound_set: &Loaded<BoundSet>,
+        stop: &AtomicBool,
+    ) -> Result<Self, Stopped> {
         let batches = bound_set.batches();
         let features = batches.features();
-        let Some((basis, variances)) = spectrum(prefix) else {
+        let Some((basis, variances)) = spectrum(prefix.batches(), stop)? else {
             let length = |row: &mut Vec<f32>, index: usize| {
-                batches.inputs().write_unit_row(index, row);
+                batches.inputs().write_row(index, row);
                 norm(row) as f32
             };
             let rho = (0..batches.rows()).into_par_iter().map_init(|| vec![0.0; features], length).collect();
-            return Self { inverse_root: None, rho };
+            return Ok(Self { inverse_root: None, rho });
         };
         let deviations: Vec<f64> = variances.iter().map(|variance| variance.sqrt()).collect();
         // ρ is the length of the hidden vector of a linear layer whose weights are a root of Σ.
         let root =
             basis.col_iter().zip(&deviations).flat_map(|(axis, scale)| axis.iter().map(move |x| (x * scale) as f32));
         let layer = Weights { u: root.collect(), v: vec![0.0; features], width: features, features, outputs: 1 };
-        let linear = Architecture { beta: 1.0, ..architecture.clone() }.net(&layer, batches.placement().device());
-        let rho = linear.evaluate(batches, Hidden::Linear).line(1).iter().map(|square| square.sqrt()).collect();
+        let linear = Architecture { beta: 1.0, ..architecture.clone() }.net(layer.into(), batches.placement().device());
+        let lines = linear.paper().expect("it has two layers").lines(batches, Passes::once(Hidden::Linear));
+        let rho = lines.line(1).iter().map(|square| square.sqrt()).collect();
         let inverse_root = Mat::from_fn(features, features, |row, axis| basis[(row, axis)] / deviations[axis]);
-        Self { inverse_root: Some(inverse_root), rho }
+        Ok(Self { inverse_root: Some(inverse_root), rho })
     }
 
     pub(crate) fn kind(&self) -> NoiseShape {

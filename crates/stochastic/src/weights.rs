@@ -17,7 +17,7 @@ pub fn greatest(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 /// The largest β‖uₖ‖, and the largest norm of a row of V.
-pub fn largest_norms(weights: &Weights, beta: f64) -> (f64, f64) {
+fn largest_norms(weights: &Weights, beta: f64) -> (f64, f64) {
     (beta * greatest(weights.u.chunks(weights.features).map(norm)), greatest(weights.v.chunks(weights.width).map(norm)))
 }
 

@@ -71,6 +71,7 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
         "certify.claim = 'ab'",
         "twin.held_out = 0.2",
         "twin.threshold = 0",
+        "twin.after_prefix = true",
     ];
     let untried: Vec<_> = Config::keys().filter(|key| !changes.iter().any(|line| line.starts_with(key))).collect();
     let by_the_hash = ["data.label", "data.header", "data.test", "data.unlabelled", "data.drop"];

@@ -21,6 +21,10 @@ impl Barrier {
         Self { threads, arrivals: AtomicUsize::new(0), broken: AtomicBool::new(false) }
     }
 
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
     pub fn join(&self) -> Member<'_> {
         Member { barrier: self, rounds: 0 }
     }

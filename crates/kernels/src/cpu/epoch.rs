@@ -1,21 +1,23 @@
-//! One epoch of SGD, fused: no tape, and no allocation in a step.
+//! One epoch of training, fused: there is no tape.
 //!
-//! Each thread owns whole panels of hidden units, which stay in its cache. The threads meet once a tile, to add up
-//! the panels' shares of the scores.
+//! Each thread owns whole panels of the first hidden layer, which stay in its cache. The threads meet once a tile, to
+//! add up the panels' shares of the second layer's output.
 
 use std::ops::Range;
-use std::sync::RwLock;
+use std::sync::{OnceLock, RwLock};
+use std::thread;
 
+use nonvac_data::Parameters;
 use pulp::{Simd, WithSimd};
 
-use super::Sizes;
 use super::barrier::Barrier;
-use super::loss::{cross_entropy, differentiate};
 use super::panel::split;
 use super::product::{vectors, vectors_mut};
+use super::tail::Tail;
 use super::tile::Tile;
-use super::units::{Turn, Units};
-use crate::layer::{Step, VectorUnit};
+use super::trained::{Fold, TileStep};
+use super::units::Units;
+use crate::request::{Step, Update, VectorUnit};
 use crate::simd::{Aligned, LANES, arch};
 
 /// Below this many multiply-adds a tile, a thread costs more than it saves.
@@ -23,11 +25,126 @@ const WORK_PER_THREAD: usize = 500_000;
 
 /// The batches of an epoch, and how to train on them.
 pub struct Epoch<'a> {
+    /// The tiles of each batch.
     pub batches: &'a [&'a [Tile]],
+    /// One for each batch.
+    pub steps: &'a [Step],
+    /// One for each row.
     pub labels: &'a [u32],
+    /// What multiplies each row's loss. Nothing of a row of weight 0 reaches the weights.
+    pub row_weights: Option<&'a [f32]>,
+    /// φ.
     pub unit: &'a dyn VectorUnit,
-    pub step: Step,
+    /// Multiplies the first layer's output.
+    pub beta: f32,
+    /// The optimiser.
+    pub update: Update<'a>,
+    /// The most threads to use. They change no result.
     pub threads: usize,
+}
+
+impl<'a> Epoch<'a> {
+    /// Trains `versions[0]`. The others are the optimiser's state. Returns the last batch's loss before its update.
+    pub fn run(&self, versions: &mut [Parameters]) -> f32 {
+        self.run_with(versions, thread::Builder::new)
+    }
+
+    pub(super) fn run_with(&self, versions: &mut [Parameters], builder: impl Fn() -> thread::Builder) -> f32 {
+        let (parts, second) = (self.tile_steps(), &versions[0].layers[1]);
+        let panels = split(second.inputs);
+        // A wide second layer is work that the threads share too.
+        let deep_work = if versions[0].layers.len() > 2 { 3 * Tile::MAX_ROWS * second.outputs } else { 0 };
+        let work = parts.first().map_or(0, |part| (part.tile.work() + deep_work) * second.inputs);
+        let wanted = self.threads.min(panels.len()).min(work / WORK_PER_THREAD).max(1);
+        // Two sets of shares, so that a thread can start on the next tile while another still reads this one's.
+        let share = || RwLock::new(Aligned::zeros(Tile::MAX_ROWS * second.outputs.next_multiple_of(LANES)));
+        let shares = [(); 2].map(|()| panels.iter().map(|_| share()).collect());
+        let team = &Team { epoch: self, versions, parts, panels, shares, barrier: OnceLock::new() };
+
+        let (units, tail, loss) = thread::scope(|scope| {
+            // The work is divided among the threads that did start, so none waits for one that did not.
+            let start = |thread| builder().spawn_scoped(scope, move || team.work(thread)).ok();
+            let others: Vec<_> = (1..wanted).map_while(start).collect();
+            team.barrier.get_or_init(|| Barrier::new(others.len() + 1));
+            let (mut units, tail, loss) = team.work(0);
+            for other in others {
+                units.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).0);
+            }
+            (units, tail, loss)
+        });
+        units.into_iter().for_each(|units| units.store(versions));
+        tail.store(versions);
+        loss
+    }
+
+    fn tile_steps(&self) -> Vec<TileStep<'a>> {
+        let (mut parts, mut first_row) = (Vec::new(), 0);
+        for (batch, tiles) in self.batches.iter().enumerate() {
+            let batch_rows = tiles.iter().map(Tile::rows).sum();
+            for (index, tile) in tiles.iter().enumerate() {
+                assert!(tile.trains(), "the tile was not packed for training");
+                let rows = first_row..first_row + tile.rows();
+                first_row = rows.end;
+                let step = (index + 1 == tiles.len()).then_some(self.steps[batch]);
+                parts.push(TileStep {
+                    tile,
+                    labels: &self.labels[rows.clone()],
+                    row_weights: self.row_weights.map(|weights| &weights[rows]),
+                    batch_rows,
+                    in_last_batch: batch + 1 == self.batches.len(),
+                    update: self.update,
+                    step,
+                    fold: Fold::new(self.update, index == 0, step),
+                });
+            }
+        }
+        parts
+    }
+}
+
+/// What the threads of an epoch share.
+struct Team<'a> {
+    epoch: &'a Epoch<'a>,
+    versions: &'a [Parameters],
+    parts: Vec<TileStep<'a>>,
+    panels: Vec<Range<usize>>,
+    shares: [Vec<RwLock<Aligned>>; 2],
+    barrier: OnceLock<Barrier>,
+}
+
+impl Team<'_> {
+    /// Trains one thread's panels, and its copy of the tail.
+    fn work(&self, thread: usize) -> (Vec<Units>, Tail, f32) {
+        let Epoch { unit, beta, update, .. } = *self.epoch;
+        let barrier = self.barrier.wait();
+        let mut member = barrier.join();
+        let edge = |thread: usize| thread * self.panels.len() / barrier.threads();
+        let own = edge(thread)..edge(thread + 1);
+        let load = |units: &Range<usize>| Units::load(self.versions, update, units.clone());
+        let mut panels: Vec<Units> = self.panels[own.clone()].iter().map(load).collect();
+        let (mut tail, mut loss) = (Tail::load(self.versions, update), 0.0);
+        for index in 0..=self.parts.len() {
+            let (previous, next) = (index.checked_sub(1).map(|index| &self.parts[index]), self.parts.get(index));
+            // A panel goes forward straight after its update, while its weights are still in the cache.
+            for (units, share) in panels.iter_mut().zip(&self.shares[index % 2][own.clone()]) {
+                if let Some(part) = previous {
+                    units.backward(part, beta, tail.errors());
+                }
+                if let Some(part) = next {
+                    units.forward(part, unit, beta, &mut share.write().expect("no thread has failed"));
+                }
+            }
+            let Some(part) = next else { break };
+            member.wait();
+            let sums = tail.input(part.tile.rows());
+            sums.fill(0.0);
+            for share in &self.shares[index % 2] {
+                arch().dispatch(Add(sums, &share.read().expect("no thread has failed")));
+            }
+            loss += tail.train(part, unit);
+        }
+        (panels, tail, loss as f32)
+    }
 }
 
 struct Add<'a>(&'a mut [f32], &'a [f32]);
@@ -39,121 +156,5 @@ impl WithSimd for Add<'_> {
         for (sum, share) in vectors_mut::<S>(self.0).iter_mut().zip(vectors::<S>(self.1)) {
             *sum = simd.add_f32s(*sum, *share);
         }
-    }
-}
-
-impl<'a> Epoch<'a> {
-    fn turns(&self) -> Vec<Turn<'a>> {
-        let (mut turns, mut labels) = (Vec::new(), self.labels);
-        for (batch, tiles) in self.batches.iter().enumerate() {
-            let batch_rows = tiles.iter().map(Tile::rows).sum();
-            for (index, tile) in tiles.iter().enumerate() {
-                assert!(tile.trains(), "the tile was not packed for training");
-                turns.push(Turn {
-                    tile,
-                    labels: labels.split_off(..tile.rows()).expect("a label for each row"),
-                    batch_rows,
-                    in_last_batch: batch + 1 == self.batches.len(),
-                    decay: if index == 0 { self.step.momentum } else { 1.0 },
-                    rate: if index + 1 == tiles.len() { self.step.learning_rate } else { 0.0 },
-                });
-            }
-        }
-        turns
-    }
-
-    /// Trains `u` and `v`, each given with its velocity. Returns the last batch's loss before its update.
-    pub(crate) fn run(&self, sizes: Sizes, [u, u_velocity]: [&mut [f32]; 2], mut v: [&mut [f32]; 2]) -> f32 {
-        let (turns, panels) = (self.turns(), split(sizes.width));
-        let work = turns.first().map_or(0, |turn| turn.tile.work() * sizes.width);
-        let threads = self.threads.min(panels.len()).min(work / WORK_PER_THREAD).max(1);
-        // Two sets of shares, so that a thread can start on the next tile while another still reads this one's.
-        let share = || RwLock::new(Aligned::zeros(Tile::MAX_ROWS * sizes.outputs.next_multiple_of(LANES)));
-        let shares = [(); 2].map(|()| panels.iter().map(|_| share()).collect());
-        let team = Team { epoch: self, sizes, turns, panels, shares, barrier: Barrier::new(threads) };
-
-        let (mut u, mut u_velocity) = (u, u_velocity);
-        let v_before = [&*v[0], &*v[1]];
-        let mut jobs = (0..threads).map(|thread| {
-            let own = thread * team.panels.len() / threads..(thread + 1) * team.panels.len() / threads;
-            let values = (team.panels[own.end - 1].end - team.panels[own.start].start) * sizes.features;
-            let rows = [&mut u, &mut u_velocity].map(|rest| rest.split_off_mut(..values).expect("a row for each unit"));
-            let team = &team;
-            move || team.work(own, rows, v_before)
-        });
-        let (units, loss) = std::thread::scope(|scope| {
-            let first = jobs.next().expect("at least one thread");
-            let others: Vec<_> = jobs.map(|job| scope.spawn(job)).collect();
-            let (mut units, loss) = first();
-            for other in others {
-                units.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).0);
-            }
-            (units, loss)
-        });
-        for units in units {
-            for (matrix, part) in v.iter_mut().zip([&units.v, &units.v_velocity]) {
-                for (row, line) in matrix.chunks_mut(sizes.width).zip(part.chunks(units.u.columns)) {
-                    row[units.range.clone()].copy_from_slice(&line[..units.range.len()]);
-                }
-            }
-        }
-        loss
-    }
-}
-
-/// What the threads of an epoch share.
-struct Team<'a> {
-    epoch: &'a Epoch<'a>,
-    sizes: Sizes,
-    turns: Vec<Turn<'a>>,
-    panels: Vec<Range<usize>>,
-    shares: [Vec<RwLock<Aligned>>; 2],
-    barrier: Barrier,
-}
-
-impl Team<'_> {
-    /// Trains the `own` panels, whose rows of U and of its velocity are `u`.
-    fn work(&self, own: Range<usize>, u: [&mut [f32]; 2], v: [&[f32]; 2]) -> (Vec<Units>, f32) {
-        let Sizes { features, outputs, .. } = self.sizes;
-        let Epoch { unit, step, .. } = *self.epoch;
-        let mut member = self.barrier.join();
-        let first_unit = self.panels[own.start].start;
-        let within = |range: &Range<usize>| (range.start - first_unit) * features..(range.end - first_unit) * features;
-        let load = |range: &Range<usize>| {
-            Units::new(range.clone(), self.sizes, [&u[0][within(range)], &u[1][within(range)]], v)
-        };
-        let mut panels: Vec<Units> = self.panels[own.clone()].iter().map(load).collect();
-        let stride = outputs.next_multiple_of(LANES);
-        let (mut errors, mut loss) = (Aligned::zeros(Tile::MAX_ROWS * stride), 0.0);
-        for index in 0..=self.turns.len() {
-            let (previous, next) = (index.checked_sub(1).map(|index| self.turns[index]), self.turns.get(index));
-            // A panel goes forward straight after its update, while its weights are still in the cache.
-            for (units, share) in panels.iter_mut().zip(&self.shares[index % 2][own.clone()]) {
-                if let Some(turn) = previous {
-                    units.backward(turn, step.beta, &errors);
-                }
-                if let Some(turn) = next {
-                    units.forward(turn.tile, unit, step.beta, &mut share.write().expect("no thread has failed"));
-                }
-            }
-            let Some(turn) = next else { break };
-            member.wait();
-            let scores = &mut errors[..turn.tile.rows() * stride];
-            scores.fill(0.0);
-            for share in &self.shares[index % 2] {
-                arch().dispatch(Add(scores, &share.read().expect("no thread has failed")));
-            }
-            if turn.in_last_batch {
-                let rows = scores.chunks(stride).zip(turn.labels);
-                let total: f64 = rows.map(|(row, label)| cross_entropy(&row[..outputs], *label)).sum();
-                loss += total / turn.batch_rows as f64;
-            }
-            differentiate(scores, outputs, turn.labels, turn.batch_rows);
-        }
-        for units in &panels {
-            units.u.write_back(&mut u[0][within(&units.range)], features);
-            units.u_velocity.write_back(&mut u[1][within(&units.range)], features);
-        }
-        (panels, loss as f32)
     }
 }

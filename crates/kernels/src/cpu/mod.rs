@@ -2,20 +2,19 @@
 
 mod barrier;
 pub mod epoch;
+pub mod evaluation;
+pub mod forward;
+mod hidden;
+mod link;
 pub mod loss;
 pub mod moment;
-pub mod outputs;
 mod panel;
 mod product;
+mod reduce;
+mod sparse;
+mod tail;
 #[cfg(test)]
 mod tests;
 pub mod tile;
+mod trained;
 mod units;
-
-/// The sizes of a net: U is `width` × `features`, and V is `outputs` × `width`.
-#[derive(Clone, Copy)]
-pub struct Sizes {
-    pub width: usize,
-    pub features: usize,
-    pub outputs: usize,
-}

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use pulp::{Simd, WithSimd};
+use rayon::prelude::*;
 
 use super::product::{Operand, vectors_mut};
-use super::tile::Tile;
+use super::tile::{Blocks, Position, Tile};
 use crate::simd::{Aligned, LANES, arch};
 
 /// The most hidden units in a panel: four of the widest vectors.
@@ -20,57 +21,82 @@ pub fn split(width: usize) -> Vec<Range<usize>> {
     (0..count).map(|index| edge(index)..edge(index + 1)).collect()
 }
 
-/// Some rows of U, transposed and padded with zeros to whole vectors.
+/// Whole `rows` of `features` values, transposed and padded with zeros to whole vectors.
+pub fn transposed(rows: &[f32], features: usize) -> Aligned {
+    let columns = (rows.len() / features).next_multiple_of(LANES);
+    let mut values = Aligned::zeros(features * columns);
+    for (block, lines) in values.chunks_mut(LANES * columns).enumerate() {
+        for (unit, row) in rows.chunks(features).enumerate() {
+            for (line, value) in lines.chunks_exact_mut(columns).zip(&row[block * LANES..]) {
+                line[unit] = *value;
+            }
+        }
+    }
+    values
+}
+
+/// Undoes [`transposed`].
+pub fn write_back(values: &[f32], rows: &mut [f32], features: usize) {
+    let columns = values.len() / features;
+    for (block, lines) in values.chunks(LANES * columns).enumerate() {
+        for (unit, row) in rows.chunks_mut(features).enumerate() {
+            for (line, value) in lines.chunks_exact(columns).zip(&mut row[block * LANES..]) {
+                *value = line[unit];
+            }
+        }
+    }
+}
+
+/// Some rows of the first layer, [`transposed`].
 pub struct Panel {
-    pub values: Aligned,
+    pub first_unit: usize,
     pub columns: usize,
+    values: Aligned,
 }
 
 impl Panel {
-    /// From whole `rows` of `features` values.
-    pub fn transposed(rows: &[f32], features: usize) -> Self {
-        let columns = (rows.len() / features).next_multiple_of(LANES);
-        let mut values = Aligned::zeros(features * columns);
-        for (block, lines) in values.chunks_mut(LANES * columns).enumerate() {
-            for (unit, row) in rows.chunks(features).enumerate() {
-                for (line, value) in lines.chunks_exact_mut(columns).zip(&row[block * LANES..]) {
-                    line[unit] = *value;
-                }
-            }
-        }
-        Self { values, columns }
+    /// The panels of a whole matrix.
+    pub fn all(matrix: &[f32], features: usize) -> Vec<Self> {
+        let panel = |units: Range<usize>| Self {
+            first_unit: units.start,
+            columns: units.len().next_multiple_of(LANES),
+            values: transposed(&matrix[units.start * features..units.end * features], features),
+        };
+        split(matrix.len() / features).into_par_iter().map(panel).collect()
     }
 
-    pub fn write_back(&self, rows: &mut [f32], features: usize) {
-        for (block, lines) in self.values.chunks(LANES * self.columns).enumerate() {
-            for (unit, row) in rows.chunks_mut(features).enumerate() {
-                for (line, value) in lines.chunks_exact(self.columns).zip(&mut row[block * LANES..]) {
-                    *value = line[unit];
-                }
-            }
-        }
-    }
-
-    /// Writes the pre-activations β·u·x̂ of a tile, row by row.
     pub fn project(&self, tile: &Tile, beta: f32, out: &mut [f32]) {
-        struct Project<'a>(&'a Panel, &'a Tile, f32, &'a mut [f32]);
-        impl WithSimd for Project<'_> {
-            type Output = ();
-            #[inline(always)]
-            fn with_simd<S: Simd>(self, simd: S) {
-                let Self(panel, tile, beta, out) = self;
-                let (beta, out) = (simd.splat_f32s(beta), vectors_mut::<S>(out));
-                let weights = Operand::new(simd, &panel.values, panel.columns);
-                for group in tile.by_row.groups() {
-                    weights.multiply(
-                        group.lines,
-                        group.entries(),
-                        #[inline(always)]
-                        |index: usize, sum| out[index] = simd.mul_f32s(beta, sum),
-                    );
-                }
-            }
+        project(&self.values, self.columns, tile, beta, out);
+    }
+}
+
+/// Writes β·u·x for each row of a tile and each of a [`transposed`] panel's `columns`, row by row.
+pub fn project(panel: &[f32], columns: usize, tile: &Tile, beta: f32, out: &mut [f32]) {
+    arch().dispatch(Project { panel, columns, rows: &tile.by_row, beta, out });
+    arch().dispatch(Project { panel, columns, rows: &tile.by_long_row, beta, out });
+}
+
+struct Project<'a, P> {
+    panel: &'a [f32],
+    columns: usize,
+    rows: &'a Blocks<P>,
+    beta: f32,
+    out: &'a mut [f32],
+}
+
+impl<P: Position> WithSimd for Project<'_, P> {
+    type Output = ();
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (beta, out) = (simd.splat_f32s(self.beta), vectors_mut::<S>(self.out));
+        let weights = Operand::new(simd, self.panel, self.columns);
+        for group in self.rows.groups() {
+            weights.multiply(
+                group.lines,
+                group.entries(),
+                #[inline(always)]
+                |index: usize, sum| out[index] = simd.mul_f32s(beta, sum),
+            );
         }
-        arch().dispatch(Project(self, tile, beta, out));
     }
 }

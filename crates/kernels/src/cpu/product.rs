@@ -1,15 +1,13 @@
 //! The one matrix-product kernel: four lines of one matrix times a narrow panel of the other, summed in registers.
 
-use pulp::Simd;
+use pulp::{Simd, WithSimd};
 
-use super::tile::{GROUP, NO_LINE};
+use super::tile::{Entry, GROUP, NO_LINE};
+use crate::simd::arch;
 
 /// Receives each vector of a product, by its index in a result laid out like the panel.
 pub trait Sink<S: Simd>: FnMut(usize, S::f32s) {}
 impl<S: Simd, F: FnMut(usize, S::f32s)> Sink<S> for F {}
-
-/// A position, and each line's value there. References let a value be broadcast straight from memory.
-pub type Entry<'a> = (usize, [&'a f32; GROUP]);
 
 #[inline(always)]
 pub fn vectors<S: Simd>(values: &[f32]) -> &[S::f32s] {
@@ -121,4 +119,32 @@ fn sum_products<'a, 'e, S: Simd, const N: usize>(
 #[inline(always)]
 pub fn group_from(first: usize, lines: usize) -> [usize; GROUP] {
     std::array::from_fn(|offset| if first + offset < lines { first + offset } else { NO_LINE })
+}
+
+/// Writes the first `rows` rows of `dense`, which are `stride` apart, times a matrix of `columns` padded columns.
+pub fn multiply_rows(dense: &[f32], rows: usize, stride: usize, matrix: &[f32], columns: usize, out: &mut [f32]) {
+    struct Product<'a> {
+        dense: &'a [f32],
+        rows: usize,
+        stride: usize,
+        matrix: &'a [f32],
+        columns: usize,
+        out: &'a mut [f32],
+    }
+    impl WithSimd for Product<'_> {
+        type Output = ();
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, simd: S) {
+            let out = vectors_mut::<S>(self.out);
+            Operand::new(simd, self.matrix, self.columns).multiply_dense(
+                self.dense,
+                self.rows,
+                self.stride,
+                self.matrix.len() / self.columns,
+                #[inline(always)]
+                |index: usize, sum| out[index] = sum,
+            );
+        }
+    }
+    arch().dispatch(Product { dense, rows, stride, matrix, columns, out });
 }

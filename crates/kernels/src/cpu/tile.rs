@@ -18,35 +18,42 @@ const WINDOW: usize = 96;
 /// The data streams from main memory, faster than the processor fetches it unasked.
 const ENTRIES_AHEAD: usize = 192;
 
+/// A position, and each line's value there. References let a value be broadcast straight from memory.
+pub type Entry<'a> = (usize, [&'a f32; GROUP]);
+
+/// A place along a line. Sixteen bits save memory traffic wherever they are enough.
+pub trait Position: Copy + Into<u32> {}
+impl<P: Copy + Into<u32>> Position for P {}
+
 /// A block-sparse matrix.
 #[derive(Default)]
-pub struct Blocks {
+pub struct Blocks<P> {
     /// Each group's lines, and where its entries end.
-    groups: Vec<([u32; GROUP], u32)>,
-    positions: Vec<u16>,
-    values: Vec<[f32; GROUP]>,
+    pub(super) groups: Vec<([u32; GROUP], u32)>,
+    pub(super) positions: Vec<P>,
+    pub(super) values: Vec<[f32; GROUP]>,
 }
 
-pub struct Group<'a> {
+pub struct Group<'a, P> {
     pub lines: [usize; GROUP],
-    positions: &'a [u16],
+    positions: &'a [P],
     values: &'a [[f32; GROUP]],
 }
 
-impl Group<'_> {
+impl<P: Position> Group<'_, P> {
     #[inline(always)]
-    pub fn entries(&self) -> impl Iterator<Item = (usize, [&f32; GROUP])> + Clone {
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> + Clone {
         self.positions.iter().zip(self.values).map(|(position, values)| {
             prefetch(std::ptr::from_ref(position).wrapping_add(ENTRIES_AHEAD));
             prefetch(std::ptr::from_ref(values).wrapping_add(ENTRIES_AHEAD));
-            (usize::from(*position), values.each_ref())
+            ((*position).into() as usize, values.each_ref())
         })
     }
 }
 
-impl Blocks {
+impl<P> Blocks<P> {
     #[inline(always)]
-    pub fn groups(&self) -> impl Iterator<Item = Group<'_>> {
+    pub fn groups(&self) -> impl Iterator<Item = Group<'_, P>> {
         let mut start = 0;
         self.groups.iter().map(move |&(lines, end)| {
             let range = std::mem::replace(&mut start, end as usize)..end as usize;
@@ -54,10 +61,12 @@ impl Blocks {
             Group { lines, positions: &self.positions[range.clone()], values: &self.values[range] }
         })
     }
+}
 
+impl Blocks<u16> {
     /// `masks` has `words` words for each line, with a bit for each position that is not zero.
     #[inline(always)]
-    fn pack(masks: &[u64], words: usize, value: impl Fn(usize, usize) -> f32) -> Self {
+    fn pack(masks: &[u64], words: usize, window: usize, value: impl Fn(usize, usize) -> f32) -> Self {
         let mask = |line: u32| &masks[line as usize * words..][..words];
         let mut ungrouped: Vec<u32> = (0..(masks.len() / words) as u32).rev().collect();
         let (mut groups, mut unions, mut entries) = (Vec::new(), Vec::new(), 0);
@@ -67,7 +76,7 @@ impl Blocks {
             let union = &mut unions[groups.len() * words..];
             for line in lines[1..].iter_mut().take(ungrouped.len()) {
                 let (mut nearest, mut least) = (0, u32::MAX);
-                for (index, candidate) in ungrouped.iter().enumerate().rev().take(WINDOW) {
+                for (index, candidate) in ungrouped.iter().enumerate().rev().take(window) {
                     let mut distance = 0;
                     for (a, b) in union.iter().zip(mask(*candidate)) {
                         distance += (a ^ b).count_ones();
@@ -104,22 +113,44 @@ impl Blocks {
     }
 }
 
+/// What rows are packed for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    /// Forward passes only, which halves their memory.
+    Evaluation,
+    /// Many epochs of training.
+    Training,
+    /// One step of training, for which a search for similar lines would cost more than it saves.
+    OneStep,
+}
+
 /// Up to [`Tile::MAX_ROWS`] rows of a batch.
 pub struct Tile {
-    rows: usize,
-    pub(crate) by_row: Blocks,
+    pub(super) rows: usize,
+    pub(super) packing: Packing,
+    pub(super) by_row: Blocks<u16>,
+    /// In place of `by_row`, for rows that were given sparse.
+    pub(super) by_long_row: Blocks<u32>,
     /// Empty unless the tile was packed for training.
-    pub(crate) by_column: Blocks,
+    pub(super) by_column: Blocks<u16>,
+    /// The columns that `by_column` leaves out, as they are all zero.
+    pub(super) absent_columns: Vec<std::ops::Range<u32>>,
 }
 
 impl Tile {
     /// Few enough that a panel of hidden values stays in the fastest caches.
     pub const MAX_ROWS: usize = 256;
-    /// Positions are stored in 16 bits.
+    /// The most for dense rows, whose positions are stored in 16 bits.
     pub const MAX_FEATURES: usize = 1 << 16;
 
     /// Packs `dense`, which holds whole rows of `features` values.
     pub fn pack(dense: &[f32], features: usize, for_training: bool) -> Self {
+        Self::from_dense(dense, features, if for_training { Packing::Training } else { Packing::Evaluation })
+    }
+
+    /// As [`Tile::pack`], for any use.
+    pub fn from_dense(dense: &[f32], features: usize, packing: Packing) -> Self {
+        let window = if packing == Packing::OneStep { 1 } else { WINDOW };
         let rows = dense.len() / features;
         assert!((1..=Self::MAX_ROWS).contains(&rows) && features <= Self::MAX_FEATURES, "no tile has this shape");
         vectorised(
@@ -134,29 +165,30 @@ impl Tile {
                     }
                     masks.extend((!rest.is_empty()).then(|| mask_of(rest)));
                 }
-                let by_row = Blocks::pack(&masks, words, |row, column| dense[row * features + column]);
-                let by_column = match for_training {
-                    true => Blocks::pack(&column_masks(dense, features), Self::MAX_ROWS / 64, |column, row| {
+                let by_row = Blocks::pack(&masks, words, window, |row, column| dense[row * features + column]);
+                let by_column = match packing != Packing::Evaluation {
+                    true => Blocks::pack(&column_masks(dense, features), Self::MAX_ROWS / 64, window, |column, row| {
                         dense[row * features + column]
                     }),
                     false => Blocks::default(),
                 };
-                Self { rows, by_row, by_column }
+                Self { rows, packing, by_row, by_long_row: Blocks::default(), by_column, absent_columns: Vec::new() }
             },
         )
     }
 
+    /// The number of rows.
     pub fn rows(&self) -> usize {
         self.rows
     }
 
     /// The multiply-adds that one hidden unit costs in a training step on this tile.
     pub fn work(&self) -> usize {
-        GROUP * (self.by_row.values.len() + self.by_column.values.len())
+        GROUP * (self.by_row.values.len() + self.by_long_row.values.len() + self.by_column.values.len())
     }
 
     pub(crate) fn trains(&self) -> bool {
-        !self.by_column.groups.is_empty()
+        self.packing != Packing::Evaluation
     }
 }
 

@@ -12,14 +12,14 @@ const LONG_STEP: Duration = Duration::from_millis(1);
 const TRIAL_EVERY: u32 = 24;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Pace {
+pub(crate) struct ThreadTrial {
     epochs: u32,
     /// The latest time for a step.
     together: Option<Duration>,
     alone: Option<Duration>,
 }
 
-impl Pace {
+impl ThreadTrial {
     /// The threads for the next epoch.
     pub fn threads(&self, available: usize) -> usize {
         let alone = match (self.together, self.alone) {
@@ -42,10 +42,10 @@ mod tests {
 
     /// How many of 100 epochs run alone, when a step takes these microseconds.
     fn epochs_alone(together: u64, alone: u64) -> usize {
-        let mut pace = Pace::default();
+        let mut trial = ThreadTrial::default();
         let runs_alone = |_: &u32| {
-            let threads = pace.threads(4);
-            pace.record(threads, Duration::from_micros(if threads == 1 { alone } else { together }));
+            let threads = trial.threads(4);
+            trial.record(threads, Duration::from_micros(if threads == 1 { alone } else { together }));
             threads == 1
         };
         (0..100).filter(runs_alone).count()

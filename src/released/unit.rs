@@ -1,17 +1,10 @@
-//! Theorem 4.4 as a trait.
+//! The first release's trait for an activation, in which the stochastic unit is required.
 
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use burn::tensor::Tensor;
-use nonvac_kernels::VectorUnit;
-
-/// One draw of the stochastic hidden units: `base` + σ_U·`spread`.
-#[derive(Debug)]
-pub struct Sample {
-    pub base: Tensor<2>,
-    /// Present exactly when [`HiddenUnit::scales`] is not empty.
-    pub spread: Option<Tensor<2>>,
-}
+use nonvac_net::{Activation, Sample, Sharpened, Stochastic};
 
 /// An activation φ, with the stochastic unit that Theorem 4.4 of Biggs and Guedj needs.
 ///
@@ -36,34 +29,54 @@ pub trait HiddenUnit: Debug + Send + Sync {
         &[]
     }
 
+    /// One draw of the stochastic unit, from `noise`.
     fn sample(&self, a: Tensor<2>, beta: f64, noise: &[Tensor<2>]) -> Sample;
 
     /// KL(Qᵏ, Pᵏ) for one unit, where `moved` is ‖uₖ − uₖ⁰‖².
     fn kl(&self, moved: f64, beta: f64, sigma_u: Option<f64>) -> f64;
 
-    /// Whether φ is erf, for which Theorem 3.2 certifies a binary net.
-    #[doc(hidden)]
-    fn is_erf(&self) -> bool {
-        false
-    }
-
     /// What the margin certificate needs, if the activation has it.
     fn sharpened(&self) -> Option<&dyn Sharpened> {
         None
     }
+}
 
-    /// The same functions as vector code, which lets CPU backends use the tuned kernels.
-    #[doc(hidden)]
-    fn vector(&self) -> Option<&dyn VectorUnit> {
-        None
+/// A [`HiddenUnit`] as today's activation.
+#[derive(Debug)]
+pub(super) struct Adapted(pub Arc<dyn HiddenUnit>);
+
+impl Activation for Adapted {
+    fn name(&self) -> &'static str {
+        self.0.name()
+    }
+
+    fn activate(&self, a: Tensor<2>) -> Tensor<2> {
+        self.0.activate(a)
+    }
+
+    fn stochastic(&self) -> Option<&dyn Stochastic> {
+        Some(self)
+    }
+
+    fn sharpened(&self) -> Option<&dyn Sharpened> {
+        self.0.sharpened()
     }
 }
 
-/// A function ψ with E ψ(a + sξ) = φ(a) for standard normal ξ, for every a and every s in [0, 0.6].
-pub trait Sharpened {
-    /// ψ(`noisy`), where `s` has one deviation for each row.
-    fn sharpen(&self, noisy: Tensor<2>, s: Tensor<2>) -> Tensor<2>;
+impl Stochastic for Adapted {
+    fn draws(&self) -> usize {
+        self.0.draws()
+    }
 
-    /// Λ: at least the Lipschitz constant of ψ.
-    fn lipschitz(&self, s: f64) -> f64;
+    fn scales(&self) -> &[f64] {
+        self.0.scales()
+    }
+
+    fn sample(&self, a: Tensor<2>, beta: f64, noise: &[Tensor<2>]) -> Sample {
+        self.0.sample(a, beta, noise)
+    }
+
+    fn kl(&self, moved: f64, beta: f64, sigma_u: Option<f64>) -> f64 {
+        self.0.kl(moved, beta, sigma_u)
+    }
 }

@@ -1,0 +1,161 @@
+//! The prefix replay: the same training from the same start on the first rows alone, to find a prior near the net.
+//!
+//! The initialisation and the end of each epoch are candidates. They depend on the prefix alone. Which one is
+//! nearest depends on the bound set, so a certificate pays for every candidate that was declared, run or not.
+
+use nonvac_data::{Parameters, Prefix};
+use nonvac_net::{Curve, Init, Learner, Loaded, Net, Recipe};
+use serde::{Deserialize, Serialize};
+
+use crate::resume::Resumable;
+
+/// A net that was made without the bound set, as one of `candidates` declared ones.
+#[derive(Clone, Debug)]
+pub struct Prior {
+    net: Net,
+    candidates: u64,
+}
+
+impl Prior {
+    /// A prior made elsewhere. That it never saw the bound set, and the count, are the caller's claim.
+    pub fn claimed(net: Net, candidates: u64) -> Self {
+        Self { net, candidates }
+    }
+
+    /// The net, as it is stored.
+    pub fn net(&self) -> &Net {
+        &self.net
+    }
+
+    /// How many it was picked from.
+    pub fn candidates(&self) -> u64 {
+        self.candidates
+    }
+}
+
+/// When a replay ends.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The declared epochs.
+    pub max_epochs: u32,
+    /// Stop once this many epochs have come no nearer. 0 replays to the cap.
+    pub patience: u32,
+}
+
+/// The part of a [`Replay`] that is not tensors.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ReplayLog {
+    /// Epochs done.
+    pub epochs: u32,
+    /// The nearest candidate's.
+    pub best_epoch: u32,
+    /// Its squared distance from the trained net.
+    pub best_distance: f32,
+    /// No later candidate can be used.
+    pub diverged: bool,
+    /// That distance by epoch.
+    pub distances: Curve,
+}
+
+/// The whole state of a replay between two epochs. It keeps the best candidate only.
+///
+/// It trains on a prefix and on nothing else:
+///
+/// ```compile_fail,E0308
+/// # use nonvac_net::{Loaded, Net, Recipe};
+/// fn leak(replay: &mut nonvac_coupling::Replay, rows: &Loaded<nonvac_data::BoundSet>, net: &Net, recipe: &Recipe) {
+///     replay.advance(rows, net, recipe);
+/// }
+/// ```
+///
+/// It starts from a seed's initialisation, and never from a trained net:
+///
+/// ```compile_fail,E0308
+/// # use nonvac_net::{Loaded, Net};
+/// fn leak(prefix: &Loaded<nonvac_data::Prefix>, trained: &Net, limits: nonvac_coupling::Limits) {
+///     nonvac_coupling::Replay::new(trained, prefix, trained, limits);
+/// }
+/// ```
+///
+/// Nobody can put another net in its best candidate's place:
+///
+/// ```compile_fail,E0616
+/// fn swap(replay: &mut nonvac_coupling::Replay, trained: nonvac_net::Net) {
+///     replay.best = trained;
+/// }
+/// ```
+///
+/// Its prior pays for the limits that it ran under, and takes no others:
+///
+/// ```compile_fail,E0061
+/// fn cheapen(replay: &nonvac_coupling::Replay) {
+///     replay.prior(nonvac_coupling::Limits { max_epochs: 0, patience: 0 });
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Replay {
+    learner: Learner,
+    best: Net,
+    limits: Limits,
+    log: ReplayLog,
+}
+
+impl Replay {
+    /// Before the first epoch.
+    pub fn new(init: &Init, prefix: &Loaded<Prefix>, trained: &Net, limits: Limits) -> Self {
+        let learner = Learner::new(init);
+        let mut log = ReplayLog { best_distance: learner.distance(prefix, trained), ..ReplayLog::default() };
+        log.distances.push(0, log.best_distance);
+        Self { learner, best: Net::clone(init), limits, log }
+    }
+
+    /// Whether no epoch is left.
+    pub fn is_finished(&self) -> bool {
+        let (ReplayLog { epochs, best_epoch, diverged, .. }, limits) = (&self.log, self.limits);
+        *diverged || *epochs >= limits.max_epochs || (limits.patience > 0 && epochs - best_epoch >= limits.patience)
+    }
+
+    /// Makes the next candidate, if one is left, and keeps it if it is the nearest yet to `trained`.
+    pub fn advance(&mut self, prefix: &Loaded<Prefix>, trained: &Net, recipe: &Recipe) {
+        if self.is_finished() {
+            return;
+        }
+        self.learner.epoch(prefix, recipe);
+        let distance = self.learner.distance(prefix, trained);
+        let log = &mut self.log;
+        log.epochs += 1;
+        log.diverged = !distance.is_finite();
+        if !log.diverged {
+            log.distances.push(log.epochs, distance);
+        }
+        if distance < log.best_distance {
+            (log.best_epoch, log.best_distance, self.best) = (log.epochs, distance, self.learner.net().clone());
+        }
+    }
+
+    /// The nearest candidate.
+    pub fn prior(&self) -> Prior {
+        Prior { net: self.best.as_stored(), candidates: u64::from(self.limits.max_epochs) + 1 }
+    }
+}
+
+impl Resumable for Replay {
+    type Log = ReplayLog;
+
+    fn log(&self) -> &ReplayLog {
+        &self.log
+    }
+
+    fn saved(&self) -> Vec<Parameters> {
+        [vec![self.best.parameters()], self.learner.versions()].concat()
+    }
+
+    fn resumed(&self, log: ReplayLog, mut saved: Vec<Parameters>) -> Option<Self> {
+        (log.best_epoch <= log.epochs && log.epochs <= self.limits.max_epochs).then_some(())?;
+        let versions = saved.split_off(saved.len().min(1));
+        let best = Learner::resume(&self.best, saved, log.epochs)?;
+        let learner =
+            if versions.is_empty() { best.clone() } else { Learner::resume(&self.best, versions, log.epochs)? };
+        Some(Self { learner, best: best.net().clone(), limits: self.limits, log })
+    }
+}

@@ -1,0 +1,93 @@
+//! The rest of a net after its second matrix, and the loss. It is small, so each thread trains a copy of its own.
+
+use nonvac_data::Parameters;
+
+use super::link::Link;
+use super::loss::{cross_entropy, differentiate};
+use super::tile::Tile;
+use super::trained::{Bias, TileStep};
+use crate::request::{Update, VectorUnit};
+use crate::simd::{Aligned, LANES};
+
+pub struct Tail {
+    /// From the second layer on.
+    biases: Vec<Option<Bias>>,
+    /// From the third layer on.
+    links: Vec<Link>,
+    outputs: usize,
+    /// The scores, and then the loss's gradient in them.
+    scores: Aligned,
+}
+
+/// The buffer that holds the input of the first of `links`, or else the scores.
+fn input_of<'a>(links: &'a mut [Link], scores: &'a mut Aligned, rows: usize) -> &'a mut [f32] {
+    let values = links.first_mut().map_or(scores, |link| &mut link.hidden);
+    let columns = values.len() / Tile::MAX_ROWS;
+    &mut values[..rows * columns]
+}
+
+impl Tail {
+    pub fn load(versions: &[Parameters], update: Update) -> Self {
+        let (layers, outputs) = (&versions[0].layers, versions[0].outputs());
+        Self {
+            biases: (1..layers.len()).map(|at| Bias::load(versions, update, at, 0..layers[at].outputs)).collect(),
+            links: (2..layers.len()).map(|at| Link::load(versions, update, at, 0..layers[at].inputs)).collect(),
+            outputs,
+            scores: Aligned::zeros(Tile::MAX_ROWS * outputs.next_multiple_of(LANES)),
+        }
+    }
+
+    pub fn store(&self, versions: &mut [Parameters]) {
+        self.biases.iter().flatten().for_each(|bias| bias.store(versions));
+        self.links.iter().for_each(|link| link.store(versions));
+    }
+
+    /// Where the second matrix's output goes.
+    pub fn input(&mut self, rows: usize) -> &mut [f32] {
+        input_of(&mut self.links, &mut self.scores, rows)
+    }
+
+    /// After [`Tail::train`], the loss's gradient in the second matrix's output.
+    pub fn errors(&self) -> &[f32] {
+        self.links.first().map_or(&self.scores, |link| &link.slope)
+    }
+
+    /// Goes forward and back. Returns the tile's part of the loss in an epoch's last batch, and otherwise 0.
+    pub fn train(&mut self, part: &TileStep, unit: &dyn VectorUnit) -> f64 {
+        let rows = part.tile.rows();
+        for (at, bias) in self.biases.iter().enumerate() {
+            let links = &mut self.links[at..];
+            bias.iter().for_each(|bias| bias.add_to(1.0, input_of(links, &mut self.scores, rows)));
+            if let [link, later @ ..] = links {
+                link.forward(part, unit, input_of(later, &mut self.scores, rows));
+            }
+        }
+        let loss = self.differentiate(part);
+        for (at, bias) in self.biases.iter_mut().enumerate().rev() {
+            let (earlier, later) = self.links.split_at_mut(at);
+            let errors = later.first().map_or(&self.scores, |link| &link.slope);
+            bias.iter_mut().for_each(|bias| bias.backward(part, errors));
+            if let Some(link) = earlier.last_mut() {
+                link.backward(part, 1.0, errors);
+            }
+        }
+        loss
+    }
+
+    fn differentiate(&mut self, part: &TileStep) -> f64 {
+        let stride = self.outputs.next_multiple_of(LANES);
+        let scores = &mut self.scores[..part.tile.rows() * stride];
+        let weighted_loss = |(row, (scores, label)): (usize, (&[f32], &u32))| {
+            let weight = part.row_weights.map_or(1.0, |weights| weights[row]);
+            if weight == 0.0 { 0.0 } else { f64::from(weight) * cross_entropy(&scores[..self.outputs], *label) }
+        };
+        let losses = scores.chunks(stride).zip(part.labels).enumerate().map(weighted_loss);
+        let loss = if part.in_last_batch { losses.sum::<f64>() / part.batch_rows as f64 } else { 0.0 };
+        differentiate(scores, self.outputs, part.labels, part.batch_rows);
+        for (row, weight) in scores.chunks_exact_mut(stride).zip(part.row_weights.unwrap_or_default()) {
+            row.iter_mut().for_each(|error| *error *= weight);
+        }
+        part.blank(scores, stride);
+        loss
+    }
+}

@@ -1,0 +1,68 @@
+//! The cross-entropy, and its gradient by Burn's autodiff.
+
+use burn::tensor::activation::log_softmax;
+use burn::tensor::{Int, Tensor};
+use nonvac_kernels::cross_entropy;
+
+use crate::loaded::{Loaded, Targets};
+use crate::module::Net;
+use crate::tensors::{regroup, to_device};
+
+/// The weighted sum over rows of the cross-entropy, as a 1 × 1 tensor. One output means the logistic loss.
+fn total_loss(scores: Tensor<2>, Targets { labels, row_weights }: Targets) -> Tensor<2> {
+    let scores = if scores.dims()[1] == 1 { Tensor::cat(vec![scores.zeros_like(), scores], 1) } else { scores };
+    let [rows, classes] = scores.dims();
+    let each_class = Tensor::<1, Int>::arange(0..classes as i64, &labels.device()).float().reshape([1, classes]);
+    let one_hot = labels.expand([rows, classes]).equal(each_class.expand([rows, classes])).float();
+    let one_hot = row_weights.into_iter().fold(one_hot, |one_hot, weights| one_hot * weights);
+    -(log_softmax(scores, 1) * one_hot).sum().reshape([1, 1])
+}
+
+impl Targets {
+    fn map(self, change: impl Fn(Tensor<2>) -> Tensor<2>) -> Self {
+        Self { labels: change(self.labels), row_weights: self.row_weights.map(change) }
+    }
+}
+
+/// One batch, in chunks that fit the device. Rows of weight 0 are blanked.
+fn chunks<Part>(net: &Net, data: &Loaded<Part>, batch: usize) -> impl Iterator<Item = (Tensor<2>, Targets)> {
+    let most_rows = data.batches().placement().chunk_rows(net.widest());
+    let mut start = 0;
+    regroup(data.batches().batches[batch].1.tensors.iter().cloned(), most_rows).map(move |rows| {
+        let shape = rows.dims();
+        let targets = data.targets()[batch].clone().map(|column| column.narrow(0, start, shape[0]));
+        start += shape[0];
+        let blanks = targets.row_weights.clone().map(|weights| weights.equal_elem(0.0).expand(shape));
+        (blanks.into_iter().fold(rows, |rows, blanks| rows.mask_fill(blanks, 0.0)), targets)
+    })
+}
+
+impl Net {
+    /// A batch's weighted cross-entropy over its full size, and the gradient of that in each of [`Net::tensors`].
+    pub(crate) fn gradient<Part>(&self, data: &Loaded<Part>, batch: usize) -> (Tensor<2>, Vec<Tensor<2>>) {
+        let batch_rows = data.batches().batches[batch].0.len() as f64;
+        let of_chunk = |(rows, targets): (Tensor<2>, Targets)| {
+            let tracked: Vec<_> = self.tensors().into_iter().map(|weights| weights.autodiff().require_grad()).collect();
+            let scores = self.with_tensors(tracked.clone()).forward(rows.autodiff(), |_| ());
+            let loss = total_loss(scores, targets.map(Tensor::autodiff)) / batch_rows;
+            let all = loss.backward();
+            let gradient = tracked.iter().map(|weights| weights.grad(&all).expect("the loss depends on every layer"));
+            (loss.inner(), gradient.collect::<Vec<_>>())
+        };
+        let parts = chunks(self, data, batch).map(of_chunk);
+        let total = parts.reduce(|a, b| (a.0 + b.0, a.1.into_iter().zip(b.1).map(|(a, b)| a + b).collect()));
+        total.expect("a batch has rows")
+    }
+
+    /// The mean cross-entropy over unweighted `data`, as a 1 × 1 tensor that stays on the device.
+    pub fn mean_loss<Part>(&self, data: &Loaded<Part>) -> Tensor<2> {
+        let (batches, labels) = (data.batches(), data.labels());
+        if !batches.placement().is_tuned() {
+            let parts = (0..batches.batches.len()).flat_map(|batch| chunks(self, data, batch));
+            let losses = parts.map(|(rows, targets)| total_loss(self.forward(rows, |_| ()), targets));
+            return losses.reduce(|a, b| a + b).expect("there are rows") / labels.len() as f64;
+        }
+        let losses = self.map_scores(batches, |row| cross_entropy(row.scores, labels[row.index]));
+        to_device(vec![(losses.iter().sum::<f64>() / labels.len() as f64) as f32], [1, 1], batches.placement().device())
+    }
+}

@@ -1,0 +1,75 @@
+//! The scores of any net, a part of the rows at a time, so that many classes take little memory.
+
+use burn::tensor::Tensor;
+use nonvac_kernels::{Forward, Hidden, Passes, Scored};
+use rayon::prelude::*;
+
+use crate::batches::Batches;
+use crate::module::Net;
+use crate::passes::PaperNet;
+use crate::tensors::to_host;
+
+/// What a net says of one row.
+#[derive(Clone, Copy)]
+pub struct ScoredRow<'a> {
+    /// Its place among the rows.
+    pub index: usize,
+    /// One for each class, or a single one that stands for the pair (0, f).
+    pub scores: &'a [f32],
+    /// ‖h‖² for each hidden layer.
+    pub energies: &'a [f32],
+}
+
+impl Net {
+    /// Applies `each` to every row's scores.
+    pub fn map_scores<T: Send>(&self, batches: &Batches, each: impl Fn(ScoredRow) -> T + Sync) -> Vec<T> {
+        match self.paper() {
+            Some(net) => map_paper_scores(net, batches, each),
+            None if batches.placement().is_tuned() => self.map_tuned_scores(batches, each),
+            None => self.map_plain_scores(batches, each),
+        }
+    }
+
+    fn map_tuned_scores<T: Send>(&self, batches: &Batches, each: impl Fn(ScoredRow) -> T + Sync) -> Vec<T> {
+        let (parameters, architecture, tiles) = (self.parameters(), self.architecture(), batches.tiles());
+        let unit = architecture.unit.vector().expect("rows are packed only for a unit with vector code");
+        let forward = Forward::new(&parameters, unit, architecture.beta as f32);
+        let firsts = tiles.iter().scan(0, |next, tile| Some(std::mem::replace(next, *next + tile.rows())));
+        let of_tile = |(first_row, tile): (usize, &&nonvac_kernels::Tile)| {
+            map_rows(&forward.run(tile), first_row, tile.rows(), &each)
+        };
+        firsts.collect::<Vec<_>>().into_par_iter().zip(&tiles).flat_map_iter(of_tile).collect()
+    }
+
+    fn map_plain_scores<T>(&self, batches: &Batches, each: impl Fn(ScoredRow) -> T) -> Vec<T> {
+        let mut results = Vec::with_capacity(batches.rows());
+        for chunk in batches.chunks(batches.placement().chunk_rows(self.widest())) {
+            let (rows, mut energies) = (chunk.dims()[0], Vec::new());
+            let scores = self.forward(chunk, |hidden| energies.push(hidden.clone().square().sum_dim(1)));
+            let scored = Scored { scores: to_host(scores), energies: to_host(Tensor::cat(energies, 1)) };
+            results.extend(map_rows(&scored, results.len(), rows, &each));
+        }
+        results
+    }
+}
+
+fn map_rows<T>(scored: &Scored, first_row: usize, rows: usize, each: impl Fn(ScoredRow) -> T) -> Vec<T> {
+    let pairs =
+        scored.scores.chunks(scored.scores.len() / rows).zip(scored.energies.chunks(scored.energies.len() / rows));
+    (first_row..).zip(pairs).map(|(index, (scores, energies))| each(ScoredRow { index, scores, energies })).collect()
+}
+
+/// By the kernel that samples, so that a net and its stochastic versions share their arithmetic.
+fn map_paper_scores<T: Send>(net: PaperNet, batches: &Batches, each: impl Fn(ScoredRow) -> T + Sync) -> Vec<T> {
+    let (outputs, mut results) = (net.outputs(), Vec::with_capacity(batches.rows()));
+    for slab in net.slabs(batches, Passes::once(Hidden::Exact)) {
+        let of_row = |channels: &mut Vec<f32>, row: usize| {
+            channels.clear();
+            channels.extend((0..=outputs).map(|channel| slab.line(channel)[row]));
+            let (scores, energies) = channels.split_at(outputs);
+            each(ScoredRow { index: slab.first_row + row, scores, energies })
+        };
+        results.par_extend((0..slab.rows).into_par_iter().map_init(Vec::new, of_row));
+    }
+    results
+}

@@ -1,0 +1,110 @@
+//! Trains a run's nets, each as a stage: the net itself, the prior, the scout and the twin.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use nonvac_bounds::Subject;
+use nonvac_coupling::{Epochs, ForScout, ForTwin, Limits, Repeat, Replay, Resumable};
+use nonvac_data::Split;
+use nonvac_experiment::{Run, StopOn, Store};
+use nonvac_net::{Diverged, Init, Net, PackedTask, Recipe, Stopping, Training};
+
+use crate::certifier::threshold;
+use crate::control::{Control, Progress, RunError};
+use crate::stage::Stage;
+
+/// What all the stages of a run have in common.
+pub struct Stages<'a> {
+    pub run: &'a Run,
+    pub packed: &'a PackedTask,
+    pub init: &'a Init,
+    pub recipe: Recipe,
+    pub backend: &'a str,
+    pub store: Option<&'a Store>,
+    pub control: &'a Control<'a>,
+    /// The time taken so far, by phase.
+    pub seconds: BTreeMap<String, f64>,
+}
+
+impl<'a> Stages<'a> {
+    fn stage(&self, key: String) -> Stage<'a> {
+        Stage { key, backend: self.backend, store: self.store, control: self.control }
+    }
+
+    fn timed<S>(&mut self, phase: &str, (state, seconds): (S, f64)) -> S {
+        *self.seconds.entry(phase.to_owned()).or_default() += seconds;
+        state
+    }
+
+    fn diverged(&self, net: Subject) -> impl Fn(Diverged) -> RunError {
+        let learning_rate = self.recipe.learning_rate;
+        move |Diverged { epoch }| RunError::Diverged { net, epoch, learning_rate }
+    }
+
+    pub fn train(&mut self) -> Result<Training, RunError> {
+        let (train, rows) = (&self.run.config.train, self.packed.whole());
+        let on_train_set = train.stop_on == StopOn::TrainSet;
+        let stopping = Stopping { loss: train.stop_loss, on_train_set, max_epochs: train.max_epochs };
+        let advance = |training: &mut Training| {
+            let loss =
+                training.advance(&rows, self.init, &self.recipe, stopping).map_err(self.diverged(Subject::Net))?;
+            (self.control.progress)(Progress::Training { epoch: training.log.epochs, loss: loss.into() });
+            Ok(())
+        };
+        let is_finished = |training: &Training| training.is_finished(stopping);
+        let done = self.stage(self.run.train_key()).complete(Training::new(self.init), is_finished, advance)?;
+        Ok(self.timed("train", done))
+    }
+
+    pub fn replay(&mut self, trained: &Training) -> Result<Replay, RunError> {
+        let (config, net, prefix) = (&self.run.config, trained.learner.net(), self.packed.prefix());
+        let limits = Limits { max_epochs: config.coupling.max_epochs, patience: config.coupling.patience };
+        let expected = match limits.patience {
+            0 => limits.max_epochs,
+            patience => ((f64::from(trained.log.epochs) / config.prefix_share()) as u32).saturating_add(patience),
+        };
+        let advance = |replay: &mut Replay| {
+            replay.advance(&prefix, net, &self.recipe);
+            let epoch = replay.log().epochs;
+            (self.control.progress)(Progress::Replaying {
+                epoch,
+                expected: expected.min(limits.max_epochs).max(epoch),
+            });
+            Ok(())
+        };
+        let start = Replay::new(self.init, &prefix, net, limits);
+        let done = self.stage(self.run.prior_key()).complete(start, Replay::is_finished, advance)?;
+        Ok(self.timed("replay", done))
+    }
+
+    /// `epochs` is the trained net's T, which is free only if the settings state it.
+    pub fn scout(&mut self, split: Split, epochs: u32) -> Result<Repeat<ForScout>, RunError> {
+        let train = &self.run.config.train;
+        let is_stated = train.has_fixed_epochs() && epochs == train.max_epochs;
+        let paid = if is_stated { Epochs::Stated(epochs) } else { Epochs::Stopped(epochs) };
+        self.repeat(Subject::Scout, Repeat::of_scout(self.init, self.packed, split, paid), epochs)
+    }
+
+    pub fn twin(&mut self, scouting: &Repeat<ForScout>, net: Option<&Net>) -> Result<Repeat<ForTwin>, RunError> {
+        let began = Instant::now();
+        let start = scouting.of_its_twin(self.packed, threshold(&self.run.config, net, &scouting.scout()));
+        let start = self.timed("threshold", (start, began.elapsed().as_secs_f64()));
+        self.repeat(Subject::Twin, start, scouting.log().epochs)
+    }
+
+    fn repeat<Role: Clone>(
+        &mut self,
+        net: Subject,
+        start: Repeat<Role>,
+        epochs: u32,
+    ) -> Result<Repeat<Role>, RunError> {
+        let advance = |repeat: &mut Repeat<Role>| {
+            repeat.advance(&self.recipe).map_err(self.diverged(net))?;
+            (self.control.progress)(Progress::Coupling { net, epoch: repeat.log().epochs, epochs });
+            Ok(())
+        };
+        let stage = self.stage(self.run.weighted_key(epochs, start.row_weights()));
+        let done = stage.complete(start, Repeat::is_finished, advance)?;
+        Ok(self.timed(&format!("train_{}", net.name()), done))
+    }
+}

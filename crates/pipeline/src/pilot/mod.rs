@@ -1,0 +1,123 @@
+//! The pilot of `fit`: it settles the settings on the prefix alone, which no certificate has to pay for.
+//!
+//! It is handed a data set of the prefix's rows and nothing else, and its budget counts work and not time, so its
+//! choice depends on those rows, their number and the seed alone.
+
+mod ladder;
+mod trial;
+
+use std::sync::Arc;
+
+use nonvac_bounds::Kind;
+use nonvac_data::{Dataset, Facts, Task, held_out_rows};
+use nonvac_experiment::{Config, Experiment, Init, OptimiserName, Order, Run, Schedule};
+use serde_json::Value;
+
+use self::ladder::{Ladder, ladders};
+use self::trial::Trials;
+use crate::control::{Control, Progress, RunError};
+use crate::engine::Engine;
+use crate::setup::only_run;
+
+const WIDTH: usize = 128;
+/// The search starts from about this many steps of training.
+const STEPS: usize = 3000;
+
+/// What a pilot settled on.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Pilot {
+    /// The run that `fit` then does.
+    pub run: Run,
+    /// The dotted keys that the pilot chose, with their values. Pinned keys are not among them.
+    pub chosen: Vec<(String, Value)>,
+}
+
+/// Sets `$config.$table.$key`, unless the experiment states it.
+macro_rules! unless_stated {
+    ($experiment:ident, $config:ident, $($table:ident . $key:ident = $value:expr;)*) => {
+        $(if !$experiment.states(concat!(stringify!($table), ".", stringify!($key))) {
+            $config.$table.$key = $value;
+        })*
+    };
+}
+
+/// Makes the seen rows the prefix, so that the pilot and the preprocessing may look at all of them and at no other.
+fn hold_out_the_bound_set(experiment: &Experiment, config: &mut Config) -> Result<(), RunError> {
+    let (rows, states_prefix) =
+        (config.data.train_rows, experiment.states("coupling.prefix") || experiment.states("coupling.prefix_rows"));
+    if (states_prefix && experiment.states("twin.held_out"))
+        || (experiment.states("twin.after_prefix") && !config.twin.after_prefix)
+    {
+        let cause = "in a fit the held-out rows are those after the prefix: set twin.held_out alone";
+        return Err(RunError::Refused(cause.to_owned()));
+    }
+    config.twin.after_prefix = true;
+    if !states_prefix {
+        config.coupling.prefix_rows = Some(rows - held_out_rows(rows, config.twin.held_out));
+    }
+    Ok(())
+}
+
+impl Engine {
+    /// The settings from which the search starts.
+    fn starting_point(&self, experiment: &Experiment, mut config: Config, facts: &Facts) -> Result<Config, RunError> {
+        let rows = config.data.train_rows;
+        unless_stated! { experiment, config,
+            data.unit_length = false;
+            model.width = WIDTH;
+            model.beta = 1.0;
+            model.bias = true;
+            model.init = Init::Torch;
+            train.optimiser = OptimiserName::Adam;
+            train.learning_rate = 0.01;
+            train.weight_decay = 1e-4;
+            train.batch_size = (rows / 16).clamp(16, 200);
+            train.schedule = Schedule::Linear;
+            train.reshuffle = true;
+            train.stop_loss = 0.0;
+            train.max_epochs = (STEPS / rows.div_ceil(config.train.batch_size)).clamp(10, 100) as u32;
+            data.order = Order::Shuffled;
+        }
+        hold_out_the_bound_set(experiment, &mut config)?;
+        let capabilities = self.capabilities(&config.model.activation)?;
+        // The preprocessing may come to be fitted on the prefix, whatever it is now.
+        let situation = nonvac_bounds::Situation { fitted_rows: true, ..config.situation(facts, capabilities) };
+        let twin_alone = nonvac_bounds::Situation { has_trained_net: false, ..situation };
+        unless_stated! { experiment, config,
+            certify.kinds = Kind::ALL.iter().copied().filter(|kind| kind.obstacle(&twin_alone).is_none()).collect();
+        }
+        let kinds = &config.certify.kinds;
+        // The pilot has seen the prefix, so nothing may treat the initialisation as a prior that saw no row.
+        if let Some((kind, why)) = kinds.iter().find_map(|kind| Some((kind, kind.obstacle(&situation)?))) {
+            return Err(RunError::Refused(format!("`{kind}` does not apply to a fit: {why}")));
+        }
+        let needs_no_other =
+            kinds.iter().all(|kind| kind.obstacle(&twin_alone).is_none()) && kinds.contains(&Kind::Twin);
+        unless_stated! { experiment, config,
+            twin.delivered = needs_no_other && config.train.has_fixed_epochs();
+            twin.threshold = (!config.certify.kinds.contains(&Kind::Tangent)).then_some(0.0);
+        }
+        Ok(config)
+    }
+
+    /// Chooses every setting that `experiment` leaves open, for the run of `fit` on `data`.
+    pub fn pilot(&self, experiment: &Experiment, data: &Arc<Dataset>, control: &Control) -> Result<Pilot, RunError> {
+        let Run { config, facts, .. } = only_run(experiment, data)?;
+        let mut config = self.starting_point(experiment, config, &facts)?;
+        let prefix = Arc::new(Task::new(data.clone(), &config.preparation())?.prefix_dataset()?);
+        let open: Vec<Ladder> = ladders(experiment, &config, &prefix);
+        open.iter().for_each(|ladder| ladder.apply(ladder.start, &mut config));
+
+        if let Some(mut trials) = Trials::new(self, prefix, control) {
+            for (round, ladder) in (1..).zip(&open) {
+                (control.progress)(Progress::Tuning { round, rounds: open.len() as u32 });
+                config = ladder.climb(&config, |candidates| trials.score(candidates))?;
+            }
+        }
+        let mut keys: Vec<&str> = open.iter().flat_map(|ladder| ladder.keys.iter().copied()).collect();
+        keys.retain(|key| !experiment.states(key));
+        let chosen = keys.into_iter().map(|key| (key.to_owned(), config.get(key).unwrap_or_default())).collect();
+        Ok(Pilot { run: Run::new(config, facts), chosen })
+    }
+}

@@ -1,0 +1,87 @@
+//! Scores settings by training on one part of the prefix and predicting another.
+
+use std::sync::Arc;
+
+use nonvac_data::{Dataset, Preparation, Task};
+use nonvac_experiment::Config;
+use nonvac_net::{Learner, PackedTask};
+use rayon::prelude::*;
+
+use crate::control::{Control, RunError};
+use crate::engine::Engine;
+use crate::setup::recipe;
+
+/// With fewer rows than this, a trial would tell nothing.
+const LEAST_ROWS: usize = 40;
+/// A trial takes at most this many.
+const MOST_ROWS: usize = 12_000;
+const TRAINING_SHARE: f64 = 0.75;
+/// A small table is split several times, until about this many rows have been predicted.
+const PREDICTED_ROWS: usize = 600;
+const MOST_SPLITS: usize = 5;
+
+pub struct Trials<'a> {
+    engine: &'a Engine,
+    prefix: Arc<Dataset>,
+    rows: usize,
+    splits: usize,
+    control: &'a Control<'a>,
+    scored: Vec<(Config, f64)>,
+}
+
+impl<'a> Trials<'a> {
+    /// `None` if the prefix is too small.
+    pub fn new(engine: &'a Engine, prefix: Arc<Dataset>, control: &'a Control<'a>) -> Option<Self> {
+        let rows = prefix.facts().rows.min(MOST_ROWS);
+        let splits =
+            ((PREDICTED_ROWS as f64 / (rows as f64 * (1.0 - TRAINING_SHARE))).ceil() as usize).min(MOST_SPLITS);
+        (rows >= LEAST_ROWS).then(|| Self { engine, prefix, rows, splits, control, scored: Vec::new() })
+    }
+
+    /// The mean Brier score of each candidate. Unlike the cross-entropy, no single row can decide it.
+    pub fn score(&mut self, candidates: &[Config]) -> Result<Vec<f64>, RunError> {
+        let new: Vec<&Config> = candidates.iter().filter(|candidate| self.known(candidate).is_none()).collect();
+        let jobs: Vec<_> =
+            new.iter().flat_map(|config| (0..self.splits as u64).map(move |split| (*config, split))).collect();
+        let threads = (self.control.threads / jobs.len().max(1)).max(1);
+        let scores = jobs.into_par_iter().with_max_len(1).map(|(config, split)| self.trial(config, split, threads));
+        let scores: Vec<f64> = scores.collect::<Result<_, _>>()?;
+        let means = scores.chunks(self.splits).map(|scores| scores.iter().sum::<f64>() / self.splits as f64);
+        self.scored.extend(new.into_iter().cloned().zip(means));
+        Ok(candidates.iter().filter_map(|candidate| self.known(candidate)).collect())
+    }
+
+    fn known(&self, config: &Config) -> Option<f64> {
+        self.scored.iter().find(|(other, _)| other == config).map(|(_, score)| *score)
+    }
+
+    fn trial(&self, config: &Config, split: u64, threads: usize) -> Result<f64, RunError> {
+        // The prefix's labels are the task's already.
+        let preparation = Preparation {
+            binary: false,
+            relabel: 0.0,
+            train_rows: Some(self.rows),
+            shuffle: true,
+            prefix: TRAINING_SHARE,
+            seed: config.train.seed.wrapping_add(split),
+            ..config.preparation()
+        };
+        let task = Task::new(self.prefix.clone(), &preparation)?;
+        let (init, placement) = self.engine.initialise(config, &task)?;
+        let packed = PackedTask::new(&task, config.train.batch_size, &placement);
+        let (mut learner, rows, recipe) = (Learner::new(&init), packed.prefix(), recipe(&config.train, threads));
+        for _ in 0..config.train.max_epochs {
+            self.control.check_stop()?;
+            learner.epoch(&rows, &recipe);
+        }
+        let others = packed.bound_set();
+        let scores = learner.net().map_scores(others.batches(), |row| {
+            let squared_miss = |(class, probability): (u32, f64)| {
+                (probability - f64::from(class == others.labels()[row.index])).powi(2)
+            };
+            (0..).zip(row.probabilities()).map(squared_miss).sum::<f64>()
+        });
+        let mean = scores.iter().sum::<f64>() / scores.len() as f64;
+        Ok(if mean.is_nan() { f64::INFINITY } else { mean })
+    }
+}
