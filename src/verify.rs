@@ -109,7 +109,6 @@ pub fn verify(run_dir: impl AsRef<Path>, options: &Options, monitor: &Monitor) -
         checks.push(check);
     }
     let mut warnings = record.warnings.clone();
-
     warnings.extend(found.into_iter().filter(|warning| !record.warnings.contains(warning)));
     Ok(Verification { id: record.id.clone(), checks, seed, warnings, on_trust: on_trust(record, options.replay) })
 }

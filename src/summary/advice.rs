@@ -1,6 +1,6 @@
 //! What would help a bound that is vacuous or useless. No setting is recommended that is already on.
 
-use nonvac_bounds::{Certificate, Cost, Kind, Reference, Term};
+use nonvac_bounds::{Certificate, Cost, Evidence, Kind, Reference, Term};
 use nonvac_data::Named;
 use nonvac_experiment::{OptimiserName, Record};
 
@@ -15,7 +15,29 @@ pub(super) fn of(record: &Record) -> Vec<String> {
             remedies.join(", or ")
         ))
     };
-    Bounds::of(record).in_order().filter_map(advise).collect()
+    runaway_unit(record).into_iter().chain(Bounds::of(record).in_order().filter_map(advise)).collect()
+}
+
+/// One hidden unit that took another path in the twin can multiply `tangent` several times over.
+fn runaway_unit(record: &Record) -> Option<String> {
+    let Evidence::Tangent(evidence) = &record.certificates.get(&Kind::Tangent)?.evidence else { return None };
+    let (share, width) = (evidence.largest_unit_share, record.config.model.width);
+    let (other, remedy) = if record.is_claimed() {
+        ("prior", "Gentler training from the prior may avoid it.")
+    } else {
+        (
+            "twin",
+            "Another train.seed usually avoids it, but list the seeds in one file, so that `table --best` pays for the choice.",
+        )
+    };
+    // In a narrow net, any unit has a large share.
+    (share > 0.5 && share * width as f64 > 8.0).then(|| {
+        format!(
+            "tangent is larger than it need be: one hidden unit of {width} took another path in the {other}, and makes \
+             up {:.0}% of the first layer's distance from it. {remedy}",
+            100.0 * share
+        )
+    })
 }
 
 /// One poor bound, and the size of its largest part.

@@ -19,7 +19,8 @@ fn a_run_says_what_it_read_and_then_what_it_proved() {
 
     let (id, run) = sandbox.finished("runs").pop_first().unwrap();
     let rows = ran.stdout.lines().skip_while(|line| !line.starts_with("certificate")).skip(1);
-    for (row, kind) in rows.zip(["margin", "disagreement", "coupled", "full", "holdout"]) {
+    let rows: [&str; 5] = rows.take_while(|row| !row.is_empty()).collect::<Vec<_>>().try_into().unwrap();
+    for (row, kind) in rows.into_iter().zip(["margin", "disagreement", "coupled", "full", "holdout"]) {
         let cells: Vec<&str> = row.split_whitespace().collect();
         let (shown, bound) =
             (cells[1].parse::<f64>().unwrap(), run.record["certificates"][kind]["bound"].as_f64().unwrap());

@@ -4,12 +4,16 @@ mod backends;
 mod cli;
 mod degenerate;
 mod fixtures;
+mod integrity;
 mod kernels;
+mod library;
 mod loss_floor;
 mod mistakes;
 mod noise;
 mod own_nets;
+mod released;
 mod sampling;
+mod summary;
 mod support;
 mod sweep;
 #[cfg(unix)]

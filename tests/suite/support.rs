@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use rand::rngs::StdRng;
@@ -38,6 +38,12 @@ fn seeded_blobs(rows: usize, seed: u64) -> String {
     text
 }
 
+/// A CSV file of two classes without a header, in which no value is zero.
+pub fn wide_table(rows: usize, features: usize) -> String {
+    let cells = |row: usize| (0..features).map(move |column| ["1,", "2,"][usize::from(column % rows == row)]);
+    (0..rows).flat_map(|row| cells(row).chain([["x\n", "y\n"][row % 2]])).collect()
+}
+
 pub struct Sandbox {
     folder: TempDir,
 }
@@ -61,6 +67,23 @@ impl Sandbox {
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         nonvac_experiment::write_atomically(&self.path(name), content.as_ref()).unwrap();
+    }
+
+    pub fn edit_json(&self, name: &str, edit: impl FnOnce(&mut Value)) {
+        let mut json = serde_json::from_slice(&fs::read(self.path(name)).unwrap()).unwrap();
+        edit(&mut json);
+        self.write(name, json.to_string());
+    }
+
+    pub fn copy_folder(&self, from: &Path, to: impl AsRef<Path>) {
+        for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+            let target = to.as_ref().join(entry.file_name());
+            if entry.path().is_dir() {
+                self.copy_folder(&entry.path(), target);
+            } else {
+                self.write(target.to_str().unwrap(), fs::read(entry.path()).unwrap());
+            }
+        }
     }
 
     /// The binary with `arguments`, which are split at spaces.

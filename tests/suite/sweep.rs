@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, wide_table};
 
 const GRID: &str = "model.width = [32, 8]\ntrain.seed = [0, 1, 2]\n";
 
@@ -89,9 +89,7 @@ fn a_failed_run_is_recorded_and_the_rest_go_on_unless_told_to_stop() {
 #[test]
 fn a_run_too_large_for_memory_fails_alone() {
     let sandbox = Sandbox::with_experiment("model.width = [1000000, 8]");
-    let wide_row =
-        |row: usize| (0..50_000).map(|column| ["0,", "1,"][usize::from(column % 20 == row)]).collect::<String>();
-    sandbox.write("wide.csv", (0..20).map(|row| wide_row(row) + ["x\n", "y\n"][row % 2]).collect::<String>());
+    sandbox.write("wide.csv", wide_table(20, 50_000));
     let arguments = "run e.toml --data wide.csv --set train.max_epochs=1 --set certify.kinds=holdout";
     sandbox.nonvac(arguments).exits(1).notes("GB of memory");
     assert_eq!(sandbox.finished("runs").len(), 1);

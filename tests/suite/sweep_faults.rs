@@ -10,7 +10,7 @@ use std::time::Duration;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, wide_table};
 
 /// Long enough in training and in replay for kills to land in both.
 const LONG: &str = "model.activation = ['gelu', 'shel']\nmodel.width = 16\ntrain.seed = [0, 1]\n\
@@ -82,9 +82,34 @@ fn two_processes_share_a_folder() {
     assert_eq!(sandbox.finished("runs"), sandbox.finished("alone"));
 }
 
+fn under_ulimit(sandbox: &Sandbox, limit: &str, arguments: &str) -> Ran {
+    Ran::of(&mut sandbox.command_under(&["sh", "-c", &format!("ulimit {limit} && exec \"$@\""), "sh"], arguments))
+}
+
 /// A limit on file size fails a write partway, as a full disk does.
 fn with_little_room(sandbox: &Sandbox, blocks: u32, arguments: &str) -> Ran {
-    Ran::of(&mut sandbox.command_under(&["sh", "-c", &format!("ulimit -f {blocks} && exec \"$@\""), "sh"], arguments))
+    under_ulimit(sandbox, &format!("-f {blocks}"), arguments)
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_beyond_the_shells_memory_limit_fails_alone() {
+    let sandbox = Sandbox::with_experiment("model.width = [4000, 8]\ntrain.max_epochs = 1\ncertify.kinds = 'holdout'");
+    sandbox.write("blobs.csv", wide_table(40, 30_000));
+    for (limit, out) in [("-v 2000000", "address-space"), ("-d 2000000", "data")] {
+        under_ulimit(&sandbox, limit, &format!("run e.toml --threads 1 --out {out}")).exits(1).notes("GB of memory");
+        sandbox.nonvac(&format!("status e.toml --out {out}")).exits(0).prints("1 finished, 1 failed");
+    }
+}
+
+#[test]
+fn a_forced_run_that_fails_does_not_pass_the_earlier_record_off_as_its_result() {
+    let sandbox = Sandbox::with_experiment("");
+    sandbox.nonvac("run e.toml --set train.seed=[0,1]").exits(0);
+    for arguments in ["", "--json", "--set train.seed=[0,1]"] {
+        let ran = with_little_room(&sandbox, 1, &format!("run e.toml --force {arguments}")).exits(1);
+        assert_eq!(ran.notes("earlier result").stdout, "");
+    }
 }
 
 #[test]

@@ -12,8 +12,11 @@ use std::{env, fs};
 
 use nonvac_data::Named;
 use nonvac_experiment::{Experiment, Record, Store};
+use rayon::prelude::*;
 
 const REPEATS: usize = 5;
+/// Those of an MNIST net of width 8.
+const WEIGHT_BYTES: usize = 25_544;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let program = env::args_os().nth(1).ok_or("give the path of the nonvac binary")?;
@@ -25,14 +28,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let sample: Record = serde_json::from_str(include_str!("../tests/suite/record-format-1.json"))?;
     let plan = Experiment::read(Some(&file), &[], &nonvac_bounds::ActivationFacts::PAPER)?
         .plan(|_| Ok(Named::Mnist.facts()))?;
-    for run in plan.runs() {
-        let record = Record { id: run.id.clone(), config: run.config.clone(), ..sample.clone() };
-        // The store would sync each one, which only makes the wait longer.
-        fs::create_dir_all(store.run_dir(&run.id))?;
-        fs::write(store.run_dir(&run.id).join(Record::FILE), serde_json::to_vec_pretty(&record)?)?;
-    }
+    let weights =
+        ["net.safetensors", "prior.safetensors", "init.safetensors"].map(|name| (name, vec![0; WEIGHT_BYTES]));
+    plan.runs().par_iter().try_for_each(|run| {
+        store.finish(&Record { id: run.id.clone(), config: run.config.clone(), ..sample.clone() }, &weights)
+    })?;
 
-    for arguments in [&["status", "--check"][..], &["table"], &["table", "--best"]] {
+    for arguments in [&["status"][..], &["status", "--check"], &["table"], &["table", "--best"]] {
         let mut seconds = Vec::new();
         for _ in 0..REPEATS {
             let start = Instant::now();

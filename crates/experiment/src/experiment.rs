@@ -121,7 +121,7 @@ impl Experiment {
     }
 
     /// The wider experiments that the overrides may have narrowed after a look at their results: the file alone, and
-    /// the file with those overrides that shorten no list.
+    /// the file with more and more of those overrides that shorten no list. A single value, too, can rule out kinds.
     pub(crate) fn before_narrowing(&self) -> Vec<Declared> {
         let narrows = |key: &str| {
             let values_of = |grid: Grid| match grid.get(key) {
@@ -132,7 +132,8 @@ impl Experiment {
         };
         // The file's own data need not exist where an override replaces it.
         let names_data = |key: &str| SOURCE_KEYS.contains(&key);
-        let filters: [&dyn Fn(&str) -> bool; 3] = [&names_data, &|key| key != "certify.kinds", &|_| true];
+        let lengthens = |key: &str| names_data(key) || self.overrides[key].len() > 1;
+        let filters: [&dyn Fn(&str) -> bool; 4] = [&names_data, &lengthens, &|key| key != "certify.kinds", &|_| true];
         let mut wider: Vec<Settings> = Vec::new();
         for is_kept in filters {
             let mut kept = self.overrides.clone();

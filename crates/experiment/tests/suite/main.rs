@@ -2,6 +2,7 @@
 
 mod files;
 mod ids;
+mod price;
 mod store;
 mod support;
 mod tables;

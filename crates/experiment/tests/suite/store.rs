@@ -1,18 +1,30 @@
 //! Records, their store, and the results file.
 
 use std::fs;
+use std::path::Path;
 
 use nonvac_bounds::Kind;
-use nonvac_experiment::{Curves, Record, State, Store, export};
+use nonvac_data::Weights;
+use nonvac_experiment::{Curves, Record, State, Store, export, write_atomically};
 
 use crate::support::{FORMAT_1, Project, assert_mentions, only_run, record_of};
+
+/// Stands in for the weights of the sample record, which has no hashes to tell them apart.
+fn write_weights(run_dir: &Path) {
+    let net = Weights { u: vec![0.0; 100], v: vec![0.0; 1000], width: 100, features: 1, outputs: 10 };
+    for name in ["net", "prior", "init"] {
+        write_atomically(&run_dir.join(format!("{name}.safetensors")), &net.to_safetensors()).unwrap();
+    }
+}
 
 #[test]
 fn a_record_of_the_first_format_opens_and_belongs_to_the_default_run() {
     let project = Project::new("");
     let run = only_run("");
-    nonvac_experiment::write_atomically(&project.store().run_dir(&run.id).join("record.json"), FORMAT_1.as_bytes())
+    write_atomically(&project.store().run_dir(&run.id).join("record.json"), FORMAT_1.as_bytes())
         .unwrap();
+    assert_mentions(&project.results(&[]).damaged().collect::<String>(), &["net.safetensors", "damaged"]);
+    write_weights(&project.store().run_dir(&run.id));
     let results = project.results(&[]);
     let (_, record) = results.finished().next().unwrap();
     assert_eq!(record.config, run.config);
@@ -39,6 +51,7 @@ fn a_run_goes_from_to_do_through_failed_to_finished() {
 fn a_damaged_newer_or_misplaced_record_is_named() {
     let (project, run) = (Project::new(""), only_run(""));
     let path = project.store().run_dir(&run.id).join("record.json");
+    write_weights(&project.store().run_dir(&run.id));
     for (text, expected) in [
         ("", "damaged"),
         (&FORMAT_1[..500], "damaged"),
@@ -46,7 +59,7 @@ fn a_damaged_newer_or_misplaced_record_is_named() {
         (&FORMAT_1.replace("\"format\":1", "\"format\":3"), "newer nonvac"),
         (&FORMAT_1.replace(&run.id, "0123"), "record of run 0123"),
     ] {
-        nonvac_experiment::write_atomically(&path, text.as_bytes()).unwrap();
+        write_atomically(&path, text.as_bytes()).unwrap();
         assert_mentions(&project.results(&[]).damaged().collect::<String>(), &[path.to_str().unwrap(), expected]);
     }
 }
@@ -111,7 +124,7 @@ fn thinning_keeps_both_ends_and_the_lowest_point() {
 fn an_export_merges_sorts_and_keeps_what_is_not_its_own() {
     let project = Project::new("results = 'out/r.jsonl'\ndata.source = 'private/a.csv'\ntrain.seed = [0, 1, 2]");
     let path = project.path("out/r.jsonl");
-    nonvac_experiment::write_atomically(&path, format!("{{\"format\":9}}\r\n\r\n{FORMAT_1}").as_bytes()).unwrap();
+    write_atomically(&path, format!("{{\"format\":9}}\r\n\r\n{FORMAT_1}").as_bytes()).unwrap();
     let loss: Vec<(u32, f32)> = (1..=500).map(|epoch| (epoch, 1.0 / epoch as f32)).collect();
     for run in &project.plan(&[]).runs()[..2] {
         let record = Record { curves: Curves { loss: loss.clone(), distance: Vec::new() }, ..record_of(run, 1) };
