@@ -23,7 +23,7 @@
 //!
 //! | module | what it is for |
 //! | --- | --- |
-//! | [`settings`], [`data`] | Say what to train, and on which rows. |
+//! | [`settings`], [`data`], [`activation`] | Say what to train, and on which rows. |
 //! | [`run`] | Train, fit or certify one net, open a stored run, and predict. |
 //! | [`sweep`] | Carry out an experiment in a folder of runs, here or on Slurm. |
 //! | [`verify`] | Recompute a stored run by independent code. |
@@ -34,6 +34,7 @@
 
 #![deny(missing_docs)]
 
+pub mod activation;
 pub mod certificate;
 #[cfg(feature = "cli")]
 pub mod cli;

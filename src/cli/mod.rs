@@ -9,6 +9,7 @@ mod dry_run;
 mod export;
 mod failure;
 mod figures;
+mod fit;
 mod predict;
 mod progress;
 mod run;
@@ -36,10 +37,12 @@ use self::failure::{BAD_INPUT, Outcome};
 #[command(
     name = "nonvac",
     version,
-    after_help = "Start with `nonvac run`, which trains and certifies a net on MNIST.\n\n\
+    after_help = "Start with `nonvac fit DATA` on your own table, or with `nonvac run`, which certifies a net on MNIST.\n\n\
                   Exit status: 0 done, 1 a run or a check failed, 2 bad input, 130 interrupted."
 )]
 enum Command {
+    /// Choose the settings for your own data, train a net and certify it
+    Fit(fit::Args),
     /// Train and certify every run of an experiment that is not finished yet
     Run(run::Args),
     /// Count an experiment's finished runs, and name those that failed
@@ -84,6 +87,7 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
 
     let outcome = match command {
+        Command::Fit(args) => args.execute(),
         Command::Run(args) => args.execute(),
         Command::Status(args) => args.execute(),
         Command::Table(args) => args.execute(),

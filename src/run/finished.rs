@@ -89,7 +89,7 @@ impl FinishedRun {
         // Through text, which keeps an f32 as short as it is in the record's file.
         let text = serde_json::to_string(&self.record).unwrap_or_default();
         let mut json: Value = serde_json::from_str(&text).unwrap_or_default();
-        if self.record.config.twin.delivered {
+        if self.record.config.twin.delivered || !self.chosen().is_empty() {
             json["chosen"] = self.chosen().into_iter().collect();
         }
         if self.record.is_claimed() {

@@ -14,6 +14,12 @@ impl Runner {
         let net = classifier(run, net)?;
         self.compute(|engine| Ok(engine.predict(&run.record().config.model, &net, inputs)?))
     }
+
+    /// The softmax of each row's scores, as rows × classes. No certificate says that these are calibrated.
+    pub fn probabilities(&self, run: &FinishedRun, net: Subject, inputs: &Inputs) -> Result<Vec<f64>> {
+        let net = classifier(run, net)?;
+        self.compute(|engine| Ok(engine.probabilities(&run.record().config.model, &net, inputs)?))
+    }
 }
 
 fn classifier(run: &FinishedRun, net: Subject) -> Result<Parameters> {

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use burn::tensor::Device;
 use nonvac_bounds::ActivationFacts;
-use nonvac_net::HiddenUnit;
+use nonvac_net::Activation;
 use nonvac_pipeline::{Engine, Kernels};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -22,7 +22,7 @@ pub struct Runner {
     device: OnceLock<Device>,
     kernels: Kernels,
     threads: Option<usize>,
-    activations: Vec<Arc<dyn HiddenUnit>>,
+    activations: Vec<Arc<dyn Activation>>,
 }
 
 impl Runner {
@@ -51,8 +51,8 @@ impl Runner {
     }
 
     /// Lets `model.activation` name an activation of your own.
-    pub fn activation(mut self, unit: impl HiddenUnit + 'static) -> Self {
-        self.activations.push(Arc::new(unit));
+    pub fn activation(mut self, activation: impl Activation + 'static) -> Self {
+        self.activations.push(Arc::new(activation));
         self
     }
 

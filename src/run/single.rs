@@ -62,4 +62,18 @@ impl Runner {
         let single = Single::new(self, settings, monitor)?;
         self.compute(|engine| Ok(single.finish(single.execute(engine, &single.run, monitor)?, Vec::new())))
     }
+
+    /// Lets a pilot choose whatever `settings` leave open, without seeing the held-out rows, and then trains and
+    /// certifies. The run's net is the twin.
+    pub fn fit(&self, settings: &Settings, monitor: &Monitor) -> Result<FinishedRun> {
+        let single = Single::new(self, settings, monitor)?;
+        // Each of the pilot's trials trains one net, and certifies nothing.
+        let mut trial = single.run.clone();
+        trial.config.certify.kinds.clear();
+        self.compute(|engine| {
+            single.admit(&trial)?;
+            let pilot = engine.pilot(&single.experiment, &single.data, &control(monitor, &monitor.follow(None)))?;
+            Ok(single.finish(single.execute(engine, &pilot.run, monitor)?, pilot.chosen))
+        })
+    }
 }

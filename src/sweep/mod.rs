@@ -7,7 +7,10 @@ use std::sync::atomic::AtomicBool;
 
 use nonvac_bounds::ActivationFacts;
 use nonvac_experiment::export;
-pub use nonvac_experiment::{Entry, Experiment, Exported, Plan, Results, State, Store, Table, TableSpec};
+pub use nonvac_experiment::{
+    Cell, Entry, Experiment, Exported, FigureSpec, Names, Plan, Results, Scale, Series, Spread, State, Store, Table,
+    TableSpec,
+};
 use nonvac_sweep::slurm::{Request, Submission, Tasks};
 pub use nonvac_sweep::{BadShard, Cost, Memory, Options, Schedule, Shard, slurm};
 

@@ -13,6 +13,7 @@ mod noise;
 mod own_nets;
 mod released;
 mod sampling;
+mod standalone;
 mod summary;
 mod support;
 mod sweep;

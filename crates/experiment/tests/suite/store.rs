@@ -21,8 +21,7 @@ fn write_weights(run_dir: &Path) {
 fn a_record_of_the_first_format_opens_and_belongs_to_the_default_run() {
     let project = Project::new("");
     let run = only_run("");
-    write_atomically(&project.store().run_dir(&run.id).join("record.json"), FORMAT_1.as_bytes())
-        .unwrap();
+    write_atomically(&project.store().run_dir(&run.id).join("record.json"), FORMAT_1.as_bytes()).unwrap();
     assert_mentions(&project.results(&[]).damaged().collect::<String>(), &["net.safetensors", "damaged"]);
     write_weights(&project.store().run_dir(&run.id));
     let results = project.results(&[]);
