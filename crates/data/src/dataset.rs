@@ -67,8 +67,7 @@ impl Dataset {
 
     fn assemble(train: Labelled, layout: Layout, classes: Vec<String>) -> Self {
         let cells = &train.cells;
-        let layout =
-            Layout { features: cells.matrix.columns(), texts: cells.texts.keys().copied().collect(), ..layout };
+        let layout = layout.with_kinds_of(cells);
         Self {
             overview: (!cells.is_plain()).then(|| Encoding::fit(cells, &layout)),
             train,
@@ -173,6 +172,7 @@ impl Dataset {
         };
         let mut warnings = self.doubts.clone();
         warnings.extend(diagnose::id_columns(&self.train.cells.matrix, &self.layout, is_number));
+        warnings.extend(self.overview.iter().flat_map(|overview| diagnose::similar_categories(overview, &self.layout)));
         warnings.extend(diagnose::similar_classes(&self.classes));
         warnings.extend(diagnose::lone_class(&self.train.labels, &self.classes));
         warnings

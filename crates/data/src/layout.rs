@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::cells::Cells;
 use crate::error::{Parsed, quote};
 use crate::matrix::Matrix;
 
@@ -40,6 +41,11 @@ pub(crate) struct Dropped {
 }
 
 impl Layout {
+    /// Notes how many features `cells` has, and which of them hold text.
+    pub(crate) fn with_kinds_of(self, cells: &Cells) -> Self {
+        Self { features: cells.matrix.columns(), texts: cells.texts.keys().copied().collect(), ..self }
+    }
+
     pub(crate) fn check_width(&self, matrix: &Matrix) -> Parsed<()> {
         if matrix.columns() == self.features {
             return Ok(());

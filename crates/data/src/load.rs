@@ -56,7 +56,7 @@ pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError
     if !source.drop.is_empty() && main.layout.label_position.is_none() {
         return Err("data.drop applies to tables with columns: CSV, TSV, ARFF and Parquet").in_file(path);
     }
-    let like = Layout { features: main.cells.matrix.columns(), ..main.layout.clone() };
+    let like = main.layout.clone().with_kinds_of(&main.cells);
     let read_other = |path, ignore_labels| {
         formats::read(path, Request { like: Some(&like), ignore_labels, ..request }).map(|tables| (path, tables.main))
     };

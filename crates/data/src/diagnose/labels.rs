@@ -1,23 +1,36 @@
-//! What the labels alone show.
+//! What the labels and the categories show.
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
+use crate::encoding::{Coding, Encoding};
 use crate::error::{quote, quote_list};
+use crate::layout::Layout;
 
 /// Stored records have this ending too, so it must stay as it is.
 pub(super) const VOID: &str = "That voids every certificate. Set data.order = \"shuffled\"";
 
-pub(crate) fn similar_classes(classes: &[String]) -> Option<String> {
+/// Two names that are probably one.
+fn similar_pair(names: &[String]) -> Option<String> {
     let mut seen = HashMap::new();
-    classes.iter().find_map(|name| {
-        let other =
-            seen.insert(name.to_lowercase().trim_end_matches('.').split_whitespace().collect::<String>(), name)?;
-        Some(format!(
-            "the labels {} and {} differ only in case, spacing or a full stop, but are two classes",
-            quote(other),
-            quote(name)
-        ))
+    names.iter().find_map(|name| {
+        let plain = name.nfkc().collect::<String>().to_lowercase();
+        let other = seen.insert(plain.trim_end_matches('.').split_whitespace().collect::<String>(), name)?;
+        Some(format!("{} and {} differ only in case, spacing or a full stop", quote(other), quote(name)))
     })
+}
+
+pub(crate) fn similar_classes(classes: &[String]) -> Option<String> {
+    similar_pair(classes).map(|pair| format!("the labels {pair}, but are two classes"))
+}
+
+pub(crate) fn similar_categories(encoding: &Encoding, layout: &Layout) -> Vec<String> {
+    let warning = |(column, coding): (usize, &Coding)| {
+        let Coding::Categories { names, .. } = coding else { return None };
+        similar_pair(names).map(|pair| format!("in {}, {pair}, but are two categories", layout.describe(column)))
+    };
+    encoding.columns.iter().enumerate().filter_map(warning).take(5).collect()
 }
 
 pub(crate) fn lone_class(labels: &[u32], classes: &[String]) -> Option<String> {

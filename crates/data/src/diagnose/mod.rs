@@ -7,7 +7,9 @@ mod labels;
 
 pub(crate) use self::copies::{between_parts, check_fresh, in_task};
 pub(crate) use self::ids::id_columns;
-pub(crate) use self::labels::{class_counts, lone_class, missing_classes, similar_classes, sorted_labels};
+pub(crate) use self::labels::{
+    class_counts, lone_class, missing_classes, similar_categories, similar_classes, sorted_labels,
+};
 
 /// Whether a warning says that certificates are void, or may be. It also knows the warnings in older records.
 pub fn voids_bounds(warning: &str) -> bool {

@@ -1,10 +1,12 @@
 //! Apache Parquet, with flat columns.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 
 use bytes::Bytes;
 use parquet::basic::{CompressionCodec, Repetition};
-use parquet::file::metadata::ParquetMetaData;
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::{Field, Row};
 
@@ -18,9 +20,25 @@ fn damaged(cause: impl ToString) -> String {
     format!("the Parquet file is truncated or damaged ({})", cause.to_string())
 }
 
-/// The decoder panics on some damaged files.
+thread_local! {
+    static IS_DECODING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// The decoder panics on some damaged files. Such a panic becomes an error and prints nothing; others are left alone.
 fn guarded<T>(decode: impl FnOnce() -> T) -> Parsed<T> {
-    catch_unwind(AssertUnwindSafe(decode)).map_err(|_| damaged("the decoder gave up"))
+    static QUIET: Once = Once::new();
+    QUIET.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !IS_DECODING.get() {
+                report(info);
+            }
+        }));
+    });
+    IS_DECODING.set(true);
+    let decoded = panic::catch_unwind(AssertUnwindSafe(decode));
+    IS_DECODING.set(false);
+    decoded.map_err(|_| damaged("a page cannot be decoded"))
 }
 
 pub(super) fn parse(bytes: Vec<u8>, request: Request) -> Parsed<Table> {
@@ -55,6 +73,10 @@ fn column_names(metadata: &ParquetMetaData, size: u64) -> Parsed<Vec<String>> {
     let total = |sizes: &mut dyn Iterator<Item = i64>| sizes.fold(0, |sum: u64, size| sum.saturating_add(size as u64));
     let groups = metadata.row_groups();
     let chunks = || groups.iter().flat_map(|group| group.columns());
+    let starts = |chunk: &ColumnChunkMetaData| chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset());
+    if chunks().any(|chunk| ![starts(chunk), chunk.compressed_size()].iter().all(|at| (0..=size as i64).contains(at))) {
+        return Err(damaged("a column lies outside the file"));
+    }
     let rows = total(&mut groups.iter().map(|group| group.num_rows()));
     check_shape(rows as usize, fields.len().saturating_sub(1))?;
     check_size(size, total(&mut chunks().map(|chunk| chunk.uncompressed_size())))?;

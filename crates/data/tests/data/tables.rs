@@ -151,6 +151,15 @@ fn no_row_is_lost_or_invented_among_texts() {
     });
     assert_mentions(read_content(open_quote).unwrap_err(), &["line 6", "quote"]);
     assert_mentions(read_content(colours.repeat(2)).unwrap_err(), &["line 32", "header is repeated"]);
+    assert_mentions(read_content(trees(|_, _| {}) + "Total,450,,70,ash\n").unwrap_err(), &["line 32", "summary"]);
+    let shouted = read_content(trees(|row, cells| cells[2] = ["loam", "LOAM"][usize::from(row == 3)].into()));
+    assert_mentions(&shouted.unwrap().warnings()[0], &["\"LOAM\" and \"loam\"", "two categories"]);
+    let words = read_content(&colours).unwrap();
+    let stored = plain_task(words.clone(), false).preprocessing().clone();
+    for one_row in ["#f001,a1,b1,c1\n", "mass,soil,girth,tag\nc1,b1,a1,#f001\n"] {
+        let inputs = read_inputs(folder.write("new", one_row), words.layout(), &stored).unwrap();
+        assert_eq!(rows(&inputs), [[0.0, 1.0, 0.0].repeat(4)]);
+    }
     let rows = Sample::floats(1).text(|_, row, label| format!("{},{}", row.join(","), ["ant", "bee", "y"][label]));
     for first in ["NA,NA,NA,NA,bee", ",,,,ant", "1.5,,,,ant", "?,7,3,4,y"] {
         assert_eq!(read_content(format!("{first}\n{rows}")).unwrap().facts().rows, 31, "{first}");
@@ -219,6 +228,9 @@ fn labels_in_unusual_forms() {
     }
     let one_of_them = read(&Source { label: Some("last".into()), ..train }).unwrap();
     assert_mentions(&one_of_them.warnings()[0], &["give it away", "\"5-7\""]);
+    let two_of_them = sample.text(|_, row, label| format!("{},{}", row.join(","), &hot(label)[2..]));
+    let two_of_them = read_content(format!("a,b,c,d,kind_elm,kind_oak\n{two_of_them}")).unwrap();
+    assert_mentions(&two_of_them.warnings()[0], &["never 1 together", "kind_elm"]);
     let both_ends = sample.text(|index, row, label| format!("{},{},{}", index % 2, row.join(","), hot(label)));
     assert_mentions(read_content(both_ends).unwrap_err(), &["ambiguous", "\"6-8\""]);
 }

@@ -98,10 +98,13 @@ impl Head {
             names.len() > 1 && (0..cells.len().min(3)).any(|skipped| same(&cells[skipped..]))
         });
         let (texts, numbers) = (cells.iter().filter(|cell| is_text(cell)).count(), first.numbers());
-        if repeats_names || first.is_comment {
+        // Among texts, only the names can tell a short file's header from a row.
+        let has_texts = request.like.is_some_and(|like| !like.texts.is_empty());
+        let has_names = |names: &Vec<String>| names.iter().all(|name| cells.contains(&name.as_str()));
+        if repeats_names || first.is_comment || (has_texts && known_names.is_some_and(has_names)) {
             return Ok(true);
         } else if self.sample.is_empty() {
-            return Ok(numbers == 0 && texts > 0);
+            return Ok(numbers == 0 && texts > 0 && !has_texts);
         }
 
         let text_columns = || (0..cells.len()).filter(|&column| is_text(cells[column]));

@@ -11,6 +11,9 @@ use crate::limits::check_shape;
 use crate::matrix::{Matrix, Values};
 use crate::spelling::{category, is_missing};
 
+/// In fewer rows, a category such as "average" may well appear first in the last.
+const MIN_SUMMED_ROWS: usize = 20;
+
 /// The features in the columns `texts` may hold any text, and the others only numbers.
 pub(super) fn read_rows(
     sheet: &Sheet,
@@ -25,9 +28,14 @@ pub(super) fn read_rows(
     let (mut values, mut labels) = (Values::new(), Labels::default());
     let mut numbers = Numbers::new(head.semicolons, head.width);
     let (mut rows, mut last_line) = (0, 0);
+    // The first row whose first cell is a word such as "Total".
+    let mut summary = None;
     (sheet.visit)(&mut |record| {
         (rows, last_line) = (rows + 1, record.line);
         check_shape(rows, columns.features.len())?;
+        if summary.is_none() && !request.ignore_labels && is_summary(record.cell(0)) {
+            summary = Some((record.line, summary_row(record.cell(0))));
+        }
         let place = |column, cause| format!("{}: {cause}", head.place(record.line, column));
         for (&column, coder) in columns.features.iter().zip(&mut coders) {
             let cell = record.cell(column);
@@ -51,6 +59,9 @@ pub(super) fn read_rows(
     })?;
     numbers.check_marks(|line, column| head.place(line, column))?;
     check_last_label(&labels, sheet.text).map_err(|cause| format!("{} {last_line}: {cause}", head.unit))?;
+    if let Some((line, cause)) = summary.filter(|&(line, _)| line == last_line && rows >= MIN_SUMMED_ROWS) {
+        return Err(format!("{} {line}: {cause}", head.unit));
+    }
     let cells = Cells {
         matrix: Matrix::new(values, columns.features.len())?.into(),
         texts: coders.into_iter().enumerate().filter_map(|(at, coder)| Some((at, coder?.words))).collect(),
@@ -68,13 +79,21 @@ fn push_label(labels: &mut Labels, cell: &str) -> Parsed<()> {
     }
 }
 
+fn is_summary(cell: &str) -> bool {
+    const SUMMARIES: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
+    SUMMARIES.iter().any(|word| cell.trim_end_matches(':').eq_ignore_ascii_case(word))
+}
+
+fn summary_row(name: &str) -> String {
+    format!("the row {} looks like a summary of the others. Remove it", quote(name))
+}
+
 /// A last row with a class of its own is often no row of data.
 fn check_last_label(labels: &Labels, text: &str) -> Parsed<()> {
-    const SUMMARIES: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
     let Some((last, others)) = labels.lone_last() else { return Ok(()) };
     let is_word = last.parse::<f64>().is_err();
-    if SUMMARIES.contains(&last.to_lowercase().trim_end_matches(':')) {
-        Err(format!("the row {} looks like a summary of the others. Remove it", quote(last)))
+    if is_summary(last) {
+        Err(summary_row(last))
     } else if is_word && text.ends_with(last) && others.iter().any(|other| other.starts_with(last)) {
         Err(format!("the file looks truncated inside the label {}. If it is whole, end the line", quote(last)))
     } else {

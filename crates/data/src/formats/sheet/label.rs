@@ -78,6 +78,16 @@ fn holds_few_integers(head: &Head, column: usize, most: usize) -> bool {
     different.is_some_and(|different| (2..=most).contains(&different.len()))
 }
 
+/// Whether two columns of 0 and 1 seem to be dummies of one variable: by their names, or since chance would overlap them.
+fn are_dummies(head: &Head, a: usize, b: usize) -> bool {
+    let pairs = head.sample.iter().map(|record| [a, b].map(|column| value(record.cell(column))));
+    let count = |wanted: [f64; 2]| pairs.clone().filter(|pair| *pair == wanted.map(Some)).count();
+    let (only_a, only_b, rows) = (count([1.0, 0.0]), count([0.0, 1.0]), head.sample.len());
+    let stem = |column| Some(head.name(column)?.rsplit_once('_')?.0);
+    let share_stem = stem(a).is_some() && stem(a) == stem(b);
+    only_a + only_b + count([0.0, 0.0]) == rows && only_a * only_b >= if share_stem { 1 } else { 4 * rows }
+}
+
 /// A warning where the label's column may not be the one that is meant.
 pub(super) fn doubt(columns: &Columns, head: &Head, request: Request) -> Option<String> {
     const MIN_ROWS: usize = 20;
@@ -94,6 +104,18 @@ pub(super) fn doubt(columns: &Columns, head: &Head, request: Request) -> Option<
         ));
     }
     let last = all[all.len() - 1];
+    if let [.., before, _] = all[..]
+        && request.label.is_none()
+        && label == last
+        && are_dummies(head, before, last)
+    {
+        return Some(format!(
+            "the label, {}, is never 1 together with {}. If both are one-hot columns of the label, a column is missing or \
+             a row is wrong, and the others give the label away",
+            head.describe(last),
+            head.describe(before)
+        ));
+    }
     let told_by_text = request.label.is_none() && !head.name(label).is_some_and(is_label_name);
     (told_by_text && last != label && holds_names(head, label) && holds_few_integers(head, last, 5)).then(|| {
         format!(
