@@ -24,3 +24,4 @@ mod sweep_submit;
 mod units;
 mod verify;
 mod verify_support;
+mod verify_twin;

@@ -54,9 +54,11 @@ impl Stored {
 
     fn moved_from(sandbox: Sandbox, out: &str) -> Self {
         let within = fs::read_dir(sandbox.path(out)).unwrap().map(|entry| entry.unwrap().path());
-        let folder = within.chain([sandbox.path(out)]).find(|folder| folder.join(Record::FILE).exists());
-        fs::rename(folder.unwrap(), sandbox.path("run")).unwrap();
-        Self { record: Record::read(&sandbox.path("run")).unwrap(), sandbox }
+        let folder = within.chain([sandbox.path(out)]).find(|folder| folder.join(Record::FILE).exists()).unwrap();
+        // Read first, since the record's paths are relative to its folder.
+        let record = Record::read(&folder).unwrap();
+        fs::rename(folder, sandbox.path("run")).unwrap();
+        Self { record, sandbox }
     }
 
     pub fn verify(&self, options: &str) -> Ran {

@@ -80,18 +80,25 @@ pub fn read_nets(
     let has_scout = has_twin || needs(Reference::Scout);
     let roles = [
         ("init", !claimed || needs(Reference::Init)),
-        ("prior", needs(Reference::Prefix) || (claimed && has_scout)),
-        ("scout", !claimed && has_scout),
-        ("twin", !claimed && has_twin),
+        ("prior", needs(Reference::Prefix)),
+        ("scout", has_scout),
+        ("twin", has_twin),
     ];
     let mut others = [const { None }; 4];
     for (other, (role, _)) in others.iter_mut().zip(roles).filter(|(_, (_, is_needed))| *is_needed) {
         let Some(parameters) = read(role, Some(&net))? else { return Ok(None) };
         *other = Some(parameters);
     }
-    let [mut init, prior, mut scout, mut twin] = others;
+    let [mut init, prior, scout, twin] = others;
     if claimed {
-        (scout, twin) = (prior.clone().filter(|_| has_scout), prior.clone().filter(|_| has_twin));
+        if let Some(scout) = &scout {
+            let holds = [&prior, &twin].into_iter().flatten().all(|other| other == scout);
+            checks.require(
+                "claimed",
+                holds,
+                format!("the prior, scout and twin {} one net", if holds { "are" } else { "are not" }),
+            );
+        }
     } else {
         let seeded = Some(request.trainers[0](task, Training::Init).map_err(VerifyError::BadInput)?);
         let is_or_not = if init == seeded { "is" } else { "is not" };

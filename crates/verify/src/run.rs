@@ -77,6 +77,7 @@ fn check_run(
     let mut division = None;
     if let Some(scout) = &nets.scout {
         let Some(read) = Division::read(log.under("split"), request, task, scout)? else { return Ok(()) };
+        warnings.extend(read.split.warnings());
         division = Some(read);
     }
 
@@ -99,10 +100,7 @@ fn check_error_rates(checks: Checks, Stored { request, task, nets, division }: S
         ("scout_test_error", record.scout_test_error, &nets.scout),
         ("twin_test_error", record.twin_test_error, &nets.twin),
     ] {
-        // One claimed prior has all three roles, and need not be reported in each.
-        if stored.is_some() || !record.is_claimed() {
-            check_error_rate(checks, term, stored, net.as_ref(), task.test());
-        }
+        check_error_rate(checks, term, stored, net.as_ref(), task.test());
     }
     if let Some(stored) = record.commonest_class_error {
         checks.close("commonest_class_error", stored, task.commonest_class_error(), 1e-12);

@@ -30,7 +30,8 @@ impl Division {
     /// `None` if the stored split fails a check that leaves the rest without meaning.
     pub fn read(checks: Checks, request: &Request, task: &Task, scout: &Net) -> Result<Option<Self>, VerifyError> {
         let (record, config, rows) = (request.record, &request.record.config, task.train().len());
-        let split = match record.is_claimed() {
+        let after_prefix = record.is_claimed() || config.twin.after_prefix;
+        let split = match after_prefix {
             true => Ok(task.split_at_prefix()),
             false => task.held_out(held_out_rows(rows, config.twin.held_out)),
         };
@@ -44,7 +45,7 @@ impl Division {
             }
         };
         let holds = file.held_out == split.mask();
-        let rule = if record.is_claimed() { "after the prefix" } else { "that the seed draws" };
+        let rule = if after_prefix { "after the prefix" } else { "that the seed draws" };
         let not = if holds { "" } else { "not " };
         checks.require("held_out", holds, format!("{not}the {} rows {rule}", split.held_out().len()));
 
