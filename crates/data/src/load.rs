@@ -67,7 +67,7 @@ pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError
     let others = || test.iter().chain(&unlabelled).map(|(_, table)| table);
     let has_table = others().chain([&main]).any(|table| table.layout.label_position.is_some());
     if !has_table && (source.label.is_some() || source.header.is_some()) {
-        notify("data.label and data.header have no effect here: they apply to CSV and TSV files");
+        notify("data.label and data.header have no effect here: they apply to tables");
     }
     let indices = shared_indices(&main, others());
     fit_indices(&mut main, indices).in_file(path)?;

@@ -1,6 +1,8 @@
 //! MNIST, by Yann LeCun, Corinna Cortes and Christopher Burges, under
 //! [CC BY-SA 3.0](https://creativecommons.org/licenses/by-sa/3.0/).
 
+#![deny(missing_docs)]
+
 use std::{io, thread};
 
 use zstd::zstd_safe::{find_frame_compressed_size, get_error_name, get_frame_content_size};

@@ -5,10 +5,11 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 use bytes::Bytes;
-use parquet::basic::{CompressionCodec, Repetition};
+use parquet::basic::{CompressionCodec, LogicalType, Repetition};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::{Field, Row};
+use parquet::schema::types::{BasicTypeInfo, ColumnDescPtr};
 
 use super::sheet::{self, Head, Record, SAMPLE_RECORDS, Sheet, Visitor};
 use super::table::{Request, Table};
@@ -45,11 +46,15 @@ pub(super) fn parse(bytes: Vec<u8>, request: Request) -> Parsed<Table> {
     let size = bytes.len() as u64;
     let reader = guarded(|| SerializedFileReader::new(Bytes::from(bytes)))?.map_err(damaged)?;
     let names = column_names(reader.metadata(), size)?;
+    let is_time = |column: &ColumnDescPtr| {
+        matches!(column.logical_type_ref(), Some(LogicalType::Timestamp { .. } | LogicalType::Time { .. }))
+    };
+    let times: Vec<bool> = reader.metadata().file_metadata().schema_descr().columns().iter().map(is_time).collect();
     let visit_first = |count: usize, visitor: &mut Visitor| {
         let mut rows = guarded(|| reader.get_row_iter(None))?.map_err(damaged)?;
         for number in 1..=count {
             let Some(row) = guarded(|| rows.next())? else { break };
-            visitor(&record(number, &row.map_err(damaged)?))?;
+            visitor(&record(number, &row.map_err(damaged)?, &times))?;
         }
         Ok(())
     };
@@ -64,9 +69,7 @@ pub(super) fn parse(bytes: Vec<u8>, request: Request) -> Parsed<Table> {
 /// Checks what the footer says against the limits, before anything is unpacked.
 fn column_names(metadata: &ParquetMetaData, size: u64) -> Parsed<Vec<String>> {
     let fields = metadata.file_metadata().schema().get_fields();
-    let is_repeated = |info: &parquet::schema::types::BasicTypeInfo| {
-        info.has_repetition() && info.repetition() == Repetition::REPEATED
-    };
+    let is_repeated = |info: &BasicTypeInfo| info.has_repetition() && info.repetition() == Repetition::REPEATED;
     if let Some(nested) = fields.iter().find(|field| field.is_group() || is_repeated(field.get_basic_info())) {
         return Err(format!("column {} holds lists or structures. Give each value a column", quote(nested.name())));
     }
@@ -88,14 +91,17 @@ fn column_names(metadata: &ParquetMetaData, size: u64) -> Parsed<Vec<String>> {
     Ok(fields.iter().map(|field| field.name().trim().into()).collect())
 }
 
-fn record(line: usize, row: &Row) -> Record {
-    Record { line, raw: row.get_column_iter().map(|(_, field)| cell(field)).collect(), is_comment: false }
+fn record(line: usize, row: &Row, times: &[bool]) -> Record {
+    let cells = row.get_column_iter().zip(times).map(|((_, field), &is_time)| cell(field, is_time));
+    Record { line, raw: cells.collect(), is_comment: false }
 }
 
 /// The text that a CSV file of the same table would have. Dates and times are text, as they are there.
-fn cell(field: &Field) -> String {
+fn cell(field: &Field, is_time: bool) -> String {
     match field {
         Field::Null => String::new(),
+        // The decoder gives times in nanoseconds as plain numbers.
+        Field::Long(nanoseconds) if is_time => format!("{nanoseconds}ns"),
         Field::Str(text) => text.clone(),
         Field::Bytes(bytes) => utf8_or_windows(bytes.data()).into(),
         Field::Float16(number) => format!("{:?}", number.to_f64()),

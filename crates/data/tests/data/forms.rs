@@ -78,6 +78,7 @@ fn csv_forms() {
         ("y as a coordinate", format!("x,y,z,t,kind\n{bare}")),
         ("text labels", named.clone()),
         ("text labels under a header", format!("a,b,c,d,species\n{named}")),
+        ("labels like amounts", sample.text(|_, row, label| format!("{},{label} mg,{}", row[0], row[1..].join(",")))),
         ("labels like comments", sample.text(|_, row, label| format!("#{label},{}", row.join(",")))),
         (
             "spellings of a label",

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::columns::{Columns, Label};
 use super::head::{Head, Sheet};
 use super::naming::{given_column, is_label_name};
-use super::number::{is_written_amount, value};
+use super::number::{is_grouped_number, value};
 use super::one_hot::{OneHot, as_range, run_from_end};
 use crate::error::Parsed;
 use crate::formats::table::Request;
@@ -52,7 +52,7 @@ pub(super) fn find(columns: &Columns, sheet: &Sheet, given: Option<&str>) -> Par
 }
 
 pub(super) fn holds_names(head: &Head, column: usize) -> bool {
-    head.is_text_column(column) && !head.sample.iter().all(|record| is_written_amount(record.cell(column)))
+    head.is_text_column(column) && !head.sample.iter().all(|record| is_grouped_number(record.cell(column)))
 }
 
 /// Whether a column has too many different texts to be the label.

@@ -8,9 +8,9 @@ pub(super) fn normalise(cell: &str) -> String {
 }
 
 pub(crate) fn value(cell: &str) -> Option<f64> {
-    let cell = without_single_quotes(cell);
-    let spelled = || cell.contains([',', '\u{2212}']).then(|| normalise(cell).parse().ok())?;
-    cell.parse().ok().or_else(spelled).or_else(|| truth(cell)).filter(|value: &f64| !value.is_nan())
+    let bare = without_single_quotes(cell);
+    let spelled = || bare.contains([',', '\u{2212}']).then(|| normalise(bare).parse().ok())?;
+    bare.parse().ok().or_else(spelled).or_else(|| truth(cell)).filter(|value: &f64| !value.is_nan())
 }
 
 pub(crate) fn is_number(cell: &str) -> bool {
@@ -106,7 +106,7 @@ fn could_be_thousands(whole: &str, fraction: &str) -> bool {
 }
 
 /// Digits in groups of three, as in `1,250.5` or `12 500`.
-fn is_grouped_number(cell: &str) -> bool {
+pub(super) fn is_grouped_number(cell: &str) -> bool {
     let mut groups: Vec<&str> = cell
         .trim_start_matches(['+', '-', '\u{2212}'])
         .split([',', '.', ' ', '\'', '’', '_', '\u{a0}', '\u{202f}'])
