@@ -108,11 +108,6 @@ impl Inputs {
         self.preprocessing.write_row(self.raw_row(index), true, out);
     }
 
-    /// A row, preprocessed and L2-normalised in double precision.
-    pub fn unit_row_f64(&self, index: usize) -> Vec<f64> {
-        self.preprocessing.unit_row_f64(self.raw_row(index))
-    }
-
     pub(crate) fn raw_row(&self, index: usize) -> Row<'_> {
         self.matrix.row(self.file_row(index))
     }

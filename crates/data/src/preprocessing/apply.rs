@@ -28,7 +28,7 @@ impl Preprocessing {
         self.unnormalised(row).into_iter().map(|value| clamped(value).into()).collect()
     }
 
-    pub(crate) fn unit_row_f64(&self, row: Row) -> Vec<f64> {
+    fn unit_row_f64(&self, row: Row) -> Vec<f64> {
         let mut values = self.unnormalised(row);
         let norm = sum_of_squares(&values).sqrt();
         if norm > 0.0 {
