@@ -2,7 +2,9 @@
 
 mod backends;
 mod cli;
+mod deep;
 mod degenerate;
+mod fit_pilot;
 mod fixtures;
 mod integrity;
 mod kernels;
@@ -21,6 +23,7 @@ mod sweep;
 mod sweep_faults;
 #[cfg(unix)]
 mod sweep_submit;
+mod twin;
 mod units;
 mod verify;
 mod verify_support;

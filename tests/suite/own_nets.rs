@@ -37,20 +37,20 @@ fn stored_weights_get_the_certificates_of_their_run_and_the_claim_is_stated() {
 #[test]
 fn certify_guesses_nothing_that_could_shrink_a_bound() {
     let sandbox = Sandbox::with_experiment("");
-    for (name, sizes) in [("net", [5, 6, 3]), ("narrow", [4, 6, 3]), ("other", [5, 7, 3])] {
-        sandbox.write(name, random_weights(1, sizes, 0.1).to_safetensors());
+    for (name, sizes) in [("net", [5, 6, 3]), ("prior", [5, 6, 3]), ("narrow", [4, 6, 3]), ("other", [5, 7, 3])] {
+        sandbox.write(name, random_weights(name.len() as u64, sizes, 0.1).to_safetensors());
     }
     let certify = |arguments: &str| sandbox.nonvac(&format!("certify --data blobs.csv {arguments}"));
     certify("--net net").exits(2).notes("--prior");
     certify("--net net --prior net").exits(2).notes("coupling.prefix");
     certify("--net net --prior net --set coupling.prefix=0.6").exits(2).notes("coupling.max_epochs");
     certify(&format!("--net net --prior narrow {STATED}")).exits(2).notes("the prior has u of 4 × 6");
-    certify("--net other --init other").exits(2).notes("need u of 5 × 6");
+    certify("--net other --init other").exits(2).notes("other");
     certify("--net net --init net --set data.order=shuffled").exits(2).notes("data.order");
     certify("--net net --init net --set model.beta=[1,5]").exits(2).notes("model.beta must have one value");
     certify("--net net --init net --set certify.kinds=['margin']").exits(2).notes("needs a prior");
     // 0.501 of 300 rows is 150.3, which the owner may have rounded up.
-    let rounded = certify("--net net --prior net --json --set coupling.prefix=0.501 --set coupling.max_epochs=0");
+    let rounded = certify("--net net --prior prior --json --set coupling.prefix=0.501 --set coupling.max_epochs=0");
     assert_eq!(rounded.exits(0).json_lines()[0]["certificates"]["holdout"]["rows"], 149);
 }
 
@@ -81,4 +81,65 @@ fn a_run_that_keeps_other_class_names_says_so() {
     assert!(!sandbox.nonvac("run e.toml").exits(0).stderr.contains("--force takes"));
     sandbox.write("blobs.csv", blobs(300).replace("red", "rose"));
     sandbox.nonvac("run e.toml").exits(0).notes("--force takes");
+}
+
+#[test]
+fn a_net_is_refused_as_its_own_prior_even_at_another_precision() {
+    let sandbox = Sandbox::with_experiment("");
+    let mut net = random_weights(1, [5, 6, 3], 0.1);
+    sandbox.write("net", net.to_safetensors());
+    let to_bf16 = |value: &mut f32| *value = f32::from_bits((value.to_bits() + 0x8000) & 0xffff_0000);
+    net.u.iter_mut().chain(&mut net.v).for_each(to_bf16);
+    sandbox.write("rounded", net.to_safetensors());
+    for other in ["--prior net", "--prior rounded", "--init rounded"] {
+        sandbox
+            .nonvac(&format!("certify --data blobs.csv --net net {other} {STATED}"))
+            .exits(2)
+            .notes("is the net itself");
+    }
+}
+
+#[test]
+fn the_prefix_is_a_share_of_the_file_whatever_is_kept_of_it() {
+    let sandbox = Sandbox::with_experiment("");
+    for name in ["net", "prior"] {
+        sandbox.write(name, random_weights(name.len() as u64, [5, 6, 3], 0.1).to_safetensors());
+    }
+    let certify = |rows| {
+        sandbox.nonvac(&format!(
+            "certify --data blobs.csv --net net --prior prior --json {STATED} --set data.train_rows={rows}"
+        ))
+    };
+    assert_eq!(certify(200).exits(0).json_lines()[0]["certificates"]["holdout"]["rows"], 20);
+    certify(150).exits(2).notes("the first 180 of the file's 300 rows");
+}
+
+#[test]
+fn a_test_set_that_contradicts_a_bound_draws_a_warning() {
+    let sandbox = Sandbox::with_experiment("data.test = 'test.csv'\ncertify.kinds = 'holdout'");
+    let warnings = |test: String| {
+        sandbox.write("test.csv", test);
+        trained(&sandbox, "").0["warnings"].as_array().unwrap().clone()
+    };
+    assert_eq!(warnings(crate::support::fresh_blobs(90)), [Value::Null; 0]);
+    let [warning] = warnings(crate::support::fresh_blobs(90).replace("red", "blue")).try_into().unwrap();
+    let warning = warning.as_str().unwrap();
+    assert!(warning.contains("CONTRADICTS the holdout bound") && nonvac_data::voids_bounds(warning), "{warning}");
+}
+
+#[test]
+fn an_ordinary_net_gets_tangent_once_its_preprocessing_is_stated() {
+    let ordinary = "model = { activation = 'relu', depth = 2, bias = true, width = 8, init = 'torch' }\n\
+                    data.unit_length = false\ndata.order = 'file'";
+    let sandbox = Sandbox::with_experiment(ordinary);
+    let (record, run) = trained(&sandbox, "");
+    let nets = format!("certify --data blobs.csv --net {run}/net.safetensors --prior {run}/prior.safetensors {STATED}");
+    sandbox.nonvac(&nets).exits(2).notes("data.unit_length");
+    let stated = format!("{nets} --set data.unit_length=false --set model.activation=relu");
+    let certified = sandbox.nonvac(&format!("{stated} --json")).exits(0).json_lines().remove(0);
+    assert_eq!(certified["train_error"], record["train_error"]);
+    assert_eq!(certified["certificates"]["holdout"]["errors"], record["certificates"]["holdout"]["errors"]);
+    let tangent = &certified["certificates"]["tangent"];
+    assert_eq!([&tangent["held_out"], &tangent["choices"]], [120, 8 * 4001]);
+    sandbox.nonvac(&format!("{stated} --set certify.kinds=margin")).exits(2).notes("`margin` does not apply");
 }

@@ -20,6 +20,9 @@ pub fn check_rows(config: &CertifyConfig, task: &Task) -> Result<(), RunError> {
     if config.kinds.contains(&Kind::Disagreement) {
         task.check_fresh_inputs()?;
     }
+    if config.kinds.contains(&Kind::Test) {
+        task.check_fresh_test()?;
+    }
     Ok(())
 }
 

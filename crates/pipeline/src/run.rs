@@ -51,7 +51,7 @@ impl Engine {
         let task = Task::new(data.clone(), &config.preparation())?;
         check_rows(&config.certify, &task)?;
         let split = config.certify.needs(Reference::Scout).then(|| config.split(&task)).transpose()?;
-        let warnings = task.warnings();
+        let warnings = [task.warnings(), split.as_ref().map(Split::warnings).unwrap_or_default()].concat();
         warnings.iter().for_each(|warning| (control.progress)(Progress::Warning(warning.clone())));
 
         let (init, placement) = self.initialise(config, &task)?;
