@@ -1,54 +1,35 @@
-"""Trains a net and a prior in PyTorch, and saves what `nonvac certify` needs into the current folder."""
-
-import copy
+"""Trains an ordinary net and its prior in PyTorch, and saves what `nonvac certify` needs into the current folder."""
 
 import numpy as np
 import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-BETA, WIDTH, ROWS, PREFIX_ROWS, EPOCHS, REPLAY_EPOCHS = 5.0, 64, 20_000, 12_000, 6, 20
+ROWS, PREFIX_ROWS, FEATURES, CLASSES = 20_000, 16_000, 20, 4
 
 
-class Net(nn.Module):
-    def __init__(self, features: int, classes: int) -> None:
-        super().__init__()
-        self.hidden = nn.Linear(features, WIDTH, bias=False)
-        self.output = nn.Linear(WIDTH, classes, bias=False)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.output(nn.functional.gelu(BETA * self.hidden(nn.functional.normalize(x))))
-
-
-def train(start: Net, x: Tensor, y: Tensor, epochs: int) -> list[Net]:
-    """The net at the start and after each epoch."""
-    net, checkpoints = copy.deepcopy(start), [start]
-    optimiser = torch.optim.SGD(net.parameters(), lr=0.01, momentum=0.9)
+def train(net: nn.Module, optimiser: torch.optim.Optimizer, x: Tensor, y: Tensor, epochs: int) -> None:
     for _ in range(epochs):
         for rows, labels in zip(x.split(200), y.split(200)):
             optimiser.zero_grad()
             nn.functional.cross_entropy(net(rows), labels).backward()
             optimiser.step()
-        checkpoints.append(copy.deepcopy(net))
-    return checkpoints
-
-
-def distance(first: Net, second: Net) -> float:
-    return sum((a - b).square().sum().item() for a, b in zip(first.parameters(), second.parameters()))
 
 
 def main() -> None:
     torch.manual_seed(0)
-    y = torch.randint(4, (ROWS,))
-    x = torch.randn(4, 20)[y] + torch.randn(ROWS, 20)
+    y = torch.randint(CLASSES, (ROWS,))
+    x = torch.randn(CLASSES, FEATURES)[y] + torch.randn(ROWS, FEATURES)
     np.savez("data.npz", x=x.numpy(), y=y.numpy())
+    net = nn.Sequential(nn.Linear(FEATURES, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, CLASSES))
 
-    init = Net(20, 4)
-    net = train(init, x, y, EPOCHS)[-1]
-    # The candidates see the prefix alone. Choosing among them may look at the net: the certificate pays for that.
-    prior = min(train(init, x[:PREFIX_ROWS], y[:PREFIX_ROWS], REPLAY_EPOCHS), key=lambda other: distance(net, other))
-    for name, model in [("net", net), ("prior", prior), ("init", init)]:
-        save_file(model.state_dict(), f"{name}.safetensors")
+    # The prior sees the first rows alone. It is the only candidate, so there is no choice to pay for.
+    train(net, torch.optim.Adam(net.parameters()), x[:PREFIX_ROWS], y[:PREFIX_ROWS], epochs=5)
+    save_file(net.state_dict(), "prior.safetensors")
+
+    # Gentle steps on all rows keep the net near its prior.
+    train(net, torch.optim.SGD(net.parameters(), lr=0.001), x, y, epochs=1)
+    save_file(net.state_dict(), "net.safetensors")
     print(f"training error in PyTorch: {(net(x).argmax(1) != y).float().mean():.4f}")
 
 

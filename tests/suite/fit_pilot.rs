@@ -44,7 +44,7 @@ fn a_fit_delivers_its_twin_and_keeps_what_is_pinned() {
     let (config, record) = (&pilot.run.config, &outcome.record);
     assert_eq!((config.train.learning_rate, config.twin.threshold), (0.02, Some(0.0)));
     let chosen: Vec<&str> = pilot.chosen.iter().map(|(key, _)| key.as_str()).collect();
-    assert_eq!(chosen, ["data.standardise", "data.scale", "train.weight_decay", "train.max_epochs"]);
+    assert_eq!(chosen, ["train.weight_decay", "data.standardise", "data.scale", "train.max_epochs"]);
     assert_eq!(outcome.nets[&Subject::Net], outcome.nets[&Subject::Twin]);
     assert_eq!(config.certify.kinds, [Kind::Twin, Kind::Scout]);
     assert_eq!(record.class_errors.iter().map(|class| class.held_out).sum::<u64>(), 50);

@@ -25,7 +25,7 @@ mod tensors;
 mod thread_trial;
 mod training;
 
-pub use activation::Activation as HiddenUnit;
+
 pub use activation::{Activation, Sample, Sharpened, Stochastic, facts_of};
 pub use batches::Batches;
 pub use curve::Curve;

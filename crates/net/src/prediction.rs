@@ -33,10 +33,12 @@ struct Magnitude {
 impl Magnitude {
     fn of(layer: &Layer, scale: f64) -> Self {
         let length = |row: &[f32]| row.iter().map(|value| f64::from(*value).powi(2)).sum::<f64>().sqrt();
+        // A weight that is NaN leaves every row in doubt, even one whose zeros skip it.
+        let greater = |most: f64, value: f64| if value > most || value.is_nan() { value } else { most };
         let biases = layer.bias.iter().flatten().map(|bias| f64::from(bias.abs()));
         Self {
-            longest_row: scale * layer.weight.chunks(layer.inputs).map(length).fold(0.0, f64::max),
-            largest_bias: scale * biases.fold(0.0, f64::max),
+            longest_row: scale * layer.weight.chunks(layer.inputs).map(length).fold(0.0, greater),
+            largest_bias: scale * biases.fold(0.0, greater),
             width: layer.outputs as f64,
         }
     }

@@ -8,7 +8,7 @@ use nonvac_experiment::{Config, Experiment};
 use crate::control::RunError;
 
 const RATES: [f64; 5] = [0.0003, 0.001, 0.003, 0.01, 0.03];
-const DECAYS: [f64; 8] = [0.0, 1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 1e-1];
+const DECAYS: [f64; 9] = [0.0, 1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1];
 const EPOCH_FACTORS: [f64; 5] = [1.0 / 27.0, 1.0 / 9.0, 1.0 / 3.0, 1.0, 3.0];
 
 type Change = Box<dyn Fn(&mut Config)>;
@@ -57,11 +57,10 @@ impl Ladder {
     }
 }
 
-/// The power of two that brings the root mean square of the values that are not zero nearest to 1, and
-/// whether the rows are sparse.
-fn overall_scale(prefix: &Arc<Dataset>) -> (f64, bool) {
+/// The power of two that brings the root mean square of the values that are not zero nearest to 1.
+fn overall_scale(prefix: &Arc<Dataset>) -> f64 {
     let preparation = Preparation { unit_length: false, shuffle: false, prefix: 0.2, ..Preparation::default() };
-    let Ok(task) = Task::new(prefix.clone(), &preparation) else { return (1.0, false) };
+    let Ok(task) = Task::new(prefix.clone(), &preparation) else { return 1.0 };
     let (rows, mut values) = (task.train(), Vec::new());
     let (mut squares, mut count) = (0.0, 0);
     for row in 0..rows.len().min(2000) {
@@ -70,12 +69,12 @@ fn overall_scale(prefix: &Arc<Dataset>) -> (f64, bool) {
         count += values.len();
     }
     let exponent = if squares > 0.0 { -(libm::log2(squares / count as f64) / 2.0).round() } else { 0.0 };
-    (libm::exp2(exponent.clamp(-90.0, 90.0)), rows.inputs().is_sparse())
+    libm::exp2(exponent.clamp(-90.0, 90.0))
 }
 
 /// Each column by its own mean and deviation, or all by one factor. Sparse rows are never centred.
 fn scaling(experiment: &Experiment, prefix: &Arc<Dataset>) -> Ladder {
-    let (scale, is_sparse) = overall_scale(prefix);
+    let scale = overall_scale(prefix);
     let keeps_scale = experiment.states("data.scale");
     let rung = |standardise: bool| {
         Box::new(move |config: &mut Config| {
@@ -85,7 +84,7 @@ fn scaling(experiment: &Experiment, prefix: &Arc<Dataset>) -> Ladder {
             }
         }) as Change
     };
-    let rungs = if is_sparse { vec![rung(false)] } else { vec![rung(true), rung(false)] };
+    let rungs = if prefix.stored_values().is_some() { vec![rung(false)] } else { vec![rung(true), rung(false)] };
     Ladder { keys: &["data.standardise", "data.scale"], start: 0, rungs }
 }
 
@@ -94,8 +93,9 @@ pub fn ladders(experiment: &Experiment, start: &Config, prefix: &Arc<Dataset>) -
     let train = &start.train;
     let epochs = EPOCH_FACTORS.map(|factor| (factor * f64::from(train.max_epochs)).ceil());
     let all = [
-        scaling(experiment, prefix),
         Ladder::of(&["train.weight_decay"], &DECAYS, train.weight_decay, |it, value| it.train.weight_decay = value),
+        // After the weight decay, or a scaling could win only by keeping the net from overfitting.
+        scaling(experiment, prefix),
         Ladder::of(&["train.learning_rate"], &RATES, train.learning_rate, |it, value| it.train.learning_rate = value),
         Ladder::of(&["train.max_epochs"], &epochs, train.max_epochs.into(), |it, value| {
             it.train.max_epochs = value as u32

@@ -63,6 +63,7 @@ impl Engine {
     /// The settings from which the search starts.
     fn starting_point(&self, experiment: &Experiment, mut config: Config, facts: &Facts) -> Result<Config, RunError> {
         let rows = config.data.train_rows;
+        // The weight decay is that of a standard normal prior on each weight.
         unless_stated! { experiment, config,
             data.unit_length = false;
             model.width = WIDTH;
@@ -71,7 +72,7 @@ impl Engine {
             model.init = Init::Torch;
             train.optimiser = OptimiserName::Adam;
             train.learning_rate = 0.01;
-            train.weight_decay = 1e-4;
+            train.weight_decay = (1.0 / rows as f64).min(0.01);
             train.batch_size = (rows / 16).clamp(16, 200);
             train.schedule = Schedule::Linear;
             train.reshuffle = true;
