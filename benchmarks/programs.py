@@ -49,9 +49,9 @@ def nonvac_run(settings: dict[str, Any], *options: str) -> Measured:
         return measure([str(NONVAC), "run", "--json", "--threads=2", "--out", out, *overrides(settings), *options])
 
 
-def reference(folder: Path, *options: str) -> Measured:
-    script = ROOT / "benchmarks/reference/pipeline.py"
-    return measure([sys.executable, str(script), "--data", str(folder), "--threads=2", *options])
+def reference(folder: Path, *options: str, script: str = "pipeline.py") -> Measured:
+    path = ROOT / "benchmarks/reference" / script
+    return measure([sys.executable, str(path), "--data", str(folder), "--threads=2", *options])
 
 
 def mnist_files() -> dict[str, bytes]:

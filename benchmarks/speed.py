@@ -9,6 +9,8 @@ from typing import Any
 from programs import Measured, folders, mnist_files, nonvac_run, print_header, print_row, reference, stop_loss
 
 REFERENCE_PATIENCE = 3
+# The epochs that the reference's stopping rule takes on MNIST, by width.
+EPOCHS = {50: 40, 200: 19, 1600: 10}
 
 
 def fixed_epochs(train: int, replay: int) -> dict[str, Any]:
@@ -55,6 +57,26 @@ def compare(sources: list[str], widths: list[int], scratch: Path) -> None:
         )
 
 
+def tangent(widths: list[int], scratch: Path) -> None:
+    print_header("width", "epochs", "whole job, s", "training, s", "tangent, s", "bound", "peak MB")
+    mnist = folders(scratch)["mnist"]
+    for width in widths:
+        epochs = EPOCHS.get(width, EPOCHS[200])
+        baseline = reference(mnist, f"--width={width}", f"--epochs={epochs}", script="twin.py")
+        settings = {"model.width": width, "train.stop_loss": 0, "train.max_epochs": epochs, "twin.threshold": 0.7}
+        run = median_of_three({**settings, "certify.kinds": ["tangent"]})
+        theirs, ours = baseline.result["seconds"], run.result["seconds"]
+        print_row(
+            width,
+            f"3 × {epochs}",
+            ratio(sum(theirs.values()), run.seconds, 1),
+            ratio(theirs["train"], ours["train"], 1),
+            ratio(theirs["tangent"], ours["tangent"], 1),
+            f"{baseline.result['tangent']:.3f} / {run.result['certificates']['tangent']['bound']:.3f}",
+            f"{baseline.megabytes:.0f} / {run.megabytes:.0f}",
+        )
+
+
 def repeated_mnist(folder: Path, copies: int) -> str:
     """MNIST's training rows, repeated. It serves for timing only: repeated rows void a certificate."""
     folder.mkdir(exist_ok=True)
@@ -87,13 +109,15 @@ def backends() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["compare", "scale", "backends"])
+    parser.add_argument("what", choices=["compare", "tangent", "scale", "backends"])
     parser.add_argument("--sources", nargs="+", choices=["mnist", "fashion"], default=["mnist", "fashion"])
     parser.add_argument("--widths", nargs="+", type=int, default=[50, 200, 1600])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.what == "compare":
             compare(arguments.sources, arguments.widths, Path(scratch))
+        elif arguments.what == "tangent":
+            tangent(arguments.widths, Path(scratch))
         elif arguments.what == "scale":
             scale(Path(scratch))
         else:

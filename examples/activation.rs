@@ -1,7 +1,13 @@
 //! Adds an activation through Theorem 4.4: `cargo run --release --example activation`.
 
+use nonvac::activation::{Activation, Sample, Stochastic};
 use nonvac::burn::tensor::Tensor;
-use nonvac::{Dataset, HiddenUnit, Job, Kind, Sample, round_up};
+use nonvac::certificate::Kind;
+use nonvac::data::Dataset;
+use nonvac::monitor::Monitor;
+use nonvac::round_up;
+use nonvac::run::Runner;
+use nonvac::settings::Settings;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -11,7 +17,7 @@ struct Sine {
     deviation: f64,
 }
 
-impl HiddenUnit for Sine {
+impl Activation for Sine {
     fn name(&self) -> &'static str {
         "sine"
     }
@@ -20,6 +26,12 @@ impl HiddenUnit for Sine {
         a.sin()
     }
 
+    fn stochastic(&self) -> Option<&dyn Stochastic> {
+        Some(self)
+    }
+}
+
+impl Stochastic for Sine {
     fn draws(&self) -> usize {
         1
     }
@@ -41,8 +53,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let labels: Vec<u8> =
         values.chunks(2).map(|point| 2 * u8::from(point[0] > 0.0) + u8::from(point[1] > 0.0)).collect();
 
-    let job = Job::new().activation(Sine { deviation: 0.2 }).set("model.width", 32).set("train.stop_loss", 0.15);
-    let record = job.run(Dataset::from_arrays(values, 2, &labels)?)?.record;
+    let settings = Settings::new()
+        .data(Dataset::from_arrays(values, 2, &labels)?)
+        .set("model.activation", "sine")
+        .set("model.width", 32)
+        .set("train.stop_loss", 0.15);
+    let run = Runner::new(None)?.activation(Sine { deviation: 0.2 }).run(&settings, &Monitor::new())?;
+    let record = run.record();
     let coupled = &record.certificates[&Kind::Coupled];
     println!("training error {:.3}, coupled bound {}", record.train_error, round_up(coupled.bound, 3));
     assert!(record.train_error < coupled.bound && coupled.bound < 0.75);

@@ -12,16 +12,33 @@ const BACKENDS: [(&str, bool); 3] =
 
 #[test]
 fn every_backend_and_both_kernels_agree() {
-    let sandbox = Sandbox::new();
-    sandbox.write("blobs.csv", blobs(3000));
-    sandbox.write("test.csv", fresh_blobs(3000));
-    sandbox.write(
-        "e.toml",
+    assert_agreement(
         "data = { source = 'blobs.csv', test = 'test.csv', binary = [false, true] }\n\
          model = { activation = ['gelu', 'shel'], width = 20 }\n\
          train = { batch_size = 250, learning_rate = 0.1, max_epochs = 4 }\n\
          certify.passes = 3",
     );
+}
+
+#[test]
+fn they_agree_on_ordinary_nets_and_their_twins() {
+    assert_agreement(
+        "data = { source = 'blobs.csv', test = 'test.csv', unit_length = false, standardise = true }\n\
+         model = { activation = 'tanh', width = 20, depth = [1, 2], bias = true, init = 'torch', beta = 1 }\n\
+         certify.kinds = ['tangent', 'twin', 'scout', 'test']\n\
+         twin.threshold = 0.5\n\
+         [train]\n\
+         optimiser = ['sgd', 'adam']\n\
+         batch_size = 250\nlearning_rate = 0.02\nstop_loss = 0\nmax_epochs = 3\nschedule = 'linear'\nreshuffle = true",
+    );
+}
+
+/// Runs an experiment of four runs on everything that this build has.
+fn assert_agreement(experiment: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.write("blobs.csv", blobs(3000));
+    sandbox.write("test.csv", fresh_blobs(3000));
+    sandbox.write("e.toml", experiment);
     let mut expected: Option<Vec<Value>> = None;
     for (backend, _) in BACKENDS.into_iter().filter(|(_, built)| *built) {
         for kernels in if backend == "wgpu" { &["tuned"][..] } else { &["tuned", "plain"] } {

@@ -25,7 +25,6 @@ mod tensors;
 mod thread_trial;
 mod training;
 
-
 pub use activation::{Activation, Sample, Sharpened, Stochastic, facts_of};
 pub use batches::Batches;
 pub use curve::Curve;
