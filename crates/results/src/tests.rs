@@ -10,7 +10,7 @@ use std::path::Path;
 
 use nonvac_bounds::Kind;
 use nonvac_data::Named;
-use nonvac_experiment::{Experiment, Record, Run, Store};
+use nonvac_experiment::{Experiment, Record, Run, State, Store};
 use tempfile::TempDir;
 
 use crate::pages::{README, RESULTS};
@@ -121,8 +121,16 @@ fn the_page_gives_means_medians_and_the_cells_that_differ() {
         }
         record
     };
-    export(copy.path(), &[0, 1, 2].map(record));
-    let page = results_page(copy.path());
+    // These bounds do not follow from their evidence, so they would not pass through a results file.
+    let mut repository = Repository::read(copy.path()).unwrap();
+    for record in [0, 1, 2].map(record) {
+        for (_, results) in repository.experiments.values_mut() {
+            if let Some(position) = results.entries().iter().position(|entry| entry.run.id == record.id) {
+                results.settle(position, State::Finished(Box::new(record.clone())));
+            }
+        }
+    }
+    let [(_, page), _] = pages::regenerated(&repository).unwrap();
     let line = |start: &str| page.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("{start}"));
     // Two experiments share these three runs, which must count once.
     line(

@@ -1,4 +1,4 @@
-//! Reasons why a run's bounds may not hold. No choice of columns or series may hide them.
+//! What a reader of a run's bounds must also know. No choice of columns or series may hide why they may not hold.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -29,6 +29,11 @@ pub fn void_warnings<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<S
         warnings.push(format!("The records hold {more} more warnings that void bounds."));
     }
     warnings
+}
+
+/// Whether training ended before the loss that it was meant to reach. A stated number of epochs has no such loss.
+pub fn stopped_short(record: &Record) -> bool {
+    !record.converged && !record.config.train.has_fixed_epochs()
 }
 
 /// A few words to stand beside these runs' bounds, if any of them is void or claimed.

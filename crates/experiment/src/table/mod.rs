@@ -182,7 +182,7 @@ impl Layout {
             has_caveat: results.finished().any(|(_, record)| caveats::caveat(&[record]).is_some()),
             has_test: runs().any(|run| run.facts.test_rows > 0),
             has_star_check: results.finished().any(|(_, record)| stochastic_test_error(record).is_some()),
-            has_unconverged: results.finished().any(|(_, record)| !record.converged),
+            has_unconverged: results.finished().any(|(_, record)| caveats::stopped_short(record)),
         }
     }
 
@@ -192,7 +192,7 @@ impl Layout {
 
     fn measurements(&self, records: &[&Record]) -> Row {
         let error = |of: fn(&Record) -> Option<f64>| Cell::Error(Spread::of(records.iter().copied().filter_map(of)));
-        let unconverged = records.iter().filter(|record| !record.converged).count();
+        let unconverged = records.iter().filter(|record| caveats::stopped_short(record)).count();
         let columns = [
             (!self.has_test, "train error", error(|record| Some(record.train_error))),
             (self.has_test, "test error", error(|record| record.test_error)),

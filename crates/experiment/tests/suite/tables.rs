@@ -1,7 +1,7 @@
 //! Tables, and their four forms.
 
 use nonvac_bounds::Kind;
-use nonvac_experiment::{Cell, Record, Table, TableSpec};
+use nonvac_experiment::{Cell, Record, State, Table, TableSpec};
 use serde_json::{Value, json};
 
 use crate::support::{Project, assert_mentions, record_of};
@@ -24,16 +24,18 @@ fn first_row(table: &Table) -> Value {
 #[test]
 fn means_are_over_finished_seeds_and_rounded_up() {
     let project = Project::new("model.width = [1, 2, 3]\ntrain.seed = [0, 1, 2]\ncertify.kinds = ['full']");
-    for (index, bound) in [(0, 0.200_000_1), (1, 0.300_000_1), (2, 0.400_000_1), (4, 1.0)] {
-        finish(&project, index, |record| {
-            let mut edited = serde_json::json!(record.certificates[&Kind::Full]);
-            edited["bound"] = bound.into();
-            record.certificates.insert(Kind::Full, serde_json::from_value(edited).unwrap());
-            record.converged = index != 4;
-        });
-    }
     project.store().fail(&project.plan(&[]).runs()[8], "diverged").unwrap();
-    let table = Table::means(&project.results(&[]));
+    // These bounds do not follow from their evidence, so they would not pass through a store.
+    let mut results = project.results(&[]);
+    for (index, bound) in [(0, 0.200_000_1), (1, 0.300_000_1), (2, 0.400_000_1), (4, 1.0)] {
+        let mut record = record_of(&results.entries()[index].run, 2000);
+        let mut edited = json!(record.certificates[&Kind::Full]);
+        edited["bound"] = bound.into();
+        record.certificates.insert(Kind::Full, serde_json::from_value(edited).unwrap());
+        record.converged = index != 4;
+        results.settle(index, State::Finished(Box::new(record)));
+    }
+    let table = Table::means(&results);
     assert_eq!(column(&table, "full"), ["0.301 ± 0.100", "1.000 (vacuous)", "–"]);
     assert_eq!(column(&table, "seeds"), ["3 of 3", "1 of 3", "0 of 3"]);
     assert_eq!(column(&table, "not converged"), ["0", "1", "0"]);

@@ -2,7 +2,7 @@
 
 use nonvac_bounds::Subject;
 use nonvac_experiment::Series;
-use nonvac_experiment::caveats::{CLAIM_MEANS, void_warnings};
+use nonvac_experiment::caveats::{CLAIM_MEANS, stopped_short, void_warnings};
 use nonvac_experiment::wording::{assumes_star, count};
 
 use super::{Chart, SeedGroup, series};
@@ -32,7 +32,7 @@ impl Chart<'_> {
     /// The sentences under the figure.
     pub fn notes(&self) -> Vec<String> {
         let is_drawn = |group: &&SeedGroup| group.finished() > 0;
-        let capped = self.records().filter(|record| !record.converged).count();
+        let capped = self.records().filter(|record| stopped_short(record)).count();
         let lacking = |series: &&Series| self.groups().filter(is_drawn).any(|group| group.point(**series).is_none());
 
         let scales = self.scales();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use nonvac_bounds::{Certificate, Kind, Subject, Term};
-use nonvac_experiment::caveats::caveat;
+use nonvac_experiment::caveats::{caveat, stopped_short};
 use nonvac_experiment::wording::{self, count};
 use nonvac_experiment::{Entry, Names, Record, Results};
 
@@ -101,8 +101,12 @@ fn breakdown(html: &mut Html, kind: Kind, certificates: &[&Certificate]) {
         before += cost;
     }
     html.markup("</div>");
-    if let Some(advice) = certificates.iter().find_map(|certificate| certificate.advice()) {
-        html.element("small", format!("Where it is vacuous, {advice}."));
+    let mut vacuous = certificates.iter().filter(|certificate| certificate.bound >= 1.0);
+    if let Some(part) = vacuous.find_map(|certificate| certificate.largest_cost()) {
+        html.element(
+            "small",
+            format!("Where it is vacuous, the largest part is {}. Its run's summary has advice.", part.term),
+        );
     }
     html.markup("</div>\n");
 }
@@ -114,7 +118,7 @@ fn runs(html: &mut Html, kinds: &[Kind], records: &[&Record]) {
         let rest = [
             or_dash(record.test_error.map(|error| format!("{error:.3}"))),
             format!("{:.3}", record.train_error),
-            format!("{}{}", record.epochs, if record.converged { "" } else { " (not converged)" }),
+            format!("{}{}", record.epochs, if stopped_short(record) { " (not converged)" } else { "" }),
             or_dash(record.prior_epoch.map(|epoch| epoch.to_string())),
             format!("{:.1}", record.seconds.values().fold(0.0, |sum, seconds| sum + seconds)),
             record.id.clone(),
