@@ -1,0 +1,101 @@
+//! Rows of features, as the caller gave them.
+
+use std::path::PathBuf;
+
+use nonvac::data::{Column, Csr, Dataset, Inputs};
+use nonvac::run::{FinishedRun, Record};
+use pyo3::buffer::PyBuffer;
+use pyo3::prelude::*;
+
+use crate::values::{bad_input, exception};
+
+/// A copy, so that other Python threads cannot change it while a call has released the GIL.
+#[pyclass(frozen, module = "nonvac._native")]
+pub struct Rows(Form);
+
+enum Form {
+    Dense { values: Vec<f32>, features: usize },
+    Sparse(Sparse),
+    Columns(Vec<(String, Column)>),
+    File(PathBuf),
+}
+
+struct Sparse {
+    starts: Vec<usize>,
+    columns: Vec<u32>,
+    values: Vec<f32>,
+    features: usize,
+}
+
+impl Sparse {
+    fn view(&self) -> Csr<'_> {
+        Csr { starts: &self.starts, columns: &self.columns, values: &self.values, features: self.features }
+    }
+}
+
+#[derive(FromPyObject)]
+enum GivenColumn {
+    Numbers(PyBuffer<f64>),
+    Text(Vec<Option<String>>),
+}
+
+#[pymethods]
+impl Rows {
+    #[staticmethod]
+    fn dense(py: Python, values: PyBuffer<f32>) -> PyResult<Self> {
+        let &[_, features] = values.shape() else { return Err(bad_input("X must have rows and features")) };
+        Ok(Self(Form::Dense { values: values.to_vec(py)?, features }))
+    }
+
+    #[staticmethod]
+    fn sparse(
+        py: Python,
+        starts: PyBuffer<u64>,
+        columns: PyBuffer<u32>,
+        values: PyBuffer<f32>,
+        features: usize,
+    ) -> PyResult<Self> {
+        let starts = starts.to_vec(py)?.into_iter().map(|start| start as usize).collect();
+        Ok(Self(Form::Sparse(Sparse { starts, columns: columns.to_vec(py)?, values: values.to_vec(py)?, features })))
+    }
+
+    /// Each column's name, its values, and whether they are categories even if they look like numbers.
+    #[staticmethod]
+    fn columns(py: Python, columns: Vec<(String, GivenColumn, bool)>) -> PyResult<Self> {
+        let named = |(name, column, is_categorical)| match column {
+            GivenColumn::Numbers(numbers) => Ok((name, Column::Numbers(numbers.to_vec(py)?))),
+            GivenColumn::Text(texts) if is_categorical => Ok((name, Column::Categories(texts))),
+            GivenColumn::Text(texts) => Ok((name, Column::Text(texts))),
+        };
+        Ok(Self(Form::Columns(columns.into_iter().map(named).collect::<PyResult<_>>()?)))
+    }
+
+    #[staticmethod]
+    fn file(path: PathBuf) -> Self {
+        Self(Form::File(path))
+    }
+}
+
+impl Rows {
+    pub fn labelled(&self, labels: &[String]) -> PyResult<Dataset> {
+        let data = match &self.0 {
+            Form::Dense { values, features } => Dataset::from_arrays(values.clone(), *features, labels),
+            Form::Sparse(sparse) => Dataset::from_sparse(sparse.view(), labels),
+            Form::Columns(columns) => Dataset::from_columns(columns, labels),
+            Form::File(_) => return Err(bad_input("a file brings its own labels")),
+        };
+        data.map_err(exception)
+    }
+
+    /// The rows as `run`'s nets take them.
+    pub fn inputs_of(&self, run: &FinishedRun) -> PyResult<Inputs> {
+        let Record { layout, preprocessing, .. } = run.record();
+        let inputs = match &self.0 {
+            Form::Dense { values, features } => Inputs::from_arrays(values.clone(), *features, layout, preprocessing),
+            Form::Sparse(sparse) => Inputs::from_sparse(sparse.view(), layout, preprocessing),
+            Form::Columns(columns) => Inputs::from_columns(columns, layout, preprocessing),
+            Form::File(path) => return run.read_inputs(path).map_err(exception),
+        };
+        inputs.map_err(exception)
+    }
+}

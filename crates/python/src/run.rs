@@ -1,0 +1,162 @@
+//! One run: making it, opening it, applying it and checking it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use nonvac::certificate::Subject;
+use nonvac::data::Layer;
+use nonvac::run::{Claim, Files, FinishedRun, Runner};
+use nonvac::settings::Settings;
+use nonvac::verify::{Check, Options};
+use pyo3::prelude::*;
+use serde_json::json;
+
+use crate::call::{detached, stoppable};
+use crate::rows::Rows;
+use crate::values::{Assignments, Layers, assigned, bad_input, exception, parameters, workers};
+
+#[pyclass(frozen, module = "nonvac._native")]
+pub struct Run(FinishedRun);
+
+/// The bytes of a layer's weights and of its bias, and the length of its input.
+type LayerBytes = (Vec<u8>, Option<Vec<u8>>, usize);
+
+pub fn runner() -> PyResult<Runner> {
+    Runner::new(None).map_err(exception)
+}
+
+fn bytes_of(values: &[f32]) -> Vec<u8> {
+    values.iter().flat_map(|value| value.to_ne_bytes()).collect()
+}
+
+#[pymethods]
+impl Run {
+    #[staticmethod]
+    fn open(py: Python, run_dir: PathBuf) -> PyResult<Self> {
+        detached(py, || FinishedRun::open(run_dir).map(Self).map_err(exception))
+    }
+
+    #[staticmethod]
+    fn from_parts(record: &str, files: Files) -> PyResult<Self> {
+        FinishedRun::from_parts(serde_json::from_str(record).map_err(bad_input)?, files).map(Self).map_err(exception)
+    }
+
+    fn record(&self) -> PyResult<String> {
+        serde_json::to_string(self.0.record()).map_err(bad_input)
+    }
+
+    fn files(&self) -> Files {
+        self.0.files().clone()
+    }
+
+    fn summary(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn chosen(&self) -> String {
+        json!(self.0.chosen()).to_string()
+    }
+
+    fn nets(&self) -> Vec<&'static str> {
+        self.0.nets().into_iter().map(Subject::name).collect()
+    }
+
+    fn save(&self, py: Python, out: PathBuf) -> PyResult<PathBuf> {
+        detached(py, || self.0.save(out).map_err(exception))
+    }
+
+    /// What multiplies the first layer, and the layers.
+    fn layers(&self, net: Option<&str>) -> PyResult<(f64, Vec<LayerBytes>)> {
+        let layers = self.0.net(self.subject(net)?).map_err(exception)?.layers;
+        let bytes = |layer: &Layer| (bytes_of(&layer.weight), layer.bias.as_deref().map(bytes_of), layer.inputs);
+        Ok((self.0.record().config.model.stored_beta(), layers.iter().map(bytes).collect()))
+    }
+
+    /// The bytes of the rows, and their length.
+    fn preprocess(&self, py: Python, rows: &Rows) -> PyResult<(Vec<u8>, usize)> {
+        detached(py, || {
+            let inputs = rows.inputs_of(&self.0)?;
+            let (mut row, mut bytes) = (vec![0.0; inputs.features()], Vec::new());
+            for index in 0..inputs.len() {
+                inputs.write_row(index, &mut row);
+                bytes.extend(bytes_of(&row));
+            }
+            Ok((bytes, row.len()))
+        })
+    }
+
+    fn predict(&self, py: Python, rows: &Rows, net: Option<&str>) -> PyResult<Vec<Option<u32>>> {
+        detached(py, || runner()?.predict(&self.0, self.subject(net)?, &rows.inputs_of(&self.0)?).map_err(exception))
+    }
+
+    fn probabilities(&self, py: Python, rows: &Rows, net: Option<&str>) -> PyResult<Vec<u8>> {
+        detached(py, || {
+            let probabilities = runner()?.probabilities(&self.0, self.subject(net)?, &rows.inputs_of(&self.0)?);
+            Ok(probabilities.map_err(exception)?.into_iter().flat_map(f64::to_ne_bytes).collect())
+        })
+    }
+}
+
+impl Run {
+    /// The net of this name. By default it is the trained net, or the twin where there is none.
+    fn subject(&self, name: Option<&str>) -> PyResult<Subject> {
+        let Some(name) = name else { return Ok(self.0.nets().first().copied().unwrap_or(Subject::Net)) };
+        let known = Subject::ALL.into_iter().find(|subject| subject.name() == name);
+        known.ok_or_else(|| bad_input(format!("there is no net {name:?}; this run has {}", self.nets().join(", "))))
+    }
+}
+
+#[pyfunction]
+pub fn fit(
+    rows: &Rows,
+    labels: Vec<String>,
+    settings: Assignments,
+    threads: Option<i128>,
+    listener: &Bound<PyAny>,
+) -> PyResult<Run> {
+    let runner = runner()?.threads(workers("n_jobs", threads)?);
+    stoppable(listener.py(), Some(listener), |monitor, _| {
+        let settings = assigned(Settings::new().data(rows.labelled(&labels)?), settings);
+        runner.fit(&settings, monitor).map(Run).map_err(exception)
+    })
+}
+
+#[pyfunction]
+pub fn certify_net(
+    rows: &Rows,
+    labels: Vec<String>,
+    net: Layers,
+    prior: Layers,
+    settings: Assignments,
+    listener: &Bound<PyAny>,
+) -> PyResult<Run> {
+    let py = listener.py();
+    let (net, prior) = (parameters(py, "net", net)?, parameters(py, "prior", prior)?);
+    stoppable(py, Some(listener), |monitor, _| {
+        let settings = assigned(Settings::new().data(rows.labelled(&labels)?), settings);
+        let claim = Claim { net: &net, prior: Some(&prior), init: None };
+        runner()?.certify(claim, &settings, monitor).map(Run).map_err(exception)
+    })
+}
+
+/// The fields of the package's `Verification`.
+#[pyfunction]
+pub fn verify(
+    run_dir: PathBuf,
+    replay: bool,
+    data: Option<PathBuf>,
+    in_memory: Option<(Py<Rows>, Vec<String>)>,
+    listener: &Bound<PyAny>,
+) -> PyResult<String> {
+    stoppable(listener.py(), Some(listener), |monitor, _| {
+        let mut options = Options::default();
+        (options.replay, options.data) = (replay, data);
+        options.dataset = in_memory.map(|(rows, labels)| rows.get().labelled(&labels).map(Arc::new)).transpose()?;
+        let found = nonvac::verify::verify(run_dir, &options, monitor).map_err(exception)?;
+        let check = |Check { term, verdict, detail }: &Check| json!({ "term": term, "verdict": format!("{verdict:?}").to_lowercase(), "detail": detail });
+        let checks: Vec<_> = found.checks.iter().map(check).collect();
+        let lines: Vec<_> = found.summary().into_iter().chain((!found.passed()).then(|| found.conclusion())).collect();
+        let (passed, summary) = (found.passed(), lines.join("\n"));
+        Ok(json!({ "passed": passed, "checks": checks, "warnings": found.warnings, "summary": summary }).to_string())
+    })
+}

@@ -1,0 +1,140 @@
+"""`nonvac fit` as a scikit-learn estimator. It also works without scikit-learn."""
+
+import unicodedata
+import warnings
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._inputs import as_array, as_table, is_frame, labels_of, names_of, rows_of, settings_of
+from ._progress import Listener, warn
+from ._stored import Run
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.exceptions import DataConversionWarning, NotFittedError
+
+    _BASES: tuple[type, ...] = (ClassifierMixin, BaseEstimator)
+except ImportError:
+    _BASES, DataConversionWarning, NotFittedError = (), UserWarning, ValueError
+
+# With fewer, the default share holds out less than the 8 rows that a bound needs.
+_LEAST_ROWS = 20
+
+
+class CertifiedClassifier(*_BASES):  # type: ignore[misc]
+    """A small neural net that tunes itself, and comes with an upper bound on its true error.
+
+    It takes arrays, sparse matrices, and data frames with categories and missing values. The net is the twin of
+    `nonvac fit`, and the same rows and seed give the same certificates as that command.
+
+    Args:
+        random_state: The seed of the rows' order, the held-out rows and the training.
+        confidence: Of each certificate alone. The default is 0.965.
+        held_out: The share of the rows that is held out. The default falls from 0.4 as the rows grow in number.
+        settings: Pins any keys of an experiment file, such as `{"model.width": 64}`.
+        n_jobs: The number of threads, which changes no result. The default is one for each core.
+        verbose: Shows a progress bar on standard error.
+
+    Attributes:
+        certificates_: By kind. `certificates_["twin"]` is about this estimator's predictions.
+        run_: The whole result, which prints as a summary and can be saved.
+        classes_: The labels, in the order of `predict_proba`.
+        n_features_in_: The number of columns.
+        feature_names_in_: Their names, if they had any.
+    """
+
+    def __init__(
+        self,
+        *,
+        random_state: int | np.random.RandomState | None = 0,
+        confidence: float | None = None,
+        held_out: float | None = None,
+        settings: Mapping[str, Any] | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.random_state = random_state
+        self.confidence = confidence
+        self.held_out = held_out
+        self.settings = settings
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Picks the settings on the rows that are not held out, trains the scout and the twin, and certifies both."""
+        for fitted in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, fitted)
+        table = as_table(X)
+        if y is not None and as_array(y).shape == (table.shape[0], 1):
+            message = "A column-vector y was passed when a 1d array was expected. Use y.ravel()."
+            warnings.warn(message, DataConversionWarning, stacklevel=2)
+            y = as_array(y).ravel()
+        labels = labels_of(y, table.shape[0])
+        classes = np.unique(labels)
+        if len(classes) == 1:
+            raise ValueError("y has only one class, and at least two are needed")
+        if len(labels) < _LEAST_ROWS and self.held_out is None and not self.settings:
+            raise ValueError(f"X has {len(labels)} samples, but a certificate needs at least {_LEAST_ROWS}")
+
+        own = {"train.seed": self._seed(), "certify.confidence": self.confidence, "twin.held_out": self.held_out}
+        settings = settings_of(own) + settings_of(self.settings)
+        threads = None if self.n_jobs == -1 else self.n_jobs
+        with Listener(self.verbose) as listener:
+            run = Run(_native.fit(rows_of(table), names_of(labels), settings, threads, listener))
+        self._outputs = _outputs_of(names_of(classes), run.classes)
+        warn([*listener.doubts, *run.record["warnings"]])
+
+        self.run_, self.certificates_, self.classes_ = run, run.certificates, classes
+        self.n_features_in_ = int(table.shape[1])
+        if is_frame(table) and all(isinstance(name, str) for name in table.columns):
+            self.feature_names_in_ = np.array(table.columns, dtype=object)
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The twin's softmax, in the order of `classes_`. No certificate says that it is calibrated."""
+        if not hasattr(self, "run_"):
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+        table = as_table(X)
+        if table.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {table.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "
+                "features as input"
+            )
+        return self.run_.predict_proba(table)[:, self._outputs]
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The twin's label for each row."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return np.take(self.classes_, likeliest)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _seed(self) -> object:
+        if self.random_state is None:
+            return np.random.randint(2**31 - 1)
+        if isinstance(self.random_state, np.random.RandomState):
+            return self.random_state.randint(2**31 - 1)
+        return self.random_state
+
+
+def _outputs_of(labels: list[str], classes: list[str]) -> list[int]:
+    """The net's output for each label. The library sorts and spells class names in its own way."""
+
+    def spelling(name: str) -> object:
+        try:
+            return float(name) if abs(float(name)) < 1e15 else name
+        except ValueError:
+            return unicodedata.normalize("NFC", name.strip())
+
+    if len(labels) != len(classes):
+        raise ValueError(f"y has the {len(labels)} labels {labels}, but they were read as the classes {classes}")
+    exact = {name: output for output, name in enumerate(classes)}
+    spelt = {spelling(name): output for output, name in enumerate(classes)}
+    return [exact[label] if label in exact else spelt[spelling(label)] for label in labels]

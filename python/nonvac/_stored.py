@@ -1,0 +1,153 @@
+"""Finished runs: their certificates, their nets, and checking them."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._certificates import Certificate, certificates_of
+from ._inputs import FilePath, as_table, labels_of, names_of, rows_of
+from ._progress import Listener, warn
+
+if TYPE_CHECKING:
+    import torch
+
+
+class Run:
+    """A finished run, with its nets. It prints as the command's summary.
+
+    Wherever a method takes `net`, that is one of `nets`. The default is the trained net, or the twin after `fit`.
+    """
+
+    def __init__(self, native: _native.Run) -> None:
+        self._native = native
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The content of `record.json`."""
+        record: dict[str, Any] = json.loads(self._native.record())
+        return record
+
+    @property
+    def certificates(self) -> dict[str, Certificate]:
+        """The certificates, by kind."""
+        return certificates_of(self.record["certificates"])
+
+    @property
+    def nets(self) -> list[str]:
+        """Those of "net", "twin", "scout" and "prior" that the run has."""
+        return self._native.nets()
+
+    @property
+    def classes(self) -> list[str]:
+        """The names of the classes, in the order of the net's outputs."""
+        return list(self.record["classes"])
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The settings that the pilot of `fit` chose, by dotted key."""
+        return dict(json.loads(self._native.chosen()))
+
+    def predict(self, X: Any, net: str | None = None) -> NDArray[Any]:
+        """The name of each row's class, or None for a tie. `X` holds raw rows, or is the path of a file of them."""
+        names = self.classes
+        return np.array([at if at is None else names[at] for at in self._native.predict(self._rows(X), net)], object)
+
+    def predict_proba(self, X: Any, net: str | None = None) -> NDArray[np.float64]:
+        """The softmax of each row's scores, in the order of `classes`. No certificate says that it is calibrated."""
+        return np.frombuffer(self._native.probabilities(self._rows(X), net)).reshape(-1, len(self.classes)).copy()
+
+    def preprocess(self, X: Any) -> NDArray[np.float32]:
+        """The rows as the net's first layer takes them."""
+        values, features = self._native.preprocess(self._rows(X))
+        return np.frombuffer(values, np.float32).reshape(-1, features).copy()
+
+    def to_torch(self, net: str | None = None, *, preprocessing: bool = True) -> "torch.nn.Sequential":
+        """The net as a module from raw rows to scores. A single score is positive for the second of two classes.
+
+        Without `preprocessing`, it has only linear layers and activations, and takes what `preprocess` gives.
+        """
+        from ._torch import sequential_of
+
+        record = self.record
+        steps = record["preprocessing"] if preprocessing else None
+        return sequential_of(*self._native.layers(net), record["config"]["model"]["activation"], steps)
+
+    def save(self, out: FilePath = "runs") -> Path:
+        """Stores the run in a folder of runs, for `load` and the `nonvac` command, and returns its own folder."""
+        return self._native.save(out)
+
+    def __repr__(self) -> str:
+        return self._native.summary()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self._native.record(), self._native.files())
+
+    def _rows(self, X: Any) -> _native.Rows:
+        if isinstance(X, str | os.PathLike):
+            return _native.Rows.file(X)
+        return rows_of(X, self.record["layout"].get("columns"))
+
+
+def _unpickle(record: str, files: dict[str, bytes]) -> Run:
+    return Run(_native.Run.from_parts(record, files))
+
+
+def load(run_dir: FilePath) -> Run:
+    """Opens a run's folder. It recomputes each bound from its evidence, and refuses weights that are not the run's."""
+    run = Run(_native.Run.open(run_dir))
+    warn(run.record["warnings"])
+    return run
+
+
+def predict(run_dir: FilePath, X: Any, net: str | None = None) -> NDArray[Any]:
+    """Short for `load(run_dir).predict(X, net)`."""
+    return load(run_dir).predict(X, net)
+
+
+def to_torch(run_dir: FilePath, net: str | None = None, *, preprocessing: bool = True) -> "torch.nn.Sequential":
+    """Short for `load(run_dir).to_torch(net)`."""
+    return load(run_dir).to_torch(net, preprocessing=preprocessing)
+
+
+@dataclass(frozen=True, repr=False)
+class Verification:
+    """What the verifier found. It is true if every check passed, which still leaves the warnings."""
+
+    passed: bool
+    checks: list[dict[str, str]]
+    """The `term`, `verdict` and `detail` of each check."""
+    warnings: list[str]
+    summary: str
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return self.summary
+
+
+def verify(
+    run_dir: FilePath, X: Any = None, y: Any = None, *, data: FilePath | None = None, replay: bool = False
+) -> Verification:
+    """Recomputes a stored run's certificates from its weights and data, by independent code.
+
+    Args:
+        run_dir: The run's folder.
+        X: The rows, for a run on data in memory.
+        y: Their labels.
+        data: Where the run's data file is now, if it has moved.
+        replay: Also retrains the prior, the scout and the twin, to see that they never saw the rows that certify them.
+    """
+    in_memory = None
+    if X is not None:
+        table = as_table(X)
+        in_memory = rows_of(table), names_of(labels_of(y, table.shape[0]))
+    found = Verification(**json.loads(_native.verify(run_dir, replay, data, in_memory, Listener())))
+    warn(found.warnings)
+    return found
