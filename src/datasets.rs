@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use nonvac_data::{DataError, Dataset, Origin, Preparation, Source, Task};
 use nonvac_experiment::{Experiment, Plan, Record, Run};
-use nonvac_sweep::Cost;
+use nonvac_sweep::RunCost;
 
 use crate::error::Result;
 use crate::monitor::{Event, Monitor};
@@ -75,8 +75,8 @@ impl Datasets {
         runs.map(data_of).collect()
     }
 
-    pub fn cost(&self, run: &Run) -> Cost {
-        Cost::of(run, self.at_hand(&run.config.source()).and_then(|data| data.stored_values()))
+    pub fn cost(&self, run: &Run) -> RunCost {
+        RunCost::of(run, self.at_hand(&run.config.source()).and_then(|data| data.stored_values()))
     }
 
     /// Names are no part of an id, so a finished run may have come from a file that names things otherwise.

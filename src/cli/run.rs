@@ -54,8 +54,8 @@ impl Args {
         let (runner, options) = (self.execution.runner()?, self.options());
         let mut sweep = Display::default().watch(|monitor| self.selection.open(&monitor))?;
         if self.dry_run {
-            let schedule = Display::default().watch(|monitor| sweep.schedule(&runner, &options, &monitor));
-            return dry_run::list(&sweep, &schedule, self.json);
+            let workload = Display::default().watch(|monitor| sweep.workload(&runner, &options, &monitor));
+            return dry_run::list(&sweep, &workload, self.json);
         }
 
         let planned = sweep.plan.runs().len();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nonvac_data::Dataset;
 use nonvac_experiment::{Experiment, Run, Standalone};
 use nonvac_pipeline::{Control, Engine, Outcome, Progress};
-use nonvac_sweep::{Cost, Memory};
+use nonvac_sweep::{Memory, RunCost};
 use serde_json::Value;
 
 use super::finished::FinishedRun;
@@ -34,7 +34,7 @@ impl Single {
 
     /// Running out of memory would end the caller's whole process.
     pub fn admit(&self, run: &Run) -> Result<()> {
-        Ok(Memory::here(rayon::current_num_threads()).admit(&Cost::of(run, self.data.stored_values()))?)
+        Ok(Memory::here(rayon::current_num_threads()).admit(&RunCost::of(run, self.data.stored_values()))?)
     }
 
     fn execute(&self, engine: &Engine, run: &Run, monitor: &Monitor) -> Result<Outcome> {

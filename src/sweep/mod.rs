@@ -12,10 +12,10 @@ pub use nonvac_experiment::{
     TableSpec,
 };
 use nonvac_sweep::slurm::{Request, Submission, Tasks};
-pub use nonvac_sweep::{BadShard, Cost, Memory, Options, Schedule, Shard, slurm};
+pub use nonvac_sweep::{BadShard, Memory, Options, RunCost, Shard, Workload, slurm};
 
 pub use self::workers::Tally;
-use self::workers::{Task, Workers};
+use self::workers::{Assignment, Workers};
 use crate::datasets::Datasets;
 use crate::error::{Error, Result, StoreError};
 use crate::monitor::{Event, Monitor};
@@ -78,7 +78,7 @@ impl Sweep {
     }
 
     /// What each run of the plan takes.
-    pub fn costs(&self) -> Vec<Cost> {
+    pub fn costs(&self) -> Vec<RunCost> {
         self.plan.runs().iter().map(|run| self.datasets.cost(run)).collect()
     }
 
@@ -93,7 +93,7 @@ impl Sweep {
     }
 
     /// What [`Sweep::run`] would do.
-    pub fn schedule(&mut self, runner: &Runner, options: &Options, monitor: &Monitor) -> Schedule {
+    pub fn workload(&mut self, runner: &Runner, options: &Options, monitor: &Monitor) -> Workload {
         self.plan.runs().iter().for_each(|run| self.datasets.announce(run, monitor));
         let costs = self.costs();
         let in_shard = options.in_shard(self.results.entries(), &costs);
@@ -101,13 +101,13 @@ impl Sweep {
         let jobs = options.jobs.unwrap_or(runner.usual_jobs()).clamp(1, costs.len());
         // Each job has a thread that waits for its pool, and training starts threads of its own.
         let memory = Memory::here(2 * jobs * runner.threads_each(jobs));
-        Schedule::new(self.results.entries(), &costs, options, runner.usual_jobs(), memory)
+        Workload::new(self.results.entries(), &costs, options, runner.usual_jobs(), memory)
     }
 
     /// Does the runs that are not finished, going on from their checkpoints. A run that fails is recorded and counted,
     /// and the rest go on. Afterwards `results` says what became of each.
     pub fn run(&mut self, runner: &Runner, options: &Options, monitor: &Monitor) -> Result<Tally> {
-        let Schedule { to_do, settled, wanted_jobs, .. } = self.schedule(runner, options, monitor);
+        let Workload { to_do, settled, wanted_jobs, .. } = self.workload(runner, options, monitor);
         let (runs, entries) = (self.plan.runs(), self.results.entries());
         let mut earlier = Vec::new();
         for Entry { run, state, .. } in settled.iter().map(|&run| &entries[run]) {
@@ -127,18 +127,18 @@ impl Sweep {
         let store = Store::create(self.store.dir()).map_err(Error::Unusable)?;
         let engine = runner.engine()?;
         let data = self.datasets.of_runs(to_do.iter().map(|&run| &runs[run]), monitor)?;
-        let task = |(&position, data): (&usize, _)| {
+        let assignment = |(&position, data): (&usize, _)| {
             let run = &runs[position];
-            Task { position, run, data, cost: self.datasets.cost(run), label: self.results.label(run) }
+            Assignment { position, run, data, cost: self.datasets.cost(run), label: self.results.label(run) }
         };
-        let tasks: Vec<Task> = to_do.iter().zip(data).map(task).collect();
+        let assignments: Vec<Assignment> = to_do.iter().zip(data).map(assignment).collect();
         let own_stop = AtomicBool::new(false);
         let stop = monitor.stop().unwrap_or(&own_stop);
         let workers = Workers { runner, engine: &engine, store: &store, options, monitor, stop };
-        let outcomes = workers.carry_out(&tasks, wanted_jobs)?;
+        let outcomes = workers.carry_out(&assignments, wanted_jobs)?;
         let tally = tally.counting(&outcomes);
-        for (task, outcome) in tasks.iter().zip(outcomes) {
-            self.results.settle(task.position, workers::state_of(outcome));
+        for (assignment, outcome) in assignments.iter().zip(outcomes) {
+            self.results.settle(assignment.position, workers::state_of(outcome));
         }
         let was_stopped_from_outside = tally.left > 0 && !(options.fail_fast && tally.failed > 0);
         if was_stopped_from_outside { Err(Error::Interrupted) } else { Ok(tally) }

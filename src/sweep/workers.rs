@@ -8,7 +8,7 @@ use nonvac_data::Dataset;
 use nonvac_experiment::wording::count;
 use nonvac_experiment::{Record, Run, State, Store};
 use nonvac_pipeline::{Control, Engine};
-use nonvac_sweep::{Cost, Memory, Options};
+use nonvac_sweep::{Memory, Options, RunCost};
 use rayon::ThreadPool;
 
 use crate::error::{Error, Result};
@@ -69,11 +69,11 @@ pub(super) fn state_of(outcome: Result<Record>) -> State {
     }
 }
 
-pub(super) struct Task<'a> {
+pub(super) struct Assignment<'a> {
     pub position: usize,
     pub run: &'a Run,
     pub data: Arc<Dataset>,
-    pub cost: Cost,
+    pub cost: RunCost,
     pub label: String,
 }
 
@@ -87,27 +87,32 @@ pub(super) struct Workers<'a> {
 }
 
 impl Workers<'_> {
-    /// Starts the tasks in order, and returns the outcome of each.
-    pub fn carry_out(&self, tasks: &[Task], wanted_jobs: usize) -> Result<Vec<Result<Record>>> {
+    /// Starts the assignments in order, and returns the outcome of each.
+    pub fn carry_out(&self, assignments: &[Assignment], wanted_jobs: usize) -> Result<Vec<Result<Record>>> {
         // Measured only now, when the data is in memory.
         let memory = Memory::here(2 * wanted_jobs * self.runner.threads_each(wanted_jobs));
-        let jobs = memory.jobs_that_fit(tasks.iter().map(|task| &task.cost), wanted_jobs);
+        let jobs = memory.jobs_that_fit(assignments.iter().map(|assignment| &assignment.cost), wanted_jobs);
         if jobs < wanted_jobs {
             let (free, runs) = (memory.free() / 1e9, count(jobs, "run"));
             self.monitor
                 .tell(Event::Note(&format!("{free:.1} GB of free memory holds {runs} at a time, not {wanted_jobs}.")));
         }
         let pools: Vec<ThreadPool> = (0..jobs).map(|_| self.runner.pool(jobs)).collect::<Result<_>>()?;
-        self.monitor
-            .tell(Event::Scheduled { runs: tasks.len(), work: tasks.iter().map(|task| task.cost.seconds).sum() });
+        self.monitor.tell(Event::Scheduled {
+            runs: assignments.len(),
+            work: assignments.iter().map(|assignment| assignment.cost.seconds).sum(),
+        });
 
-        let outcomes: Vec<OnceLock<Result<Record>>> = tasks.iter().map(|_| OnceLock::new()).collect();
+        let outcomes: Vec<OnceLock<Result<Record>>> = assignments.iter().map(|_| OnceLock::new()).collect();
         let next = AtomicUsize::new(0);
         let work = |pool: &ThreadPool| {
             while !self.stop.load(Ordering::SeqCst) {
                 let index = next.fetch_add(1, Ordering::SeqCst);
-                let Some(task) = tasks.get(index) else { break };
-                self.report(task, outcomes[index].get_or_init(|| pool.install(|| self.attempt(task, &memory))));
+                let Some(assignment) = assignments.get(index) else { break };
+                self.report(
+                    assignment,
+                    outcomes[index].get_or_init(|| pool.install(|| self.attempt(assignment, &memory))),
+                );
             }
         };
         thread::scope(|scope| {
@@ -118,7 +123,7 @@ impl Workers<'_> {
         Ok(outcomes.into_iter().map(|outcome| outcome.into_inner().unwrap_or(Err(Error::Interrupted))).collect())
     }
 
-    fn attempt(&self, Task { run, data, cost, .. }: &Task, memory: &Memory) -> Result<Record> {
+    fn attempt(&self, Assignment { run, data, cost, .. }: &Assignment, memory: &Memory) -> Result<Record> {
         // Another process that shares the folder may have got here first.
         if let Some(State::Finished(record)) = (!self.options.force).then(|| self.store.state(&run.id)) {
             return Ok(*record);
@@ -134,7 +139,7 @@ impl Workers<'_> {
         without_panic(|| Ok(self.engine.run(run, data, self.store, &control)?))
     }
 
-    fn report(&self, Task { run, label, cost, .. }: &Task, outcome: &Result<Record>) {
+    fn report(&self, Assignment { run, label, cost, .. }: &Assignment, outcome: &Result<Record>) {
         self.monitor.tell(Event::Ended { run, label, work: cost.seconds, outcome: outcome.as_ref() });
         let Some(error) = outcome.as_ref().err().filter(|error| !matches!(error, Error::Interrupted)) else { return };
         if let Err(unsaved) = self.store.fail(run, &error.to_string()) {

@@ -3,7 +3,10 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use nonvac::certificate::{Kind, Subject};
+use nonvac::activation::Activation;
+use nonvac::burn::tensor::Tensor;
+use nonvac::certificate::{Evidence, Kind, Subject};
+use nonvac::data::Inputs;
 use nonvac::error::Error;
 use nonvac::monitor::{Event, Monitor};
 use nonvac::run::{FinishedRun, Runner};
@@ -11,7 +14,7 @@ use nonvac::settings::Settings;
 use nonvac::sweep::{Options, Sweep};
 use nonvac::verify::{self, verify};
 
-use crate::fixtures::{cpu, dataset};
+use crate::fixtures::{arrays, cpu, dataset};
 use crate::support::Sandbox;
 
 fn small() -> Settings {
@@ -90,4 +93,62 @@ fn a_sweep_that_stops_at_a_failure_stops_no_later_call() {
     let second = sweep.run(&runner, &Options::default(), &monitor).unwrap();
     assert_eq!([first, second].map(|tally| (tally.finished, tally.failed, tally.left)), [(0, 1, 1), (1, 1, 0)]);
     assert_eq!(sweep.results.finished().count(), 1);
+}
+
+#[test]
+fn a_fit_labels_rows_in_memory_with_its_likeliest_class() {
+    let (runner, (values, labels)) = (Runner::on(cpu()), arrays(400, 6, 3));
+    let run = runner.fit(&small(), &Monitor::new()).unwrap();
+    assert!(run.chosen().iter().any(|(key, _)| key == "train.learning_rate"));
+    let inputs = Inputs::from_arrays(values, 6, &run.record().layout, &run.record().preprocessing).unwrap();
+    let classes: Vec<usize> =
+        runner.predict(&run, Subject::Net, &inputs).unwrap().iter().map(|class| class.unwrap() as usize).collect();
+    let errors = classes.iter().zip(&labels).filter(|(class, label)| class != label).count();
+    assert_eq!(errors as f64 / 400.0, run.record().train_error);
+
+    let probabilities = runner.probabilities(&run, Subject::Net, &inputs).unwrap();
+    assert_eq!(probabilities.len(), 400 * 3);
+    for (row, class) in probabilities.chunks(3).zip(classes) {
+        assert!(
+            (row.iter().sum::<f64>() - 1.0).abs() < 1e-6 && row.iter().all(|other| *other <= row[class]),
+            "{row:?}"
+        );
+    }
+}
+
+#[test]
+fn an_activation_with_nothing_but_its_function_gets_the_counting_certificates() {
+    #[derive(Debug)]
+    struct Sine;
+    impl Activation for Sine {
+        fn name(&self) -> &'static str {
+            "sine"
+        }
+
+        fn activate(&self, a: Tensor<2>) -> Tensor<2> {
+            a.sin()
+        }
+    }
+    let (runner, settings) = (Runner::on(cpu()).activation(Sine), small().set("model.activation", "sine"));
+    let run = runner.run(&settings, &Monitor::new()).unwrap();
+    assert_eq!(run.record().config.certify.kinds, [Kind::Holdout]);
+    assert!(matches!(
+        runner.run(&settings.set("certify.kinds", Kind::Margin), &Monitor::new()),
+        Err(Error::Settings(_))
+    ));
+}
+
+#[test]
+fn the_summary_names_a_runaway_unit() {
+    let settings = small().set("model.width", 100).set("certify.kinds", Kind::Tangent);
+    let run = Runner::on(cpu()).run(&settings, &Monitor::new()).unwrap();
+    let summary_with = |share| {
+        let mut record = run.record().clone();
+        let Evidence::Tangent(mut evidence) = record.certificates[&Kind::Tangent].evidence.clone() else { panic!() };
+        evidence.largest_unit_share = share;
+        record.certificates.insert(Kind::Tangent, Evidence::Tangent(evidence).certify());
+        nonvac::summary::of(&record).join("\n")
+    };
+    assert!(summary_with(0.8).contains("one hidden unit of 100 took another path in the twin, and makes up 80%"));
+    assert!(!summary_with(0.05).contains("another path"));
 }

@@ -1,4 +1,4 @@
-//! Times `status` and `table` on 10,000 records.
+//! The processor time of `status` and `table` on 10,000 runs, on Linux.
 //!
 //! ```sh
 //! cargo build --release
@@ -7,7 +7,6 @@
 
 use std::error::Error;
 use std::process::Command;
-use std::time::Instant;
 use std::{env, fs};
 
 use nonvac_data::Named;
@@ -17,6 +16,13 @@ use rayon::prelude::*;
 const REPEATS: usize = 5;
 /// Those of an MNIST net of width 8.
 const WEIGHT_BYTES: usize = 25_544;
+
+/// The user and system time of the processes that this one has waited for. Linux counts it in hundredths.
+fn children_seconds() -> Result<f64, Box<dyn Error>> {
+    let status = fs::read_to_string("/proc/self/stat")?;
+    let after_the_name = status.rsplit(')').next().unwrap_or_default().split_whitespace();
+    Ok(after_the_name.skip(13).take(2).map(str::parse::<f64>).sum::<Result<f64, _>>()? / 100.0)
+}
 
 fn main() -> Result<(), Box<dyn Error>> {
     let program = env::args_os().nth(1).ok_or("give the path of the nonvac binary")?;
@@ -37,9 +43,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     for arguments in [&["status"][..], &["status", "--check"], &["table"], &["table", "--best"]] {
         let mut seconds = Vec::new();
         for _ in 0..REPEATS {
-            let start = Instant::now();
+            let start = children_seconds()?;
             let output = Command::new(&program).args(arguments).arg(&file).arg("--out").arg(store.dir()).output()?;
-            seconds.push(start.elapsed().as_secs_f64());
+            seconds.push(children_seconds()? - start);
             if !output.status.success() {
                 return Err(String::from_utf8_lossy(&output.stderr).into());
             }

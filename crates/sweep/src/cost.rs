@@ -3,31 +3,40 @@
 //! Shards are balanced by these, so they must come out alike on every machine: plain arithmetic, and no measurement.
 
 use nonvac_bounds::{Kind, Reference};
+use nonvac_data::Named;
 use nonvac_experiment::{OptimiserName, Run};
 
 /// On one core, for each row, input and hidden unit of an epoch.
 const SECONDS_PER_PRODUCT: f64 = 1.2e-11;
 /// The same for the later layers, whose inputs have no zeros to skip.
-const SECONDS_PER_DENSE_PRODUCT: f64 = 8e-11;
-/// For each row, and each hidden unit or class.
+const SECONDS_PER_DENSE_PRODUCT: f64 = 1.5e-10;
+/// For each row and hidden unit.
 const SECONDS_PER_UNIT: f64 = 3e-9;
+/// For each row and class.
+const SECONDS_PER_CLASS: f64 = 1e-8;
 /// For each weight and step.
-const SECONDS_PER_UPDATE: f64 = 2e-10;
-/// An eigendecomposition takes this times the cube of the number of features.
-const SECONDS_PER_CUBE: f64 = 3e-10;
+const SECONDS_PER_UPDATE: f64 = 5e-10;
+/// For each weight of each net: drawing, copying, hashing and writing it.
+const SECONDS_PER_WEIGHT: f64 = 2e-7;
+/// An eigendecomposition takes this times the cube of its size.
+const SECONDS_PER_CUBE: f64 = 3.5e-10;
 /// MNIST takes about 16 epochs of 300 steps at a learning rate of 0.01 with momentum 0.9. That product varies little.
 const STEPS_TIMES_RATE: f64 = 16.0 * 300.0 * 0.1;
 /// Reading, writing and syncing, however small the run.
 const LEAST_SECONDS: f64 = 0.05;
 /// Above this many features the noise is not shaped, and there is no eigendecomposition.
 const MOST_SHAPED_FEATURES: f64 = 4096.0;
+/// The same for the units of a hidden layer.
+const MOST_SHAPED_UNITS: f64 = 2048.0;
+/// Packing leaves out blocks of zeros, which are over half of MNIST. Other data is taken to have none.
+const MNIST_SHARE_KEPT: f64 = 0.45;
 /// All of a run's certificates cost about as much as this many epochs.
 pub(crate) const CERTIFICATE_EPOCHS: f64 = 12.0;
 
 /// What a run takes.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Cost {
+pub struct RunCost {
     /// On one core.
     pub seconds: f64,
     /// The memory that the run holds alone.
@@ -38,7 +47,7 @@ pub struct Cost {
     pub(crate) packing: String,
 }
 
-impl Cost {
+impl RunCost {
     /// `stored_values` counts the training values that are not zero, if the data is kept sparse.
     pub fn of(run: &Run, stored_values: Option<usize>) -> Self {
         let sizes = Sizes::of(run, stored_values);
@@ -92,14 +101,23 @@ impl Sizes {
     fn packed_bytes(&self, run: &Run) -> f64 {
         let others = (run.facts.test_rows + run.facts.unlabelled_rows) as f64;
         let values = (2.0 * self.rows + others) * self.sparse_row.unwrap_or(self.features);
-        values * if self.sparse_row.is_some() { 12.0 } else { 4.5 }
+        let is_plain_mnist = run.facts.hash == Named::Mnist.facts().hash && !run.config.data.standardise;
+        let dense = 4.5 * if is_plain_mnist { MNIST_SHARE_KEPT } else { 1.0 };
+        values * if self.sparse_row.is_some() { 12.0 } else { dense }
     }
 
-    /// The eigendecompositions of the certificates that shape their noise.
-    fn decompositions(&self, run: &Run) -> f64 {
-        let shapes_noise = |kind: &&Kind| [Kind::Margin, Kind::Tangent].contains(kind);
-        let kinds = run.config.certify.kinds.iter().filter(shapes_noise).count();
-        if self.features <= MOST_SHAPED_FEATURES { kinds as f64 } else { 0.0 }
+    /// The size of each eigendecomposition that shapes a certificate's noise.
+    fn decompositions(&self, run: &Run) -> Vec<f64> {
+        let has = |kind| run.config.certify.kinds.contains(&kind);
+        let inputs = Some(self.features).filter(|&size| size <= MOST_SHAPED_FEATURES);
+        let units = Some(self.width).filter(|&size| size <= MOST_SHAPED_UNITS);
+        // Picking the threshold takes a first look at `tangent`.
+        let looks = if run.config.twin.threshold.is_none() { 2 } else { 1 };
+        let of_tangent: Vec<f64> =
+            inputs.into_iter().chain(units.into_iter().cycle().take(2 * self.depth as usize)).collect();
+        let mut sizes = if has(Kind::Tangent) { of_tangent.repeat(looks) } else { Vec::new() };
+        sizes.extend(inputs.filter(|_| has(Kind::Margin)));
+        sizes
     }
 }
 
@@ -141,29 +159,37 @@ fn seconds(run: &Run, sizes: &Sizes) -> f64 {
     };
     let row = first_layer
         + sizes.later_weights() * SECONDS_PER_DENSE_PRODUCT
-        + (sizes.depth * width + sizes.outputs) * SECONDS_PER_UNIT;
+        + sizes.depth * width * SECONDS_PER_UNIT
+        + sizes.outputs * SECONDS_PER_CLASS;
     let update =
         sizes.weights() * SECONDS_PER_UPDATE * if config.train.optimiser == OptimiserName::Adam { 4.0 } else { 1.0 };
     let epoch = rows * row + (rows / config.train.batch_size as f64).ceil() * update;
 
     let trained = if config.certify.claim.is_some() { 0.0 } else { epochs(run) };
     let all_epochs = trained * trainings(run) + replay_epochs(run, trained) * config.prefix_share();
-    let decomposition = features * features * (features * SECONDS_PER_CUBE + rows * SECONDS_PER_PRODUCT);
-    LEAST_SECONDS + all_epochs * epoch + CERTIFICATE_EPOCHS * rows * row + sizes.decompositions(run) * decomposition
+    let decomposition = |size: f64| size * size * (size * SECONDS_PER_CUBE + rows * SECONDS_PER_PRODUCT);
+    let certificates =
+        CERTIFICATE_EPOCHS * rows * row + sizes.decompositions(run).into_iter().map(decomposition).sum::<f64>();
+    LEAST_SECONDS + nets(run) * sizes.weights() * SECONDS_PER_WEIGHT + all_epochs * epoch + certificates
+}
+
+/// The nets that a run stores, with its initialisation.
+fn nets(run: &Run) -> f64 {
+    1.0 + trainings(run) + f64::from(run.config.certify.needs(Reference::Prefix))
 }
 
 fn working_bytes(run: &Run, sizes: &Sizes) -> f64 {
     let config = &run.config;
-    let nets = 1.0 + trainings(run) + f64::from(config.certify.needs(Reference::Prefix));
     let moments = if config.train.optimiser == OptimiserName::Adam { 2.0 } else { 1.0 };
     // Each net is held for computing, for returning and as a file. The one in training also has the optimiser's
-    // state, and a checkpoint on its way out.
-    let weights = 4.0 * sizes.weights() * (3.0 * nets + 2.0 * (1.0 + moments));
+    // state, and a checkpoint on its way out. `tangent` takes three nets in double precision.
+    let doubled = 6.0 * f64::from(config.certify.kinds.contains(&Kind::Tangent));
+    let weights = 4.0 * sizes.weights() * (3.0 * nets(run) + 2.0 * (1.0 + moments) + doubled);
     let batch = config.train.batch_size.min(config.data.train_rows).max(1024) as f64;
     let hidden = 8.0 * 4.0 * batch * (sizes.depth * sizes.width + sizes.outputs);
-    let scores = 4.0 * 4.0 * (sizes.rows + run.facts.test_rows as f64) * sizes.outputs;
-    let decomposition = sizes.decompositions(run).min(1.0) * 5.0 * 8.0 * sizes.features * sizes.features;
-    weights + hidden + scores + decomposition
+    let by_row = 200.0 * (sizes.rows + run.facts.test_rows as f64);
+    let largest = sizes.decompositions(run).into_iter().fold(0.0, f64::max);
+    weights + hidden + by_row + 5.0 * 8.0 * largest * largest
 }
 
 #[cfg(test)]
@@ -183,7 +209,7 @@ mod tests {
     fn every_part_of_a_run_is_paid_for() {
         let cost = |overrides: &[&str]| {
             let fixed = ["train.stop_loss=0", "train.max_epochs=10", "certify.kinds=test"];
-            Cost::of(&run_on(|_| {}, &[&fixed, overrides].concat()), None)
+            RunCost::of(&run_on(|_| {}, &[&fixed, overrides].concat()), None)
         };
         let plain = cost(&[]);
         for more in ["model.depth=3", "train.optimiser=adam", "certify.kinds=scout", "certify.kinds=margin"] {
@@ -195,19 +221,19 @@ mod tests {
     #[test]
     fn many_classes_need_at_least_a_batch_of_their_scores() {
         let run = run_on(|facts| (facts.features, facts.classes) = (4, 10_000), &[]);
-        assert!(Cost::of(&run, None).working_bytes > 4.0 * 1024.0 * 10_000.0);
+        assert!(RunCost::of(&run, None).working_bytes > 4.0 * 1024.0 * 10_000.0);
     }
 
     #[test]
     fn the_eigendecomposition_of_four_thousand_features_takes_many_seconds() {
         let run = run_on(|facts| facts.features = 4000, &["data.train_rows=100", "train.max_epochs=1"]);
-        assert!(Cost::of(&run, None).seconds > 10.0);
+        assert!(RunCost::of(&run, None).seconds > 10.0);
     }
 
     #[test]
     fn sparse_rows_cost_their_stored_values() {
-        let run = run_on(|facts| facts.features = 50_000, &[]);
-        let (dense, sparse) = (Cost::of(&run, None), Cost::of(&run, Some(60_000 * 75)));
+        let run = run_on(|facts| (facts.features, facts.hash) = (50_000, String::new()), &[]);
+        let (dense, sparse) = (RunCost::of(&run, None), RunCost::of(&run, Some(60_000 * 75)));
         assert!(dense.packed_bytes > 4.0 * 60_000.0 * 50_000.0 && sparse.packed_bytes < 2e8);
         assert!(sparse.seconds < dense.seconds);
     }

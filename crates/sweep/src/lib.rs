@@ -5,15 +5,15 @@
 mod cost;
 mod estimate;
 mod memory;
-mod schedule;
 mod shard;
 pub mod slurm;
+mod workload;
 
-pub use cost::Cost;
+pub use cost::RunCost;
 pub use estimate::Estimate;
 pub use memory::{Memory, TooLarge};
-pub use schedule::{Options, Schedule};
 pub use shard::{BadShard, Shard};
+pub use workload::{Options, Workload};
 
 #[cfg(test)]
 fn mnist_plan(overrides: &[&str]) -> nonvac_experiment::Plan {

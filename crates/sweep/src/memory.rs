@@ -6,7 +6,7 @@ use std::path::Path;
 
 use sysinfo::System;
 
-use crate::cost::Cost;
+use crate::cost::RunCost;
 
 /// The rest is left for the error of the estimates.
 const USABLE_SHARE: f64 = 0.8;
@@ -64,13 +64,13 @@ impl Memory {
     }
 
     /// Refuses a run that cannot fit even alone.
-    pub fn admit(&self, cost: &Cost) -> Result<(), TooLarge> {
+    pub fn admit(&self, cost: &RunCost) -> Result<(), TooLarge> {
         if cost.bytes() <= self.most { Ok(()) } else { Err(TooLarge { needed: cost.bytes(), available: self.most }) }
     }
 
     /// How many runs of these costs, up to `wanted`, can go side by side even if the largest meet. At least one.
-    pub fn jobs_that_fit<'a>(&self, costs: impl IntoIterator<Item = &'a Cost>, wanted: usize) -> usize {
-        let costs: Vec<&Cost> = costs.into_iter().filter(|cost| self.admit(cost).is_ok()).collect();
+    pub fn jobs_that_fit<'a>(&self, costs: impl IntoIterator<Item = &'a RunCost>, wanted: usize) -> usize {
+        let costs: Vec<&RunCost> = costs.into_iter().filter(|cost| self.admit(cost).is_ok()).collect();
         let packed: HashMap<_, _> = costs.iter().map(|cost| (&cost.packing, cost.packed_bytes)).collect();
         let packed = largest_first(packed.into_values());
         let working = largest_first(costs.iter().map(|cost| cost.working_bytes));
@@ -127,8 +127,13 @@ mod tests {
     use super::*;
     use crate::mnist_plan;
 
-    fn costs(overrides: &[&str]) -> Vec<Cost> {
-        mnist_plan(overrides).runs().iter().map(|run| Cost::of(run, None)).collect()
+    fn costs(overrides: &[&str]) -> Vec<RunCost> {
+        // Standardised rows have no zeros to leave out.
+        mnist_plan(&[overrides, &["data.standardise=true"]].concat())
+            .runs()
+            .iter()
+            .map(|run| RunCost::of(run, None))
+            .collect()
     }
 
     #[test]

@@ -13,9 +13,9 @@ use nonvac_experiment::{Experiment, ExperimentError, Results, Store, StoreError,
 pub use self::resources::Resources;
 pub use self::script::Script;
 use self::script::ScriptWriter;
-use crate::cost::Cost;
-use crate::schedule::Options;
+use crate::cost::RunCost;
 use crate::shard;
+use crate::workload::Options;
 
 /// Slurm's default limit on array indices is 1000.
 const MOST_TASKS: usize = 1000;
@@ -91,7 +91,7 @@ pub struct Tasks {
 
 impl Tasks {
     /// `costs` has one for each of the results' entries.
-    pub fn new(results: &Results, costs: &[Cost], options: &Options, wanted: Option<usize>) -> Self {
+    pub fn new(results: &Results, costs: &[RunCost], options: &Options, wanted: Option<usize>) -> Self {
         let entries = results.entries();
         let by_cost = (costs.iter().map(|cost| cost.seconds).sum::<f64>() / SECONDS_PER_TASK).ceil() as usize;
         let shards = wanted.unwrap_or(by_cost.min(MOST_TASKS)).clamp(1, entries.len());

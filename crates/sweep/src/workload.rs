@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use nonvac_experiment::{Entry, State};
 
-use crate::cost::Cost;
+use crate::cost::RunCost;
 use crate::memory::Memory;
 use crate::shard::{self, Shard};
 
@@ -54,7 +54,7 @@ impl Options {
     }
 
     /// For each entry, whether it is in the shard. `costs` has one for each.
-    pub fn in_shard(&self, entries: &[Entry], costs: &[Cost]) -> Vec<bool> {
+    pub fn in_shard(&self, entries: &[Entry], costs: &[RunCost]) -> Vec<bool> {
         let Some(shard) = self.shard else { return vec![true; entries.len()] };
         let ids = entries.iter().map(|entry| entry.run.id.as_str());
         shard::assign(ids, costs, shard.count()).into_iter().map(|index| index == shard.index()).collect()
@@ -64,7 +64,7 @@ impl Options {
 /// The work of one call. Runs are named by their positions in the plan.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Schedule {
+pub struct Workload {
     /// The runs to compute, in the order in which they start.
     pub to_do: Vec<usize>,
     /// The shard's other runs, which are finished or damaged.
@@ -81,9 +81,9 @@ pub struct Schedule {
     pub seconds: f64,
 }
 
-impl Schedule {
+impl Workload {
     /// `usual_jobs` stands where the options name no number.
-    pub fn new(entries: &[Entry], costs: &[Cost], options: &Options, usual_jobs: usize, memory: Memory) -> Self {
+    pub fn new(entries: &[Entry], costs: &[RunCost], options: &Options, usual_jobs: usize, memory: Memory) -> Self {
         let in_shard = options.in_shard(entries, costs);
         let (mut to_do, settled): (Vec<usize>, Vec<usize>) =
             (0..entries.len()).filter(|&run| in_shard[run]).partition(|&run| options.is_to_do(&entries[run]));
