@@ -8,6 +8,7 @@ use nonvac_data::{Parameters, Task};
 use nonvac_experiment::{Record, SplitFile};
 use nonvac_verify::{Request, Training, VerifyError};
 
+use crate::support::Sandbox;
 use crate::verify_support::{Stored, overlapping, within};
 
 const KINDS: &str = "--set certify.kinds=['tangent','twin','scout','test']";
@@ -34,6 +35,19 @@ fn honest_runs_of_every_shape_pass_and_are_replayed_in_f64() {
         assert_eq!(ran.stdout.matches(".bound ").count(), 6, "{}", ran.stdout);
         assert!(ran.stdout.contains("tangent.loss") && !ran.stdout.contains("own replay"), "{options}\n{}", ran.stdout);
     }
+}
+
+#[test]
+fn long_sparse_rows_pass_on_a_large_net() {
+    let row = |row: usize| format!("{} {}:2 {}:0.5 70000:1\n", row % 2, 1 + row % 6, 10 + row * 97);
+    let sandbox = Sandbox::new();
+    sandbox.write("rows.svm", (0..400).map(row).collect::<String>());
+    let settings = "--set model.width=8 --set model.bias=true --set train.max_epochs=3 --set train.learning_rate=0.1";
+    let ran =
+        sandbox.nonvac(&format!("run --json --data rows.svm --set certify.kinds=['tangent'] {settings}")).exits(0);
+    let id = ran.json_lines()[0]["id"].take();
+    let ran = sandbox.nonvac(&format!("verify runs/{} --replay", id.as_str().unwrap())).exits(0).prints("tangent.loss");
+    assert!(!ran.stdout.contains("own replay"), "{}", ran.stdout);
 }
 
 #[test]

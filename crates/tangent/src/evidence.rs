@@ -6,10 +6,10 @@ use nonvac_data::{Inputs, Rows};
 
 use crate::geometry::Effort;
 use crate::lifted::Lifted;
-use crate::line::{Noise, Pairs};
+use crate::line::{Noise, Pair, Pairs};
 use crate::net::{Model, Stop};
 use crate::search::Search;
-use crate::survey::Survey;
+use crate::survey::{Survey, Typical, closest_tenth};
 
 /// The search keeps about this many pairs of a row and a rival. The loss itself counts every rival.
 const SEARCHED_PAIRS: usize = 1 << 18;
@@ -21,12 +21,15 @@ const LEAST_SEARCHED_RIVALS: usize = 3;
 pub fn choose_threshold(net: Model, scout: Model, seen: &Rows, held_out: &Rows) -> f64 {
     let guess = || {
         (net.is_comparable(&scout, seen.inputs().features()) && has_known_labels(net, held_out)).then_some(())?;
-        let lifted = Lifted::new(net, scout, seen.inputs(), Effort::QUICK, &|| false)?;
-        let survey = Survey::new(&lifted, held_out, 1, &net.minorant.bends()[..1], &|| false)?;
-        let reach = survey.typical(&survey.pairs[0], &lifted.distance.gains).reach(&lifted.distance.norms);
+        let lifted = Lifted::new(net, scout, seen.inputs(), Effort::Guess, &|| false)?;
+        let leads = lifted.twin.leads(held_out);
+        let close: Vec<u32> = closest_tenth(&leads).into_iter().map(|row| row as u32).collect();
+        let survey = Survey::new(&lifted, &held_out.select(&close), 1, &net.minorant.bends()[..1], &|| false)?;
+        let pairs: Vec<Pair> = (0..close.len()).map(|row| survey.pairs[0].get(row)).collect();
+        let reach = Typical::new(&pairs, &lifted.distance.gains).reach(&lifted.distance.norms);
         let linear_reach: f64 = reach[..lifted.twin.layers.len()].iter().sum();
         let cost = |gamma: f64| {
-            survey.leads.iter().filter(|&&lead| lead <= gamma).count() as f64 + (linear_reach / gamma).powi(2) / 2.0
+            leads.iter().filter(|&&lead| lead <= gamma).count() as f64 + (linear_reach / gamma).powi(2) / 2.0
         };
         linear_reach.is_finite().then_some(())?;
         THRESHOLDS.into_iter().min_by(|&a, &b| cost(a).total_cmp(&cost(b)))
@@ -53,7 +56,7 @@ pub fn measure(
     } else if !has_known_labels(net, sure_held_out) {
         Some(Tangent::degenerate(strata))
     } else {
-        evidence(&Lifted::new(net, twin, seen, Effort::FULL, stop)?, sure_held_out, strata, stop)
+        evidence(&Lifted::new(net, twin, seen, Effort::Certificate, stop)?, sure_held_out, strata, stop)
     }
 }
 

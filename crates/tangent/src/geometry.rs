@@ -14,6 +14,8 @@ use crate::shape::{Law, Moment, Shape};
 const MOST_SHAPED_UNITS: usize = 2048;
 /// Ω costs width² for each row and class. Beyond this much for each row, it is I.
 const MOST_WORK_FOR_OMEGA: usize = 1 << 22;
+/// For a larger net, a pass over all seen rows would cost a good part of its training.
+const MOST_WEIGHTS_FOR_ALL_ROWS: usize = 1 << 19;
 
 const FIRST_INPUTS: Law = Law { power: 0.4, floor: 0.03 };
 const LATER_INPUTS: Law = Law { power: 0.5, floor: 0.03 };
@@ -46,31 +48,36 @@ fn falling(a: f64, b: f64) -> std::cmp::Ordering {
     (b as f32 + 0.0).total_cmp(&(a as f32 + 0.0))
 }
 
-/// How many seen rows shape the geometry.
+/// What the geometry is for, which decides how many seen rows shape it.
 #[derive(Clone, Copy)]
-pub struct Effort {
-    /// The first so many are looked at.
-    pub candidates: usize,
-    /// The most doubtful so many are used.
-    pub kept: usize,
+pub enum Effort {
+    Certificate,
+    Guess,
 }
 
 impl Effort {
-    /// For a certificate.
-    pub const FULL: Self = Self { candidates: usize::MAX, kept: 8192 };
-    /// For a guess.
-    pub const QUICK: Self = Self { candidates: 16384, kept: 4096 };
+    /// The number of first rows to look at, and of the most doubtful among them to keep.
+    fn rows(self, twin: &Net) -> (usize, usize) {
+        let weights: usize = twin.layers.iter().map(|layer| layer.inputs() * layer.outputs()).sum();
+        match (self, weights > MOST_WEIGHTS_FOR_ALL_ROWS) {
+            (Self::Certificate, false) => (usize::MAX, 8192),
+            (Self::Certificate, true) => (16384, 8192),
+            (Self::Guess, false) => (16384, 4096),
+            (Self::Guess, true) => (4096, 3072),
+        }
+    }
 }
 
 fn doubtful_rows(twin: &Net, seen: &Inputs, effort: Effort, stop: Stop) -> Option<Vec<Doubtful>> {
-    let candidates: Vec<usize> = (0..seen.len().min(effort.candidates)).collect();
+    let (candidates, kept) = effort.rows(twin);
+    let candidates: Vec<usize> = (0..seen.len().min(candidates)).collect();
     let blocks = twin.map_blocks(&candidates, stop, |rows| {
         let trace = twin.forward(Block::read(seen, rows));
         rows.iter().enumerate().map(|(column, &row)| Doubtful::new(row, trace.scores(column))).collect::<Vec<_>>()
     })?;
     let mut rows: Vec<Doubtful> = blocks.into_iter().flatten().collect();
     rows.sort_by(|a, b| falling(a.weight, b.weight));
-    rows.truncate(effort.kept);
+    rows.truncate(kept);
     let total: f64 = rows.iter().map(|row| row.weight).sum();
     rows.iter_mut().for_each(|row| row.weight /= total);
     Some(rows)

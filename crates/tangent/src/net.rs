@@ -2,7 +2,7 @@
 
 use faer::Mat;
 use nonvac_bounds::Minorant;
-use nonvac_data::{Layer, Parameters};
+use nonvac_data::{Layer, Parameters, Rows};
 use rayon::prelude::*;
 
 use crate::activation::value;
@@ -85,6 +85,20 @@ impl<'a> Net<'a> {
             trace.inputs.push(hidden);
         }
         trace
+    }
+
+    /// The net's lead on each row.
+    pub fn leads(&self, rows: &Rows) -> Vec<f64> {
+        let of_block = |block: &[usize]| {
+            let trace = self.forward(Block::read(rows.inputs(), block));
+            let lead = |(column, &row): (usize, &usize)| {
+                let (scores, label) = (trace.scores(column), rows.labels()[row] as usize);
+                let rivals = scores[..label].iter().chain(&scores[label + 1..]);
+                scores[label] - rivals.copied().fold(f64::NEG_INFINITY, f64::max)
+            };
+            block.iter().enumerate().map(lead).collect::<Vec<f64>>()
+        };
+        self.map_blocks(&Vec::from_iter(0..rows.len()), &|| false, of_block).unwrap_or_default().concat()
     }
 
     pub fn block_rows(&self) -> usize {

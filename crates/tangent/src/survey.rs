@@ -40,23 +40,21 @@ impl Survey {
         Some(whole)
     }
 
-    /// Sizes on the tenth of the rows where the twin's lead is least, which make most of the loss.
     pub fn typical(&self, pairs: &Pairs, gains: &[f64]) -> Typical {
-        let mut order: Vec<usize> = (0..self.leads.len()).collect();
-        order.sort_by(|&a, &b| self.leads[a].total_cmp(&self.leads[b]));
-        let close: Vec<Pair> =
-            order[..order.len().div_ceil(10)].iter().map(|row| pairs.get(row * self.rivals)).collect();
-        let count = close.len() as f64;
-        let shift = |layer: usize| close.iter().map(|pair| pair.steps[layer].shift).sum::<f64>() / count;
-        let zeta: Vec<f64> = (0..gains.len()).map(|layer| nearest_scale(shift(layer).sqrt())).collect();
-        let (ladder, mut features) = (Ladder::new(&zeta, gains), vec![1e-300; 2 * gains.len() + 1]);
-        for &pair in &close {
-            ladder.descend(pair, |block, feature| features[block] += feature / count);
-        }
-        Typical { zeta, features }
+        let close: Vec<Pair> = closest_tenth(&self.leads).iter().map(|row| pairs.get(row * self.rivals)).collect();
+        Typical::new(&close, gains)
     }
 }
 
+/// The rows where the lead is least, which make most of the loss.
+pub fn closest_tenth(leads: &[f64]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..leads.len()).collect();
+    order.sort_by(|&a, &b| leads[a].total_cmp(&leads[b]));
+    order.truncate(leads.len().div_ceil(10));
+    order
+}
+
+/// Mean sizes over rows that are close to their nearest rival.
 pub struct Typical {
     /// The scales nearest to each ‖z‖_D.
     pub zeta: Vec<f64>,
@@ -65,6 +63,17 @@ pub struct Typical {
 }
 
 impl Typical {
+    pub fn new(close: &[Pair], gains: &[f64]) -> Self {
+        let count = close.len() as f64;
+        let shift = |layer: usize| close.iter().map(|pair| pair.steps[layer].shift).sum::<f64>() / count;
+        let zeta: Vec<f64> = (0..gains.len()).map(|layer| nearest_scale(shift(layer).sqrt())).collect();
+        let (ladder, mut features) = (Ladder::new(&zeta, gains), vec![1e-300; 2 * gains.len() + 1]);
+        for &pair in close {
+            ladder.descend(pair, |block, feature| features[block] += feature / count);
+        }
+        Self { zeta, features }
+    }
+
     /// Each block's weight norm times its feature norm: how far it could move a lead.
     pub fn reach(&self, norms: &[f64]) -> Vec<f64> {
         norms.iter().zip(&self.features).map(|(norm, feature)| (norm * feature).sqrt() + 1e-300).collect()

@@ -2,19 +2,19 @@
 
 use std::ops::Range;
 
-use faer::Mat;
 use nonvac_bounds::{Disagreement, Holdout, Unlabelled};
 use nonvac_data::{Inputs, Rows, Task};
 use nonvac_experiment::ClassErrors;
 use rayon::prelude::*;
 
 use crate::checks::Checks;
-use crate::net::{Net, Pass, blocks, least_lead, most};
+use crate::net::{Block, Net, Pass, blocks, least_lead, most};
 
 /// The record's own counts give up one doubt or less, and `f32` may be off by another.
 const DOUBTS: f64 = 3.0;
 
-/// How far `f32` rounding can move a net's leads: each layer's longest row of weights, largest bias and width.
+/// How far `f32` rounding can move a net's leads: each layer's longest row of weights, largest bias, and its
+/// number of bias columns.
 pub struct Rounding(Vec<(f64, f64, usize)>);
 
 impl Rounding {
@@ -22,14 +22,19 @@ impl Rounding {
         let of_layer = |layer: usize| {
             let (weights, scale) = (net.weights(layer), if layer == 0 { net.beta } else { 1.0 });
             let longest = most(weights.row_iter().map(|row| row.norm_l2()));
-            (scale * longest, scale * net.layers[layer].get(.., weights.ncols()..).norm_max(), weights.ncols())
+            (
+                scale * longest,
+                scale * net.layers[layer].get(.., weights.ncols()..).norm_max(),
+                usize::from(net.biased[layer]),
+            )
         };
         Self((0..net.layers.len()).map(of_layer).collect())
     }
 
     /// What the product takes off a row's lead.
     pub fn doubt(&self, passes: &[Pass], row: usize) -> f64 {
-        let through = |size: Option<f64>, (&(longest, bias, inputs), pass): (&(f64, f64, usize), &Pass)| {
+        let through = |size: Option<f64>, (&(longest, bias, ones), pass): (&(f64, f64, usize), &Pass)| {
+            let inputs = pass.input.nrows() - ones;
             let inherited = size.map_or(0.0, |size| size + 0.1 * (inputs as f64).sqrt());
             Some(longest * (pass.input.get(..inputs, row).norm_l2() + inherited) + bias)
         };
@@ -49,9 +54,9 @@ pub struct Scored {
 /// What `keep` makes of each row, given its place.
 fn map_scores<T: Send>(net: &Net, inputs: &Inputs, keep: impl Fn(usize, Scored) -> T + Sync) -> Vec<T> {
     let rounding = Rounding::new(net);
-    let of_block = |(range, block): (Range<usize>, Mat<f64>)| {
+    let of_block = |(range, block): (Range<usize>, Block)| {
         let passes = net.forward(block);
-        let Pass { input, output } = &passes[net.depth()];
+        let Pass { input, output, .. } = &passes[net.depth()];
         let scored = |row: usize| Scored {
             scores: output.col_as_slice(row).to_vec(),
             energy: input.col(row).squared_norm_l2(),

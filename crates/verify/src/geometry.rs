@@ -7,9 +7,11 @@ use nonvac_data::Inputs;
 use rayon::prelude::*;
 
 use crate::checks::Stop;
-use crate::net::{Net, blocks};
+use crate::net::{Block, Net, blocks};
 
 const MOST_ROWS: usize = 8192;
+/// A net with more weights picks them from the first 2 × [`MOST_ROWS`] seen rows.
+const MOST_WEIGHTS: usize = 1 << 19;
 /// The most inputs for which the first layer, and a later one, has a shaped Σ.
 const MOST_SHAPED: [usize; 2] = [4096, 2048];
 /// The most classes × width² for which Ω is shaped.
@@ -122,7 +124,7 @@ impl Sums {
         self.moments[place].iter_mut().for_each(|moment| *moment += &scaled * scaled.transpose());
     }
 
-    fn add_block(mut self, twin: &Net, block: Mat<f64>, rows: &[Weighed]) -> Self {
+    fn add_block(mut self, twin: &Net, block: Block, rows: &[Weighed]) -> Self {
         let passes = twin.forward(block);
         let mut g = differences(twin.outputs(), &rows.iter().map(|row| row.2).collect::<Vec<_>>());
         for (layer, pass) in passes.iter().enumerate().rev() {
@@ -159,6 +161,9 @@ pub struct Geometry {
 impl Geometry {
     /// For a twin with at least two outputs. `None` if stopped.
     pub fn new(twin: &Net, seen: &Inputs, stop: Stop) -> Option<Self> {
+        let weights: usize =
+            (0..twin.layers.len()).map(|layer| twin.weights(layer)).map(|w| w.nrows() * w.ncols()).sum();
+        let seen = &seen.slice(0..if weights > MOST_WEIGHTS { seen.len().min(2 * MOST_ROWS) } else { seen.len() });
         let weighed = blocks(seen).map(|(range, block)| {
             let scores = (!stop()).then(|| twin.forward(block).pop())??.output;
             Some(range.enumerate().map(|(column, row)| weigh(row, scores.col_as_slice(column))).collect())

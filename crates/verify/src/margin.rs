@@ -10,7 +10,7 @@ use crate::activation::normal;
 use crate::checks::Checks;
 use crate::counts::{Count, Scored, score};
 use crate::given::Given;
-use crate::net::{Net, blocks, leads, least};
+use crate::net::{Net, dense_blocks, leads, least};
 use crate::sampling::{Estimate, noisy_scores, sampler_allowance};
 
 const MOST_SHAPED_FEATURES: usize = 4096;
@@ -36,7 +36,7 @@ impl Shape {
             matmul(&mut sum, Accum::Add, &block, block.transpose(), weight, Par::Seq);
             sum
         };
-        let all = blocks(prefix);
+        let all = dense_blocks(prefix);
         let share = all.len().div_ceil(MOMENT_SHARES);
         let shares: Vec<Mat<f64>> = all.fold_chunks(share, zero, add).collect();
         let eigen = shares.into_iter().reduce(|a, b| a + b)?.self_adjoint_eigen(Side::Lower).ok()?;

@@ -1,5 +1,6 @@
 //! A net in `f64`, applied to blocks of rows. A block holds one row in each column.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use faer::Mat;
@@ -9,6 +10,8 @@ use rayon::prelude::*;
 use crate::activation::Activation;
 
 const BLOCK_ROWS: usize = 100;
+/// Up to this many features, a block has a line for each.
+const MOST_DENSE_FEATURES: usize = 4096;
 
 /// Linear layers with φ between them. The paper's net is F(x) = V φ(β U x̂).
 #[derive(Clone)]
@@ -21,12 +24,66 @@ pub struct Net {
     pub activation: Activation,
 }
 
+/// Some rows of the data.
+pub struct Block {
+    values: Mat<f64>,
+    /// For long, sparse rows: the features that some row sets, which are the only ones in `values`.
+    places: Option<Vec<usize>>,
+}
+
+impl Block {
+    fn dense(inputs: &Inputs, range: Range<usize>) -> Mat<f64> {
+        let mut values = Mat::zeros(inputs.features(), range.len());
+        range
+            .enumerate()
+            .for_each(|(column, row)| values.col_as_slice_mut(column).copy_from_slice(&inputs.row_f64(row)));
+        values
+    }
+
+    fn new(inputs: &Inputs, range: Range<usize>) -> Self {
+        if inputs.features() <= MOST_DENSE_FEATURES || !inputs.is_sparse() {
+            return Self { values: Self::dense(inputs, range), places: None };
+        }
+        let mut rows = vec![Vec::new(); range.len()];
+        range.zip(&mut rows).for_each(|(row, entries)| inputs.write_sparse_row(row, entries));
+        let places = Vec::from_iter(rows.iter().flatten().map(|entry| entry.0 as usize).collect::<BTreeSet<_>>());
+        let mut values = Mat::zeros(places.len(), rows.len());
+        for (column, entries) in rows.iter().enumerate() {
+            for &(feature, value) in entries {
+                values[(places.partition_point(|&place| place < feature as usize), column)] = f64::from(value);
+            }
+        }
+        Self { values, places: Some(places) }
+    }
+}
+
 /// What one layer did to a block.
 pub struct Pass {
+    /// The layer's columns that `input` has lines for, unless it has them all.
+    places: Option<Vec<usize>>,
     /// With a last row of ones if the layer has a bias.
     pub input: Mat<f64>,
     /// Before the activation.
     pub output: Mat<f64>,
+}
+
+impl Pass {
+    /// `matrix`, which has the layer's shape, times the input.
+    pub fn image(&self, matrix: &Mat<f64>) -> Mat<f64> {
+        match &self.places {
+            None => matrix * &self.input,
+            Some(places) => Mat::from_fn(matrix.nrows(), places.len(), |i, j| matrix[(i, places[j])]) * &self.input,
+        }
+    }
+
+    /// `left` times the transposed input, for a layer of so many columns.
+    pub fn outer(&self, left: &Mat<f64>, columns: usize) -> Mat<f64> {
+        let product = left * self.input.transpose();
+        let Some(places) = &self.places else { return product };
+        let mut whole = Mat::zeros(left.nrows(), columns);
+        places.iter().enumerate().for_each(|(line, &place)| whole.col_mut(place).copy_from(product.col(line)));
+        whole
+    }
 }
 
 impl Net {
@@ -83,12 +140,18 @@ impl Net {
     }
 
     /// One for each layer. The last output holds the scores.
-    pub fn forward(&self, block: Mat<f64>) -> Vec<Pass> {
+    pub fn forward(&self, block: Block) -> Vec<Pass> {
         let (mut passes, mut first) = (Vec::<Pass>::new(), Some(block));
         for (layer, matrix) in self.layers.iter().enumerate() {
-            let mut input = first.take().unwrap_or_else(|| passes[layer - 1].output.map(|&a| self.activation.value(a)));
-            input.resize_with(matrix.ncols(), input.ncols(), |_, _| 1.0);
-            passes.push(Pass { output: matrix * &input * if layer == 0 { self.beta } else { 1.0 }, input });
+            let hidden = || Block { values: passes[layer - 1].output.map(|&a| self.activation.value(a)), places: None };
+            let Block { mut values, mut places } = first.take().unwrap_or_else(hidden);
+            if self.biased[layer] {
+                values.resize_with(values.nrows() + 1, values.ncols(), |_, _| 1.0);
+                places.iter_mut().for_each(|places| places.push(matrix.ncols() - 1));
+            }
+            let mut pass = Pass { places, input: values, output: Mat::new() };
+            pass.output = pass.image(matrix) * if layer == 0 { self.beta } else { 1.0 };
+            passes.push(pass);
         }
         passes
     }
@@ -130,12 +193,16 @@ pub fn least_lead(scores: &[f64], class: usize) -> f64 {
     least(leads(scores, class).map(|(_, lead)| lead))
 }
 
+fn ranges(inputs: &Inputs) -> impl IndexedParallelIterator<Item = Range<usize>> {
+    (0..inputs.len()).into_par_iter().step_by(BLOCK_ROWS).map(|start| start..inputs.len().min(start + BLOCK_ROWS))
+}
+
 /// All rows in order, as blocks with their ranges.
-pub fn blocks(inputs: &Inputs) -> impl IndexedParallelIterator<Item = (Range<usize>, Mat<f64>)> {
-    (0..inputs.len()).into_par_iter().step_by(BLOCK_ROWS).map(|start| {
-        let range = start..inputs.len().min(start + BLOCK_ROWS);
-        let mut block = Mat::zeros(inputs.features(), range.len());
-        range.clone().for_each(|row| block.col_as_slice_mut(row - start).copy_from_slice(&inputs.row_f64(row)));
-        (range, block)
-    })
+pub fn blocks(inputs: &Inputs) -> impl IndexedParallelIterator<Item = (Range<usize>, Block)> {
+    ranges(inputs).map(|range| (range.clone(), Block::new(inputs, range)))
+}
+
+/// The same, with a line for every feature.
+pub fn dense_blocks(inputs: &Inputs) -> impl IndexedParallelIterator<Item = (Range<usize>, Mat<f64>)> {
+    ranges(inputs).map(|range| (range.clone(), Block::dense(inputs, range)))
 }

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::activation::normal;
 use crate::checks::{Checks, Stop};
-use crate::net::{Net, blocks};
+use crate::net::{Net, dense_blocks};
 
 /// The chance that one inequality fails. A run has at most five sampled losses, with three inequalities each.
 const FALSE_ALARM: f64 = 5e-8;
@@ -65,7 +65,7 @@ impl Estimate {
             }
             [losses, squares]
         };
-        let sums: Vec<[f64; 2]> = blocks(inputs).map(sum_block).collect();
+        let sums: Vec<[f64; 2]> = dense_blocks(inputs).map(sum_block).collect();
         let paired_draws = (pairs * inputs.len()) as f64;
         let [losses, squares] = [0, 1].map(|index| sums.iter().map(|sum| sum[index]).sum::<f64>() / paired_draws);
         // The squared difference of two draws lies in [0, 1], and its mean is twice their variance.

@@ -134,7 +134,7 @@ impl Theorem<'_> {
             let (labels, passes) = (&rows.labels()[range], self.twin.forward(block));
             let doubts: Vec<f64> = (0..labels.len()).map(|row| rounding.doubt(&passes, row)).collect();
             let measure = |(layer, pass): (usize, Pass)| {
-                let (z, rho) = (&self.moved.layers[layer] * &pass.input, self.geometry.sigma[layer].forms(&pass.input));
+                let (z, rho) = (pass.image(&self.moved.layers[layer]), self.geometry.sigma[layer].forms(&pass.input));
                 Measured { pass, z, rho }
             };
             let layers: Vec<Measured> = passes.into_iter().enumerate().map(measure).collect();

@@ -8,7 +8,7 @@ use nonvac_experiment::{OptimiserName, Schedule, TrainConfig};
 use rayon::prelude::*;
 
 use crate::checks::Stop;
-use crate::net::{Net, blocks};
+use crate::net::{Block, Net, blocks};
 
 /// The derivative of the cross-entropy by each score. A single score f stands for the pair (0, f).
 fn residuals(scores: &mut [f64], label: usize) {
@@ -24,7 +24,7 @@ fn residuals(scores: &mut [f64], label: usize) {
 }
 
 /// The gradient of a block's weighted loss, by each layer.
-fn gradient(net: &Net, block: Mat<f64>, labels: &[u32], weights: &[f64]) -> Vec<Mat<f64>> {
+fn gradient(net: &Net, block: Block, labels: &[u32], weights: &[f64]) -> Vec<Mat<f64>> {
     let passes = net.forward(block);
     let mut by_output = passes[net.depth()].output.clone();
     for (row, (&label, weight)) in labels.iter().zip(weights).enumerate() {
@@ -36,7 +36,7 @@ fn gradient(net: &Net, block: Mat<f64>, labels: &[u32], weights: &[f64]) -> Vec<
         by_layer.insert(0, &by_output * passes[layer].input.transpose());
         by_output = net.through_slopes(&(net.weights(layer).transpose() * by_output), &passes[layer - 1].output);
     }
-    by_layer.insert(0, by_output * net.beta * passes[0].input.transpose());
+    by_layer.insert(0, passes[0].outer(&(by_output * net.beta), net.u().ncols()));
     by_layer
 }
 

@@ -37,7 +37,7 @@ fn only_kappa_exposes_a_net_that_is_wrong_off_the_sample() {
         let errs = |&name: &usize| scores(net, &everyone.inputs().row_f64(name))[name % 2] <= 0.0;
         let risk = (0..NAMES).filter(errs).count() as f64 / NAMES as f64;
 
-        let mut lifted = Lifted::new(net, twin, everyone.inputs(), Effort::FULL, &|| false).unwrap();
+        let mut lifted = Lifted::new(net, twin, everyone.inputs(), Effort::Certificate, &|| false).unwrap();
         let paid = bound(evidence(&lifted, &held, all_sure(&held), &|| false).unwrap());
         lifted.distance.norms.fill(0.0);
         let unpaid = bound(evidence(&lifted, &held, all_sure(&held), &|| false).unwrap());

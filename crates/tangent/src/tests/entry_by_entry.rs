@@ -93,7 +93,7 @@ fn gaps(sizes: &[usize], bias: bool, minorant: Minorant, tamper: fn(&mut Lifted)
     let stored = measure(models[0], models[1], seen.inputs(), &held, all_sure(&held), &|| false).unwrap();
     let cell = stored.cell.as_ref().unwrap();
     let [honest, mut lifted] =
-        [(); 2].map(|()| Lifted::new(models[0], models[1], seen.inputs(), Effort::FULL, &|| false).unwrap());
+        [(); 2].map(|()| Lifted::new(models[0], models[1], seen.inputs(), Effort::Certificate, &|| false).unwrap());
     tamper(&mut lifted);
 
     let (noise, mut gaps, mut loss) = (Noise::new(cell, &lifted.distance.gains), [0.0_f64; 4], 0.0);

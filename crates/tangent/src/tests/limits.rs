@@ -45,7 +45,7 @@ impl Run {
     }
 
     fn lifted(&self) -> Lifted<'_> {
-        Lifted::new(model(&self.net), model(&self.twin), self.seen.inputs(), Effort::FULL, &|| false).unwrap()
+        Lifted::new(model(&self.net), model(&self.twin), self.seen.inputs(), Effort::Certificate, &|| false).unwrap()
     }
 }
 
@@ -154,6 +154,14 @@ fn a_sparse_block_gives_what_a_dense_one_does() {
     for layer in [theirs, ours.minus(theirs)] {
         assert!((layer.apply(&dense) - layer.apply(&sparse)).norm_l2() < 1e-14);
     }
+}
+
+#[test]
+fn the_threshold_rises_with_the_distance() {
+    let mut run = Run::new(&[4, 30, 3], 1000);
+    assert_eq!(run.threshold(), THRESHOLDS[0]);
+    run.net = nudged(&run.twin, 0.1, &mut StdRng::seed_from_u64(1));
+    assert!(run.threshold() > THRESHOLDS[0]);
 }
 
 #[test]
