@@ -1,6 +1,6 @@
 //! A synthetic distribution, and a net's true risk on it by a plain `f64` forward pass.
 
-use nonvac::Weights;
+use nonvac::data::{Layer, Parameters, Rows};
 use rand::RngExt;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
@@ -39,23 +39,34 @@ impl World {
     }
 }
 
-/// The share of rows that the net gets wrong or ties on.
-pub fn risk(net: &Weights, activation: &str, beta: f64, (values, labels): &(Vec<f32>, Vec<usize>)) -> f64 {
-    let gelu = activation == "gelu";
-    let activate = |a: f64| if gelu { a * (1.0 + libm::erf(a / std::f64::consts::SQRT_2)) / 2.0 } else { libm::erf(a) };
-    let mut hidden = vec![0.0; net.width];
-    let errors = values.chunks(net.features).zip(labels).filter(|&(row, &label)| {
-        let dot = |weights: &[f32]| weights.iter().zip(row).map(|(w, x)| f64::from(*w) * f64::from(*x)).sum::<f64>();
-        let scale = beta / dot(row).sqrt();
-        hidden.iter_mut().zip(net.u.chunks(net.features)).for_each(|(h, u)| *h = activate(scale * dot(u)));
-        let score =
-            |class: usize| net.v[class * net.width..].iter().zip(&hidden).map(|(v, h)| f64::from(*v) * h).sum::<f64>();
-        let own = if net.outputs == 1 { score(0) * (2.0 * label as f64 - 1.0) } else { score(label) };
-        let right = match net.outputs {
-            1 => own > 0.0,
-            classes => (0..classes).all(|rival| rival == label || own > score(rival)),
+/// The share of rows that the net gets wrong or ties on. `beta` multiplies its first layer.
+pub fn risk(net: &Parameters, activation: &str, beta: f64, rows: &Rows) -> f64 {
+    let activate: fn(f64) -> f64 = match activation {
+        "gelu" => |a| a * (1.0 + libm::erf(a / std::f64::consts::SQRT_2)) / 2.0,
+        "shel" => libm::erf,
+        "tanh" => f64::tanh,
+        "relu" => |a| a.max(0.0),
+        other => panic!("no activation {other}"),
+    };
+    let apply = |layer: &Layer, input: &[f64]| -> Vec<f64> {
+        let unit = |(unit, weights): (usize, &[f32])| {
+            let bias = layer.bias.as_ref().map_or(0.0, |bias| f64::from(bias[unit]));
+            bias + weights.iter().zip(input).map(|(&weight, x)| f64::from(weight) * x).sum::<f64>()
         };
-        !right
-    });
-    errors.count() as f64 / labels.len() as f64
+        layer.weight.chunks(layer.inputs).enumerate().map(unit).collect()
+    };
+    let is_right = |row: usize| {
+        let mut values = apply(&net.layers[0], &rows.inputs().row_f64(row));
+        values.iter_mut().for_each(|a| *a *= beta);
+        for layer in &net.layers[1..] {
+            values.iter_mut().for_each(|a| *a = activate(*a));
+            values = apply(layer, &values);
+        }
+        let label = rows.labels()[row] as usize;
+        match values[..] {
+            [score] => score * (2.0 * label as f64 - 1.0) > 0.0,
+            _ => (0..values.len()).all(|rival| rival == label || values[label] > values[rival]),
+        }
+    };
+    (0..rows.len()).filter(|&row| !is_right(row)).count() as f64 / rows.len() as f64
 }
