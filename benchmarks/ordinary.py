@@ -1,6 +1,7 @@
 """Ordinary nets beside PyTorch and scikit-learn: the same training, the same errors on import, and the speed."""
 
 import argparse
+import copy
 import itertools
 import sys
 import tempfile
@@ -23,10 +24,10 @@ BATCH = 200
 ORDINARY = {"data.unit_length": False, "model.beta": 1, "model.bias": True, "model.init": "torch", "train.stop_loss": 0}
 
 
-def mnist(rows: int) -> tuple[Tensor, Tensor]:
+def mnist(rows: int, part: str = "train") -> tuple[Tensor, Tensor]:
     files = mnist_files()
-    x = np.frombuffer(files["train-images-idx3-ubyte"], "u1", offset=16).reshape(-1, 784)[:rows]
-    y = np.frombuffer(files["train-labels-idx1-ubyte"], "u1", offset=8)[:rows]
+    x = np.frombuffer(files[f"{part}-images-idx3-ubyte"], "u1", offset=16).reshape(-1, 784)[:rows]
+    y = np.frombuffer(files[f"{part}-labels-idx1-ubyte"], "u1", offset=8)[:rows]
     return torch.from_numpy(x.astype("f4") / 255), torch.from_numpy(y.astype("i8"))
 
 
@@ -122,6 +123,28 @@ def imports(scratch: Path) -> bool:
     return agree
 
 
+def finishing(scratch: Path) -> None:
+    """Trains a prior by Adam on nine tenths of MNIST, and finishes it on all rows by one epoch of SGD."""
+    print_header("finishing rate", "test error, prior / net", "`tangent`", "`scout`")
+    (x, y), test = mnist(60_000), mnist(10_000, "t10k")
+    prior = sequential(nn.ReLU, 200, 2)
+    optimiser = optimiser_of(prior, "adam", 0.001)
+    for _ in range(10):
+        order = torch.randperm(54_000)
+        epoch(prior, optimiser, x[order], y[order])
+    save_file(prior.state_dict(), scratch / "prior")
+    settings = {"data.unit_length": False, "data.scale": 1 / 255, "model.activation": "relu"}
+    settings |= {"coupling.prefix": 0.9, "coupling.max_epochs": 0, "certify.kinds": ["tangent", "scout"]}
+    for rate in (0.0001, 0.001, 0.01):
+        net = copy.deepcopy(prior)
+        epoch(net, optimiser_of(net, "sgd", rate), x, y)
+        save_file(net.state_dict(), scratch / "net")
+        files = [f"--net={scratch}/net", f"--prior={scratch}/prior", "--data=mnist"]
+        record = measure([str(NONVAC), "certify", "--json", *files, *overrides(settings)]).result
+        bounds = (f"{record['certificates'][kind]['bound']:.3f}" for kind in ("tangent", "scout"))
+        print_row(rate, f"{error(prior, *test):.4f} / {error(net, *test):.4f}", *bounds)
+
+
 def speed() -> None:
     """The median of three epochs in PyTorch, and the mean of six in nonvac."""
     print_header("hidden layers", "optimiser", "order of rows", "epoch in ms, PyTorch / nonvac")
@@ -144,13 +167,15 @@ def speed() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["training", "imports", "speed"])
+    parser.add_argument("what", choices=["training", "imports", "finishing", "speed"])
     what = parser.parse_args().what
     torch.manual_seed(0)
-    torch.set_num_threads(2)
+    torch.set_num_threads(2 if what == "speed" else 1)
     if what == "speed":
         return speed()
     with tempfile.TemporaryDirectory() as scratch:
+        if what == "finishing":
+            return finishing(Path(scratch))
         sys.exit(0 if (training if what == "training" else imports)(Path(scratch)) else 1)
 
 

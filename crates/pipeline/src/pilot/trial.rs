@@ -38,7 +38,8 @@ impl<'a> Trials<'a> {
         (rows >= LEAST_ROWS).then(|| Self { engine, prefix, rows, splits, control, scored: Vec::new() })
     }
 
-    /// The mean Brier score of each candidate. Unlike the cross-entropy, no single row can decide it.
+    /// Each candidate's error plus its Brier score. The error alone is noisy, and the Brier score alone can favour a
+    /// timid net that always predicts one class. Unlike with the cross-entropy, no single row can decide it.
     pub fn score(&mut self, candidates: &[Config]) -> Result<Vec<f64>, RunError> {
         let new: Vec<&Config> = candidates.iter().filter(|candidate| self.known(candidate).is_none()).collect();
         let jobs: Vec<_> =
@@ -76,10 +77,11 @@ impl<'a> Trials<'a> {
         }
         let others = packed.bound_set();
         let scores = learner.net().map_scores(others.batches(), |row| {
-            let squared_miss = |(class, probability): (u32, f64)| {
-                (probability - f64::from(class == others.labels()[row.index])).powi(2)
-            };
-            (0..).zip(row.probabilities()).map(squared_miss).sum::<f64>()
+            let (label, probabilities) = (others.labels()[row.index] as usize, row.probabilities());
+            let each = || probabilities.iter().copied().enumerate();
+            let is_wrong = each().any(|(class, probability)| class != label && probability >= probabilities[label]);
+            let squared_misses = each().map(|(class, probability)| (probability - f64::from(class == label)).powi(2));
+            f64::from(is_wrong) + squared_misses.sum::<f64>()
         });
         let mean = scores.iter().sum::<f64>() / scores.len() as f64;
         Ok(if mean.is_nan() { f64::INFINITY } else { mean })
