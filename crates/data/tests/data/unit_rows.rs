@@ -56,7 +56,7 @@ proptest! {
         let row: Vec<f32> = bytes.into_iter().map(f32::from).collect();
         let [as_bytes, as_floats] = [1.0, 0.5].map(|filler| first_of(&row, filler, constant));
         prop_assert_eq!(unit_rows(&as_bytes), unit_rows(&as_floats));
-        prop_assert_eq!(as_bytes.row_f64(0), as_floats.unit_row_f64(0));
+        prop_assert_eq!(as_bytes.row_f64(0), as_floats.row_f64(0));
     }
 
     #[test]
