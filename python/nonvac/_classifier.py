@@ -104,12 +104,15 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "
                 "features as input"
             )
+        if is_frame(table) and not hasattr(self, "feature_names_in_"):
+            # The training columns had no names, so these are matched by position.
+            table = table.set_axis(self.run_.record["layout"].get("columns", table.columns), axis="columns")
         return self.run_.predict_proba(table)[:, self._outputs]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The twin's label for each row."""
         likeliest = self.predict_proba(X).argmax(axis=1)
-        return np.take(self.classes_, likeliest)
+        return np.asarray(self.classes_[likeliest])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

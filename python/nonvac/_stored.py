@@ -148,6 +148,11 @@ def verify(
     if X is not None:
         table = as_table(X)
         in_memory = rows_of(table), names_of(labels_of(y, table.shape[0]))
-    found = Verification(**json.loads(_native.verify(run_dir, replay, data, in_memory, Listener())))
+    try:
+        found = Verification(**json.loads(_native.verify(run_dir, replay, data, in_memory, Listener())))
+    except ValueError as error:
+        if in_memory is None and data is None and "--data" in str(error):
+            error.add_note("From Python, give the file as data=, or rows that were in memory as X and y.")
+        raise
     warn(found.warnings)
     return found

@@ -86,6 +86,13 @@ def test_the_excepted_checks_hold_with_enough_rows(blobs):
         model.predict(X)
 
 
+def test_columns_without_names_are_matched_by_position(blobs):
+    X, y = blobs(100)
+    X[::5, 1] = np.nan
+    model = CertifiedClassifier().fit(X, y)
+    assert (model.predict_proba(pd.DataFrame(X, columns=list("abcde"))) == model.predict_proba(X)).all()
+
+
 def test_it_pickles_clones_and_saves(frame):
     X, y = frame
     model = CertifiedClassifier(settings={"model": {"width": 8}}).fit(X, y)
@@ -95,6 +102,8 @@ def test_it_pickles_clones_and_saves(frame):
     folder = model.run_.save("runs")
     assert nonvac.load(folder).record["config"]["model"]["width"] == 8
     assert nonvac.verify(folder, X, y, replay=True).passed
+    with pytest.raises(ValueError, match="in memory as X and y"):
+        nonvac.verify(folder)
 
 
 def test_it_works_in_a_pipeline_under_cross_validation(blobs):
