@@ -25,8 +25,8 @@ fn held_out_rows_change_nothing_that_is_chosen() {
         let mut rows = arrays(150, 4, 3);
         let (pilot, outcome, task) = fit(settings, &rows);
         let held_out = pilot.run.config.split(&task).unwrap().held_out();
-        assert_eq!((held_out.len(), outcome.record.certificates[&Kind::Scout].rows()), (60, 60));
-        for row in (0..60).map(|row| held_out.inputs().file_row(row)) {
+        assert_eq!((held_out.len(), outcome.record.certificates[&Kind::Scout].rows()), (75, 75));
+        for row in (0..75).map(|row| held_out.inputs().file_row(row)) {
             rows.0[4 * row..][..4].copy_from_slice(&[900.0, -3.0, 0.0, row as f32]);
             rows.1[row] = row % 3;
         }

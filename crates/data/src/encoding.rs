@@ -103,6 +103,15 @@ impl Encoding {
         self.columns.iter().all(|coding| matches!(coding, Coding::Number { flag: false, .. }))
     }
 
+    /// For each feature, whether it marks a category or a gap.
+    pub(crate) fn indicators(&self) -> impl Iterator<Item = bool> {
+        let of_column = |coding: &Coding| {
+            let numbers = usize::from(matches!(coding, Coding::Number { .. }));
+            (0..coding.width()).map(move |feature| feature >= numbers)
+        };
+        self.columns.iter().flat_map(of_column)
+    }
+
     /// The number of features that it gives.
     pub fn features(&self) -> usize {
         self.columns.iter().map(Coding::width).sum()

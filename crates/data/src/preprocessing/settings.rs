@@ -62,7 +62,8 @@ pub(super) fn clamped(value: f64) -> f32 {
 pub struct Standardisation {
     /// The mean in the prefix.
     pub mean: Vec<f64>,
-    /// The population standard deviation, or 1 for a feature that is constant in the prefix.
+    /// The population standard deviation, or 1 for a feature that is constant in the prefix. For a feature that
+    /// marks a category or a gap it is the scale, so that such a feature is only centred.
     pub deviation: Vec<f64>,
 }
 
@@ -102,17 +103,21 @@ impl Preprocessing {
         let fit = |matrix: &Matrix, rows: &[usize]| {
             check_shape(rows.len(), matrix.columns())
                 .map_err(|cause| format!("data.standardise would fill in the zeros of sparse rows, and {cause}"))?;
-            Parsed::Ok(Some(Standardisation::fit(matrix, rows, scale)))
+            Parsed::Ok(Standardisation::fit(matrix, rows, scale))
         };
         if standardise && self.encoding.is_none() {
-            self.standardisation = match cells.texts.is_empty() {
+            self.standardisation = Some(match cells.texts.is_empty() {
                 true => fit(&cells.matrix, prefix)?,
                 false => fit(&cells.select(prefix)?.matrix, &Vec::from_iter(0..prefix.len()))?,
-            };
+            });
         }
         let matrix = self.encode(cells)?;
-        if standardise && self.encoding.is_some() {
-            self.standardisation = fit(&matrix, prefix)?;
+        if let Some(encoding) = self.encoding.as_ref().filter(|_| standardise) {
+            let mut fitted = fit(&matrix, prefix)?;
+            // Divided by its own small deviation, a rare category would outweigh every other feature of its rows.
+            let deviations = fitted.deviation.iter_mut().zip(encoding.indicators());
+            deviations.filter(|(_, is_indicator)| *is_indicator).for_each(|(deviation, _)| *deviation = scale);
+            self.standardisation = Some(fitted);
         }
         Ok((self, matrix))
     }

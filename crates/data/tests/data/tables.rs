@@ -41,6 +41,16 @@ fn text_is_one_hot_gaps_are_filled_and_flagged_and_names_are_dropped() {
 }
 
 #[test]
+fn standardising_only_centres_categories_and_flags() {
+    let task = plain_task(read_content(trees(|_, _| {})).unwrap(), true);
+    let fitted = task.preprocessing().standardisation.clone().unwrap();
+    assert_eq!([1, 2, 3, 5].map(|feature| fitted.deviation[feature]), [1.0; 4]);
+    assert_eq!([fitted.mean[1], fitted.mean[5]], [1.0 / 3.0, 1.0 / 6.0]);
+    // The girths of the prefix are 18 numbers in steps of 1.
+    assert!((fitted.deviation[0] - ((18.0 * 18.0 - 1.0) / 12.0_f64).sqrt()).abs() < 1e-12);
+}
+
+#[test]
 fn rows_after_the_prefix_change_nothing_that_is_fitted() {
     type Edit = fn(usize, &mut [String; 5]);
     let edits: [Edit; 5] = [

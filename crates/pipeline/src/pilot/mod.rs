@@ -22,6 +22,9 @@ use crate::setup::only_run;
 const WIDTH: usize = 128;
 /// The search starts from about this many steps of training.
 const STEPS: usize = 3000;
+/// Up to half of a small table is held out to reach this many rows. Their number is most of its bound, and the twin
+/// gets back those that matter.
+const AMPLE_HELD_OUT: usize = 400;
 
 /// What a pilot settled on.
 #[derive(Clone, Debug)]
@@ -54,7 +57,8 @@ fn hold_out_the_bound_set(experiment: &Experiment, config: &mut Config) -> Resul
     }
     config.twin.after_prefix = true;
     if !states_prefix {
-        config.coupling.prefix_rows = Some(rows - held_out_rows(rows, config.twin.held_out));
+        let least = if config.twin.held_out.is_none() { (rows / 2).min(AMPLE_HELD_OUT) } else { 0 };
+        config.coupling.prefix_rows = Some(rows - held_out_rows(rows, config.twin.held_out).max(least));
     }
     Ok(())
 }
