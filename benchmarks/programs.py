@@ -44,9 +44,14 @@ def overrides(settings: dict[str, Any]) -> list[str]:
     return [f"--set={key}={json.dumps(value)}" for key, value in settings.items()]
 
 
-def nonvac_run(settings: dict[str, Any], *options: str) -> Measured:
+def nonvac_run(settings: dict[str, Any], *options: str, threads: int | None = 2) -> Measured:
+    """Runs on the CPU, unless an option names a backend. With `threads=None` it takes every core."""
+    if not any(option.startswith("--backend") for option in options):
+        options = (*options, "--backend=flex")
+    if threads is not None:
+        options = (*options, f"--threads={threads}")
     with tempfile.TemporaryDirectory() as out:
-        return measure([str(NONVAC), "run", "--json", "--threads=2", "--out", out, *overrides(settings), *options])
+        return measure([str(NONVAC), "run", "--json", "--out", out, *overrides(settings), *options])
 
 
 def reference(folder: Path, *options: str, script: str = "pipeline.py") -> Measured:

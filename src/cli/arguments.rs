@@ -16,6 +16,9 @@ pub(super) struct Hardware {
     /// Where to compute [default: the one that this build was made for]
     #[arg(long, value_enum, value_name = "NAME")]
     backend: Option<Backend>,
+    /// For wgpu: an adapter's number in `nonvac devices`, or a part of its name [default: the best that is assigned]
+    #[arg(long, value_name = "ADAPTER")]
+    device: Option<String>,
     /// Threads for each run [default: the cores, shared among the runs]
     #[arg(long, value_name = "N", value_parser = parallelism)]
     threads: Option<usize>,
@@ -23,7 +26,8 @@ pub(super) struct Hardware {
 
 impl Hardware {
     pub fn runner(&self) -> Outcome<Runner> {
-        Ok(Runner::new(self.backend)?.threads(self.threads))
+        let runner = Runner::new(self.backend)?.threads(self.threads);
+        Ok(self.device.iter().try_fold(runner, |runner, wanted| runner.adapter(wanted))?)
     }
 }
 
@@ -32,7 +36,7 @@ impl Hardware {
 pub(super) struct Execution {
     #[command(flatten)]
     hardware: Hardware,
-    /// Runs side by side, if memory allows [default: one for each core, or 1 with --threads or wgpu]
+    /// Runs side by side, if memory allows [default: one for each core, 16 on a GPU, or 1 with --threads]
     #[arg(long, short, value_name = "N", value_parser = parallelism)]
     jobs: Option<usize>,
     /// Time between checkpoints
@@ -83,6 +87,7 @@ impl Execution {
     pub fn to_arguments(&self) -> Vec<String> {
         let arguments = [
             self.hardware.backend.map(|backend| format!("--backend={}", backend.name())),
+            self.hardware.device.as_ref().map(|device| format!("--device={device}")),
             self.jobs.map(|jobs| format!("--jobs={jobs}")),
             self.hardware.threads.map(|threads| format!("--threads={threads}")),
             Some(format!("--checkpoint-seconds={}", self.checkpoint_seconds.as_secs_f64())),

@@ -5,6 +5,7 @@
 mod arguments;
 mod certify;
 mod data;
+mod devices;
 mod dry_run;
 mod export;
 mod failure;
@@ -66,6 +67,8 @@ enum Command {
     /// List or download the known data sets
     #[command(subcommand)]
     Data(data::Args),
+    /// List the processor and the graphics adapters, or check an adapter against the processor
+    Devices(devices::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -99,6 +102,7 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
         Command::Predict(args) => args.execute(),
         Command::Submit(args) => args.execute(own_path(&arguments)),
         Command::Data(args) => args.execute(),
+        Command::Devices(args) => args.execute(),
         Command::Completions { shell } => completions(shell),
     };
     let Err(failure) = outcome else { return 0 };

@@ -53,7 +53,7 @@ impl Runner {
     }
 
     fn certify_on(&self, claim: Claim, single: &Single, monitor: &Monitor) -> Result<FinishedRun> {
-        self.compute(|engine| {
+        self.compute(monitor, |engine| {
             single.admit(&shaped_like(claim.net, &single.run))?;
             let outcome =
                 engine.certify(claim, &single.experiment, &single.data, &control(monitor, &monitor.follow(None)))?;

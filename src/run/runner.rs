@@ -9,8 +9,12 @@ use nonvac_net::Activation;
 use nonvac_pipeline::{Engine, Kernels};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::device::Backend;
+use crate::device::{Adapter, AdapterKind, Backend, DeviceError};
 use crate::error::{Error, Result};
+use crate::monitor::{Event, Monitor};
+
+/// Runs side by side on a GPU. They share their launches, and one alone would leave most of a large card idle.
+const GPU_JOBS: usize = 16;
 
 /// Trains, certifies and applies nets. On a CPU backend, its threads change no result.
 #[derive(Clone, Debug)]
@@ -19,7 +23,8 @@ pub struct Runner {
     /// `None` for a device of a backend that this crate does not know.
     backend: Option<Backend>,
     /// Opened at first use, so that planning needs no GPU.
-    device: OnceLock<Device>,
+    device: OnceLock<(Device, Option<Adapter>)>,
+    wanted_adapter: Option<String>,
     kernels: Kernels,
     threads: Option<usize>,
     activations: Vec<Arc<dyn Activation>>,
@@ -33,11 +38,19 @@ impl Runner {
 
     /// Computes on a device of your own, such as a second GPU.
     pub fn on(device: Device) -> Self {
-        Self::with(Backend::from_name(nonvac_kernels::ops::backend_name(&device)), device.into())
+        Self::with(Backend::from_name(nonvac_kernels::ops::backend_name(&device)), (device, None).into())
     }
 
-    fn with(backend: Option<Backend>, device: OnceLock<Device>) -> Self {
-        Self { backend, device, kernels: Kernels::Tuned, threads: None, activations: Vec::new() }
+    fn with(backend: Option<Backend>, device: OnceLock<(Device, Option<Adapter>)>) -> Self {
+        Self { backend, device, wanted_adapter: None, kernels: Kernels::Tuned, threads: None, activations: Vec::new() }
+    }
+
+    /// Computes on the adapter of this number, or with this in its name: see [`Adapter::choose`]. It needs wgpu.
+    pub fn adapter(self, wanted: &str) -> Result<Self> {
+        match Backend::choose(self.backend)? {
+            Backend::Wgpu => Ok(Self { device: OnceLock::new(), wanted_adapter: Some(wanted.to_owned()), ..self }),
+            other => Err(DeviceError::NotForCpu(other).into()),
+        }
     }
 
     /// Chooses which code does the arithmetic.
@@ -59,15 +72,35 @@ impl Runner {
     /// For the Python package, which is versioned with this crate.
     #[doc(hidden)]
     pub fn engine(&self) -> Result<Engine> {
-        let device = match self.device.get() {
-            Some(device) => device,
-            None => {
-                let opened = Backend::choose(self.backend)?.device()?;
-                self.device.get_or_init(|| opened)
-            }
-        };
+        let (device, _) = self.open()?;
         let engine = Engine::new(device.clone(), nonvac_kernels::ops::backend_name(device), self.kernels);
         Ok(self.activations.iter().cloned().fold(engine, Engine::with_activation))
+    }
+
+    fn open(&self) -> Result<&(Device, Option<Adapter>), DeviceError> {
+        if let Some(opened) = self.device.get() {
+            return Ok(opened);
+        }
+        let opened = match Backend::choose(self.backend)? {
+            Backend::Wgpu => {
+                let adapter = Adapter::choose(self.wanted_adapter.as_deref())?;
+                (adapter.open()?, Some(adapter))
+            }
+            other => (other.device()?, None),
+        };
+        Ok(self.device.get_or_init(|| opened))
+    }
+
+    /// The engine, after saying which adapter it is on.
+    pub(crate) fn announced_engine(&self, monitor: &Monitor) -> Result<Engine> {
+        if let (_, Some(adapter)) = self.open()? {
+            monitor.tell(Event::Note(&format!("Computing on {adapter}, through {}.", adapter.interface)));
+            if adapter.kind == AdapterKind::Software {
+                let warning = "this adapter is a software renderer, and far slower than --backend flex";
+                monitor.tell(Event::Warning(warning));
+            }
+        }
+        self.engine()
     }
 
     pub(crate) fn activations(&self) -> Result<Vec<ActivationFacts>> {
@@ -76,7 +109,12 @@ impl Runner {
 
     /// The runs side by side, unless the caller says.
     pub(crate) fn usual_jobs(&self) -> usize {
-        if self.threads.is_some() || self.backend == Some(Backend::Wgpu) { 1 } else { rayon::current_num_threads() }
+        match (self.backend, self.kernels) {
+            _ if self.threads.is_some() => 1,
+            (Some(Backend::Wgpu), Kernels::Tuned) => GPU_JOBS,
+            (Some(Backend::Wgpu), Kernels::Plain) => 1,
+            _ => rayon::current_num_threads(),
+        }
     }
 
     /// The threads of each of `jobs` runs.
@@ -90,8 +128,12 @@ impl Runner {
     }
 
     /// Does `work` on this runner's threads.
-    pub(crate) fn compute<T: Send>(&self, work: impl FnOnce(&Engine) -> Result<T> + Send) -> Result<T> {
-        let engine = self.engine()?;
+    pub(crate) fn compute<T: Send>(
+        &self,
+        monitor: &Monitor,
+        work: impl FnOnce(&Engine) -> Result<T> + Send,
+    ) -> Result<T> {
+        let engine = self.announced_engine(monitor)?;
         self.pool(1)?.install(|| without_panic(|| work(&engine)))
     }
 }

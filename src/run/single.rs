@@ -60,7 +60,7 @@ impl Runner {
     /// [`Sweep`](crate::sweep::Sweep).
     pub fn run(&self, settings: &Settings, monitor: &Monitor) -> Result<FinishedRun> {
         let single = Single::new(self, settings, monitor)?;
-        self.compute(|engine| Ok(single.finish(single.execute(engine, &single.run, monitor)?, Vec::new())))
+        self.compute(monitor, |engine| Ok(single.finish(single.execute(engine, &single.run, monitor)?, Vec::new())))
     }
 
     /// Lets a pilot choose whatever `settings` leave open, without seeing the held-out rows, and then trains and
@@ -70,7 +70,7 @@ impl Runner {
         // Each of the pilot's trials trains one net, and certifies nothing.
         let mut trial = single.run.clone();
         trial.config.certify.kinds.clear();
-        self.compute(|engine| {
+        self.compute(monitor, |engine| {
             single.admit(&trial)?;
             let pilot = engine.pilot(&single.experiment, &single.data, &control(monitor, &monitor.follow(None)))?;
             Ok(single.finish(single.execute(engine, &pilot.run, monitor)?, pilot.chosen))

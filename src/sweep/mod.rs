@@ -125,7 +125,7 @@ impl Sweep {
         }
 
         let store = Store::create(self.store.dir()).map_err(Error::Unusable)?;
-        let engine = runner.engine()?;
+        let engine = runner.announced_engine(monitor)?;
         let data = self.datasets.of_runs(to_do.iter().map(|&run| &runs[run]), monitor)?;
         let assignment = |(&position, data): (&usize, _)| {
             let run = &runs[position];

@@ -101,7 +101,7 @@ fn gradients_match_finite_differences() {
                 // From rest, one step's velocity is the gradient.
                 let mut learner = Learner::new(&architecture.net(start.clone(), placement.device()));
                 let rows = PackedTask::new(&task, 30, &placement).weighted(&exact.row_weights);
-                let loss = values(learner.epoch(&rows, &Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 }.into()));
+                let loss = vec![learner.epoch(&rows, &Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 }.into())];
                 let ours = [loss, learner.versions()[1].values().collect()].concat();
                 assert_close(&ours, &expected, 1e-5, &format!("{architecture:?}, depth {depth}, {placement:?}"));
             }
@@ -167,7 +167,7 @@ fn fused_epochs_and_scores_match_their_tensor_twins_at_awkward_sizes() {
         let train = |placement: &Placement| {
             let packed = PackedTask::new(&task, batch_size, placement);
             let mut learner = Learner::new(&architecture.net(start.clone(), placement.device()));
-            let loss = values(learner.epoch(&packed.whole(), &recipe));
+            let loss = vec![learner.epoch(&packed.whole(), &recipe)];
             let scored = learner.net().map_scores(packed.batches(), |row| [row.scores, row.energies].concat());
             [loss, scored.concat(), learner.versions().iter().flat_map(Parameters::values).collect()].concat()
         };

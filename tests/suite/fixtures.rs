@@ -25,10 +25,7 @@ pub fn devices() -> Vec<Device> {
         #[expect(deprecated, reason = "supported for as long as Burn ships it")]
         Device::ndarray(),
         #[cfg(feature = "wgpu")]
-        {
-            static ADAPTER: std::sync::OnceLock<Device> = std::sync::OnceLock::new();
-            ADAPTER.get_or_init(|| Device::wgpu_options().init().expect("the wgpu tests need an adapter")).clone()
-        },
+        nonvac::device::Backend::Wgpu.device().expect("the wgpu tests need an adapter"),
     ]
 }
 

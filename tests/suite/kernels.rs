@@ -18,6 +18,9 @@ pub fn placements(architecture: &Architecture) -> (Placement, Vec<Placement>) {
     let mut others: Vec<_> =
         devices().iter().map(|device| Placement::tuned(device, architecture.unit.as_ref())).collect();
     assert!(others[0].is_tuned());
+    // Small buffers cut the rows into pages, and send the larger steps back to tensor operations.
+    let on_gpu = others.iter().find(|placement| placement.trains_together()).cloned();
+    others.extend(on_gpu.map(|placement| placement.limited_to(12_000)));
     others.push(Placement::plain(&cpu()).limited_to(5000));
     (Placement::plain(&cpu()), others)
 }
@@ -40,10 +43,9 @@ fn fused_epochs_match_autodiff() {
             let start = architecture.net(weights.clone().into(), placement.device());
             let (mut sgd, recipe) =
                 (Learner::new(&start), Rule { learning_rate: 0.01, momentum: 0.8, threads: 2 }.into());
-            let losses =
-                [sgd.epoch(&rows, &recipe), sgd.epoch(&prefix, &recipe), sgd.net().mean_loss(&rows)].map(values);
+            let losses = [sgd.epoch(&rows, &recipe), sgd.epoch(&prefix, &recipe), sgd.net().mean_loss(&rows)];
             let state = sgd.versions().iter().flat_map(|version| version.values()).collect();
-            [losses.concat(), vec![sgd.distance(&rows, &start)], state].concat()
+            [losses.to_vec(), vec![sgd.distance(&rows, &start)], state].concat()
         };
         let (plain, others) = placements(architecture);
         let expected = train(&plain);

@@ -6,6 +6,10 @@ mod deep;
 mod degenerate;
 mod fit_pilot;
 mod fixtures;
+#[cfg(all(feature = "wgpu", target_os = "linux"))]
+mod gpu_commands;
+#[cfg(feature = "wgpu")]
+mod gpu_kernels;
 mod integrity;
 mod kernels;
 mod library;

@@ -2,7 +2,7 @@
 
 use burn::tensor::Tensor;
 use nonvac_bounds::Minorant;
-use nonvac_kernels::{VectorUnit, vectorised};
+use nonvac_kernels::{Formula, VectorUnit, vectorised};
 use nonvac_net::Activation;
 
 #[derive(Debug)]
@@ -27,6 +27,10 @@ impl Activation for Relu {
 }
 
 impl VectorUnit for Relu {
+    fn formula(&self) -> Option<Formula> {
+        Some(Formula::Relu)
+    }
+
     fn activate(&self, a: &mut [f32], slope: &mut [f32]) {
         vectorised(
             #[inline(always)]

@@ -3,7 +3,7 @@
 use burn::tensor::Tensor;
 use nonvac_bounds::Minorant;
 use nonvac_kernels::math::tanh;
-use nonvac_kernels::{VectorUnit, vectorised};
+use nonvac_kernels::{Formula, VectorUnit, vectorised};
 use nonvac_net::Activation;
 
 #[derive(Debug)]
@@ -28,6 +28,10 @@ impl Activation for Tanh {
 }
 
 impl VectorUnit for Tanh {
+    fn formula(&self) -> Option<Formula> {
+        Some(Formula::Tanh)
+    }
+
     fn activate(&self, a: &mut [f32], slope: &mut [f32]) {
         vectorised(
             #[inline(always)]

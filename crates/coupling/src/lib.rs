@@ -11,4 +11,4 @@ mod twin;
 
 pub use replay::{Limits, Prior, Replay, ReplayLog};
 pub use resume::Resumable;
-pub use twin::{Epochs, ForScout, ForTwin, Repeat, RepeatLog, Scout, Threshold, Twin, row_weights};
+pub use twin::{EarlyScout, Epochs, ForScout, ForTwin, Repeat, RepeatLog, Scout, Threshold, Twin, row_weights};

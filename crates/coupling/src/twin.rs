@@ -205,7 +205,7 @@ impl<Role> Repeat<Role> {
         if self.is_finished() {
             return Ok(());
         }
-        let loss = self.learner.epoch(&self.rows, recipe).into_scalar::<f32>();
+        let loss = self.learner.epoch(&self.rows, recipe);
         self.log.epochs += 1;
         self.log.losses.push(self.log.epochs, loss);
         let is_sound = loss.is_finite() && self.learner.distance(&self.rows, &self.init).is_finite();
@@ -237,6 +237,31 @@ impl Repeat<ForScout> {
         let twin = self.scout().as_twin(packed, threshold);
         let row_weights = row_weights(twin.split.mask(), &twin.sure);
         Repeat::new(ForTwin(twin), &self.init, packed, row_weights, self.epochs)
+    }
+}
+
+/// A scout that trains before its T is known. It gives no net, and only a [`Repeat`] that pays for T can.
+pub struct EarlyScout {
+    repeat: Repeat<ForScout>,
+    diverged: Option<Diverged>,
+}
+
+impl EarlyScout {
+    /// Before the first epoch.
+    pub fn new(init: &Init, packed: &PackedTask, split: Split) -> Self {
+        Self { repeat: Repeat::of_scout(init, packed, split, Epochs::Stopped(u32::MAX)), diverged: None }
+    }
+
+    /// Runs the next epoch, unless it has diverged.
+    pub fn advance(&mut self, recipe: &Recipe) {
+        self.diverged = self.diverged.or_else(|| self.repeat.advance(recipe).err());
+    }
+
+    /// The scout so far, with T fixed. It must not have gone past T.
+    pub fn until(self, epochs: Epochs) -> Result<Repeat<ForScout>, Diverged> {
+        assert!(self.repeat.log.epochs <= epochs.count(), "only T was paid for, and no later epoch");
+        let role = ForScout(Scout { choices: epochs.choices(), ..self.repeat.role.0 });
+        self.diverged.map_or(Ok(Repeat { role, epochs: epochs.count(), ..self.repeat }), Err)
     }
 }
 

@@ -8,7 +8,7 @@ use burn::tensor::Tensor;
 use nonvac_bounds::Minorant;
 use nonvac_bounds::paper::SIGMA_GRID;
 use nonvac_kernels::math::normal_cdf_and_density;
-use nonvac_kernels::{LANES, Lanes, VectorNoise, VectorUnit, vectorised};
+use nonvac_kernels::{Formula, LANES, Lanes, VectorNoise, VectorUnit, vectorised};
 use nonvac_net::{Activation, Sample, Sharpened, Stochastic};
 
 /// φ(a) = a·Φ(a). Its stochastic unit is 1[w·x̂ > 0]·(w′·x̂), with w ~ N(u, I/β²) and w′ ~ N(u, σ_U² I), and has
@@ -84,6 +84,10 @@ impl Sharpened for Gelu {
 }
 
 impl VectorUnit for Gelu {
+    fn formula(&self) -> Option<Formula> {
+        Some(Formula::Gelu)
+    }
+
     fn activate(&self, a: &mut [f32], slope: &mut [f32]) {
         vectorised(
             #[inline(always)]

@@ -1,7 +1,8 @@
 //! Tuned kernels, and the seeded noise that every backend shares.
 //!
 //! The CPU kernels pick their instruction set at run time. Each output element is summed in one fixed order, so
-//! neither the instruction set nor the thread count changes a bit. Their plain tensor twins are in `nonvac-net`.
+//! neither the instruction set nor the thread count changes a bit. The GPU kernels need the feature `wgpu`. The plain
+//! tensor twins of both are in `nonvac-net`.
 
 #![deny(missing_docs)]
 
@@ -10,6 +11,7 @@ mod cpu;
 mod gpu;
 pub mod math;
 pub mod noise;
+pub mod offload;
 pub mod ops;
 mod request;
 mod simd;
@@ -18,5 +20,5 @@ pub use cpu::epoch::Epoch;
 pub use cpu::forward::{Forward, Scored};
 pub use cpu::loss::cross_entropy;
 pub use cpu::tile::{Packing, Tile};
-pub use request::{Hidden, Passes, SliceUpdate, Step, Update, VectorNoise, VectorUnit};
+pub use request::{Formula, Hidden, LEAST_SUM, Move, Passes, SliceUpdate, Step, Update, VectorNoise, VectorUnit};
 pub use simd::{LANES, Lanes, vectorised};

@@ -4,6 +4,16 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LOG2_E};
 
+// The GPU kernels use the same series.
+pub(crate) const EXP_FLOOR: f32 = -30.0;
+pub(crate) const EXP_SERIES: [f32; 7] = [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0];
+pub(crate) const ERFC_SCALE: f32 = 0.327_591_1;
+pub(crate) const ERFC_TERMS: [f32; 5] = [1.061_405_4, -1.453_152_1, 1.421_413_8, -0.284_496_72, 0.254_829_6];
+pub(crate) const ERF_SERIES: [f32; 5] = [1.0 / 216.0, -1.0 / 42.0, 0.1, -1.0 / 3.0, 1.0];
+pub(crate) const ERF_SERIES_END: f32 = 0.35;
+pub(crate) const TANH_SERIES: [f32; 5] = [62.0 / 2835.0, -17.0 / 315.0, 2.0 / 15.0, -1.0 / 3.0, 1.0];
+pub(crate) const TANH_SERIES_END: f32 = 0.3;
+
 /// Horner's rule, highest power first.
 #[inline(always)]
 fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
@@ -19,19 +29,19 @@ fn polynomial<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
 pub fn exp_negative(x: f32) -> f32 {
     // Adding 1.5·2²³ leaves the nearest integer in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
-    let x = if x < -30.0 { -30.0 } else { x };
+    let x = if x < EXP_FLOOR { EXP_FLOOR } else { x };
     let shifted = x.mul_add(LOG2_E, ROUNDER);
     let rest = (shifted - ROUNDER).mul_add(-LN_2, x);
     let power_of_two = f32::from_bits(shifted.to_bits().wrapping_add(127) << 23);
-    polynomial(rest, [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0]) * power_of_two
+    polynomial(rest, EXP_SERIES) * power_of_two
 }
 
 /// erfc(|x|) and e^(−x²), by formula 7.1.26 of Abramowitz and Stegun.
 #[inline(always)]
 fn tail_and_bell(x: f32) -> (f32, f32) {
-    let t = 1.0 / x.abs().mul_add(0.327_591_1, 1.0);
+    let t = 1.0 / x.abs().mul_add(ERFC_SCALE, 1.0);
     let bell = exp_negative(-x * x);
-    (polynomial(t, [1.061_405_4, -1.453_152_1, 1.421_413_8, -0.284_496_72, 0.254_829_6]) * t * bell, bell)
+    (polynomial(t, ERFC_TERMS) * t * bell, bell)
 }
 
 /// erf(x) and its derivative.
@@ -39,8 +49,8 @@ fn tail_and_bell(x: f32) -> (f32, f32) {
 pub fn erf_and_slope(x: f32) -> (f32, f32) {
     let (tail, bell) = tail_and_bell(x);
     // The series keeps erf(0) = 0 and small values accurate, where 1 − tail would cancel.
-    let series = polynomial(x * x, [1.0 / 216.0, -1.0 / 42.0, 0.1, -1.0 / 3.0, 1.0]) * x * FRAC_2_SQRT_PI;
-    (if x.abs() < 0.35 { series } else { (1.0 - tail).copysign(x) }, FRAC_2_SQRT_PI * bell)
+    let series = polynomial(x * x, ERF_SERIES) * x * FRAC_2_SQRT_PI;
+    (if x.abs() < ERF_SERIES_END { series } else { (1.0 - tail).copysign(x) }, FRAC_2_SQRT_PI * bell)
 }
 
 /// tanh(x).
@@ -48,8 +58,8 @@ pub fn erf_and_slope(x: f32) -> (f32, f32) {
 pub fn tanh(x: f32) -> f32 {
     let decayed = exp_negative(-2.0 * x.abs());
     // The series keeps small values accurate, where 1 − decayed would cancel.
-    let series = polynomial(x * x, [62.0 / 2835.0, -17.0 / 315.0, 2.0 / 15.0, -1.0 / 3.0, 1.0]) * x;
-    if x.abs() < 0.3 { series } else { ((1.0 - decayed) / (1.0 + decayed)).copysign(x) }
+    let series = polynomial(x * x, TANH_SERIES) * x;
+    if x.abs() < TANH_SERIES_END { series } else { ((1.0 - decayed) / (1.0 + decayed)).copysign(x) }
 }
 
 /// Φ(x) and the standard normal density.

@@ -15,6 +15,7 @@ use nonvac_data::Weights;
 pub use crate::cpu::evaluation::Evaluation;
 use crate::cpu::tile::Tile;
 use crate::noise::Noise;
+use crate::offload::GpuKernels;
 
 fn read<B: Backend>(tensor: FloatTensor<B>) -> Vec<f32> {
     let data = burn::tensor::read_sync(B::float_into_data(tensor)).expect("a CPU tensor can be read");
@@ -70,11 +71,29 @@ pub fn has_cpu_kernels(device: &Device) -> bool {
     matches!(backend_name(device), "flex" | "ndarray")
 }
 
+/// The GPU kernels, if they suit this device.
+pub fn gpu_kernels(device: &Device) -> Option<&'static dyn GpuKernels> {
+    match device.as_dispatch() {
+        #[cfg(feature = "wgpu")]
+        DispatchDevice::Cube(_) => Some(&crate::gpu::Cube),
+        _ => None,
+    }
+}
+
 /// The most floats that one tensor on this device should hold.
 pub fn largest_tensor(device: &Device) -> usize {
     match device.as_dispatch() {
         #[cfg(feature = "wgpu")]
         DispatchDevice::Cube(_) => crate::gpu::largest_buffer(device) / size_of::<f32>(),
+        _ => usize::MAX,
+    }
+}
+
+/// The most terms that this device adds up correctly.
+pub fn longest_sum(device: &Device) -> usize {
+    match device.as_dispatch() {
+        #[cfg(feature = "wgpu")]
+        DispatchDevice::Cube(_) => crate::gpu::longest_sum(device),
         _ => usize::MAX,
     }
 }

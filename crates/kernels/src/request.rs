@@ -12,6 +12,24 @@ pub trait VectorUnit: Sync {
     fn noisy(&self) -> Option<&dyn VectorNoise> {
         None
     }
+
+    /// Which function it is, if the GPU kernels have it.
+    fn formula(&self) -> Option<Formula> {
+        None
+    }
+}
+
+/// The activations that the GPU kernels have. The first two have their stochastic and sharpened forms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Formula {
+    /// a·Φ(a).
+    Gelu,
+    /// erf(a).
+    Erf,
+    /// max(a, 0).
+    Relu,
+    /// tanh(a).
+    Tanh,
 }
 
 /// The random forms of an activation as vector code.
@@ -104,6 +122,26 @@ pub struct Step {
 pub trait SliceUpdate: Sync {
     /// Moves `weights`. Each slice of `state` has one value for each weight.
     fn update_slice(&self, step: Step, weights: &mut [f32], gradient: &[f32], state: &mut [&mut [f32]]);
+
+    /// The same update, if the GPU kernels have it.
+    fn as_move(&self, _step: Step) -> Option<Move> {
+        None
+    }
+}
+
+/// Smaller state becomes 0, before it decays into the slow subnormal range. So does −0, whose sign could otherwise
+/// tell of a blanked row.
+pub const LEAST_SUM: f32 = 1e-30;
+
+/// The updates that the GPU kernels have, with the numbers of one step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the equations name the fields")]
+pub enum Move {
+    /// velocity ← momentum·velocity + gradient; weight ← weight − rate·velocity.
+    Momentum { rate: f32, momentum: f32 },
+    /// The mean and the square move their shares of the way to the gradient and its square. Then
+    /// weight ← weight − rate·mean / (√square + epsilon).
+    Adam { rate: f32, mean_share: f32, square_share: f32, epsilon: f32 },
 }
 
 /// How a batch's gradient moves the weights.

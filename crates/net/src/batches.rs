@@ -9,9 +9,10 @@ use nonvac_kernels::{Packing, Tile, ops};
 use rayon::prelude::*;
 
 use crate::placement::Placement;
+use crate::resident::Resident;
 use crate::tensors::{regroup, to_device, to_host};
 
-/// One batch, in parts. Only the list for its placement is filled.
+/// One batch, in parts. Only the list for its placement is filled, and neither is for the GPU kernels.
 #[derive(Default)]
 pub(crate) struct Batch {
     pub tiles: Vec<Tile>,
@@ -26,6 +27,7 @@ pub struct Batches {
     packing: Packing,
     pub(crate) batch_size: usize,
     pub(crate) batches: Vec<(Range<usize>, Arc<Batch>)>,
+    pub(crate) resident: Option<Resident>,
 }
 
 impl Batches {
@@ -41,7 +43,8 @@ impl Batches {
 
     pub(crate) fn new(inputs: &Inputs, batch_size: usize, placement: &Placement, packing: Packing) -> Self {
         let (inputs, placement, batch_size) = (inputs.clone(), placement.clone(), batch_size.max(1));
-        let mut all = Self { inputs, placement, packing, batch_size, batches: Vec::new() };
+        let resident = Resident::new(&inputs, batch_size, &placement);
+        let mut all = Self { inputs, placement, packing, batch_size, batches: Vec::new(), resident };
         let ranges = (0..all.rows()).step_by(batch_size).map(|start| start..all.rows().min(start + batch_size));
         let prepare = |dense: &mut Vec<f32>, range: Range<usize>| (range.clone(), all.prepare(range, dense));
         all.batches = match all.placement.is_tuned() {
@@ -52,6 +55,9 @@ impl Batches {
     }
 
     fn prepare(&self, rows: Range<usize>, dense: &mut Vec<f32>) -> Arc<Batch> {
+        if self.resident.is_some() {
+            return Arc::default();
+        }
         let (features, is_tuned) = (self.features(), self.placement.is_tuned());
         let most = if is_tuned { Tile::MAX_ROWS } else { self.placement.chunk_rows(features) };
         let part_rows = rows.len().div_ceil(rows.len().div_ceil(most));
@@ -85,7 +91,8 @@ impl Batches {
             })
         });
         let (batches, placement) = (batches.collect(), self.placement.clone());
-        Self { inputs: self.inputs.slice(rows), placement, batches, ..*self }
+        let resident = self.resident.as_ref().map(|resident| resident.skipping(rows.start));
+        Self { inputs: self.inputs.slice(rows), placement, batches, resident, ..*self }
     }
 
     /// The rows that were packed.
@@ -112,9 +119,17 @@ impl Batches {
         self.batches.iter().flat_map(|(_, batch)| &batch.tiles).collect()
     }
 
-    /// The resident rows, joined or cut into tensors of at most `most_rows` rows.
+    /// All the rows, as tensors of at most `most_rows` rows.
     pub(crate) fn chunks(&self, most_rows: usize) -> impl Iterator<Item = Tensor<2>> {
-        regroup(self.batches.iter().flat_map(|(_, batch)| &batch.tensors).cloned(), most_rows)
+        self.chunks_of(0..self.batches.len(), most_rows)
+    }
+
+    /// The same for some of the batches.
+    pub(crate) fn chunks_of(&self, batches: Range<usize>, most_rows: usize) -> impl Iterator<Item = Tensor<2>> {
+        let batches = &self.batches[batches];
+        let rows = batches.first().zip(batches.last()).map_or(0..0, |(first, last)| first.0.start..last.0.end);
+        let resident = self.resident.iter().flat_map(move |resident| resident.chunks(rows.clone(), most_rows));
+        regroup(batches.iter().flat_map(|(_, batch)| &batch.tensors).cloned(), most_rows).chain(resident)
     }
 
     /// The sum of x̂x̂ᵀ over rows that were prepared for training.

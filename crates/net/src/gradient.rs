@@ -6,7 +6,7 @@ use nonvac_kernels::cross_entropy;
 
 use crate::loaded::{Loaded, Targets};
 use crate::module::Net;
-use crate::tensors::{regroup, to_device};
+use crate::tensors::to_host;
 
 /// The weighted sum over rows of the cross-entropy, as a 1 × 1 tensor. One output means the logistic loss.
 fn total_loss(scores: Tensor<2>, Targets { labels, row_weights }: Targets) -> Tensor<2> {
@@ -28,7 +28,7 @@ impl Targets {
 fn chunks<Part>(net: &Net, data: &Loaded<Part>, batch: usize) -> impl Iterator<Item = (Tensor<2>, Targets)> {
     let most_rows = data.batches().placement().chunk_rows(net.widest());
     let mut start = 0;
-    regroup(data.batches().batches[batch].1.tensors.iter().cloned(), most_rows).map(move |rows| {
+    data.batches().chunks_of(batch..batch + 1, most_rows).map(move |rows| {
         let shape = rows.dims();
         let targets = data.targets()[batch].clone().map(|column| column.narrow(0, start, shape[0]));
         start += shape[0];
@@ -54,15 +54,15 @@ impl Net {
         total.expect("a batch has rows")
     }
 
-    /// The mean cross-entropy over unweighted `data`, as a 1 × 1 tensor that stays on the device.
-    pub fn mean_loss<Part>(&self, data: &Loaded<Part>) -> Tensor<2> {
+    /// The mean cross-entropy over unweighted `data`.
+    pub fn mean_loss<Part>(&self, data: &Loaded<Part>) -> f32 {
         let (batches, labels) = (data.batches(), data.labels());
-        if !batches.placement().is_tuned() {
+        if batches.placement().is_plain() {
             let parts = (0..batches.batches.len()).flat_map(|batch| chunks(self, data, batch));
             let losses = parts.map(|(rows, targets)| total_loss(self.forward(rows, |_| ()), targets));
-            return losses.reduce(|a, b| a + b).expect("there are rows") / labels.len() as f64;
+            return to_host(losses.reduce(|a, b| a + b).expect("there are rows") / labels.len() as f64)[0];
         }
         let losses = self.map_scores(batches, |row| cross_entropy(row.scores, labels[row.index]));
-        to_device(vec![(losses.iter().sum::<f64>() / labels.len() as f64) as f32], [1, 1], batches.placement().device())
+        (losses.iter().sum::<f64>() / labels.len() as f64) as f32
     }
 }

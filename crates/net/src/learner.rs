@@ -5,12 +5,13 @@ use std::time::Instant;
 
 use burn::tensor::Tensor;
 use nonvac_data::{Parameters, epoch_order};
+use nonvac_kernels::offload::Trainee;
 use nonvac_kernels::{Epoch, Step, Update};
 
 use crate::loaded::Loaded;
 use crate::module::Net;
 use crate::optimiser::Optimiser;
-use crate::tensors::{to_device, to_host};
+use crate::tensors::to_host;
 use crate::thread_trial::ThreadTrial;
 
 /// Reshuffled rows are packed about this many at a time, so that they take little memory.
@@ -86,11 +87,11 @@ impl Learner {
 
     /// The squared distance from the net to `target`.
     pub fn distance<Part>(&self, data: &Loaded<Part>, target: &Net) -> f32 {
-        to_host(self.net().distance(target, data.batches().placement().is_tuned()))[0]
+        self.net().distance(target, data.batches().placement())
     }
 
-    /// Runs an epoch. Returns the last batch's loss before its update, as a 1 × 1 tensor that stays on the device.
-    pub fn epoch<Part>(&mut self, data: &Loaded<Part>, recipe: &Recipe) -> Tensor<2> {
+    /// Runs an epoch. Returns the last batch's loss before its update.
+    pub fn epoch<Part>(&mut self, data: &Loaded<Part>, recipe: &Recipe) -> f32 {
         while self.versions.len() <= recipe.optimiser.slots() {
             self.versions.push(self.net().with_tensors(self.net().tensors().iter().map(Tensor::zeros_like)));
         }
@@ -106,16 +107,18 @@ impl Learner {
     }
 
     /// One step for each batch of `data`.
-    fn take<Part>(&mut self, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe) -> Tensor<2> {
+    fn take<Part>(&mut self, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe) -> f32 {
         if data.batches().placement().is_tuned() {
-            return self.take_fused(steps, data, recipe);
+            return self.take_on_cpu(steps, data, recipe);
+        } else if let Some(loss) = self.take_on_gpu(steps, data, recipe) {
+            return loss;
         }
         let losses = steps.iter().enumerate().map(|(batch, step)| {
             let (loss, gradient) = self.net().gradient(data, batch);
             self.update(*step, gradient, recipe);
             loss
         });
-        losses.reduce(|_, last| last).expect("there are rows to train on")
+        to_host(losses.reduce(|_, last| last).expect("there are rows to train on"))[0]
     }
 
     fn update(&mut self, step: Step, gradient: Vec<Tensor<2>>, recipe: &Recipe) {
@@ -131,7 +134,24 @@ impl Learner {
         self.versions = versions.into_iter().map(|tensors| self.net().with_tensors(tensors)).collect();
     }
 
-    fn take_fused<Part>(&mut self, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe) -> Tensor<2> {
+    /// `None` where the GPU kernels do not apply.
+    fn take_on_gpu<Part>(&mut self, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe) -> Option<f32> {
+        let (resident, net) = (data.batches().resident.as_ref()?, self.net());
+        let trained = resident.train(Trainee {
+            layers: net.shapes(),
+            versions: self.versions.iter().map(Net::tensors).collect(),
+            unit: net.architecture().unit.vector()?.formula()?,
+            beta: net.architecture().beta as f32,
+            labels: data.labels().to_vec(),
+            row_weights: data.row_weights().map(<[f32]>::to_vec),
+            moves: steps.iter().map(|step| recipe.optimiser.as_move(*step)).collect::<Option<_>>()?,
+            weight_decay: recipe.weight_decay as f32,
+        })?;
+        self.versions = trained.versions.into_iter().map(|tensors| net.with_tensors(tensors)).collect();
+        Some(trained.loss)
+    }
+
+    fn take_on_cpu<Part>(&mut self, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe) -> f32 {
         let (architecture, device) = (self.net().architecture().clone(), data.batches().placement().device());
         let epoch = Epoch {
             batches: &data.batches().batches.iter().map(|(_, batch)| &batch.tiles[..]).collect::<Vec<_>>(),
@@ -148,6 +168,6 @@ impl Learner {
         let loss = epoch.run(&mut versions);
         self.versions = versions.into_iter().map(|version| architecture.net(version, device)).collect();
         self.trial.record(epoch.threads, began.elapsed().div_f64(steps.len() as f64));
-        to_device(vec![loss], [1, 1], device)
+        loss
     }
 }

@@ -7,6 +7,7 @@
 
 mod activation;
 mod batches;
+mod convoy;
 mod curve;
 mod gradient;
 mod init;
@@ -20,6 +21,7 @@ mod placement;
 mod plain_passes;
 mod prediction;
 mod purpose;
+mod resident;
 mod scores;
 mod tensors;
 mod thread_trial;

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor};
 use nonvac_data::{Layer, Parameters};
+use nonvac_kernels::offload::LayerShape;
 use nonvac_kernels::ops;
 
 use crate::activation::Activation;
+use crate::placement::Placement;
 use crate::tensors::{to_device, to_host};
 
 /// What a net is, apart from its weights.
@@ -81,6 +83,14 @@ impl Net {
         Self { layers: self.layers.iter().map(linear).collect(), architecture: self.architecture.clone() }
     }
 
+    pub(crate) fn shapes(&self) -> Vec<LayerShape> {
+        let shape = |layer: &Linear| {
+            let [outputs, inputs] = layer.weight.val().dims();
+            LayerShape { inputs, outputs, bias: layer.bias.is_some() }
+        };
+        self.layers.iter().map(shape).collect()
+    }
+
     /// The number of scores.
     pub fn outputs(&self) -> usize {
         self.layers[self.layers.len() - 1].weight.val().dims()[0]
@@ -137,12 +147,16 @@ impl Net {
         })
     }
 
-    /// The squared distance between all the weights of two nets, as a 1 × 1 tensor that stays on the device.
-    pub(crate) fn distance(&self, other: &Self, tuned: bool) -> Tensor<2> {
-        let part = |(a, b): (Tensor<2>, Tensor<2>)| match tuned {
+    /// The squared distance between all the weights of two nets.
+    pub(crate) fn distance(&self, other: &Self, placement: &Placement) -> f32 {
+        if let Some(kernels) = placement.gpu_kernels() {
+            return kernels.squared_distance(&self.tensors(), &other.tensors()) as f32;
+        }
+        let part = |(a, b): (Tensor<2>, Tensor<2>)| match placement.is_tuned() {
             true => ops::squared_distance(a, b),
             false => (a - b).square().sum().reshape([1, 1]),
         };
-        self.tensors().into_iter().zip(other.tensors()).map(part).reduce(|a, b| a + b).expect("a net has layers")
+        let parts = self.tensors().into_iter().zip(other.tensors()).map(part);
+        to_host(parts.reduce(|a, b| a + b).expect("a net has layers"))[0]
     }
 }

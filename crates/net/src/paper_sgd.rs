@@ -8,6 +8,7 @@ use crate::learner::{Learner, Recipe};
 use crate::loaded::Loaded;
 use crate::module::Net;
 use crate::optimiser::Momentum;
+use crate::tensors::to_device;
 
 /// SGD with momentum at a constant rate, on rows in a fixed order.
 #[derive(Clone, Copy, Debug)]
@@ -37,8 +38,8 @@ impl Sgd {
         Self(Learner::new(net))
     }
 
-    /// See [`Learner::epoch`].
+    /// [`Learner::epoch`], with the loss as a 1 × 1 tensor.
     pub fn epoch<Part>(&mut self, data: &Loaded<Part>, rule: Rule) -> Tensor<2> {
-        self.0.epoch(data, &rule.into())
+        to_device(vec![self.0.epoch(data, &rule.into())], [1, 1], data.batches().placement().device())
     }
 }

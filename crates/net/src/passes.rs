@@ -5,12 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use burn::tensor::Tensor;
 use nonvac_data::Weights;
-use nonvac_kernels::{LANES, Lanes, Passes, ops};
+use nonvac_kernels::offload::GpuEvaluation;
+use nonvac_kernels::{LANES, Lanes, Passes, VectorUnit, ops};
 use rayon::prelude::*;
 
 use crate::batches::Batches;
 use crate::module::Net;
 use crate::plain_passes::plain_passes;
+use crate::resident::Resident;
 use crate::tensors::{regroup, to_host};
 
 /// The floats that are read back at a time.
@@ -138,9 +140,10 @@ impl PaperNet<'_> {
     /// All the passes, for one range of rows after another.
     pub(crate) fn slabs<'s>(&'s self, batches: &'s Batches, passes: Passes<'s>) -> impl Iterator<Item = Lines> + 's {
         let lines = passes.count * passes.channels(self.outputs());
-        let results: Box<dyn Iterator<Item = Tensor<2>> + 's> = match batches.placement().is_tuned() {
-            true => Box::new(self.tuned_slabs(batches, passes, lines)),
-            false => Box::new(self.plain_slabs(batches, passes, lines)),
+        let results: Box<dyn Iterator<Item = Tensor<2>> + 's> = match &batches.resident {
+            Some(resident) => Box::new(self.gpu_slabs(batches, resident, passes, lines)),
+            None if batches.placement().is_tuned() => Box::new(self.tuned_slabs(batches, passes, lines)),
+            None => Box::new(self.plain_slabs(batches, passes, lines)),
         };
         results.scan(0, |next_row, result| {
             let (first_row, rows) = (*next_row, result.dims()[1]);
@@ -163,6 +166,24 @@ impl PaperNet<'_> {
                 v,
                 &ops::Evaluation { tiles, first_row, unit, beta: architecture.beta as f32, passes },
             ))
+        })
+    }
+
+    fn gpu_slabs(
+        &self,
+        batches: &Batches,
+        resident: &Resident,
+        passes: Passes,
+        lines: usize,
+    ) -> impl Iterator<Item = Tensor<2>> {
+        let (architecture, weights) = (self.architecture(), self.tensors());
+        let unit =
+            architecture.unit.vector().and_then(VectorUnit::formula).expect("only such a unit has resident rows");
+        let most_rows = batches.placement().chunk_rows(weights[0].dims()[0].max(lines));
+        resident.spans(0..batches.rows(), most_rows).scan(0, move |next_row, (page, rows)| {
+            let first_row = std::mem::replace(next_row, *next_row + rows.len());
+            let (weights, beta) = ([&weights[0], &weights[1]], architecture.beta as f32);
+            Some(resident.kernels().evaluate(&GpuEvaluation { weights, page, rows, first_row, unit, beta, passes }))
         })
     }
 

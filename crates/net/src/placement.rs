@@ -1,6 +1,7 @@
 //! The device that holds the rows, and the kernels that they are packed for.
 
 use burn::tensor::Device;
+use nonvac_kernels::offload::GpuKernels;
 use nonvac_kernels::ops;
 
 use crate::activation::Activation;
@@ -8,23 +9,35 @@ use crate::activation::Activation;
 /// The most floats in an intermediate tensor, where the device allows it.
 const WORKING_SIZE: usize = 1 << 23;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Code {
+    Cpu,
+    Gpu,
+    Plain,
+}
+
 /// Where rows are kept, and for which kernels.
 #[derive(Clone, Debug)]
 pub struct Placement {
     device: Device,
-    tuned: bool,
+    code: Code,
     largest_tensor: usize,
 }
 
 impl Placement {
     /// Uses the tuned kernels if both the device and the unit have them.
     pub fn tuned(device: &Device, unit: &dyn Activation) -> Self {
-        Self { tuned: ops::has_cpu_kernels(device) && unit.vector().is_some(), ..Self::plain(device) }
+        let code = match unit.vector() {
+            Some(_) if ops::has_cpu_kernels(device) => Code::Cpu,
+            Some(unit) if unit.formula().is_some() && ops::gpu_kernels(device).is_some() => Code::Gpu,
+            _ => Code::Plain,
+        };
+        Self { code, ..Self::plain(device) }
     }
 
     /// Uses tensor operations and autodiff alone.
     pub fn plain(device: &Device) -> Self {
-        Self { device: device.clone(), tuned: false, largest_tensor: ops::largest_tensor(device) }
+        Self { device: device.clone(), code: Code::Plain, largest_tensor: ops::largest_tensor(device) }
     }
 
     /// Acts as if the device held at most `floats` in a tensor.
@@ -39,7 +52,21 @@ impl Placement {
 
     /// Whether rows are packed for the CPU kernels.
     pub fn is_tuned(&self) -> bool {
-        self.tuned
+        self.code == Code::Cpu
+    }
+
+    /// Whether neither the CPU's kernels nor the GPU's are used.
+    pub fn is_plain(&self) -> bool {
+        self.code == Code::Plain
+    }
+
+    /// Whether nets that train on the same rows at the same time share their launches.
+    pub fn trains_together(&self) -> bool {
+        self.code == Code::Gpu
+    }
+
+    pub(crate) fn gpu_kernels(&self) -> Option<&'static dyn GpuKernels> {
+        ops::gpu_kernels(&self.device).filter(|_| self.code == Code::Gpu)
     }
 
     /// The most floats in one tensor.

@@ -1,6 +1,5 @@
 //! The main run: training until the loss is under its target.
 
-use burn::tensor::Tensor;
 use nonvac_data::Rows;
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +7,6 @@ use crate::curve::Curve;
 use crate::learner::{Learner, Recipe};
 use crate::loaded::Loaded;
 use crate::module::Net;
-use crate::tensors::to_host;
 
 /// A net this far from its start, in squared distance, has diverged.
 const DIVERGED_DISTANCE: f32 = 1e8;
@@ -65,7 +63,7 @@ impl Training {
         self.log.converged || self.log.epochs >= stopping.max_epochs
     }
 
-    /// Runs one epoch, with one read-back, and returns the loss that the stopping rule looks at.
+    /// Runs one epoch, and returns the loss that the stopping rule looks at.
     pub fn advance(
         &mut self,
         data: &Loaded<Rows>,
@@ -76,10 +74,9 @@ impl Training {
         let last_batch = self.learner.epoch(data, recipe);
         let net = self.learner.net();
         let loss = if stopping.on_train_set { net.mean_loss(data) } else { last_batch };
-        let summary = to_host(Tensor::cat(vec![loss, net.distance(init, data.batches().placement().is_tuned())], 0));
-        let (loss, moved) = (summary[0], summary[1]);
+        let moved = self.learner.distance(data, init);
         let guessing = 0.999 * (net.outputs().max(2) as f32).ln();
-        let lost = moved > LOST_DISTANCE && loss > guessing && to_host(net.mean_loss(data))[0] > guessing;
+        let lost = moved > LOST_DISTANCE && loss > guessing && net.mean_loss(data) > guessing;
         self.log.epochs += 1;
         if loss.is_finite() && moved < DIVERGED_DISTANCE && !lost {
             // A target of 0 is never met, even by rounding, so that the epochs are then fixed in advance.

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use nonvac_bounds::Subject;
-use nonvac_coupling::{Epochs, ForScout, ForTwin, Limits, Repeat, Replay, Resumable};
-use nonvac_data::Split;
+use nonvac_coupling::{EarlyScout, Epochs, ForScout, ForTwin, Limits, Repeat, Replay, Resumable};
 use nonvac_experiment::{Run, StopOn, Store};
 use nonvac_net::{Diverged, Init, Net, PackedTask, Recipe, Stopping, Training};
 
+use crate::beside::with_scout;
 use crate::certifier::threshold;
 use crate::control::{Control, Progress, RunError};
 use crate::stage::Stage;
@@ -41,19 +41,31 @@ impl<'a> Stages<'a> {
         move |Diverged { epoch }| RunError::Diverged { net, epoch, learning_rate }
     }
 
-    pub fn train(&mut self) -> Result<Training, RunError> {
+    /// Takes the scout along, if that saves launches.
+    pub fn train(&mut self, scout: Option<&mut EarlyScout>) -> Result<Training, RunError> {
+        let done = match scout.filter(|_| self.packed.batches().placement().trains_together()) {
+            Some(scout) => {
+                let beside = with_scout(scout, &self.recipe, |before_epoch| self.train_net(before_epoch));
+                self.timed("train_scout", beside)
+            }
+            None => self.train_net(&|| ()),
+        };
+        Ok(self.timed("train", done?))
+    }
+
+    fn train_net(&self, before_epoch: &dyn Fn()) -> Result<(Training, f64), RunError> {
         let (train, rows) = (&self.run.config.train, self.packed.whole());
         let on_train_set = train.stop_on == StopOn::TrainSet;
         let stopping = Stopping { loss: train.stop_loss, on_train_set, max_epochs: train.max_epochs };
         let advance = |training: &mut Training| {
+            before_epoch();
             let loss =
                 training.advance(&rows, self.init, &self.recipe, stopping).map_err(self.diverged(Subject::Net))?;
             (self.control.progress)(Progress::Training { epoch: training.log.epochs, loss: loss.into() });
             Ok(())
         };
         let is_finished = |training: &Training| training.is_finished(stopping);
-        let done = self.stage(self.run.train_key()).complete(Training::new(self.init), is_finished, advance)?;
-        Ok(self.timed("train", done))
+        self.stage(self.run.train_key()).complete(Training::new(self.init), is_finished, advance)
     }
 
     pub fn replay(&mut self, trained: &Training) -> Result<Replay, RunError> {
@@ -78,11 +90,19 @@ impl<'a> Stages<'a> {
     }
 
     /// `epochs` is the trained net's T, which is free only if the settings state it.
-    pub fn scout(&mut self, split: Split, epochs: u32) -> Result<Repeat<ForScout>, RunError> {
+    pub fn fix_epochs(&self, early: EarlyScout, epochs: u32) -> Result<Repeat<ForScout>, RunError> {
         let train = &self.run.config.train;
         let is_stated = train.has_fixed_epochs() && epochs == train.max_epochs;
         let paid = if is_stated { Epochs::Stated(epochs) } else { Epochs::Stopped(epochs) };
-        self.repeat(Subject::Scout, Repeat::of_scout(self.init, self.packed, split, paid), epochs)
+        let start = early.until(paid).map_err(self.diverged(Subject::Scout))?;
+        if start.log().epochs > 0 {
+            self.stage(self.run.weighted_key(epochs, start.row_weights())).offer(&start, start.is_finished())?;
+        }
+        Ok(start)
+    }
+
+    pub fn scout(&mut self, start: Repeat<ForScout>, epochs: u32) -> Result<Repeat<ForScout>, RunError> {
+        self.repeat(Subject::Scout, start, epochs)
     }
 
     pub fn twin(&mut self, scouting: &Repeat<ForScout>, net: Option<&Net>) -> Result<Repeat<ForTwin>, RunError> {

@@ -71,8 +71,16 @@ impl Engine {
         Ok(facts_of(self.activation(name)?.as_ref()).capabilities)
     }
 
-    /// Where the rows go, for a net whose largest matrix has so many `entries`.
-    pub(crate) fn place(&self, unit: &dyn Activation, entries: usize) -> Result<Placement, RunError> {
+    /// Where the rows go, for a net whose matrices have these `shapes`.
+    pub(crate) fn place(&self, unit: &dyn Activation, shapes: &[[usize; 2]]) -> Result<Placement, RunError> {
+        let entries = shapes.iter().map(|[rows, columns]| rows.saturating_mul(*columns)).max().unwrap_or(0);
+        let (longest, limit) = (shapes.iter().flatten().copied().max().unwrap_or(0), ops::longest_sum(&self.device));
+        if longest > limit {
+            return Err(RunError::Refused(format!(
+                "a layer has {longest} inputs or outputs, and a software renderer may cut sums of over {limit} terms \
+                 short; use --backend flex"
+            )));
+        }
         let is_checked = || *self.is_full_precision.get_or_init(|| is_full_precision(&self.device));
         if !ops::has_cpu_kernels(&self.device) && !is_checked() {
             return Err(RunError::Refused(format!(

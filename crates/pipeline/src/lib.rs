@@ -2,7 +2,9 @@
 
 #![deny(missing_docs)]
 
+mod agreement;
 mod arithmetic;
+mod beside;
 mod certifier;
 mod claim;
 mod control;
@@ -17,6 +19,7 @@ mod run;
 mod setup;
 mod stage;
 
+pub use agreement::{Agreement, compare_devices};
 pub use claim::Claim;
 pub use control::{Control, Progress, RunError};
 pub use engine::{Engine, Kernels, activations};

@@ -12,8 +12,8 @@ impl Engine {
     pub(crate) fn load(&self, activation: &str, beta: f64, net: &Parameters) -> Result<(Net, Placement), RunError> {
         net.check()?;
         let architecture = Architecture { unit: self.activation(activation)?, beta };
-        let entries = net.layers.iter().map(|layer| layer.weight.len()).max().unwrap_or(0);
-        let placement = self.place(architecture.unit.as_ref(), entries)?;
+        let shapes: Vec<_> = net.layers.iter().map(|layer| [layer.outputs, layer.inputs]).collect();
+        let placement = self.place(architecture.unit.as_ref(), &shapes)?;
         Ok((architecture.net(net.clone(), placement.device()), placement))
     }
 

@@ -50,5 +50,5 @@ impl Prepared {
     }
 }
 
-/// By the inputs, the batch size, and whether the rows are packed for the tuned kernels.
+/// By the inputs, the batch size, and whether the rows are plain tensors.
 pub type Cache = Shared<(String, usize, bool), Prepared>;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use nonvac_bounds::Reference;
-use nonvac_coupling::{Repeat, Replay, Resumable};
+use nonvac_coupling::{EarlyScout, Repeat, Replay, Resumable};
 use nonvac_data::{Dataset, Split, Task};
 use nonvac_experiment::{Curves, Experiment, Record, Run, Store};
 
@@ -55,7 +55,7 @@ impl Engine {
         warnings.iter().for_each(|warning| (control.progress)(Progress::Warning(warning.clone())));
 
         let (init, placement) = self.initialise(config, &task)?;
-        let slot = self.cache.slot((task.inputs_key(), config.train.batch_size, placement.is_tuned()));
+        let slot = self.cache.slot((task.inputs_key(), config.train.batch_size, placement.is_plain()));
         let prepared =
             &slot.get_or_init(|| Prepared::new(&task, config.train.batch_size, &placement)).shared_with(&task);
         let stages = Stages {
@@ -80,13 +80,15 @@ fn train_all<'a>(
     split: Option<Split>,
 ) -> Result<(Certifier<'a>, History), RunError> {
     let config = &stages.run.config;
-    let training = (!config.twin.delivered).then(|| stages.train()).transpose()?;
+    let mut early = split.map(|split| EarlyScout::new(stages.init, stages.packed, split));
+    let training = (!config.twin.delivered).then(|| stages.train(early.as_mut())).transpose()?;
     let epochs = training.as_ref().map_or(config.train.max_epochs, |training| training.log.epochs);
     let trained = training.as_ref().map(|training| training.learner.net().as_stored());
 
+    let scouting = early.map(|early| stages.fix_epochs(early, epochs)).transpose()?;
     let for_replay = training.as_ref().filter(|_| config.certify.needs(Reference::Prefix));
     let replay = for_replay.map(|training| stages.replay(training)).transpose()?;
-    let scouting = split.map(|split| stages.scout(split, epochs)).transpose()?;
+    let scouting = scouting.map(|start| stages.scout(start, epochs)).transpose()?;
     let for_twin = scouting.as_ref().filter(|_| config.certify.needs(Reference::Twin));
     let twinning = for_twin.map(|scouting| stages.twin(scouting, trained.as_ref())).transpose()?;
 

@@ -40,7 +40,7 @@ impl Engine {
         let sizes = Sizes { features, width: model.width, depth: model.depth, outputs, bias: model.bias };
         let architecture = Architecture { unit: self.activation(&model.activation)?, beta: model.beta };
         let widest = features.max(outputs).max(if model.depth > 1 { model.width } else { 0 });
-        let placement = self.place(architecture.unit.as_ref(), model.width.saturating_mul(widest))?;
+        let placement = self.place(architecture.unit.as_ref(), &[[model.width, widest]])?;
         let init = match model.init {
             experiment::Init::Paper => architecture.initialise(sizes, seed, placement.device()),
             experiment::Init::Torch => architecture.initialise_uniformly(sizes, seed, placement.device()),

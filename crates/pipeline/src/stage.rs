@@ -82,6 +82,15 @@ impl Stage<'_> {
         Ok(self.restore(start, &bytes).inspect_err(warn).ok())
     }
 
+    /// Stores a state that was reached outside the stage, unless the stage has one already.
+    pub fn offer<S: Resumable>(&self, state: &S, finished: bool) -> Result<(), RunError> {
+        let Some(store) = self.store else { return Ok(()) };
+        if self.control.force || store.read_stage(&self.key)?.is_none() {
+            store.write_stage(&self.key, &self.encode(state, 0.0, finished))?;
+        }
+        Ok(())
+    }
+
     /// Advances the stored state, or else `start`, until it is finished. Also returns all the time spent on it.
     pub fn complete<S: Resumable>(
         &self,

@@ -7,7 +7,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 use burn::tensor::Tensor;
 use nonvac_bounds::Minorant;
 use nonvac_kernels::math::erf_and_slope;
-use nonvac_kernels::{LANES, Lanes, VectorNoise, VectorUnit, vectorised};
+use nonvac_kernels::{Formula, LANES, Lanes, VectorNoise, VectorUnit, vectorised};
 use nonvac_net::{Activation, Sample, Sharpened, Stochastic};
 
 /// φ = erf. Its stochastic unit is sign(w·x̂) with w ~ N(u, I/(2β²)), which is sign(a + ξ/√2).
@@ -67,6 +67,10 @@ impl Sharpened for Shel {
 }
 
 impl VectorUnit for Shel {
+    fn formula(&self) -> Option<Formula> {
+        Some(Formula::Erf)
+    }
+
     fn activate(&self, a: &mut [f32], slope: &mut [f32]) {
         vectorised(
             #[inline(always)]

@@ -8,12 +8,8 @@ use pulp::{Simd, WithSimd};
 use super::hidden::add_scaled;
 use super::product::{vectors, vectors_mut};
 use super::tile::Tile;
-use crate::request::{Step, Update};
+use crate::request::{LEAST_SUM, Step, Update};
 use crate::simd::{Aligned, LANES, arch, vectorised};
-
-/// A smaller sum becomes 0, before it decays into the slow subnormal range. So does −0, whose sign could otherwise
-/// tell of a blanked row.
-const LEAST_SUM: f32 = 1e-30;
 
 /// One tile's part in its batch's step.
 #[derive(Clone, Copy)]

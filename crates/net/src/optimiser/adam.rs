@@ -1,7 +1,7 @@
 //! Adam (Kingma and Ba, 2015), with PyTorch's constants.
 
 use burn::tensor::Tensor;
-use nonvac_kernels::{SliceUpdate, Step, vectorised};
+use nonvac_kernels::{Move, SliceUpdate, Step, vectorised};
 
 use super::{Optimiser, flushed};
 
@@ -35,6 +35,11 @@ impl Optimiser for Adam {
 }
 
 impl SliceUpdate for Adam {
+    fn as_move(&self, step: Step) -> Option<Move> {
+        let ((rate, epsilon), shares) = (corrected(step), [MEAN_DECAY, SQUARE_DECAY].map(|decay| (1.0 - decay) as f32));
+        Some(Move::Adam { rate: rate as f32, mean_share: shares[0], square_share: shares[1], epsilon: epsilon as f32 })
+    }
+
     fn update_slice(&self, step: Step, weights: &mut [f32], gradient: &[f32], state: &mut [&mut [f32]]) {
         let [means, squares] = state else { unreachable!("Adam has two slots") };
         let (means, squares, (rate, epsilon)) = (&mut **means, &mut **squares, corrected(step));

@@ -7,7 +7,7 @@ use std::fmt::Debug;
 
 pub use adam::Adam;
 use burn::tensor::Tensor;
-use nonvac_kernels::{SliceUpdate, Step};
+use nonvac_kernels::{LEAST_SUM, SliceUpdate, Step};
 pub use sgd::Momentum;
 
 /// State that starts at 0, and an update from a gradient: on tensors for any device, and on slices for the kernels.
@@ -27,5 +27,5 @@ pub trait Optimiser: SliceUpdate + Debug + Send {
 /// 0 for a value that is about to decay into the slow subnormal range.
 #[inline(always)]
 fn flushed(value: f32) -> f32 {
-    if value.abs() < 1e-30 { 0.0 } else { value }
+    if value.abs() < LEAST_SUM { 0.0 } else { value }
 }

@@ -1,7 +1,7 @@
 //! SGD with momentum.
 
 use burn::tensor::Tensor;
-use nonvac_kernels::{SliceUpdate, Step, vectorised};
+use nonvac_kernels::{Move, SliceUpdate, Step, vectorised};
 
 use super::{Optimiser, flushed};
 
@@ -25,6 +25,10 @@ impl Optimiser for Momentum {
 }
 
 impl SliceUpdate for Momentum {
+    fn as_move(&self, step: Step) -> Option<Move> {
+        Some(Move::Momentum { rate: step.rate as f32, momentum: self.0 as f32 })
+    }
+
     fn update_slice(&self, step: Step, weights: &mut [f32], gradient: &[f32], state: &mut [&mut [f32]]) {
         let (momentum, rate, velocity) = (self.0 as f32, step.rate as f32, &mut *state[0]);
         vectorised(

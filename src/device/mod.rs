@@ -1,7 +1,15 @@
 //! Where to compute.
 
+mod adapter;
+mod assignment;
+mod choice;
+#[cfg(feature = "wgpu")]
+mod graphics;
+
 use burn::tensor::Device;
 pub use nonvac_pipeline::Kernels;
+
+pub use self::adapter::{Adapter, AdapterKind};
 
 /// One of Burn's backends. Each is compiled in by the Cargo feature of its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +41,36 @@ pub enum DeviceError {
          --backend flex"
     )]
     NoAdapter(String),
+    /// No adapter has this number or name.
+    #[error("--device {wanted:?} names no adapter; here there is {}", present.join("; "))]
+    NoSuchAdapter {
+        /// What was asked for.
+        wanted: String,
+        /// The adapters that there are.
+        present: Vec<String>,
+    },
+    /// The process was assigned other adapters, or none.
+    #[error("{because} rules out {adapter}; change that, or run on the CPU with --backend flex")]
+    NotAssigned {
+        /// What may not be used.
+        adapter: String,
+        /// The environment variable and its value.
+        because: String,
+    },
+    /// It cannot be told which adapter the process was assigned, for this reason.
+    #[error("it is unclear which GPU to use: {0}. `nonvac devices` lists them, and --device picks one by its number")]
+    Unclear(String),
+    /// The driver refused.
+    #[error("cannot open {adapter}: {cause}")]
+    CannotOpen {
+        /// The adapter.
+        adapter: String,
+        /// Why not.
+        cause: String,
+    },
+    /// An adapter was named for a backend that runs on the CPU.
+    #[error("--device picks a GPU, and the {} backend runs on the CPU; it needs --backend wgpu", .0.name())]
+    NotForCpu(Backend),
 }
 
 impl Backend {
@@ -67,7 +105,7 @@ impl Backend {
         Self::ALL.into_iter().map(|(backend, _)| backend).find(|backend| backend.name() == name)
     }
 
-    /// Opens its usual device.
+    /// Opens its usual device. For wgpu, that is the one that [`Adapter::choose`] picks.
     pub fn device(self) -> Result<Device, DeviceError> {
         match self {
             #[cfg(feature = "flex")]
@@ -76,7 +114,7 @@ impl Backend {
             #[expect(deprecated, reason = "supported for as long as Burn ships it")]
             Self::Ndarray => Ok(Device::ndarray()),
             #[cfg(feature = "wgpu")]
-            Self::Wgpu => Device::wgpu_options().init().map_err(|error| DeviceError::NoAdapter(error.to_string())),
+            Self::Wgpu => Adapter::choose(None)?.open(),
             #[cfg(not(all(feature = "flex", feature = "ndarray", feature = "wgpu")))]
             _ => Err(DeviceError::NotBuilt(self)),
         }

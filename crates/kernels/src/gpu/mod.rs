@@ -1,0 +1,69 @@
+//! The GPU kernels, in CubeCL.
+//!
+//! All the numbers that a launch works on lie in one buffer, the arena, and a table says where. So one launch can
+//! serve many nets of different shapes. No kernel uses atomics, and every sum has one order that the shapes fix.
+
+#![allow(
+    clippy::needless_range_loop,
+    clippy::manual_div_ceil,
+    clippy::too_many_arguments,
+    reason = "kernel code has only part of Rust"
+)]
+
+mod buffers;
+mod distance;
+mod epoch;
+mod layer;
+mod math;
+mod noise;
+mod passes;
+mod patch;
+mod plan;
+mod product;
+mod table;
+mod update;
+
+use burn::tensor::{Device, Tensor};
+use burn_cubecl::CubeBackend;
+use cubecl::client::Client;
+
+use crate::offload::{GpuEvaluation, GpuKernels, Pages, Trained, Trainee};
+
+pub struct Cube;
+
+impl GpuKernels for Cube {
+    fn floats_for(&self, trainee: &Trainee, batch_size: usize) -> usize {
+        plan::floats_for(trainee, batch_size)
+    }
+
+    fn train(&self, rows: &Pages, trainees: &[Trainee]) -> Vec<Trained> {
+        epoch::train(rows, trainees)
+    }
+
+    fn squared_distance(&self, ours: &[Tensor<2>], theirs: &[Tensor<2>]) -> f64 {
+        distance::squared_distance(ours, theirs)
+    }
+
+    fn evaluate(&self, evaluation: &GpuEvaluation) -> Tensor<2> {
+        buffers::Buffer::of(evaluation.page).on_its_stream(|| passes::evaluate(evaluation))
+    }
+}
+
+fn client_of(device: &Device) -> Option<Client> {
+    Some(Tensor::<1>::empty([1], device).try_into_primitive::<CubeBackend>().ok()?.client)
+}
+
+fn is_software(client: &Client) -> bool {
+    client.properties().identity.physical.is_none()
+}
+
+/// The adapter's limit on one buffer, in bytes.
+pub fn largest_buffer(device: &Device) -> usize {
+    client_of(device).map_or(usize::MAX, |client| client.properties().memory.max_page_size as usize)
+}
+
+/// Mesa's software renderer silently ends a thread's loops after 65,535 rounds in all. A sum takes at most a round for
+/// each term, and the rest is room for a kernel's other loops.
+pub fn longest_sum(device: &Device) -> usize {
+    if client_of(device).is_some_and(|client| is_software(&client)) { 60_000 } else { usize::MAX }
+}

@@ -1,0 +1,113 @@
+//! The wgpu backend from the command line, on Mesa's software Vulkan.
+
+use std::fs;
+use std::thread::sleep;
+use std::time::Duration;
+
+use crate::support::{Ran, Sandbox, wide_table};
+
+const WGPU: &str = "run e.toml --backend wgpu --device llvmpipe";
+
+/// Four runs on the same rows, which end at different epochs, each with a prior, a scout and a twin.
+const SWEEP: &str = "model = { activation = ['gelu', 'shel'], width = [9, 70] }\ntrain.max_epochs = 12\n\
+                     train.stop_loss = 0.3\ncoupling.max_epochs = 6\ncertify.kinds = ['holdout', 'twin', 'scout']\n";
+
+/// What reached the driver, from Mesa's own trace of it.
+#[derive(Debug)]
+struct Traffic {
+    launches: usize,
+    /// Uploads and read-backs.
+    copies: usize,
+    allocations: usize,
+}
+
+fn traced(sandbox: &Sandbox, options: &str) -> Traffic {
+    Ran::of(sandbox.command(&format!("{WGPU} {options}")).env("GALLIUM_TRACE", sandbox.path("trace.xml"))).exits(0);
+    let trace = String::from_utf8_lossy(&fs::read(sandbox.path("trace.xml")).unwrap()).into_owned();
+    let calls =
+        |methods: &[&str]| methods.iter().map(|method| trace.matches(&format!("method='{method}'")).count()).sum();
+    Traffic {
+        launches: calls(&["launch_grid"]),
+        copies: calls(&["resource_copy_region", "buffer_subdata", "buffer_map"]),
+        allocations: calls(&["allocate_memory"]),
+    }
+}
+
+#[test]
+fn a_step_is_four_launches_with_no_upload_or_allocation() {
+    // A scout and then its twin train for two epochs, each alone and with row weights. An epoch has 3 steps, or 30.
+    let sandbox = Sandbox::with_experiment(
+        "model.bias = true\ntrain.stop_loss = 0\ntrain.max_epochs = 2\ntwin.delivered = true\ncertify.kinds = ['twin']",
+    );
+    let [few, many] = [100, 10].map(|rows| traced(&sandbox, &format!("--set train.batch_size={rows}")));
+    let extra_steps = 2 * 2 * 27;
+    assert_eq!(many.launches - few.launches, 4 * extra_steps, "{few:?} {many:?}");
+    assert!(few.copies > 0 && few.allocations > 0, "{few:?}");
+    assert_eq!((many.copies, many.allocations), (few.copies, few.allocations));
+}
+
+/// The records and the weights, with those of the scout and the twin.
+fn results(sandbox: &Sandbox, out: &str) -> Vec<impl PartialEq + use<>> {
+    let with_twins = |(id, run)| {
+        let read = |net: &str| fs::read(sandbox.path(&format!("{out}/{id}/{net}.safetensors"))).unwrap();
+        (run, read("scout"), read("twin"))
+    };
+    sandbox.finished(out).into_iter().map(with_twins).collect()
+}
+
+#[test]
+fn runs_together_equal_runs_alone_and_resume_after_kills() {
+    let sandbox = Sandbox::with_experiment(SWEEP);
+    // With the nets finished beforehand, not even a scout has company.
+    let nets_alone = traced(&sandbox, "--out alone --jobs 1 --set certify.kinds=holdout");
+    fs::rename(sandbox.path("alone"), sandbox.path("nets")).unwrap();
+    sandbox.copy_folder(&sandbox.path("nets/.stages"), "alone/.stages");
+    let rest_alone = traced(&sandbox, "--out alone --jobs 1");
+    let expected = results(&sandbox, "alone");
+    assert_eq!(expected.len(), 4);
+
+    let together = traced(&sandbox, "--out together");
+    assert!(results(&sandbox, "together") == expected);
+    assert!(together.launches < nets_alone.launches + rest_alone.launches, "{together:?}");
+
+    for stages in [2, 7] {
+        let mut child = sandbox.command(&format!("{WGPU} --out killed --checkpoint-seconds 0")).spawn().unwrap();
+        while fs::read_dir(sandbox.path("killed/.stages")).map_or(0, Iterator::count) < stages {
+            assert_eq!(child.try_wait().unwrap(), None);
+            sleep(Duration::from_millis(2));
+        }
+        child.kill().unwrap();
+        assert_eq!(child.wait().unwrap().code(), None);
+    }
+    assert!(sandbox.finished("killed").len() < 4);
+    // It ends on the kernel of a real card, which must give the same bits.
+    Ran::of(sandbox.command(&format!("{WGPU} --out killed")).env("NONVAC_GPU_PATCH", "card")).exits(0);
+    assert!(results(&sandbox, "killed") == expected);
+}
+
+#[test]
+fn the_adapter_is_listed_checked_and_named() {
+    let sandbox =
+        Sandbox::with_experiment("train.max_epochs = 1\ncertify.kinds = ['holdout']\ncoupling.max_epochs = 1");
+    let check = Ran::of(sandbox.command("devices --check --device llvmpipe").env("NONVAC_GPU_PATCH", "card"));
+    check.exits(0).prints("software").prints("gelu: training");
+    sandbox.nonvac(WGPU).exits(0).notes("Computing on adapter").notes("warning: this adapter is a software renderer");
+    sandbox
+        .nonvac("run e.toml --backend wgpu --device 99 --force")
+        .exits(2)
+        .notes("names no adapter")
+        .notes("llvmpipe");
+    sandbox.nonvac("run e.toml --backend flex --device 0").exits(2).notes("needs --backend wgpu");
+    sandbox.nonvac("submit e.toml --print --backend wgpu --device H100 --out later").exits(0).prints("'--device=H100'");
+
+    let unclear = Ran::of(sandbox.command("run e.toml --backend wgpu --force").env("CUDA_VISIBLE_DEVICES", "63"));
+    unclear.exits(2).notes("CUDA_VISIBLE_DEVICES=\"63\"").notes("--device");
+}
+
+#[test]
+fn a_sum_that_the_software_renderer_would_cut_short_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("wide.csv", wide_table(40, 70_000));
+    sandbox.write("e.toml", "data.source = 'wide.csv'\nmodel.width = 2");
+    sandbox.nonvac(WGPU).exits(2).notes("70000 inputs").notes("--backend flex");
+}
