@@ -37,7 +37,7 @@ fn traced(sandbox: &Sandbox, options: &str) -> Traffic {
 fn a_step_is_four_launches_with_no_upload_or_allocation() {
     // A scout and then its twin train for two epochs, each alone and with row weights. An epoch has 3 steps, or 30.
     let sandbox = Sandbox::with_experiment(
-        "model.bias = true\ntrain.stop_loss = 0\ntrain.max_epochs = 2\ntwin.delivered = true\ncertify.kinds = ['twin']",
+        "model.bias = true\ntrain.stop_loss = 0\ntrain.max_epochs = 2\ntwin = { delivered = true, threshold = 50 }\ncertify.kinds = ['twin']",
     );
     let [few, many] = [100, 10].map(|rows| traced(&sandbox, &format!("--set train.batch_size={rows}")));
     let extra_steps = 2 * 2 * 27;
@@ -107,7 +107,7 @@ fn the_adapter_is_listed_checked_and_named() {
 #[test]
 fn a_sum_that_the_software_renderer_would_cut_short_is_refused() {
     let sandbox = Sandbox::new();
-    sandbox.write("wide.csv", wide_table(40, 70_000));
+    sandbox.write("wide.csv", wide_table(40, 62_001));
     sandbox.write("e.toml", "data.source = 'wide.csv'\nmodel.width = 2");
-    sandbox.nonvac(WGPU).exits(2).notes("70000 inputs").notes("--backend flex");
+    sandbox.nonvac(WGPU).exits(2).notes("software renderer may cut").notes("--backend flex");
 }

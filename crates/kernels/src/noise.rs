@@ -2,14 +2,19 @@
 //!
 //! A draw is a function of its stream and its position alone, so threads, chunks and backends do not change it.
 
+use pulp::{Simd, WithSimd};
+
 use crate::math::{ln, sin_cos};
-use crate::simd::{LANES, Lanes, vectorised};
+use crate::simd::{LANES, Lanes, arch};
 
 /// No draw exceeds this many deviations: √(2·33·ln 2).
 pub const TAIL_CUT_OFF: f32 = 6.764;
 
 /// The chance that a true Gaussian draw falls in the tail that the sampler cuts off. Certificates pay it per draw.
 pub const TAIL_MASS: f64 = 1.0 / 4_294_967_296.0;
+
+/// The columns that one counter gives.
+pub const QUAD: usize = 4;
 
 pub(crate) const ROTATIONS: [[u32; 2]; 8] =
     [[10, 26], [11, 21], [13, 27], [23, 5], [6, 20], [17, 11], [25, 10], [18, 20]];
@@ -70,12 +75,62 @@ fn key_schedule([a, b, c, d]: [u32; 4]) -> [u32; 5] {
     [a, b, c, d, 0x1bd1_1bda ^ a ^ b ^ c ^ d]
 }
 
+/// The square of Box–Muller's radius.
 #[inline(always)]
-fn box_muller(for_radius: u32, for_angle: u32) -> (f32, f32) {
-    let radius = (-2.0 * ln((for_radius as f32).mul_add(UNIFORM_STEP, 0.5 * UNIFORM_STEP))).sqrt();
+fn squared_radius(word: u32) -> f32 {
+    -2.0 * ln((word as f32).mul_add(UNIFORM_STEP, 0.5 * UNIFORM_STEP))
+}
+
+#[inline(always)]
+fn turned(radius: f32, word: u32) -> (f32, f32) {
     // The angle covers a half circle, and its lowest bit picks the half.
-    let (sine, cosine) = sin_cos(for_angle as i32 as f32 * ANGLE_STEP);
-    (radius * sine, radius * f32::from_bits(cosine.to_bits() ^ (for_angle << 31)))
+    let (sine, cosine) = sin_cos(word as i32 as f32 * ANGLE_STEP);
+    (radius * sine, radius * f32::from_bits(cosine.to_bits() ^ (word << 31)))
+}
+
+struct Fill<'a> {
+    noise: Noise,
+    first_row: usize,
+    columns: &'a mut [Lanes],
+}
+
+impl Fill<'_> {
+    /// Writes the generator's words, `N` quads of columns at a time from `first`. Returns the first quad that is left.
+    #[inline(always)]
+    fn write_words<const N: usize>(&mut self, first: usize) -> usize {
+        let (keys, Noise { pass, draw, .. }, mut quad) = (self.noise.keys(), self.noise, first);
+        for quads in self.columns.as_chunks_mut::<QUAD>().0[first..].as_chunks_mut::<N>().0 {
+            for lane in 0..LANES {
+                let row = (self.first_row + lane) as u32;
+                let words =
+                    threefry::<N>(std::array::from_fn(|offset| [row, pass, (quad + offset) as u32, draw]), &keys);
+                for (column, word) in quads.as_flattened_mut().iter_mut().zip(words.as_flattened()) {
+                    column[lane] = f32::from_bits(*word);
+                }
+            }
+            quad += N;
+        }
+        quad
+    }
+}
+
+impl WithSimd for Fill<'_> {
+    type Output = ();
+    #[inline(always)]
+    fn with_simd<S: Simd>(mut self, _: S) {
+        // Four counters hide the latency best, but their words alone would fill 16 registers.
+        let left = if S::REGISTER_COUNT >= 32 { self.write_words::<4>(0) } else { self.write_words::<2>(0) };
+        self.write_words::<1>(left);
+        // Box–Muller in two passes, whose shorter chains the processor can overlap.
+        for [first, _] in self.columns.as_chunks_mut::<2>().0 {
+            first.iter_mut().for_each(|first| *first = squared_radius(first.to_bits()));
+        }
+        for [first, second] in self.columns.as_chunks_mut::<2>().0 {
+            for (first, second) in first.iter_mut().zip(second) {
+                (*first, *second) = turned(first.sqrt(), second.to_bits());
+            }
+        }
+    }
 }
 
 impl Noise {
@@ -88,37 +143,17 @@ impl Noise {
         key_schedule([self.seed as u32, (self.seed >> 32) as u32, self.purpose, 0])
     }
 
-    /// Fills `columns[j][i]` with the draw at row `first_row + i` and column j. The length is a multiple of 16.
+    /// Fills `columns[j][i]` with the draw at row `first_row + i` and column j. The length is a multiple of
+    /// [`QUAD`].
     pub fn fill(&self, first_row: usize, columns: &mut [Lanes]) {
-        assert!(columns.len().is_multiple_of(LANES), "noise comes in squares");
-        let (keys, pass, draw) = (self.keys(), self.pass, self.draw);
-        vectorised(
-            #[inline(always)]
-            move || {
-                for (index, square) in columns.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-                    let quad = 4 * index as u32;
-                    for lane in 0..LANES {
-                        let row = (first_row + lane) as u32;
-                        let counter = |offset: u32| [row, pass, quad + offset, draw];
-                        let words = threefry([counter(0), counter(1), counter(2), counter(3)], &keys);
-                        for (column, word) in square.iter_mut().zip(words.as_flattened()) {
-                            column[lane] = f32::from_bits(*word);
-                        }
-                    }
-                    for [first, second] in square.as_chunks_mut::<2>().0 {
-                        for (first, second) in first.iter_mut().zip(second) {
-                            (*first, *second) = box_muller(first.to_bits(), second.to_bits());
-                        }
-                    }
-                }
-            },
-        );
+        assert!(columns.len().is_multiple_of(QUAD), "noise comes in quads");
+        arch().dispatch(Fill { noise: *self, first_row, columns });
     }
 
     /// The draws of `rows` rows from `first_row`, and of the first `columns` columns, row by row.
     pub fn table(&self, first_row: usize, rows: usize, columns: usize) -> Vec<f32> {
         let mut table = Vec::with_capacity(rows * columns);
-        let mut block = vec![[0.0; LANES]; columns.next_multiple_of(LANES)];
+        let mut block = vec![[0.0; LANES]; columns.next_multiple_of(QUAD)];
         for start in (0..rows).step_by(LANES) {
             self.fill(first_row + start, &mut block);
             for lane in 0..LANES.min(rows - start) {
@@ -152,7 +187,7 @@ mod tests {
 
     #[test]
     fn the_radius_runs_from_zero_to_the_cut_off() {
-        assert_eq!(box_muller(u32::MAX, 0).1, 0.0);
-        assert!((TAIL_CUT_OFF - 1e-3..TAIL_CUT_OFF).contains(&box_muller(0, 0).1));
+        assert_eq!(turned(squared_radius(u32::MAX).sqrt(), 0).1, 0.0);
+        assert!((TAIL_CUT_OFF - 1e-3..TAIL_CUT_OFF).contains(&turned(squared_radius(0).sqrt(), 0).1));
     }
 }

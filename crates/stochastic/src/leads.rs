@@ -1,5 +1,6 @@
 //! How far the true class is ahead of each rival, for a block of rows.
 
+use nonvac_kernels::noise::QUAD;
 use nonvac_kernels::{LANES, Lanes, Passes};
 use nonvac_net::Block;
 
@@ -41,7 +42,7 @@ pub struct Leads {
 impl Leads {
     pub fn new(outputs: usize) -> Self {
         let lanes = |count| vec![[0.0; LANES]; count];
-        Self { scores: lanes(outputs), noise: lanes(outputs), draws: lanes(outputs.next_multiple_of(LANES)) }
+        Self { scores: lanes(outputs), noise: lanes(outputs), draws: lanes(outputs.next_multiple_of(QUAD)) }
     }
 
     #[inline(always)]

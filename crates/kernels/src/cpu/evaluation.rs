@@ -93,7 +93,7 @@ impl<'a> Worker<'a> {
             by_unit,
             panel_values: Aligned::zeros(most_rows * MAX_COLUMNS),
             projected: Aligned::zeros(most_rows * padded_width),
-            hidden: HiddenBlock::new(unit, passes, beta, padded_width),
+            hidden: HiddenBlock::new(unit, passes, beta, weights.width),
             channels: Aligned::zeros(passes.channels(weights.outputs) * LANES),
         }
     }
@@ -126,10 +126,10 @@ impl<'a> Worker<'a> {
         let padded_width = self.width.next_multiple_of(LANES);
         for panel in self.panels {
             panel.project(tile, self.evaluation.beta, &mut self.panel_values);
-            let blocks = self.panel_values[..tile.rows() * panel.columns].chunks(LANES * panel.columns);
+            let blocks = self.panel_values[..tile.rows() * panel.columns()].chunks(LANES * panel.columns());
             for (rows, units) in blocks.zip(self.projected.lanes_mut().chunks_mut(padded_width)) {
-                for (lane, row) in (0..LANES).zip(rows.chunks_exact(panel.columns)) {
-                    for (unit, value) in units[panel.first_unit..].iter_mut().zip(row) {
+                for (lane, row) in (0..LANES).zip(rows.chunks_exact(panel.columns())) {
+                    for (unit, value) in units[panel.first_unit..].iter_mut().zip(&row[..panel.units]) {
                         unit[lane] = *value;
                     }
                 }

@@ -68,8 +68,8 @@ impl<'a> Forward<'a> {
         let mut part = Aligned::zeros(tile.rows() * MAX_COLUMNS);
         for panel in &self.panels {
             panel.project(tile, self.beta, &mut part);
-            for (row, own) in values.chunks_mut(stride).zip(part.chunks(panel.columns)).take(tile.rows()) {
-                row[panel.first_unit..][..panel.columns].copy_from_slice(own);
+            for (row, own) in values.chunks_mut(stride).zip(part.chunks(panel.columns())).take(tile.rows()) {
+                row[panel.first_unit..][..panel.units].copy_from_slice(&own[..panel.units]);
             }
         }
         first.bias.iter().for_each(|bias| add_bias(bias, stride, self.beta, &mut values));

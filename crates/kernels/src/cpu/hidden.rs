@@ -1,5 +1,6 @@
 //! The hidden values of a block of rows, exact or with noise. Slices hold [`LANES`] rows for each hidden unit.
 
+use crate::noise::QUAD;
 use crate::request::{Hidden, Passes, VectorUnit};
 use crate::simd::{Aligned, LANES, Lanes, vectorised};
 
@@ -15,13 +16,14 @@ pub struct HiddenBlock<'a> {
 }
 
 impl<'a> HiddenBlock<'a> {
-    pub fn new(unit: &'a dyn VectorUnit, passes: Passes<'a>, beta: f32, padded_width: usize) -> Self {
-        let block = || Aligned::zeros(padded_width * LANES);
+    pub fn new(unit: &'a dyn VectorUnit, passes: Passes<'a>, beta: f32, width: usize) -> Self {
+        let block = || Aligned::zeros(width.next_multiple_of(QUAD) * LANES);
         Self { unit, passes, beta, noise: [block(), block()], base: block(), spread: block() }
     }
 
     /// Computes one pass from the pre-activations `a` of the rows from `first_row`.
     pub fn fill(&mut self, a: &[f32], first_row: usize, pass: usize) {
+        let a = &a[..self.base.len()];
         match self.passes.hidden {
             Hidden::Linear => self.base.copy_from_slice(a),
             Hidden::Exact => {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use nonvac_data::Parameters;
 use pulp::{Simd, WithSimd};
 
+use super::entries::counted;
 use super::product::{Operand, group_from, multiply_rows, vectors_mut};
 use super::tile::{GROUP, Tile};
 use super::trained::{TileStep, Trained};
@@ -14,7 +15,7 @@ use crate::simd::{Aligned, LANES, arch};
 /// Some hidden units' values on the current tile, and the weights that lead out of them.
 pub struct Link {
     layer: usize,
-    units: Range<usize>,
+    pub units: Range<usize>,
     /// The units, padded to whole vectors.
     pub columns: usize,
     outputs: usize,
@@ -101,7 +102,7 @@ impl WithSimd for Backward<'_> {
         let padded_outputs = outputs.next_multiple_of(LANES);
 
         let (scale, slope) = (simd.splat_f32s(scale), vectors_mut::<S>(&mut link.slope));
-        Operand::new(simd, &link.trained.weights, columns).multiply_dense(
+        Operand::new(simd, &link.trained.weights, columns).up_to(link.units.len()).multiply_dense(
             errors,
             rows,
             padded_outputs,
@@ -113,9 +114,9 @@ impl WithSimd for Backward<'_> {
         let (weights, sums) = (vectors_mut::<S>(&mut link.trained.weights), vectors_mut::<S>(&mut link.trained.sums));
         for first in (0..outputs).step_by(GROUP) {
             let by_row = errors[..rows * padded_outputs].chunks_exact(padded_outputs);
-            Operand::new(simd, &link.hidden, columns).multiply(
+            Operand::new(simd, &link.hidden, columns).up_to(link.units.len()).multiply(
                 group_from(first, outputs),
-                by_row.map(|row| row.as_chunks::<GROUP>().0[first / GROUP].each_ref()).enumerate(),
+                counted(by_row.map(|row| row.as_chunks::<GROUP>().0[first / GROUP].each_ref())),
                 #[inline(always)]
                 |index: usize, sum| fold.apply(simd, &mut weights[index], &mut sums[index], sum),
             );

@@ -1,6 +1,7 @@
 //! The CPU kernels, on plain slices.
 
 mod barrier;
+mod entries;
 pub mod epoch;
 pub mod evaluation;
 pub mod forward;

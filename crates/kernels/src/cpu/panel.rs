@@ -5,8 +5,9 @@ use std::ops::Range;
 use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
+use super::entries::Position;
 use super::product::{Operand, vectors_mut};
-use super::tile::{Blocks, Position, Tile};
+use super::tile::{Blocks, Tile};
 use crate::simd::{Aligned, LANES, arch};
 
 /// The most hidden units in a panel: four of the widest vectors.
@@ -50,7 +51,7 @@ pub fn write_back(values: &[f32], rows: &mut [f32], features: usize) {
 /// Some rows of the first layer, [`transposed`].
 pub struct Panel {
     pub first_unit: usize,
-    pub columns: usize,
+    pub units: usize,
     values: Aligned,
 }
 
@@ -59,26 +60,32 @@ impl Panel {
     pub fn all(matrix: &[f32], features: usize) -> Vec<Self> {
         let panel = |units: Range<usize>| Self {
             first_unit: units.start,
-            columns: units.len().next_multiple_of(LANES),
+            units: units.len(),
             values: transposed(&matrix[units.start * features..units.end * features], features),
         };
         split(matrix.len() / features).into_par_iter().map(panel).collect()
     }
 
+    /// The units, padded to whole vectors.
+    pub fn columns(&self) -> usize {
+        self.units.next_multiple_of(LANES)
+    }
+
     pub fn project(&self, tile: &Tile, beta: f32, out: &mut [f32]) {
-        project(&self.values, self.columns, tile, beta, out);
+        project(&self.values, self.units, tile, beta, out);
     }
 }
 
-/// Writes β·u·x for each row of a tile and each of a [`transposed`] panel's `columns`, row by row.
-pub fn project(panel: &[f32], columns: usize, tile: &Tile, beta: f32, out: &mut [f32]) {
-    arch().dispatch(Project { panel, columns, rows: &tile.by_row, beta, out });
-    arch().dispatch(Project { panel, columns, rows: &tile.by_long_row, beta, out });
+/// Writes β·u·x for each row of a tile and each of a [`transposed`] panel's `units`, row by row. The padding
+/// of each row may be left as it was.
+pub fn project(panel: &[f32], units: usize, tile: &Tile, beta: f32, out: &mut [f32]) {
+    arch().dispatch(Project { panel, units, rows: &tile.by_row, beta, out });
+    arch().dispatch(Project { panel, units, rows: &tile.by_long_row, beta, out });
 }
 
 struct Project<'a, P> {
     panel: &'a [f32],
-    columns: usize,
+    units: usize,
     rows: &'a Blocks<P>,
     beta: f32,
     out: &'a mut [f32],
@@ -89,7 +96,7 @@ impl<P: Position> WithSimd for Project<'_, P> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let (beta, out) = (simd.splat_f32s(self.beta), vectors_mut::<S>(self.out));
-        let weights = Operand::new(simd, self.panel, self.columns);
+        let weights = Operand::new(simd, self.panel, self.units.next_multiple_of(LANES)).up_to(self.units);
         for group in self.rows.groups() {
             weights.multiply(
                 group.lines,

@@ -1,8 +1,11 @@
 //! The one matrix-product kernel: four lines of one matrix times a narrow panel of the other, summed in registers.
 
+use std::hint::black_box;
+
 use pulp::{Simd, WithSimd};
 
-use super::tile::{Entry, GROUP, NO_LINE};
+use super::entries::{Entries, Entry, counted};
+use super::tile::{GROUP, NO_LINE};
 use crate::simd::arch;
 
 /// Receives each vector of a product, by its index in a result laid out like the panel.
@@ -24,13 +27,23 @@ pub fn vectors_mut<S: Simd>(values: &mut [f32]) -> &mut [S::f32s] {
 pub struct Operand<'a, S: Simd> {
     simd: S,
     vectors: &'a [S::f32s],
+    rows: usize,
     stride: usize,
+    /// The vectors of each row that are multiplied.
+    used: usize,
 }
 
 impl<'a, S: Simd> Operand<'a, S> {
     #[inline(always)]
     pub fn new(simd: S, values: &'a [f32], columns: usize) -> Self {
-        Self { simd, vectors: vectors::<S>(values), stride: columns / S::F32_LANES }
+        let (vectors, stride) = (vectors::<S>(values), columns / S::F32_LANES);
+        Self { simd, vectors, rows: vectors.len() / stride, stride, used: stride }
+    }
+
+    /// Leaves out the vectors that lie wholly past so many columns. Their results are never given to a sink.
+    #[inline(always)]
+    pub fn up_to(self, columns: usize) -> Self {
+        Self { used: columns.div_ceil(S::F32_LANES), ..self }
     }
 
     /// For each of `lines`, sums value × row `position` of this matrix over the `entries`.
@@ -38,43 +51,48 @@ impl<'a, S: Simd> Operand<'a, S> {
     pub fn multiply<'e>(
         &self,
         lines: [usize; GROUP],
-        entries: impl Iterator<Item = Entry<'e>> + Clone,
-        sink: impl Sink<S>,
+        entries: Entries<impl Iterator<Item = Entry<'e>> + Clone>,
+        mut sink: impl Sink<S>,
     ) {
-        // In 16 registers, three columns leave none to spare, and the sums spill to memory.
-        let roomy = S::REGISTER_COUNT >= 32;
-        match self.stride {
-            stride if roomy && stride % 4 == 0 => self.strips::<4>(lines, entries, sink),
-            stride if roomy && stride % 3 == 0 => self.strips::<3>(lines, entries, sink),
-            stride if stride % 2 == 0 => self.strips::<2>(lines, entries, sink),
-            _ => self.strips::<1>(lines, entries, sink),
+        // Four lines of three vectors, and their factors, take all of 16 registers.
+        let widest = if S::REGISTER_COUNT >= 32 { 4 } else { 3 };
+        let mut first = 0;
+        while first < self.used {
+            // A strip of one vector has too few sums to hide the latency of each.
+            first += match self.used - first {
+                1 => self.strip::<1>(first, lines, &entries, &mut sink),
+                left if left == 2 || left == widest + 1 => self.strip::<2>(first, lines, &entries, &mut sink),
+                left if left == 3 || widest == 3 => self.strip::<3>(first, lines, &entries, &mut sink),
+                _ => self.strip::<4>(first, lines, &entries, &mut sink),
+            };
         }
     }
 
-    /// The product, `N` vectors of each row at a time. `N` divides the stride.
+    /// The product for `N` vectors of each row, from vector `first`. Returns `N`.
     #[inline(always)]
-    fn strips<'e, const N: usize>(
+    fn strip<'e, const N: usize>(
         &self,
+        first: usize,
         lines: [usize; GROUP],
-        entries: impl Iterator<Item = Entry<'e>> + Clone,
-        mut sink: impl Sink<S>,
-    ) {
-        let strips = self.stride / N;
-        for strip in 0..strips {
-            let rows = &self.vectors.as_chunks::<N>().0[strip..];
-            let sums = match strips {
-                // With a constant stride, the inner loop has no multiplication.
-                1 => sum_products(self.simd, entries.clone(), |position| &rows[position]),
-                _ => sum_products(self.simd, entries.clone(), |position| &rows[position * strips]),
-            };
-            for (line, sums) in lines.into_iter().zip(sums) {
-                if line != NO_LINE {
-                    for (column, sum) in sums.into_iter().enumerate() {
-                        sink(line * self.stride + strip * N + column, sum);
-                    }
+        entries: &Entries<impl Iterator<Item = Entry<'e>> + Clone>,
+        sink: &mut impl Sink<S>,
+    ) -> usize {
+        assert!(first + N <= self.stride && entries.end() <= self.rows, "the product is inside the matrix");
+        // The compiler would otherwise scale each position twice, by the stride and by the size of a vector.
+        let (start, row_bytes) = (self.vectors[first..].as_ptr(), black_box(self.stride * size_of::<S::f32s>()));
+        #[expect(unsafe_code, reason = "a bounds check in the inner loop makes the sums spill out of the registers")]
+        // SAFETY: each position is below `entries.end()`, so by the assertion it is a whole row of the matrix, and the
+        // N vectors from `first` are within that row.
+        let row = |position: usize| unsafe { &*start.byte_add(position * row_bytes).cast::<[S::f32s; N]>() };
+        let sums = sum_products(self.simd, entries.all(), row);
+        for (line, sums) in lines.into_iter().zip(sums) {
+            if line != NO_LINE {
+                for (column, sum) in sums.into_iter().enumerate() {
+                    (*sink)(line * self.stride + first + column, sum);
                 }
             }
         }
+        N
     }
 
     /// Multiplies by the first `lines` rows of a dense matrix, whose rows are `stride` apart and `depth` long.
@@ -84,7 +102,7 @@ impl<'a, S: Simd> Operand<'a, S> {
         for first in (0..lines).step_by(GROUP) {
             let row = |offset: usize| &dense[(first + offset) * stride..][..depth];
             let (a, b, c, d) = (row(0), row(1), row(2), row(3));
-            let entries = a.iter().zip(b).zip(c).zip(d).map(|(((a, b), c), d)| [a, b, c, d]).enumerate();
+            let entries = counted(a.iter().zip(b).zip(c).zip(d).map(|(((a, b), c), d)| [a, b, c, d]));
             #[expect(clippy::redundant_closure, reason = "a `&mut` closure is not always inlined, and loses its SIMD")]
             self.multiply(
                 group_from(first, lines),

@@ -1,5 +1,6 @@
 //! Packs rows that are given by their values that are not zero. The sums are those of the same rows given dense.
 
+use super::entries::Position;
 use super::tile::{Blocks, GROUP, NO_LINE, Packing, Tile};
 
 /// A value, by its line and its position along that line.
@@ -11,23 +12,23 @@ struct Value<P> {
 }
 
 /// Groups `lines` in their order. They rise, and `values` is sorted by line.
-fn blocks<P: Copy + Ord + Default>(lines: &[u32], mut values: &mut [Value<P>]) -> Blocks<P> {
-    let mut blocks = Blocks::default();
+fn blocks<P: Position + Ord>(lines: &[u32], mut values: &mut [Value<P>]) -> Blocks<P> {
+    let (mut groups, mut positions, mut packed) = (Vec::new(), Vec::new(), Vec::new());
     for members in lines.chunks(GROUP) {
         let count = values.partition_point(|value| value.line <= members[members.len() - 1]);
         let own = values.split_off_mut(..count).expect("the count is within the slice");
         own.sort_unstable_by_key(|value| value.position);
         for at_one_position in own.chunk_by(|a, b| a.position == b.position) {
             let value_of = |place| at_one_position.iter().find(|value| members.get(place) == Some(&value.line));
-            blocks.positions.push(at_one_position[0].position);
-            blocks.values.push(std::array::from_fn(|place| value_of(place).map_or(0.0, |value| value.value)));
+            positions.push(at_one_position[0].position);
+            packed.push(std::array::from_fn(|place| value_of(place).map_or(0.0, |value| value.value)));
         }
         let members = std::array::from_fn(|place| members.get(place).copied().unwrap_or(NO_LINE as u32));
-        blocks.groups.push((members, blocks.positions.len() as u32));
+        groups.push((members, positions.len() as u32));
     }
-    blocks.positions.shrink_to_fit();
-    blocks.values.shrink_to_fit();
-    blocks
+    positions.shrink_to_fit();
+    packed.shrink_to_fit();
+    Blocks { groups, positions: positions.into(), values: packed }
 }
 
 impl Tile {

@@ -4,7 +4,10 @@
 //! group stores only the positions where some line is not zero. Dense data is the case in which that is every
 //! position, so one kernel serves every density. Skipping a zero changes no sum, so the grouping changes no result.
 
-use crate::simd::{prefetch, vectorised};
+use std::ops::Range;
+
+use super::entries::{Entries, Entry, Position, Positions, listed};
+use crate::simd::vectorised;
 
 /// The lines that share each load of the other matrix.
 pub const GROUP: usize = 4;
@@ -15,39 +18,25 @@ pub const NO_LINE: usize = u32::MAX as usize;
 /// How many ungrouped lines are searched for a similar one.
 const WINDOW: usize = 96;
 
-/// The data streams from main memory, faster than the processor fetches it unasked.
-const ENTRIES_AHEAD: usize = 192;
-
-/// A position, and each line's value there. References let a value be broadcast straight from memory.
-pub type Entry<'a> = (usize, [&'a f32; GROUP]);
-
-/// A place along a line. Sixteen bits save memory traffic wherever they are enough.
-pub trait Position: Copy + Into<u32> {}
-impl<P: Copy + Into<u32>> Position for P {}
-
 /// A block-sparse matrix.
 #[derive(Default)]
 pub struct Blocks<P> {
     /// Each group's lines, and where its entries end.
     pub(super) groups: Vec<([u32; GROUP], u32)>,
-    pub(super) positions: Vec<P>,
+    pub(super) positions: Positions<P>,
     pub(super) values: Vec<[f32; GROUP]>,
 }
 
 pub struct Group<'a, P> {
     pub lines: [usize; GROUP],
-    positions: &'a [P],
-    values: &'a [[f32; GROUP]],
+    blocks: &'a Blocks<P>,
+    range: Range<usize>,
 }
 
 impl<P: Position> Group<'_, P> {
     #[inline(always)]
-    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> + Clone {
-        self.positions.iter().zip(self.values).map(|(position, values)| {
-            prefetch(std::ptr::from_ref(position).wrapping_add(ENTRIES_AHEAD));
-            prefetch(std::ptr::from_ref(values).wrapping_add(ENTRIES_AHEAD));
-            ((*position).into() as usize, values.each_ref())
-        })
+    pub fn entries(&self) -> Entries<impl Iterator<Item = Entry<'_>> + Clone> {
+        listed(&self.blocks.positions, &self.blocks.values, self.range.clone())
     }
 }
 
@@ -58,7 +47,7 @@ impl<P> Blocks<P> {
         self.groups.iter().map(move |&(lines, end)| {
             let range = std::mem::replace(&mut start, end as usize)..end as usize;
             let lines = lines.map(|line| line as usize);
-            Group { lines, positions: &self.positions[range.clone()], values: &self.values[range] }
+            Group { lines, blocks: self, range }
         })
     }
 }
@@ -109,7 +98,7 @@ impl Blocks<u16> {
             let at = |position: usize| [value(a, position), value(b, position), value(c, position), value(d, position)];
             values.extend(positions[start..].iter().map(|position| at(usize::from(*position))));
         }
-        Self { groups, positions, values }
+        Self { groups, positions: positions.into(), values }
     }
 }
 
@@ -134,7 +123,7 @@ pub struct Tile {
     /// Empty unless the tile was packed for training.
     pub(super) by_column: Blocks<u16>,
     /// The columns that `by_column` leaves out, as they are all zero.
-    pub(super) absent_columns: Vec<std::ops::Range<u32>>,
+    pub(super) absent_columns: Vec<Range<u32>>,
 }
 
 impl Tile {

@@ -56,7 +56,14 @@ impl Fold {
         let moved = simd.mul_add_f32s(simd.splat_f32s(self.decay), *sum, gradient);
         let negligible = simd.less_than_f32s(simd.abs_f32s(moved), simd.splat_f32s(LEAST_SUM));
         *sum = simd.select_f32s(negligible, simd.splat_f32s(0.0), moved);
-        *weight = simd.mul_add_f32s(simd.splat_f32s(-self.rate), *sum, *weight);
+        if self.moves_weights() {
+            *weight = simd.mul_add_f32s(simd.splat_f32s(-self.rate), *sum, *weight);
+        }
+    }
+
+    #[inline(always)]
+    pub fn moves_weights(self) -> bool {
+        self.rate != 0.0
     }
 }
 

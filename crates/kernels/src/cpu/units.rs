@@ -48,7 +48,7 @@ impl Units {
     /// Writes these units' share of the second layer's output, as rows × padded outputs.
     pub fn forward(&mut self, part: &TileStep, unit: &dyn VectorUnit, beta: f32, share: &mut [f32]) {
         let a = &mut self.link.hidden[..part.tile.rows() * self.link.columns];
-        project(&self.first.weights, self.link.columns, part.tile, beta, a);
+        project(&self.first.weights, self.link.units.len(), part.tile, beta, a);
         self.bias.iter().for_each(|bias| bias.add_to(beta, a));
         self.link.forward(part, unit, share);
     }
@@ -73,12 +73,14 @@ impl WithSimd for Backward<'_> {
     fn with_simd<S: Simd>(self, simd: S) {
         let (Units { first, link, .. }, TileStep { tile, fold, .. }) = (self.units, *self.part);
         let (weights, sums) = (vectors_mut::<S>(&mut first.weights), vectors_mut::<S>(&mut first.sums));
-        let (columns, errors) = (link.columns, Operand::new(simd, &link.slope, link.columns));
+        let (columns, errors) = (link.columns, Operand::new(simd, &link.slope, link.columns).up_to(link.units.len()));
         for group in tile.by_column.groups() {
             // In a wide net these rows have left the cache, and the product takes long enough to hide their return.
             for line in group.lines.into_iter().filter(|line| *line != NO_LINE) {
                 for first in (line * columns..).step_by(LANES).take(columns / LANES) {
-                    prefetch(weights.as_ptr().cast::<f32>().wrapping_add(first));
+                    if fold.moves_weights() {
+                        prefetch(weights.as_ptr().cast::<f32>().wrapping_add(first));
+                    }
                     prefetch(sums.as_ptr().cast::<f32>().wrapping_add(first));
                 }
             }
