@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use nonvac_data::{Dataset, Origin, Task};
 use nonvac_experiment::wording::count;
-use nonvac_experiment::{Record, RunFolder};
-use nonvac_pipeline::{Engine, Kernels, Retrain};
+use nonvac_experiment::{Record, Retrain, RunFolder};
+use nonvac_pipeline::{Engine, Kernels};
 pub use nonvac_verify::{Check, Verdict};
-use nonvac_verify::{Findings, Request, Training, fresh_seed};
+use nonvac_verify::{Findings, Request, fresh_seed};
 
 use crate::device::Backend;
 use crate::error::{Error, Result};
@@ -123,12 +123,7 @@ fn recompute(
 ) -> Result<Findings> {
     let runner = runner_like(&record.provenance.backend)?;
     let (tuned, plain) = (runner.engine()?, runner.kernels(Kernels::Plain).engine()?);
-    let train = |engine: &Engine, task: &Task, training: Training| {
-        let what = match training {
-            Training::Init => Retrain::Init,
-            Training::Prefix { epochs } => Retrain::Prefix { epochs },
-            Training::Weighted { weights, epochs } => Retrain::Weighted { weights, epochs },
-        };
+    let train = |engine: &Engine, task: &Task, what: Retrain| {
         engine.retrain(&record.config, task, what).map_err(|error| error.to_string())
     };
     Ok(nonvac_verify::verify(&Request {

@@ -89,7 +89,7 @@ fn a_held_out_row_that_overflows_is_blanked_and_not_multiplied_by_zero() {
         let scout = engine(kernels).retrain(
             &before.record.config,
             &task,
-            nonvac_pipeline::Retrain::Weighted { weights: &weights, epochs: 2 },
+            nonvac_experiment::Retrain::Weighted { weights: &weights, epochs: 2 },
         );
         assert!(scout.unwrap().to_safetensors() == bits(&before, Subject::Scout), "{kernels:?}");
     }

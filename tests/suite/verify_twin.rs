@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nonvac_bounds::{Evidence, Kind};
 use nonvac_data::{Parameters, Task};
-use nonvac_experiment::{Record, SplitFile};
-use nonvac_verify::{Request, Training, VerifyError};
+use nonvac_experiment::{Record, Retrain, SplitFile};
+use nonvac_verify::{Request, VerifyError};
 
 use crate::support::Sandbox;
 use crate::verify_support::{Stored, overlapping, within};
@@ -161,7 +161,7 @@ fn a_stop_gives_no_verdict_whenever_it_comes() {
     let stored = Stored::new("--set certify.kinds=['tangent','coupled']");
     let (run_dir, record): (_, &Record) = (stored.sandbox.path("run"), &stored.record);
     let init = Parameters::read(run_dir.join("init.safetensors")).unwrap();
-    let (trainer, asked) = (|_: &Task, _: Training| Ok(init.clone()), AtomicUsize::new(0));
+    let (trainer, asked) = (|_: &Task, _: Retrain| Ok(init.clone()), AtomicUsize::new(0));
     let stopping_at = |limit: usize| {
         asked.store(0, Ordering::Relaxed);
         nonvac_verify::verify(&Request {

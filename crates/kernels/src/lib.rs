@@ -20,5 +20,6 @@ pub use cpu::epoch::Epoch;
 pub use cpu::forward::{Forward, Scored};
 pub use cpu::loss::cross_entropy;
 pub use cpu::tile::{Packing, Tile};
+pub use cpu::wrong::NoisyLeads;
 pub use request::{Formula, Hidden, LEAST_SUM, Move, Passes, SliceUpdate, Step, Update, VectorNoise, VectorUnit};
 pub use simd::{LANES, Lanes, vectorised};

@@ -25,4 +25,3 @@ pub use control::{Control, Progress, RunError};
 pub use engine::{Engine, Kernels, activations};
 pub use outcome::Outcome;
 pub use pilot::Pilot;
-pub use retrain::Retrain;

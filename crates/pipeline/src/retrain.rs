@@ -1,31 +1,12 @@
 //! A run's nets made again from nothing, for a verifier to compare with the stored ones.
 
 use nonvac_data::{Parameters, Task};
-use nonvac_experiment::Config;
+use nonvac_experiment::{Config, Retrain};
 use nonvac_net::{Learner, Loaded, Net, PackedTask, Recipe};
 
 use crate::control::RunError;
 use crate::engine::Engine;
 use crate::setup::recipe;
-
-/// Which net to train again.
-#[derive(Clone, Copy, Debug)]
-pub enum Retrain<'a> {
-    /// The seed's initialisation.
-    Init,
-    /// A candidate prior.
-    Prefix {
-        /// Its epochs on the prefix.
-        epochs: u32,
-    },
-    /// A scout or a twin.
-    Weighted {
-        /// One for each training row.
-        weights: &'a [f32],
-        /// T.
-        epochs: u32,
-    },
-}
 
 /// `init` after so many epochs on `rows`.
 fn trained<Part>(init: &Net, rows: &Loaded<Part>, recipe: &Recipe, epochs: u32) -> Net {

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use nonvac_kernels::noise::Noise;
-use nonvac_kernels::{Hidden, LANES, Lanes, Passes, vectorised};
+use nonvac_kernels::{Hidden, NoisyLeads, Passes, vectorised};
 use nonvac_net::{Block, PaperNet, Stopped, UnitRows};
 
 use crate::leads::{Leads, lanes_of, write_leads};
@@ -41,40 +41,26 @@ pub fn count_errors<Part>(
                 || {
                     let labels = lanes_of(labels, block);
                     leads.load(&passes, block, &labels);
+                    let (noise, rows) = (&leads.noise[..], block.rows);
                     if sigma_us.is_empty() {
-                        let energy = block.channels[outputs];
-                        return add_errors(&leads.scores, &leads.noise, energy, block.rows, sigma_vs, counts);
+                        let energy = &block.channels[outputs];
+                        return NoisyLeads { leads: &leads.scores, noise, energy, rows }.count_errors(sigma_vs, counts);
                     }
                     write_leads(&block.channels[outputs..2 * outputs], &labels, 0.0, &mut spread);
                     let norms = &block.channels[2 * outputs..];
                     for (sigma_u, counts) in sigma_us.iter().zip(counts.chunks_mut(sigma_vs.len())) {
                         let sigma_u = *sigma_u as f32;
-                        for ((joined, base), spread) in joined.iter_mut().zip(&leads.scores).zip(&spread) {
-                            *joined = std::array::from_fn(|lane| spread[lane].mul_add(sigma_u, base[lane]));
+                        let parts = leads.scores.as_flattened().iter().zip(spread.as_flattened());
+                        for (joined, (base, spread)) in joined.as_flattened_mut().iter_mut().zip(parts) {
+                            *joined = spread.mul_add(sigma_u, *base);
                         }
                         let energy = std::array::from_fn(|lane| {
                             (norms[0][lane] + sigma_u * (2.0 * norms[1][lane] + sigma_u * norms[2][lane])).abs()
                         });
-                        add_errors(&joined, &leads.noise, energy, block.rows, sigma_vs, counts);
+                        NoisyLeads { leads: &joined, noise, energy: &energy, rows }.count_errors(sigma_vs, counts);
                     }
                 },
             );
         }
     })
-}
-
-/// A row is right only if every lead is positive, so a tie or a NaN is an error.
-#[inline(always)]
-fn add_errors(leads: &[Lanes], noise: &[Lanes], energy: Lanes, rows: usize, sigma_vs: &[f64], counts: &mut [u64]) {
-    let size = energy.map(f32::sqrt);
-    for (sigma_v, count) in sigma_vs.iter().zip(counts) {
-        let deviation = size.map(|size| size * *sigma_v as f32);
-        let mut right: Lanes = std::array::from_fn(|lane| if lane < rows { 1.0 } else { 0.0 });
-        for (leads, noise) in leads.iter().zip(noise) {
-            for lane in 0..LANES {
-                right[lane] = if noise[lane].mul_add(deviation[lane], leads[lane]) > 0.0 { right[lane] } else { 0.0 };
-            }
-        }
-        *count += (rows - right.iter().filter(|right| **right > 0.0).count()) as u64;
-    }
 }

@@ -2,11 +2,12 @@
 
 use nonvac_bounds::Reference;
 use nonvac_data::{Parameters, Task};
+use nonvac_experiment::Retrain;
 
 use crate::activation::Activation;
 use crate::checks::Checks;
 use crate::net::Net;
-use crate::request::{Request, Training, VerifyError};
+use crate::request::{Request, VerifyError};
 
 /// The nets that a run's certificates need.
 pub struct Nets {
@@ -100,7 +101,7 @@ pub fn read_nets(
             );
         }
     } else {
-        let seeded = Some(request.trainers[0](task, Training::Init).map_err(VerifyError::BadInput)?);
+        let seeded = Some(request.trainers[0](task, Retrain::Init).map_err(VerifyError::BadInput)?);
         let is_or_not = if init == seeded { "is" } else { "is not" };
         let detail = format!("init.safetensors {is_or_not} the initialisation of seed {}", config.train.seed);
         checks.require("seed", init == seeded, detail);

@@ -25,5 +25,5 @@ mod tangent;
 mod training;
 
 pub use checks::{Check, Verdict};
-pub use request::{Findings, Request, Trainer, Training, VerifyError, fresh_seed};
+pub use request::{Findings, Request, Trainer, VerifyError, fresh_seed};
 pub use run::verify;

@@ -1,10 +1,11 @@
 //! Retrains the prior, the scout or the twin, which shows what rows it learnt from.
 
 use nonvac_data::Task;
+use nonvac_experiment::Retrain;
 
 use crate::checks::{Checks, Verdict};
 use crate::net::Net;
-use crate::request::{Request, Training, VerifyError};
+use crate::request::{Request, VerifyError};
 use crate::training::train;
 
 /// As a share of how far the retrained net moved, and of its distance from the run's net. It moves κ by about twice
@@ -45,7 +46,7 @@ impl Replay<'_> {
         // Rounding errors can grow without limit along a long or fast run. Only the same arithmetic can follow it then.
         let weights: Option<Vec<f32>> = weights.map(|weights| weights.iter().map(|&weight| weight as f32).collect());
         let training =
-            weights.as_ref().map_or(Training::Prefix { epochs }, |weights| Training::Weighted { weights, epochs });
+            weights.as_ref().map_or(Retrain::Prefix { epochs }, |weights| Retrain::Weighted { weights, epochs });
         let mut drift: f64 = 0.0;
         for trainer in request.trainers {
             request.go_on()?;

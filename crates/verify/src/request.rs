@@ -4,31 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use nonvac_data::{Dataset, Parameters, Task};
-use nonvac_experiment::Record;
+use nonvac_experiment::{Record, Retrain};
 
 use crate::checks::Check;
 
-/// Which of a run's nets to make again.
-#[derive(Clone, Copy, Debug)]
-pub enum Training<'a> {
-    /// The seed's initialisation.
-    Init,
-    /// A candidate prior.
-    Prefix {
-        /// Its epochs on the prefix.
-        epochs: u32,
-    },
-    /// A scout or a twin.
-    Weighted {
-        /// One for each training row.
-        weights: &'a [f32],
-        /// T.
-        epochs: u32,
-    },
-}
-
 /// The product's own training, which gives the weights as it would store them.
-pub type Trainer<'a> = &'a dyn Fn(&Task, Training) -> Result<Parameters, String>;
+pub type Trainer<'a> = &'a dyn Fn(&Task, Retrain) -> Result<Parameters, String>;
 
 /// What to verify.
 pub struct Request<'a> {

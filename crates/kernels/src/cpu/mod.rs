@@ -19,3 +19,4 @@ mod tests;
 pub mod tile;
 mod trained;
 mod units;
+pub mod wrong;
