@@ -17,6 +17,7 @@ mod request;
 mod simd;
 
 pub use cpu::epoch::Epoch;
+pub use cpu::evaluation::Block;
 pub use cpu::forward::{Forward, Scored};
 pub use cpu::loss::cross_entropy;
 pub use cpu::tile::{Packing, Tile};

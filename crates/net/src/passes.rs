@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use burn::tensor::Tensor;
 use nonvac_data::Weights;
 use nonvac_kernels::offload::GpuEvaluation;
-use nonvac_kernels::{LANES, Lanes, Passes, VectorUnit, ops};
+use nonvac_kernels::{Block, LANES, Lanes, Passes, Tile, VectorUnit, ops};
 use rayon::prelude::*;
 
 use crate::batches::Batches;
@@ -57,6 +57,29 @@ impl Lines {
         &self.values[index * self.rows..][..self.rows]
     }
 
+    /// Shows each block of `passes` to `visit`, with the state of some thread. Returns those states.
+    fn visit<State: Send>(
+        &self,
+        passes: Passes,
+        start: impl Fn() -> State + Sync,
+        visit: impl Fn(&mut State, &Block) + Sync,
+    ) -> Vec<State> {
+        let channels = self.values.len() / self.rows / passes.count;
+        let share = self.rows.div_ceil(rayon::current_num_threads()).next_multiple_of(LANES);
+        let visit_share = |first: usize| {
+            let (mut state, mut lanes) = (start(), vec![[0.0; LANES]; channels]);
+            for (index, pass) in passes.numbers().enumerate() {
+                for row in (first..self.rows.min(first + share)).step_by(LANES) {
+                    self.gather(index * channels, row, &mut lanes);
+                    let (first_row, rows) = (self.first_row + row, LANES.min(self.rows - row));
+                    visit(&mut state, &Block { first_row, rows, pass, channels: &lanes });
+                }
+            }
+            state
+        };
+        (0..self.rows).into_par_iter().step_by(share).map(visit_share).collect()
+    }
+
     /// Copies the rows from `start` of the lines from `first_line`, as far as they go.
     fn gather(&self, first_line: usize, start: usize, channels: &mut [Lanes]) {
         for (channel, lanes) in channels.iter_mut().enumerate() {
@@ -67,18 +90,6 @@ impl Lines {
             }
         }
     }
-}
-
-/// One pass over up to [`LANES`] rows.
-pub struct Block<'a> {
-    /// The first row's index among all.
-    pub first_row: usize,
-    /// Lanes past this many mean nothing.
-    pub rows: usize,
-    /// The pass's number.
-    pub pass: usize,
-    /// As [`Passes`] lists them.
-    pub channels: &'a [Lanes],
 }
 
 impl PaperNet<'_> {
@@ -102,7 +113,7 @@ impl PaperNet<'_> {
     /// Adds up `size` counters over every block of every pass. Integers add in any order to the same total.
     ///
     /// `counter` makes the function that one thread applies to its blocks.
-    pub fn tally<F: FnMut(&Block, &mut [u64])>(
+    pub fn tally<F: FnMut(&Block, &mut [u64]) + Send>(
         &self,
         batches: &Batches,
         passes: Passes,
@@ -110,31 +121,29 @@ impl PaperNet<'_> {
         stop: &AtomicBool,
         counter: impl Fn() -> F + Sync,
     ) -> Result<Vec<u64>, Stopped> {
-        let (mut total, channels) = (vec![0; size], passes.channels(self.outputs()));
+        let (mut total, start) = (vec![0; size], || (counter(), vec![0; size]));
+        let count = |(add, counts): &mut (F, Vec<u64>), block: &Block| add(block, counts);
+        let mut add_up = |states: Vec<(F, Vec<u64>)>| {
+            for (_, counts) in states {
+                total.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+            }
+            if stop.load(Ordering::Relaxed) { Err(Stopped) } else { Ok(()) }
+        };
         for first in passes.numbers().step_by(PASSES_AT_A_TIME) {
             let some = Passes { first, count: PASSES_AT_A_TIME.min(passes.numbers().end - first), ..passes };
-            for slab in self.slabs(batches, some) {
-                if stop.load(Ordering::Relaxed) {
-                    return Err(Stopped);
-                }
-                let share = slab.rows.div_ceil(rayon::current_num_threads()).next_multiple_of(LANES);
-                let count_share = |first_row: usize| {
-                    let (mut counts, mut lanes, mut add) = (vec![0; size], vec![[0.0; LANES]; channels], counter());
-                    for (index, pass) in some.numbers().enumerate() {
-                        for start in (first_row..slab.rows.min(first_row + share)).step_by(LANES) {
-                            slab.gather(index * channels, start, &mut lanes);
-                            let (first_row, rows) = (slab.first_row + start, LANES.min(slab.rows - start));
-                            add(&Block { first_row, rows, pass, channels: &lanes }, &mut counts);
-                        }
-                    }
-                    counts
-                };
-                for counts in (0..slab.rows).into_par_iter().step_by(share).map(count_share).collect::<Vec<_>>() {
-                    total.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
-                }
+            if batches.placement().is_tuned() {
+                add_up(self.evaluation(&batches.tiles(), 0, some).visit(&self.weights(), stop, start, count))?;
+            } else {
+                self.slabs(batches, some).try_for_each(|slab| add_up(slab.visit(some, start, count)))?;
             }
         }
         Ok(total)
+    }
+
+    fn evaluation<'e>(&'e self, tiles: &'e [&Tile], first_row: usize, passes: Passes<'e>) -> ops::Evaluation<'e> {
+        let architecture = self.architecture();
+        let unit = architecture.unit.vector().expect("rows are packed only for a unit with vector code");
+        ops::Evaluation { tiles, first_row, unit, beta: architecture.beta as f32, passes }
     }
 
     /// All the passes, for one range of rows after another.
@@ -153,19 +162,14 @@ impl PaperNet<'_> {
     }
 
     fn tuned_slabs(&self, batches: &Batches, passes: Passes, lines: usize) -> impl Iterator<Item = Tensor<2>> {
-        let (architecture, tiles) = (self.architecture(), batches.tiles());
-        let unit = architecture.unit.vector().expect("rows are packed only for a unit with vector code");
+        let tiles = batches.tiles();
         let at_a_time =
             (SLAB_SIZE / lines * tiles.len()).div_ceil(batches.rows().max(1)).max(rayon::current_num_threads());
         (0..tiles.len()).step_by(at_a_time).scan(0, move |next_row, start| {
             let (tiles, first_row) = (&tiles[start..tiles.len().min(start + at_a_time)], *next_row);
             *next_row += tiles.iter().map(|tile| tile.rows()).sum::<usize>();
             let [u, v] = self.tensors().try_into().expect("it has the paper's shape");
-            Some(ops::evaluate(
-                u,
-                v,
-                &ops::Evaluation { tiles, first_row, unit, beta: architecture.beta as f32, passes },
-            ))
+            Some(ops::evaluate(u, v, &self.evaluation(tiles, first_row, passes)))
         })
     }
 

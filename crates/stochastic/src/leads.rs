@@ -7,7 +7,7 @@ use nonvac_net::Block;
 /// The draw that holds the output layer's noise ε. Hidden units count theirs from 0.
 const OUTPUT_DRAW: u32 = u32::MAX;
 
-/// The values of the rows of a block. Lanes past its end hold the default.
+/// The values of the rows of a block. Lanes past its end mean nothing.
 #[inline(always)]
 pub fn lanes_of<T: Copy + Default>(values: &[T], block: &Block) -> [T; LANES] {
     let rest = &values[block.first_row..];
@@ -23,12 +23,27 @@ pub fn write_leads(scores: &[Lanes], labels: &[u32; LANES], own: f32, leads: &mu
         leads[0] = std::array::from_fn(|lane| if labels[lane] == 1 { score[lane] } else { -score[lane] });
         return;
     }
-    let truth: Lanes = std::array::from_fn(|lane| scores[labels[lane] as usize][lane]);
-    for (class, (leads, scores)) in leads.iter_mut().zip(scores.iter().copied()).enumerate() {
-        for lane in 0..LANES {
-            leads[lane] = if labels[lane] == class as u32 { own } else { truth[lane] - scores[lane] };
-        }
+    // Choosing without a branch or an index lets both loops become vector code.
+    let (labels, mut truth) = (*labels, [0.0; LANES]);
+    for (class, scores) in (0..).zip(scores) {
+        truth = choose(&labels, class, scores, &truth);
     }
+    for (class, (leads, scores)) in (0..).zip(leads.iter_mut().zip(scores)) {
+        let mut differences = truth;
+        differences.iter_mut().zip(scores).for_each(|(difference, score)| *difference -= score);
+        *leads = choose(&labels, class, &[own; LANES], &differences);
+    }
+}
+
+/// `chosen` in the lanes whose label is `class`, and `other` in the rest.
+#[inline(always)]
+fn choose(labels: &[u32; LANES], class: u32, chosen: &Lanes, other: &Lanes) -> Lanes {
+    let mut lanes = [0.0; LANES];
+    for lane in 0..LANES {
+        let mask = u32::from(labels[lane] == class).wrapping_neg();
+        lanes[lane] = f32::from_bits(chosen[lane].to_bits() & mask | other[lane].to_bits() & !mask);
+    }
+    lanes
 }
 
 /// One thread's buffers for the leads of V·h and of ε.

@@ -2,7 +2,9 @@
 //!
 //! Here a vector's lanes are rows, so that no sum crosses lanes and a row's result does not depend on its neighbours.
 
+use std::mem::replace;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use nonvac_data::Weights;
 use rayon::prelude::*;
@@ -12,7 +14,7 @@ use super::panel::{MAX_COLUMNS, Panel};
 use super::reduce::Reduce;
 use super::tile::Tile;
 use crate::request::{Hidden, Passes, VectorUnit};
-use crate::simd::{Aligned, LANES, arch};
+use crate::simd::{Aligned, LANES, Lanes, arch};
 
 /// Passes over some rows.
 pub struct Evaluation<'a> {
@@ -28,40 +30,76 @@ pub struct Evaluation<'a> {
     pub passes: Passes<'a>,
 }
 
-/// One tile, and its part of each line of the result.
-struct Job<'a> {
-    tile: &'a Tile,
-    first_row: usize,
-    lines: Vec<&'a mut [f32]>,
+/// One pass over up to [`LANES`] rows.
+pub struct Block<'a> {
+    /// The first row's index among all.
+    pub first_row: usize,
+    /// Lanes past this many mean nothing.
+    pub rows: usize,
+    /// The pass's number.
+    pub pass: usize,
+    /// As [`Passes`] lists them.
+    pub channels: &'a [Lanes],
 }
 
 impl Evaluation<'_> {
     /// The result as (passes × channels) × rows.
     pub(crate) fn run(&self, weights: &Weights) -> Vec<f32> {
-        let panels = Panel::all(&weights.u, weights.features);
-        let by_unit: Vec<f32> =
-            (0..weights.width).flat_map(|unit| weights.v[unit..].iter().step_by(weights.width).copied()).collect();
         let rows: usize = self.tiles.iter().map(|tile| tile.rows()).sum();
-        let mut result = vec![0.0; self.passes.count * self.passes.channels(weights.outputs) * rows];
-
-        let jobs = Mutex::new(self.jobs(&mut result, rows).into_iter());
-        let next_job = || jobs.lock().expect("no thread has failed").next();
-        (0..rayon::current_num_threads().min(self.tiles.len())).into_par_iter().for_each(|_| {
-            let mut worker = Worker::new(self, weights, &panels, &by_unit);
-            std::iter::from_fn(next_job).for_each(|job| worker.work(job));
-        });
+        let channels = self.passes.channels(weights.outputs);
+        let mut result = vec![0.0; self.passes.count * channels * rows];
+        let mut lines: Vec<&mut [f32]> = result.chunks_mut(rows.max(1)).collect();
+        let part_of = |tile: &&Tile| lines.iter_mut().filter_map(|line| line.split_off_mut(..tile.rows())).collect();
+        let parts: Vec<Vec<&mut [f32]>> = self.tiles.iter().map(part_of).collect();
+        let copy_tile = |(): &mut (), worker: &mut Worker, tile: &Tile, first_row, mut lines: Vec<&mut [f32]>| {
+            worker.work(tile, first_row, |block| {
+                let lines = &mut lines[(block.pass - self.passes.first) * channels..];
+                for (line, lanes) in lines.iter_mut().zip(block.channels) {
+                    line[block.first_row - first_row..][..block.rows].copy_from_slice(&lanes[..block.rows]);
+                }
+            });
+        };
+        self.share_out(weights, parts.into_iter(), || (), copy_tile);
         result
     }
 
-    fn jobs<'a>(&'a self, result: &'a mut [f32], rows: usize) -> Vec<Job<'a>> {
-        let mut lines: Vec<&mut [f32]> = result.chunks_mut(rows.max(1)).collect();
-        let mut next_row = self.first_row;
-        let job = |&tile: &&'a Tile| {
-            let lines = lines.iter_mut().filter_map(|line| line.split_off_mut(..tile.rows())).collect();
-            next_row += tile.rows();
-            Job { tile, first_row: next_row - tile.rows(), lines }
+    /// Shows each block to `visit` as it is made, with the state of the thread that made it, and stores nothing.
+    /// Returns those states. Once `stop` is set, the tiles that are left are skipped.
+    pub fn visit<State: Send>(
+        &self,
+        weights: &Weights,
+        stop: &AtomicBool,
+        start: impl Fn() -> State + Sync,
+        visit: impl Fn(&mut State, &Block) + Sync,
+    ) -> Vec<State> {
+        let until_stopped = std::iter::repeat(()).take_while(|()| !stop.load(Ordering::Relaxed));
+        self.share_out(weights, until_stopped, start, |state, worker, tile, first_row, ()| {
+            worker.work(tile, first_row, |block| visit(state, block));
+        })
+    }
+
+    /// Gives each tile, with its first row and one of `parts`, to the next free thread.
+    fn share_out<Part, State: Send>(
+        &self,
+        weights: &Weights,
+        parts: impl Iterator<Item = Part> + Send,
+        start: impl Fn() -> State + Sync,
+        work: impl Fn(&mut State, &mut Worker, &Tile, usize, Part) + Sync,
+    ) -> Vec<State> {
+        let panels = Panel::all(&weights.u, weights.features);
+        let by_unit: Vec<f32> =
+            (0..weights.width).flat_map(|unit| weights.v[unit..].iter().step_by(weights.width).copied()).collect();
+        let firsts = self.tiles.iter().scan(self.first_row, |next, tile| Some(replace(next, *next + tile.rows())));
+        let jobs = Mutex::new(self.tiles.iter().zip(firsts).zip(parts));
+        let next_job = || jobs.lock().expect("no thread has failed").next();
+        let thread = |_| {
+            let (mut worker, mut state) = (Worker::new(self, weights, &panels, &by_unit), start());
+            for ((tile, first_row), part) in std::iter::from_fn(next_job) {
+                work(&mut state, &mut worker, tile, first_row, part);
+            }
+            state
         };
-        self.tiles.iter().map(job).collect()
+        (0..rayon::current_num_threads().min(self.tiles.len())).into_par_iter().map(thread).collect()
     }
 }
 
@@ -98,14 +136,14 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn work(&mut self, Job { tile, first_row, mut lines }: Job) {
+    fn work(&mut self, tile: &Tile, first_row: usize, mut visit: impl FnMut(&Block)) {
         let passes = self.evaluation.passes;
         self.project(tile);
         let blocks = self.projected.chunks(self.width.next_multiple_of(LANES) * LANES);
         for (start, a) in (0..tile.rows()).step_by(LANES).zip(blocks) {
-            let used = LANES.min(tile.rows() - start);
-            for (pass, lines) in passes.numbers().zip(lines.chunks_mut(passes.channels(self.outputs))) {
-                self.hidden.fill(a, first_row + start, pass);
+            let (first_row, rows) = (first_row + start, LANES.min(tile.rows() - start));
+            for pass in passes.numbers() {
+                self.hidden.fill(a, first_row, pass);
                 let units = ..self.width * LANES;
                 arch().dispatch(Reduce {
                     by_unit: self.by_unit,
@@ -114,9 +152,7 @@ impl<'a> Worker<'a> {
                     spread: matches!(passes.hidden, Hidden::Split).then_some(&self.hidden.spread[units]),
                     channels: &mut self.channels,
                 });
-                for (line, lanes) in lines.iter_mut().zip(self.channels.lanes()) {
-                    line[start..start + used].copy_from_slice(&lanes[..used]);
-                }
+                visit(&Block { first_row, rows, pass, channels: self.channels.lanes() });
             }
         }
     }
