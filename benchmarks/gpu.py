@@ -1,6 +1,6 @@
 """Checks a GPU's kernels against the CPU's, then times single runs and a sweep on both, and PyTorch on CUDA.
 
-It needs a build with the feature wgpu. Without a GPU, try it with --rows 2000 --widths 50 200.
+It needs a build with the feature wgpu. Without a GPU, try it with --rows 1000 --widths 50 --epochs 3.
 """
 
 import argparse
@@ -14,17 +14,13 @@ from typing import Any
 import torch
 
 from programs import NONVAC, folders, nonvac_run, overrides, print_header, print_row, reference
-from speed import fixed_epochs
-
-# Two lengths of training, whose difference leaves out the compilation of the kernels.
-SHORT, LONG = 1, 5
+from speed import epoch_seconds, fixed_epochs
 
 
-def time_nonvac(settings: dict[str, Any], options: list[str]) -> tuple[float, float]:
+def time_nonvac(settings: dict[str, Any], options: list[str], epochs: int) -> tuple[float, float]:
     """The seconds of an epoch, and of `full` and `coupled`."""
-    short = nonvac_run({**settings, **fixed_epochs(SHORT, 1), "certify.kinds": ["holdout"]}, *options, threads=None)
-    seconds = nonvac_run({**settings, **fixed_epochs(LONG, 1)}, *options, threads=None).result["seconds"]
-    return (seconds["train"] - short.result["seconds"]["train"]) / (LONG - SHORT), seconds["full"] + seconds["coupled"]
+    seconds = nonvac_run({**settings, **fixed_epochs(1, 1)}, *options, threads=None).result["seconds"]
+    return epoch_seconds(settings, *options, threads=None, epochs=epochs), seconds["full"] + seconds["coupled"]
 
 
 def time_reference(folder: Path, rows: int, width: int, device: str) -> tuple[float, float]:
@@ -42,7 +38,7 @@ def single_runs(arguments: argparse.Namespace, gpu: list[str], scratch: Path) ->
     print_header("width", "program", "training epoch, ms", "full + coupled, s")
     for width in arguments.widths:
         settings = {"data.train_rows": arguments.rows, "model.width": width}
-        times = {name: time_nonvac(settings, options) for name, options in programs.items()}
+        times = {name: time_nonvac(settings, options, arguments.epochs) for name, options in programs.items()}
         if has_reference:
             device = arguments.torch_device
             times[f"PyTorch, {device}"] = time_reference(mnist, arguments.rows, width, device)
@@ -52,7 +48,7 @@ def single_runs(arguments: argparse.Namespace, gpu: list[str], scratch: Path) ->
 
 def sweep(arguments: argparse.Namespace, gpu: list[str]) -> None:
     axes = {"model.width": arguments.widths, "model.activation": ["gelu", "shel"], "train.seed": [0, 1, 2, 3]}
-    settings = overrides({"data.train_rows": arguments.rows, **axes, **fixed_epochs(10, 16)})
+    settings = overrides({"data.train_rows": arguments.rows, **axes, **fixed_epochs(arguments.epochs, arguments.epochs)})
     programs = {"wgpu, together": gpu, "wgpu, one at a time": [*gpu, "--jobs=1"], "CPU": ["--backend=flex"]}
     print_header(f"sweep of {8 * len(arguments.widths)} runs", "seconds")
     for name, options in programs.items():
@@ -70,6 +66,7 @@ def main() -> None:
     parser.add_argument("--device", help="the adapter, as for nonvac")
     parser.add_argument("--torch-device", default="cuda")
     parser.add_argument("--rows", type=int, default=60_000)
+    parser.add_argument("--epochs", type=int, default=10, help="of each timed training and replay")
     parser.add_argument("--widths", nargs="+", type=int, default=[50, 200, 1600])
     arguments = parser.parse_args()
     device = [f"--device={arguments.device}"] if arguments.device else []

@@ -1,6 +1,7 @@
 """Times nonvac: beside the PyTorch reference, at ten times the size, or on each backend."""
 
 import argparse
+import itertools
 import struct
 import tempfile
 from pathlib import Path
@@ -29,6 +30,13 @@ def median_of_three(settings: dict[str, Any], *options: str) -> Measured:
     return sorted((nonvac_run(settings, *options) for _ in range(3)), key=lambda run: run.seconds)[1]
 
 
+def epoch_seconds(settings: dict[str, Any], *options: str, threads: int | None = 2, epochs: int = 8) -> float:
+    """The time of further epochs, which leaves out the compilation of GPU kernels. The first run fills their cache."""
+    lengths = [{**settings, **fixed_epochs(count, 1), "certify.kinds": ["holdout"]} for count in (1, 1, 1 + epochs)]
+    _, short, long = (nonvac_run(length, *options, threads=threads).result["seconds"]["train"] for length in lengths)
+    return (long - short) / epochs
+
+
 def ratio(theirs: float, ours: float, decimals: int = 2) -> str:
     return f"{theirs:.{decimals}f} / {ours:.{decimals}f} = **{theirs / ours:.1f}×**"
 
@@ -42,7 +50,7 @@ def compare(sources: list[str], widths: list[int], scratch: Path) -> None:
         train, replay = baseline.result["epochs"], baseline.result["prior_epoch"] + REFERENCE_PATIENCE
         settings = {"data.source": source, "model.width": width, **fixed_epochs(train, replay)}
         run = median_of_three(settings)
-        margin = nonvac_run({**settings, "certify.kinds": ["margin"]}).result["seconds"]["margin"]
+        margin = nonvac_run({**settings, **fixed_epochs(1, 1), "certify.kinds": ["margin"]}).result["seconds"]["margin"]
         theirs, ours = baseline.result["seconds"], run.result["seconds"]
         print_row(
             f"{source}, {width}",
@@ -98,13 +106,13 @@ def scale(scratch: Path) -> None:
 
 def backends() -> None:
     print_header("backend", "kernels", "whole job, s", "training epoch, ms", "full + coupled, s", "coupled bound")
-    choices = [("flex", "tuned"), ("ndarray", "tuned"), ("flex", "plain"), ("ndarray", "plain"), ("wgpu", "tuned")]
-    for backend, kernels in choices:
-        settings = {"data.train_rows": 6000, "model.width": 50, **fixed_epochs(3, 5)}
-        run = nonvac_run(settings, f"--backend={backend}", f"--kernels={kernels}")
+    for backend, kernels in itertools.product(["flex", "ndarray", "wgpu"], ["tuned", "plain"]):
+        settings, options = {"data.train_rows": 6000, "model.width": 50}, [f"--backend={backend}", f"--kernels={kernels}"]
+        epoch = epoch_seconds(settings, *options)
+        run = nonvac_run({**settings, **fixed_epochs(3, 5)}, *options)
         seconds, bound = run.result["seconds"], run.result["certificates"]["coupled"]["bound"]
-        epoch, certificates = 1000 * seconds["train"] / 3, seconds["full"] + seconds["coupled"]
-        print_row(backend, kernels, f"{run.seconds:.1f}", f"{epoch:.0f}", f"{certificates:.2f}", f"{bound:.5f}")
+        certificates = seconds["full"] + seconds["coupled"]
+        print_row(backend, kernels, f"{run.seconds:.1f}", f"{1000 * epoch:.0f}", f"{certificates:.2f}", f"{bound:.5f}")
 
 
 def main() -> None:

@@ -1,13 +1,15 @@
-//! The kernels are compared with their tensor twins in the root package. Here they are compared with themselves.
+//! The kernels are compared with their tensor twins in the root package. Here they are compared with themselves,
+//! and with plain loops.
 
 use std::thread::Builder;
 
-use nonvac_data::{Layer, Parameters};
+use nonvac_data::{Layer, Parameters, Weights};
 
+use super::evaluation::Evaluation;
 use super::moment::second_moment;
 use crate::math::erf_and_slope;
 use crate::noise::Noise;
-use crate::{Epoch, Forward, Packing, Step, Tile, Update, VectorUnit};
+use crate::{Epoch, Forward, Hidden, NoisyLeads, Packing, Passes, Step, Tile, Update, VectorUnit};
 
 const FEATURES: usize = 75;
 const ROWS: usize = 131;
@@ -82,4 +84,53 @@ fn the_packing_changes_no_bit() {
     let quick = |values: &[f32]| Tile::from_dense(values, FEATURES, Packing::OneStep);
     let expected = results(1, Builder::new, dense);
     assert!(results(1, Builder::new, sparse) == expected && results(1, Builder::new, quick) == expected);
+}
+
+/// A row-major matrix of standard normals, in `f32` and in `f64`.
+fn normals(purpose: u32, rows: usize, columns: usize) -> (Vec<f32>, Vec<f64>) {
+    let values = Noise::new(1, purpose).table(0, rows, columns);
+    (values.clone(), values.into_iter().map(f64::from).collect())
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// The widths give every size of strip, with and without padding, for vectors of 4, 8 and 16 floats.
+#[test]
+fn scores_match_plain_sums_at_every_width() {
+    let (rows, exact_rows) = normals(0, 19, FEATURES);
+    for width in 1..=130 {
+        let ((u, exact_u), (v, exact_v)) = (normals(1, width, FEATURES), normals(2, 3, width));
+        let passes = Passes::once(Hidden::Exact);
+        let evaluation = Evaluation { tiles: &[&dense(&rows)], first_row: 0, unit: &Erf, beta: 0.1, passes };
+        let lines = evaluation.run(&Weights { u, v, width, features: FEATURES, outputs: 3 });
+        for (index, row) in exact_rows.chunks(FEATURES).enumerate() {
+            let hidden: Vec<f64> = exact_u.chunks(FEATURES).map(|unit| libm::erf(0.1 * dot(unit, row))).collect();
+            for (line, factors) in lines.chunks(19).zip(exact_v.chunks(width).chain([&hidden[..]])) {
+                assert!((f64::from(line[index]) - dot(factors, &hidden)).abs() < 1e-4, "width {width}");
+            }
+        }
+    }
+}
+
+#[test]
+fn errors_under_output_noise_match_a_plain_count() {
+    let (mut leads, noise, sigmas) = (normals(0, 3, 16).0, normals(1, 3, 16).0, [0.0, 0.25, 1.0, 4.0]);
+    leads.iter_mut().for_each(|lead| *lead += 1.5);
+    (leads[2], leads[20]) = (f32::NAN, 0.0);
+    for rows in [1, 7, 16] {
+        let mut counts = [0; 4];
+        NoisyLeads { leads: leads.as_chunks().0, noise: noise.as_chunks().0, energy: &[4.0; 16], rows }
+            .count_errors(&sigmas, &mut counts);
+        let is_right = |row, sigma| (row..48).step_by(16).all(|at| leads[at] + 2.0 * sigma * noise[at] > 0.0);
+        assert_eq!(counts, sigmas.map(|sigma| (0..rows).filter(|row| !is_right(*row, sigma as f32)).count() as u64));
+    }
+}
+
+/// The checksum is that of the scalar kernels, which `NONVAC_SIMD=scalar` runs.
+#[test]
+fn every_processor_gives_the_same_bits() {
+    let bits = results(1, Builder::new, dense).into_iter().map(f32::to_bits);
+    assert_eq!(bits.fold(0_u32, |sum, bits| sum.wrapping_mul(31).wrapping_add(bits)), 2_485_946_979);
 }
