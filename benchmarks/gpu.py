@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-
 from programs import NONVAC, folders, nonvac_run, overrides, print_header, print_row, reference
 from speed import epoch_seconds, fixed_epochs
 
@@ -48,7 +47,9 @@ def single_runs(arguments: argparse.Namespace, gpu: list[str], scratch: Path) ->
 
 def sweep(arguments: argparse.Namespace, gpu: list[str]) -> None:
     axes = {"model.width": arguments.widths, "model.activation": ["gelu", "shel"], "train.seed": [0, 1, 2, 3]}
-    settings = overrides({"data.train_rows": arguments.rows, **axes, **fixed_epochs(arguments.epochs, arguments.epochs)})
+    settings = overrides(
+        {"data.train_rows": arguments.rows, **axes, **fixed_epochs(arguments.epochs, arguments.epochs)}
+    )
     programs = {"wgpu, together": gpu, "wgpu, one at a time": [*gpu, "--jobs=1"], "CPU": ["--backend=flex"]}
     print_header(f"sweep of {8 * len(arguments.widths)} runs", "seconds")
     for name, options in programs.items():

@@ -1,7 +1,8 @@
-"""Times nonvac: beside the PyTorch reference, at ten times the size, or on each backend."""
+"""Times nonvac: beside the PyTorch reference, at ten times the size, on sparse rows, or on each backend."""
 
 import argparse
 import itertools
+import random
 import struct
 import tempfile
 from pathlib import Path
@@ -104,10 +105,32 @@ def scale(scratch: Path) -> None:
         print_row(f"{60_000 * copies:,}", width, f"{run.seconds:.1f}", f"{run.megabytes:.0f}")
 
 
+def sparse_file(path: Path, features: int) -> str:
+    """20,000 rows of 75 values each in LIBSVM's format, with labels that mean nothing. It serves for timing only."""
+    generator = random.Random(0)
+    with path.open("w") as file:
+        for row in range(20_000):
+            columns = sorted(generator.sample(range(1, features), 74)) + [features]
+            print(row % 2, *(f"{column}:{generator.uniform(0.01, 1):.4f}" for column in columns), file=file)
+    return str(path)
+
+
+def sparse(scratch: Path) -> None:
+    print_header("features", "width", "seconds", "of which training", "peak MB")
+    for features, width in [(47_236, 100), (1_300_000, 50)]:
+        settings = {"data.source": sparse_file(scratch / "rows.svm", features), "model.width": width}
+        run = nonvac_run({**settings, **fixed_epochs(1, 1), "certify.kinds": ["holdout"]})
+        training = run.result["seconds"]["train"]
+        print_row(f"{features:,}", width, f"{run.seconds:.1f}", f"{training:.1f}", f"{run.megabytes:.0f}")
+
+
 def backends() -> None:
     print_header("backend", "kernels", "whole job, s", "training epoch, ms", "full + coupled, s", "coupled bound")
     for backend, kernels in itertools.product(["flex", "ndarray", "wgpu"], ["tuned", "plain"]):
-        settings, options = {"data.train_rows": 6000, "model.width": 50}, [f"--backend={backend}", f"--kernels={kernels}"]
+        settings, options = (
+            {"data.train_rows": 6000, "model.width": 50},
+            [f"--backend={backend}", f"--kernels={kernels}"],
+        )
         epoch = epoch_seconds(settings, *options)
         run = nonvac_run({**settings, **fixed_epochs(3, 5)}, *options)
         seconds, bound = run.result["seconds"], run.result["certificates"]["coupled"]["bound"]
@@ -117,7 +140,7 @@ def backends() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["compare", "tangent", "scale", "backends"])
+    parser.add_argument("what", choices=["compare", "tangent", "scale", "sparse", "backends"])
     parser.add_argument("--sources", nargs="+", choices=["mnist", "fashion"], default=["mnist", "fashion"])
     parser.add_argument("--widths", nargs="+", type=int, default=[50, 200, 1600])
     arguments = parser.parse_args()
@@ -128,6 +151,8 @@ def main() -> None:
             tangent(arguments.widths, Path(scratch))
         elif arguments.what == "scale":
             scale(Path(scratch))
+        elif arguments.what == "sparse":
+            sparse(Path(scratch))
         else:
             backends()
 

@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::sync::Arc;
 use std::time::Instant;
 
-use burn::tensor::Device;
+use nonvac::device::Backend;
 use nonvac_data::{Named, Origin, Preparation, Task, load};
 use nonvac_kernels::{LANES, Tile, vectorised};
 use nonvac_net::{Architecture, Batches, Placement, Rule, Sgd};
@@ -45,7 +45,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("One core's peak is {peak:.0} GFLOP/s.\n");
     println!("| data | width | entries kept | GFLOP/s done | share of peak | GFLOP/s of the dense product |");
     println!("| --- | --- | --- | --- | --- | --- |");
-    let (device, architecture) = (Device::default(), Architecture { unit: Arc::new(nonvac_gelu::Gelu), beta: 5.0 });
+    let (device, architecture) =
+        (Backend::Flex.device()?, Architecture { unit: Arc::new(nonvac_gelu::Gelu), beta: 5.0 });
     for named in [Named::Mnist, Named::Fashion] {
         let data = load(&Origin::Named(named).into(), &|note| eprintln!("{note}"))?;
         let rows = Task::new(data.into(), &Preparation { shuffle: false, ..Preparation::default() })?.train();

@@ -7,6 +7,7 @@
     clippy::needless_range_loop,
     clippy::manual_div_ceil,
     clippy::too_many_arguments,
+    clippy::collapsible_if,
     reason = "kernel code has only part of Rust"
 )]
 

@@ -43,7 +43,7 @@ macro_rules! record {
             let mut at = $crate::gpu::table::find_task(table, list);
             let group = CUBE_POS - table[at] as usize;
             $(at += 1; let $field = table[at] as usize;)*
-            $name { group, $($field: $field,)* }
+            $name { group, $($field,)* }
         }
     };
 }
