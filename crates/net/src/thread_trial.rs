@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 /// Above this time for a step, the meeting costs too little to be worth a trial.
-const LONG_STEP: Duration = Duration::from_millis(1);
+const LONG_STEP: Duration = Duration::from_micros(250);
 
 /// The slower choice gets one epoch in this many, in case the machine's load has changed.
 const TRIAL_EVERY: u32 = 24;

@@ -28,9 +28,8 @@ impl WithSimd for Columns<'_> {
             for group in tile.by_column.groups() {
                 for (place, line) in group.lines.into_iter().enumerate() {
                     if (self.first..self.first + MAX_COLUMNS).contains(&line) {
-                        for (row, values) in group.entries().all() {
-                            dense[row * MAX_COLUMNS + line - self.first] = *values[place];
-                        }
+                        let column = line - self.first;
+                        group.entries().for_each(|(row, values)| dense[row * MAX_COLUMNS + column] = *values[place]);
                     }
                 }
             }

@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use pulp::{Simd, WithSimd};
 
-use super::entries::{Entries, Entry, counted};
+use super::entries::{Entries, Walk, counted};
 use super::tile::{GROUP, NO_LINE};
 use crate::simd::arch;
 
@@ -48,12 +48,7 @@ impl<'a, S: Simd> Operand<'a, S> {
 
     /// For each of `lines`, sums value × row `position` of this matrix over the `entries`.
     #[inline(always)]
-    pub fn multiply<'e>(
-        &self,
-        lines: [usize; GROUP],
-        entries: Entries<impl Iterator<Item = Entry<'e>> + Clone>,
-        mut sink: impl Sink<S>,
-    ) {
+    pub fn multiply(&self, lines: [usize; GROUP], entries: Entries<impl Walk>, mut sink: impl Sink<S>) {
         // Four lines of three vectors, and their factors, take all of 16 registers.
         let widest = if S::REGISTER_COUNT >= 32 { 4 } else { 3 };
         let mut first = 0;
@@ -70,11 +65,11 @@ impl<'a, S: Simd> Operand<'a, S> {
 
     /// The product for `N` vectors of each row, from vector `first`. Returns `N`.
     #[inline(always)]
-    fn strip<'e, const N: usize>(
+    fn strip<const N: usize>(
         &self,
         first: usize,
         lines: [usize; GROUP],
-        entries: &Entries<impl Iterator<Item = Entry<'e>> + Clone>,
+        entries: &Entries<impl Walk>,
         sink: &mut impl Sink<S>,
     ) -> usize {
         assert!(first + N <= self.stride && entries.end() <= self.rows, "the product is inside the matrix");
@@ -84,7 +79,7 @@ impl<'a, S: Simd> Operand<'a, S> {
         // SAFETY: each position is below `entries.end()`, so by the assertion it is a whole row of the matrix, and the
         // N vectors from `first` are within that row.
         let row = |position: usize| unsafe { &*start.byte_add(position * row_bytes).cast::<[S::f32s; N]>() };
-        let sums = sum_products(self.simd, entries.all(), row);
+        let sums = sum_products(self.simd, entries, row);
         for (line, sums) in lines.into_iter().zip(sums) {
             if line != NO_LINE {
                 for (column, sum) in sums.into_iter().enumerate() {
@@ -115,21 +110,24 @@ impl<'a, S: Simd> Operand<'a, S> {
 }
 
 #[inline(always)]
-fn sum_products<'a, 'e, S: Simd, const N: usize>(
+fn sum_products<'a, S: Simd, const N: usize>(
     simd: S,
-    entries: impl Iterator<Item = Entry<'e>>,
+    entries: &Entries<impl Walk>,
     row: impl Fn(usize) -> &'a [S::f32s; N],
 ) -> [[S::f32s; N]; GROUP] {
     let mut sums = [[simd.splat_f32s(0.0); N]; GROUP];
-    for (position, values) in entries {
-        let row = row(position);
-        for (sums, value) in sums.iter_mut().zip(values) {
-            let value = simd.splat_f32s(*value);
-            for (sum, vector) in sums.iter_mut().zip(row) {
-                *sum = simd.mul_add_f32s(value, *vector, *sum);
+    entries.for_each(
+        #[inline(always)]
+        |(position, values)| {
+            let row = row(position);
+            for (sums, value) in sums.iter_mut().zip(values) {
+                let value = simd.splat_f32s(*value);
+                for (sum, vector) in sums.iter_mut().zip(row) {
+                    *sum = simd.mul_add_f32s(value, *vector, *sum);
+                }
             }
-        }
-    }
+        },
+    );
     sums
 }
 

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::entries::{Entries, Entry, Position, Positions, listed};
+use super::entries::{Entries, Position, Positions, Walk, listed};
 use crate::simd::vectorised;
 
 /// The lines that share each load of the other matrix.
@@ -35,7 +35,7 @@ pub struct Group<'a, P> {
 
 impl<P: Position> Group<'_, P> {
     #[inline(always)]
-    pub fn entries(&self) -> Entries<impl Iterator<Item = Entry<'_>> + Clone> {
+    pub fn entries(&self) -> Entries<impl Walk> {
         listed(&self.blocks.positions, &self.blocks.values, self.range.clone())
     }
 }
