@@ -4,7 +4,7 @@ use std::fs;
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::support::{Ran, Sandbox, wide_table};
+use crate::support::{Ran, Sandbox};
 
 const WGPU: &str = "run e.toml --backend wgpu --device llvmpipe";
 
@@ -106,8 +106,6 @@ fn the_adapter_is_listed_checked_and_named() {
 
 #[test]
 fn a_sum_that_the_software_renderer_would_cut_short_is_refused() {
-    let sandbox = Sandbox::new();
-    sandbox.write("wide.csv", wide_table(40, 62_001));
-    sandbox.write("e.toml", "data.source = 'wide.csv'\nmodel.width = 2");
+    let sandbox = Sandbox::with_experiment("model.width = 70000");
     sandbox.nonvac(WGPU).exits(2).notes("software renderer may cut").notes("--backend flex");
 }

@@ -3,8 +3,8 @@
 use burn::tensor::Device;
 use nonvac::device::Backend;
 use nonvac_kernels::noise::Noise;
-use nonvac_kernels::offload::{LayerShape, Pages, Trainee};
-use nonvac_kernels::{Formula, Move, ops};
+use nonvac_kernels::offload::{GpuEvaluation, LayerShape, Pages, Trainee};
+use nonvac_kernels::{Formula, Hidden, Move, Passes, ops};
 
 use crate::fixtures::{tensor, values};
 
@@ -97,4 +97,16 @@ fn rows_of_weight_0_and_rows_past_the_end_reach_no_bit() {
         assert!(with_changed(&|row| row % 3 == 0 || row >= net.labels.len()) == expected);
         assert!(with_changed(&|row| row == 1) != expected);
     }
+}
+
+#[test]
+fn the_longest_sums_that_are_allowed_are_whole() {
+    let ones = |count: usize| tensor(vec![1.0; count], [1, count], &gpu());
+    let terms = ops::longest_sum(&gpu()).min(1 << 16);
+    let (row, passes) = (&ones(terms), Passes::once(Hidden::Linear));
+    let weights = [row, &ones(1)];
+    let request =
+        GpuEvaluation { weights, page: row, rows: 0..1, first_row: 0, unit: Formula::Gelu, beta: 1.0, passes };
+    assert_eq!(values(ops::gpu_kernels(&gpu()).unwrap().evaluate(&request))[0], terms as f32);
+    assert_eq!(values(ones(1 << 16).matmul(ones(1 << 16).transpose())), [65_536.0]);
 }

@@ -89,7 +89,7 @@ pub fn largest_tensor(device: &Device) -> usize {
     }
 }
 
-/// The most terms that this device adds up correctly.
+/// The most terms that the fused kernels add up correctly on this device.
 pub fn longest_sum(device: &Device) -> usize {
     match device.as_dispatch() {
         #[cfg(feature = "wgpu")]

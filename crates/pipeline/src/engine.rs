@@ -13,6 +13,9 @@ use crate::arithmetic::is_full_precision;
 use crate::control::RunError;
 use crate::prepared::Cache;
 
+/// Where the fused kernels would cut a sum short, Burn's own product is known to be right up to this many terms.
+const LONGEST_PLAIN_SUM: usize = 1 << 16;
+
 /// Which code does the arithmetic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kernels {
@@ -74,11 +77,12 @@ impl Engine {
     /// Where the rows go, for a net whose matrices have these `shapes`.
     pub(crate) fn place(&self, unit: &dyn Activation, shapes: &[[usize; 2]]) -> Result<Placement, RunError> {
         let entries = shapes.iter().map(|[rows, columns]| rows.saturating_mul(*columns)).max().unwrap_or(0);
-        let (longest, limit) = (shapes.iter().flatten().copied().max().unwrap_or(0), ops::longest_sum(&self.device));
-        if longest > limit {
+        let longest = shapes.iter().flatten().copied().max().unwrap_or(0);
+        let is_too_long = longest > ops::longest_sum(&self.device);
+        if is_too_long && longest > LONGEST_PLAIN_SUM {
             return Err(RunError::Refused(format!(
-                "a layer has {longest} inputs or outputs, and a software renderer may cut sums of over {limit} terms \
-                 short; use --backend flex"
+                "a layer has {longest} inputs or outputs, and a software renderer may cut sums of over \
+                 {LONGEST_PLAIN_SUM} terms short; use --backend flex"
             )));
         }
         let is_checked = || *self.is_full_precision.get_or_init(|| is_full_precision(&self.device));
@@ -90,8 +94,8 @@ impl Engine {
             )));
         }
         let placement = match self.kernels {
-            Kernels::Tuned => Placement::tuned(&self.device, unit),
-            Kernels::Plain => Placement::plain(&self.device),
+            Kernels::Tuned if !is_too_long => Placement::tuned(&self.device, unit),
+            _ => Placement::plain(&self.device),
         };
         match placement.largest_tensor() {
             limit if entries > limit => Err(RunError::Refused(format!(
