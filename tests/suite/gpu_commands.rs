@@ -68,7 +68,9 @@ fn runs_together_equal_runs_alone_and_resume_after_kills() {
 
     let together = traced(&sandbox, "--out together");
     assert!(results(&sandbox, "together") == expected);
-    assert!(together.launches < nets_alone.launches + rest_alone.launches, "{together:?}");
+    // Without sharing, the two counts would be within a few per cent.
+    let apart = nets_alone.launches + rest_alone.launches;
+    assert!(4 * together.launches < 3 * apart, "{together:?}, {apart}");
 
     for stages in [2, 7] {
         let mut child = sandbox.command(&format!("{WGPU} --out killed --checkpoint-seconds 0")).spawn().unwrap();
