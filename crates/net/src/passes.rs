@@ -132,7 +132,8 @@ impl PaperNet<'_> {
         for first in passes.numbers().step_by(PASSES_AT_A_TIME) {
             let some = Passes { first, count: PASSES_AT_A_TIME.min(passes.numbers().end - first), ..passes };
             if batches.placement().is_tuned() {
-                add_up(self.evaluation(&batches.tiles(), 0, some).visit(&self.weights(), stop, start, count))?;
+                let states = self.evaluation(&batches.tiles(), 0, some).visit(&self.weights(), stop, start, count);
+                add_up(states.ok_or(Stopped)?)?;
             } else {
                 self.slabs(batches, some).try_for_each(|slab| add_up(slab.visit(some, start, count)))?;
             }

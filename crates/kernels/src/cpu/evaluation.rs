@@ -64,18 +64,23 @@ impl Evaluation<'_> {
     }
 
     /// Shows each block to `visit` as it is made, with the state of the thread that made it, and stores nothing.
-    /// Returns those states. Once `stop` is set, the tiles that are left are skipped.
+    /// Returns those states, or `None` if `stop` made it skip a tile, even if the flag is clear again by the end.
     pub fn visit<State: Send>(
         &self,
         weights: &Weights,
         stop: &AtomicBool,
         start: impl Fn() -> State + Sync,
         visit: impl Fn(&mut State, &Block) + Sync,
-    ) -> Vec<State> {
-        let until_stopped = std::iter::repeat(()).take_while(|()| !stop.load(Ordering::Relaxed));
-        self.share_out(weights, until_stopped, start, |state, worker, tile, first_row, ()| {
+    ) -> Option<Vec<State>> {
+        let mut is_whole = true;
+        let until_stopped = std::iter::repeat(()).take_while(|()| {
+            is_whole &= !stop.load(Ordering::Relaxed);
+            is_whole
+        });
+        let states = self.share_out(weights, until_stopped, start, |state, worker, tile, first_row, ()| {
             worker.work(tile, first_row, |block| visit(state, block));
-        })
+        });
+        is_whole.then_some(states)
     }
 
     /// Gives each tile, with its first row and one of `parts`, to the next free thread.

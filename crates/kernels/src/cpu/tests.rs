@@ -1,6 +1,7 @@
 //! The kernels are compared with their tensor twins in the root package. Here they are compared with themselves,
 //! and with plain loops.
 
+use std::sync::atomic::AtomicBool;
 use std::thread::Builder;
 
 use nonvac_data::{Layer, Parameters, Weights};
@@ -112,6 +113,18 @@ fn scores_match_plain_sums_at_every_width() {
             }
         }
     }
+}
+
+#[test]
+fn a_visit_sees_every_row_or_gives_nothing() {
+    let (tile, passes) = (dense(&normals(0, 19, FEATURES).0), Passes::once(Hidden::Exact));
+    let weights = Weights { u: normals(1, 2, FEATURES).0, v: vec![1.0; 2], width: 2, features: FEATURES, outputs: 1 };
+    let evaluation = Evaluation { tiles: &[&tile; 3], first_row: 0, unit: &Erf, beta: 0.1, passes };
+    let rows_seen = |stop| {
+        let states = evaluation.visit(&weights, &AtomicBool::new(stop), || 0, |rows, block| *rows += block.rows);
+        states.map(|states| states.iter().sum::<usize>())
+    };
+    assert_eq!([rows_seen(false), rows_seen(true)], [Some(57), None]);
 }
 
 #[test]
