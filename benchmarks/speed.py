@@ -33,9 +33,19 @@ def median_of_three(settings: dict[str, Any], *options: str) -> Measured:
 
 def epoch_seconds(settings: dict[str, Any], *options: str, threads: int | None = 2, epochs: int = 8) -> float:
     """The time of further epochs, which leaves out the compilation of GPU kernels. The first run fills their cache."""
-    lengths = [{**settings, **fixed_epochs(count, 1), "certify.kinds": ["holdout"]} for count in (1, 1, 1 + epochs)]
-    _, short, long = (nonvac_run(length, *options, threads=threads).result["seconds"]["train"] for length in lengths)
-    return (long - short) / epochs
+
+    def training_seconds(count: int) -> float:
+        length = {**settings, **fixed_epochs(count, 1), "certify.kinds": ["holdout"]}
+        return float(nonvac_run(length, *options, threads=threads).result["seconds"]["train"])
+
+    training_seconds(1)
+    short = training_seconds(1)
+    for further in (epochs * 4**step for step in range(6)):
+        gap = training_seconds(1 + further) - short
+        # A smaller gap could be the start-up's own variation.
+        if gap >= short / 2:
+            return gap / further
+    raise SystemExit(f"Even {further} epochs were too quick to time beside a start-up of {short:.1f} s.")
 
 
 def ratio(theirs: float, ours: float, decimals: int = 2) -> str:
