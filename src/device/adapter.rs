@@ -53,9 +53,9 @@ pub struct Adapter {
 impl Adapter {
     /// Those of the first graphics interface that has a GPU. There are none in a build without the feature `wgpu`.
     pub fn all() -> Vec<Self> {
-        #[cfg(feature = "wgpu")]
+        #[cfg(feature = "bare-wgpu")]
         return super::graphics::adapters();
-        #[cfg(not(feature = "wgpu"))]
+        #[cfg(not(feature = "bare-wgpu"))]
         Vec::new()
     }
 
@@ -68,9 +68,9 @@ impl Adapter {
     }
 
     pub(crate) fn open(&self) -> Result<burn::tensor::Device, super::DeviceError> {
-        #[cfg(feature = "wgpu")]
+        #[cfg(feature = "bare-wgpu")]
         return super::graphics::open(self);
-        #[cfg(not(feature = "wgpu"))]
+        #[cfg(not(feature = "bare-wgpu"))]
         Err(super::DeviceError::NotBuilt(super::Backend::Wgpu))
     }
 }

@@ -3,7 +3,7 @@
 mod adapter;
 mod assignment;
 mod choice;
-#[cfg(feature = "wgpu")]
+#[cfg(feature = "bare-wgpu")]
 mod graphics;
 
 use burn::tensor::Device;
@@ -75,9 +75,9 @@ pub enum DeviceError {
 
 impl Backend {
     const ALL: [(Self, bool); 3] = [
-        (Self::Wgpu, cfg!(feature = "wgpu")),
-        (Self::Ndarray, cfg!(feature = "ndarray")),
-        (Self::Flex, cfg!(feature = "flex")),
+        (Self::Wgpu, cfg!(feature = "bare-wgpu")),
+        (Self::Ndarray, cfg!(feature = "bare-ndarray")),
+        (Self::Flex, cfg!(feature = "bare-flex")),
     ];
 
     /// Those in this build. One that was asked for at build time comes before the default.
@@ -108,14 +108,14 @@ impl Backend {
     /// Opens its usual device. For wgpu, that is the one that [`Adapter::choose`] picks.
     pub fn device(self) -> Result<Device, DeviceError> {
         match self {
-            #[cfg(feature = "flex")]
+            #[cfg(feature = "bare-flex")]
             Self::Flex => Ok(Device::flex()),
-            #[cfg(feature = "ndarray")]
+            #[cfg(feature = "bare-ndarray")]
             #[expect(deprecated, reason = "supported for as long as Burn ships it")]
             Self::Ndarray => Ok(Device::ndarray()),
-            #[cfg(feature = "wgpu")]
+            #[cfg(feature = "bare-wgpu")]
             Self::Wgpu => Adapter::choose(None)?.open(),
-            #[cfg(not(all(feature = "flex", feature = "ndarray", feature = "wgpu")))]
+            #[cfg(not(all(feature = "bare-flex", feature = "bare-ndarray", feature = "bare-wgpu")))]
             _ => Err(DeviceError::NotBuilt(self)),
         }
     }

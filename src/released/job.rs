@@ -183,9 +183,9 @@ impl Job {
     }
 
     fn engine(&self) -> Engine {
-        #[cfg(feature = "flex")]
+        #[cfg(feature = "bare-flex")]
         let device = self.device.clone().unwrap_or_else(Device::flex);
-        #[cfg(not(feature = "flex"))]
+        #[cfg(not(feature = "bare-flex"))]
         let device = self.device.clone().unwrap_or_default();
         let backend = nonvac_kernels::ops::backend_name(&device);
         let engine = Engine::new(device, backend, Kernels::Tuned);

@@ -3,8 +3,8 @@
 #![deny(missing_docs)]
 
 use nonvac_bounds::{Disagreement, Holdout, Test, Unlabelled};
+use nonvac_core::{BoundSet, Rows};
 use nonvac_coupling::{Prior, Scout, Twin};
-use nonvac_data::{BoundSet, Rows};
 use nonvac_net::{Batches, Loaded, Net, Placement, Predictions};
 
 fn errors<Part>(net: &Net, data: &Loaded<Part>) -> u64 {

@@ -3,7 +3,7 @@
 //! The initialisation and the end of each epoch are candidates. They depend on the prefix alone. Which one is
 //! nearest depends on the bound set, so a certificate pays for every candidate that was declared, run or not.
 
-use nonvac_data::{Parameters, Prefix};
+use nonvac_core::{Parameters, Prefix};
 use nonvac_net::{Curve, Init, Learner, Loaded, Net, Recipe};
 use serde::{Deserialize, Serialize};
 
@@ -63,7 +63,7 @@ pub struct ReplayLog {
 ///
 /// ```compile_fail,E0308
 /// # use nonvac_net::{Loaded, Net, Recipe};
-/// fn leak(replay: &mut nonvac_coupling::Replay, rows: &Loaded<nonvac_data::BoundSet>, net: &Net, recipe: &Recipe) {
+/// fn leak(replay: &mut nonvac_coupling::Replay, rows: &Loaded<nonvac_core::BoundSet>, net: &Net, recipe: &Recipe) {
 ///     replay.advance(rows, net, recipe);
 /// }
 /// ```
@@ -72,7 +72,7 @@ pub struct ReplayLog {
 ///
 /// ```compile_fail,E0308
 /// # use nonvac_net::{Loaded, Net};
-/// fn leak(prefix: &Loaded<nonvac_data::Prefix>, trained: &Net, limits: nonvac_coupling::Limits) {
+/// fn leak(prefix: &Loaded<nonvac_core::Prefix>, trained: &Net, limits: nonvac_coupling::Limits) {
 ///     nonvac_coupling::Replay::new(trained, prefix, trained, limits);
 /// }
 /// ```

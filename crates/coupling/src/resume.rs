@@ -1,6 +1,6 @@
 //! Saving a loop over epochs, and going on with it.
 
-use nonvac_data::Parameters;
+use nonvac_core::Parameters;
 use nonvac_net::{Learner, Training, TrainingLog};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -1,7 +1,7 @@
 //! The scout and the twin: the same training with each row's loss weighted, and weight 0 on the rows that certify.
 
 use nonvac_bounds::{Strata, THRESHOLDS, epoch_choices};
-use nonvac_data::{Parameters, Rows, Split};
+use nonvac_core::{Parameters, Rows, Split};
 use nonvac_net::{Curve, Diverged, Init, Learner, Loaded, Net, PackedTask, Predictions, Recipe, Weighted};
 use serde::{Deserialize, Serialize};
 

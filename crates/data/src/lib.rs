@@ -1,58 +1,18 @@
-//! Reads data sets, and splits their rows into a prefix and a bound set.
+//! Reads data sets from files, and downloads published ones.
 //!
-//! [`load`] turns a [`Source`] into a [`Dataset`] of raw values. A [`Task`] orders, relabels and splits it, and hands
-//! out views whose rows are preprocessed when they are read.
-//!
-//! ```
-//! use nonvac_data::{Dataset, Preparation, Task};
-//!
-//! let values: Vec<f32> = (0..40).flat_map(|row| [3.0 * row as f32, 4.0 * row as f32]).collect();
-//! let labels: Vec<u32> = (0..40).map(|row| row % 2).collect();
-//! let data = Dataset::from_arrays(values, 2, &labels)?;
-//! let task = Task::new(data.into(), &Preparation { shuffle: false, ..Preparation::default() })?;
-//! assert_eq!((task.prefix().rows().len(), task.bound_set().rows().len()), (24, 16));
-//! assert_eq!(task.train().inputs().row_f64(1), [0.6, 0.8]);
-//! # Ok::<(), nonvac_data::DataError>(())
-//! ```
+//! [`load`] turns a [`Source`] into a [`Dataset`]. The types of `nonvac-core` are exported here too.
 
 #![deny(missing_docs)]
 
-mod cells;
-mod dataset;
-mod diagnose;
-mod encoding;
-mod error;
 mod formats;
-mod labels;
-mod layout;
-mod limits;
 mod load;
-mod matrix;
-mod memory;
 mod named;
-mod preparation;
-mod preprocessing;
-mod random;
-mod rows;
-mod spelling;
-mod split;
-mod task;
-mod unpack;
-mod weights;
 
-pub use dataset::{Dataset, Facts};
-pub use diagnose::voids_bounds;
-pub use encoding::{Coding, Encoding};
-pub use error::DataError;
 pub use formats::Column;
-pub use layout::Layout;
 pub use load::{Origin, Source, load, read_inputs};
-pub use memory::Csr;
 pub use named::Named;
-pub use preparation::{Preparation, SplitError, check_split, held_out_rows, prefix_rows};
-pub use preprocessing::{Preprocessing, Standardisation};
-pub use random::epoch_order;
-pub use rows::{Example, Inputs, Rows};
-pub use split::Split;
-pub use task::{BoundSet, Prefix, Task};
-pub use weights::{Layer, Orientation, Parameters, Weights};
+pub use nonvac_core::{
+    BoundSet, Coding, Csr, DataError, Dataset, Encoding, Example, Facts, Inputs, Layer, Layout, Orientation,
+    Parameters, Prefix, Preparation, Preprocessing, Rows, Split, SplitError, Standardisation, Task, Weights,
+    check_split, epoch_order, held_out_rows, prefix_rows, voids_bounds,
+};

@@ -3,14 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::dataset::Dataset;
-use crate::error::{DataError, InFile, Parsed};
+use nonvac_core::reading::{self, InFile, Labels, Parsed};
+use nonvac_core::{DataError, Dataset, Inputs, Layout, Preprocessing};
+
 use crate::formats::{self, Request, Table, Tables};
-use crate::labels::Labels;
-use crate::layout::Layout;
 use crate::named::Named;
-use crate::preprocessing::Preprocessing;
-use crate::rows::Inputs;
 
 /// Where training rows come from.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -75,20 +72,17 @@ pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError
         fit_indices(table, indices).in_file(path)?;
     }
 
-    let mut data =
-        labels_of(&mut main).and_then(|labels| Dataset::new(main.cells, &labels, main.layout)).in_file(path)?;
-    (data.notes, data.doubts) = (main.notes, main.doubts);
-    data.notes.extend(data.layout().first_index.map(|first| format!("indices from {first}")));
+    main.notes.extend(main.layout.first_index.map(|first| format!("indices from {first}")));
+    let mut data = labels_of(&mut main).and_then(|labels| reading::dataset(main, &labels)).in_file(path)?;
     if let Some((path, mut table)) = test {
-        let added = labels_of(&mut table).and_then(|labels| data.set_test(table.cells, &labels));
+        let added = labels_of(&mut table).and_then(|labels| reading::set_test(&mut data, table.cells, &labels));
         added.map_err(|cause| format!("test set: {cause}")).in_file(path)?;
     }
     if let Some((path, table)) = unlabelled {
-        data.set_unlabelled(table.cells).in_file(path)?;
+        reading::set_unlabelled(&mut data, table.cells).in_file(path)?;
     }
     if let Some(named) = named.filter(|_| source.test.is_none() && source.unlabelled.is_none()) {
-        data.published = true;
-        data.hash = named.facts().hash.into();
+        reading::mark_published(&mut data, named.facts().hash);
     }
     Ok(data)
 }
@@ -100,10 +94,10 @@ pub fn read_inputs(
     preprocessing: &Preprocessing,
 ) -> Result<Inputs, DataError> {
     let path = path.as_ref();
-    preprocessing.check(layout.features).map_err(DataError::Unusable)?;
-    let mut table = formats::read(path, Request::unlabelled(layout))?.main;
-    fit_indices(&mut table, (layout.first_index, layout.features)).in_file(path)?;
-    Inputs::prepared(&table.cells, layout, preprocessing).in_file(path)
+    let like = reading::checked_layout(layout, preprocessing).map_err(DataError::Unusable)?;
+    let mut table = formats::read(path, Request::unlabelled(like))?.main;
+    fit_indices(&mut table, (like.first_index, like.features)).in_file(path)?;
+    reading::inputs(&table.cells, layout, preprocessing).in_file(path)
 }
 
 fn labels_of(table: &mut Table) -> Parsed<Labels> {

@@ -10,7 +10,7 @@ use burn::backend::NdArray;
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Backend, Dispatch, DispatchDevice, TensorMetadata, backend_extension};
 use burn::tensor::{Device, Tensor, TensorData};
-use nonvac_data::Weights;
+use nonvac_core::Weights;
 
 pub use crate::cpu::evaluation::Evaluation;
 use crate::cpu::tile::Tile;

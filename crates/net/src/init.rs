@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use std::ops::Deref;
 
 use burn::tensor::Device;
-use nonvac_data::{Layer, Parameters};
+use nonvac_core::{Layer, Parameters};
 use nonvac_kernels::noise::Noise;
 
 use crate::module::{Architecture, Net};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use burn::tensor::Tensor;
-use nonvac_data::{Parameters, epoch_order};
+use nonvac_core::{Parameters, epoch_order};
 use nonvac_kernels::offload::Trainee;
 use nonvac_kernels::{Epoch, Step, Update};
 

@@ -5,7 +5,7 @@ use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
 
 use burn::tensor::Tensor;
-use nonvac_data::{BoundSet, Prefix, Rows, Task};
+use nonvac_core::{BoundSet, Prefix, Rows, Task};
 use nonvac_kernels::Packing;
 
 use crate::batches::Batches;
@@ -99,7 +99,7 @@ impl<Part> Deref for UnitRows<'_, Part> {
 /// A task with its rows packed. Its parts come from its own split, and from no other:
 ///
 /// ```compile_fail,E0061
-/// fn mix(packed: &nonvac_net::PackedTask, other: &nonvac_data::Task) {
+/// fn mix(packed: &nonvac_net::PackedTask, other: &nonvac_core::Task) {
 ///     packed.prefix(&other.prefix());
 /// }
 /// ```

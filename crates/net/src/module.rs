@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor};
-use nonvac_data::{Layer, Parameters};
+use nonvac_core::{Layer, Parameters};
 use nonvac_kernels::offload::LayerShape;
 use nonvac_kernels::ops;
 

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use burn::tensor::Tensor;
-use nonvac_data::Weights;
+use nonvac_core::Weights;
 use nonvac_kernels::offload::GpuEvaluation;
 use nonvac_kernels::{Block, LANES, Lanes, Passes, Tile, VectorUnit, ops};
 use rayon::prelude::*;

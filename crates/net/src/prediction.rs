@@ -1,7 +1,7 @@
 //! A net's predictions, and how far `f32` rounding could have moved them.
 
 use nonvac_bounds::ROUNDING_ALLOWANCE;
-use nonvac_data::{Inputs, Layer};
+use nonvac_core::{Inputs, Layer};
 
 use crate::batches::Batches;
 use crate::module::Net;

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use burn::tensor::Tensor;
-use nonvac_data::Inputs;
+use nonvac_core::Inputs;
 use nonvac_kernels::offload::{GpuKernels, Pages, Trained, Trainee};
 
 use crate::convoy::Convoy;

@@ -1,6 +1,6 @@
 //! The main run: training until the loss is under its target.
 
-use nonvac_data::Rows;
+use nonvac_core::Rows;
 use serde::{Deserialize, Serialize};
 
 use crate::curve::Curve;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
 use nonvac_activations::built_in;
-use nonvac_data::{Dataset, Preparation, Task};
+use nonvac_core::{Dataset, Preparation, Task};
 use nonvac_kernels::noise::Noise;
 use nonvac_kernels::{Hidden, Passes, ops};
 use nonvac_net::{Adam, Architecture, Learner, Net, PackedTask, Placement, Recipe, Rule, Sizes};

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use nonvac_bounds::{Certificate, Evidence, Kind, Minorant, Subject, Unlabelled};
+use nonvac_core::{Parameters, Task};
 use nonvac_counting as counting;
 use nonvac_coupling::{Prior, Scout, Threshold, Twin};
-use nonvac_data::{Parameters, Task};
 use nonvac_experiment::{CertifyConfig, Config};
 use nonvac_net::{Batches, Net, Purpose, Stopped};
 use nonvac_stochastic::{self as stochastic, Sampler, Shape};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use nonvac_bounds::{Kind, Reference, Situation};
+use nonvac_core::{Dataset, Layer, Parameters, Task, check_split};
 use nonvac_coupling::{Prior, Scout};
-use nonvac_data::{Dataset, Layer, Parameters, Task, check_split};
 use nonvac_experiment::{Config, Experiment, Order, Run};
 use nonvac_kernels::Tile;
 use sha2::{Digest, Sha256};

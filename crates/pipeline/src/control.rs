@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use nonvac_bounds::{Kind, Subject};
-use nonvac_data::DataError;
+use nonvac_core::DataError;
 use nonvac_experiment::{ExperimentError, StoreError};
 
 /// Settings that change how a run goes, and never its result.

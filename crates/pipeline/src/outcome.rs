@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use nonvac_bounds::{Certificate, Kind, Subject, clopper_pearson_upper, round_up};
-use nonvac_data::{Dataset, Parameters, Rows};
+use nonvac_core::{Dataset, Parameters, Rows};
 use nonvac_experiment::{ClassErrors, Curves, Provenance, Record, Run, SplitFile, Store, StoreError};
 use nonvac_net::{Batches, Net, Predictions};
 

@@ -1,6 +1,6 @@
 //! Applying stored weights to rows.
 
-use nonvac_data::{Inputs, Parameters};
+use nonvac_core::{Inputs, Parameters};
 use nonvac_experiment::ModelConfig;
 use nonvac_net::{Architecture, Batches, Net, Placement, Predictions};
 

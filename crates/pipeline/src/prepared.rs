@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use nonvac_data::Task;
+use nonvac_core::Task;
 use nonvac_net::{PackedTask, Placement};
 use nonvac_stochastic::Shape;
 

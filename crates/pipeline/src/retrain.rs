@@ -1,6 +1,6 @@
 //! A run's nets made again from nothing, for a verifier to compare with the stored ones.
 
-use nonvac_data::{Parameters, Task};
+use nonvac_core::{Parameters, Task};
 use nonvac_experiment::{Config, Retrain};
 use nonvac_net::{Learner, Loaded, Net, PackedTask, Recipe};
 

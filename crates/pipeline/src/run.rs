@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use nonvac_bounds::Reference;
+use nonvac_core::{Dataset, Split, Task};
 use nonvac_coupling::{EarlyScout, Repeat, Replay, Resumable};
-use nonvac_data::{Dataset, Split, Task};
 use nonvac_experiment::{Curves, Experiment, Record, Run, Store};
 
 use crate::certifier::{Certifier, check_rows};

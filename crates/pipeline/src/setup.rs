@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nonvac_data::{Dataset, Task};
+use nonvac_core::{Dataset, Task};
 use nonvac_experiment::{self as experiment, Config, Experiment, OptimiserName, Run, Schedule, TrainConfig};
 use nonvac_net::{Adam, Architecture, Init, Momentum, Placement, Recipe, Sizes};
 

@@ -4,8 +4,8 @@
 
 use std::time::Instant;
 
+use nonvac_core::Parameters;
 use nonvac_coupling::Resumable;
-use nonvac_data::Parameters;
 use nonvac_experiment::Store;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};

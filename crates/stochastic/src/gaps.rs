@@ -1,6 +1,6 @@
 //! The distances between a net's output rows, which scale the margin certificate's loss.
 
-use nonvac_data::Weights;
+use nonvac_core::Weights;
 use nonvac_kernels::math::squared_distance;
 use rayon::prelude::*;
 

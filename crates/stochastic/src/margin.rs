@@ -2,8 +2,8 @@
 
 use nonvac_bounds::Evidence;
 use nonvac_bounds::margin::{Cell, ETA_GRID, G_GRID, Margin, S0_GRID, SIGMA_V_GRID, T_GRID, W_GRID};
+use nonvac_core::BoundSet;
 use nonvac_coupling::Prior;
-use nonvac_data::BoundSet;
 use nonvac_kernels::math::squared_distance;
 use nonvac_net::{PaperNet, Purpose, Stopped, UnitRows};
 

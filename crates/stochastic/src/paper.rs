@@ -2,8 +2,8 @@
 
 use nonvac_bounds::Evidence;
 use nonvac_bounds::paper::{SIGMA_GRID, Sampled, Vote, output_kl, vote_error, vote_kl};
+use nonvac_core::{BoundSet, Rows, Weights};
 use nonvac_coupling::Prior;
-use nonvac_data::{BoundSet, Rows, Weights};
 use nonvac_kernels::math::squared_distance;
 use nonvac_kernels::{Hidden, Passes};
 use nonvac_net::{PaperNet, Purpose, Stochastic, Stopped, UnitRows, facts_of};
@@ -19,7 +19,7 @@ use crate::weights::{in_range, moved, sampler_allowance};
 ///
 /// ```compile_fail,E0308
 /// # use nonvac_net::{Loaded, PaperNet};
-/// fn certify(net: PaperNet, rows: &Loaded<nonvac_data::Rows>, sampler: nonvac_stochastic::Sampler) {
+/// fn certify(net: PaperNet, rows: &Loaded<nonvac_core::Rows>, sampler: nonvac_stochastic::Sampler) {
 ///     nonvac_stochastic::full(net, net, rows, sampler);
 /// }
 /// ```

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use nonvac_bounds::margin::{Cell, G_GRID, MAX_DEVIATION};
-use nonvac_data::BoundSet;
+use nonvac_core::BoundSet;
 use nonvac_kernels::noise::Noise;
 use nonvac_kernels::{Hidden, Passes, vectorised};
 use nonvac_net::{Block, PaperNet, ScoredRow, Stopped, UnitRows};

@@ -12,7 +12,7 @@ use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
 use nonvac_bounds::margin::NoiseShape;
-use nonvac_data::{BoundSet, Prefix, Weights};
+use nonvac_core::{BoundSet, Prefix, Weights};
 use nonvac_kernels::{Hidden, Passes};
 use nonvac_net::{Architecture, Batches, Loaded, Stopped};
 use rayon::prelude::*;

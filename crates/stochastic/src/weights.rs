@@ -1,6 +1,6 @@
 //! Sizes and distances of weights, in `f64`.
 
-use nonvac_data::Weights;
+use nonvac_core::Weights;
 use nonvac_kernels::math::squared_distance;
 use nonvac_kernels::noise::TAIL_MASS;
 

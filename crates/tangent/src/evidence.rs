@@ -2,7 +2,7 @@
 
 use nonvac_bounds::tangent::{Cell, Tangent, log_cells};
 use nonvac_bounds::{MIN_ROWS, Strata, THRESHOLDS};
-use nonvac_data::{Inputs, Rows};
+use nonvac_core::{Inputs, Rows};
 
 use crate::geometry::Effort;
 use crate::lifted::Lifted;

@@ -1,7 +1,7 @@
 //! Σ, Ω and D. Only the twin and the seen rows reach this module, as the theorem requires.
 
 use faer::Mat;
-use nonvac_data::Inputs;
+use nonvac_core::Inputs;
 use rayon::prelude::*;
 
 use crate::activation::slope;

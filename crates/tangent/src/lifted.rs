@@ -4,7 +4,7 @@ use std::f64::consts::SQRT_2;
 
 use faer::Mat;
 use nonvac_bounds::Minorant;
-use nonvac_data::{Inputs, Rows};
+use nonvac_core::{Inputs, Rows};
 
 use crate::activation::{relu_minorant, slope};
 use crate::algebra::{dot, largest, sum_of};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
-use nonvac_data::{Inputs, Layer};
+use nonvac_core::{Inputs, Layer};
 
 use crate::algebra::{dot, pieces, vectors_at_a_time};
 

@@ -2,7 +2,7 @@
 
 use faer::Mat;
 use nonvac_bounds::Minorant;
-use nonvac_data::{Layer, Parameters, Rows};
+use nonvac_core::{Layer, Parameters, Rows};
 use rayon::prelude::*;
 
 use crate::activation::value;

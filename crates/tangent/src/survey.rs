@@ -1,7 +1,7 @@
 //! One pass over the held-out rows, which keeps enough to try any cell.
 
 use nonvac_bounds::tangent::scales;
-use nonvac_data::Rows;
+use nonvac_core::Rows;
 
 use crate::lifted::Lifted;
 use crate::line::{Ladder, Pair, Pairs};

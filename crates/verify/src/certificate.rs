@@ -1,7 +1,7 @@
 //! One certificate: whether its theorem applies, its evidence, and what it concludes from that.
 
 use nonvac_bounds::{Certificate, Evidence, Kind, Reference};
-use nonvac_data::Task;
+use nonvac_core::Task;
 use nonvac_experiment::Record;
 
 use crate::activation::Activation;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use nonvac_bounds::{Disagreement, Holdout, Unlabelled};
-use nonvac_data::{Inputs, Rows, Task};
+use nonvac_core::{Inputs, Rows, Task};
 use nonvac_experiment::ClassErrors;
 use rayon::prelude::*;
 

@@ -1,7 +1,7 @@
 //! The stored nets, each checked for its shape.
 
 use nonvac_bounds::Reference;
-use nonvac_data::{Parameters, Task};
+use nonvac_core::{Parameters, Task};
 use nonvac_experiment::Retrain;
 
 use crate::activation::Activation;

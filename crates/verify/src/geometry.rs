@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use faer::{Mat, Side};
-use nonvac_data::Inputs;
+use nonvac_core::Inputs;
 use rayon::prelude::*;
 
 use crate::checks::Stop;

@@ -1,6 +1,6 @@
 //! What a certificate must follow from. None of it is taken from the certificate.
 
-use nonvac_data::{Rows, Task};
+use nonvac_core::{Rows, Task};
 use nonvac_experiment::CertifyConfig;
 
 use crate::checks::Stop;

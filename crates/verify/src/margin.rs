@@ -3,7 +3,7 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par, Side};
 use nonvac_bounds::margin::{Cell, MAX_DEVIATION, Margin, NoiseShape};
-use nonvac_data::Inputs;
+use nonvac_core::Inputs;
 use rayon::prelude::*;
 
 use crate::activation::normal;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use faer::Mat;
-use nonvac_data::{Inputs, Layer, Parameters};
+use nonvac_core::{Inputs, Layer, Parameters};
 use rayon::prelude::*;
 
 use crate::activation::Activation;

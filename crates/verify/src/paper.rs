@@ -3,7 +3,7 @@
 use faer::Mat;
 use nonvac_bounds::ROUNDING_ALLOWANCE;
 use nonvac_bounds::paper::{SIGMA_GRID, Sampled, VOTERS, Vote, vote_error};
-use nonvac_data::Rows;
+use nonvac_core::Rows;
 use rayon::prelude::*;
 
 use crate::activation::{Activation, ONLY_THE_PAPERS};

@@ -1,6 +1,6 @@
 //! Retrains the prior, the scout or the twin, which shows what rows it learnt from.
 
-use nonvac_data::Task;
+use nonvac_core::Task;
 use nonvac_experiment::Retrain;
 
 use crate::checks::{Checks, Verdict};

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use nonvac_data::{Dataset, Parameters, Task};
+use nonvac_core::{Dataset, Parameters, Task};
 use nonvac_experiment::{Record, Retrain};
 
 use crate::checks::Check;
@@ -44,7 +44,7 @@ impl Request<'_> {
 pub struct Findings {
     /// In the order in which they were made.
     pub checks: Vec<Check>,
-    /// The data's warnings, found afresh. See [`nonvac_data::voids_bounds`].
+    /// The data's warnings, found afresh. See [`nonvac_core::voids_bounds`].
     pub warnings: Vec<String>,
 }
 

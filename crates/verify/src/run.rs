@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use nonvac_data::Task;
+use nonvac_core::Task;
 use nonvac_experiment::Run;
 
 use crate::activation::Activation;

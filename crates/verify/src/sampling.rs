@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use faer::Mat;
 use nonvac_bounds::{ROUNDING_ALLOWANCE, kl_inverse_upper};
-use nonvac_data::Inputs;
+use nonvac_core::Inputs;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rayon::prelude::*;
@@ -89,7 +89,7 @@ impl Estimate {
 
 #[cfg(test)]
 mod tests {
-    use nonvac_data::{Dataset, Preparation, Task};
+    use nonvac_core::{Dataset, Preparation, Task};
 
     use super::*;
 

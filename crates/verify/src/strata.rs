@@ -1,7 +1,7 @@
 //! Which rows were held out, which the scout was sure of, and what those choices cost.
 
 use nonvac_bounds::{Strata, THRESHOLDS};
-use nonvac_data::{Rows, Split, Task, held_out_rows};
+use nonvac_core::{Rows, Split, Task, held_out_rows};
 use nonvac_experiment::{Record, SplitFile};
 
 use crate::checks::Checks;

@@ -2,7 +2,7 @@
 
 use faer::Mat;
 use nonvac_bounds::tangent::{Cell, Tangent, log_cells};
-use nonvac_data::{Inputs, Rows};
+use nonvac_core::{Inputs, Rows};
 use rayon::prelude::*;
 
 use crate::activation::cdf;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use faer::{Mat, unzip, zip};
-use nonvac_data::{Rows, epoch_order};
+use nonvac_core::{Rows, epoch_order};
 use nonvac_experiment::{OptimiserName, Schedule, TrainConfig};
 use rayon::prelude::*;
 

@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 
+use nonvac_core::reading::{Parsed, category, check_shape, exact_number, is_missing, quote};
+
 use super::sheet::{self, Head, Record, SAMPLE_RECORDS, Sheet, Visitor};
 use super::table::{Request, Table};
-use crate::error::{Parsed, quote};
-use crate::limits::check_shape;
-use crate::spelling::{category, exact_number, is_missing};
 
 /// The lines that are neither empty nor comments, each with its number.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {

@@ -4,14 +4,12 @@ use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use nonvac_core::DataError;
+use nonvac_core::reading::{InFile, Labels, Matrix, Parsed, Values, check_shape, quote, show, unpack};
+
 use super::foreign::refuse_foreign;
 use super::listing::lower_case_name;
 use super::table::{Request, Table, Tables};
-use crate::error::{DataError, InFile, Parsed, quote, show};
-use crate::labels::Labels;
-use crate::limits::check_shape;
-use crate::matrix::{Matrix, Values};
-use crate::unpack;
 
 const PIXELS: usize = 3072;
 const RECORD: usize = PIXELS + 1;

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use nonvac_core::reading::{FileLayout, Parsed, TableColumn, quote};
+
 use super::sheet::{self, Head, Record, SAMPLE_RECORDS, Sheet, Visitor};
 use super::table::{Request, Table};
-use crate::error::{Parsed, quote};
 
 /// The values of one column of a table.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,8 +28,14 @@ impl Column {
     }
 }
 
+impl TableColumn for Column {
+    fn read(columns: &[(String, Self)], like: Option<&FileLayout>) -> Parsed<Table> {
+        read_columns(columns, Request { like, ..Request::default() })
+    }
+}
+
 /// The columns are features only. They take the way of a file's cells, so that the two cannot differ.
-pub(crate) fn read_columns(columns: &[(String, Column)], request: Request) -> Parsed<Table> {
+fn read_columns(columns: &[(String, Column)], request: Request) -> Parsed<Table> {
     let rows = columns.first().ok_or("there are no columns")?.1.len();
     if let Some((name, column)) = columns.iter().find(|(_, column)| column.len() != rows) {
         return Err(format!("column {} has {} rows, but the first has {rows}", quote(name), column.len()));

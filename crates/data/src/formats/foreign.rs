@@ -1,6 +1,6 @@
 //! Files that are no data, or in a format that is not read.
 
-use crate::error::Parsed;
+use nonvac_core::reading::Parsed;
 
 /// Names the wrong files that people are likely to pass.
 pub(crate) fn refuse_foreign(head: &[u8]) -> Parsed<()> {

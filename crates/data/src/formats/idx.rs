@@ -1,10 +1,9 @@
 //! IDX, the format of MNIST: two zero bytes, a type, the number of axes, their sizes, then big-endian values.
 
-use super::array::{Array, Element, Kind};
+use nonvac_core::reading::{Array, Element, Kind, Labels, Parsed};
+
 use super::foreign::refuse_foreign;
 use super::table::Table;
-use crate::error::Parsed;
-use crate::labels::Labels;
 
 fn element(bytes: &[u8]) -> Option<Element> {
     let &[0, 0, code, 1..=4, ..] = bytes else { return None };

@@ -3,11 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use nonvac_core::DataError;
+use nonvac_core::reading::{
+    InFile, quote_list, show,
+    unpack::{self, Content},
+};
+
 use super::idx;
 use super::listing::{lower_case_name, siblings};
 use super::table::{Request, Table, Tables};
-use crate::error::{DataError, InFile, quote_list, show};
-use crate::unpack::{self, Content};
 
 /// What a name such as `emnist-digits-train-images-idx3-ubyte.gz` says.
 #[derive(Clone, PartialEq)]

@@ -1,10 +1,8 @@
 //! LIBSVM text: on each line a label, then `index:value` for every feature that is not zero.
 
+use nonvac_core::reading::{Labels, Matrix, Parsed, SparseRows, check_sparse_shape, quote, to_single};
+
 use super::table::{Request, Table};
-use crate::error::{Parsed, quote};
-use crate::labels::Labels;
-use crate::limits::check_sparse_shape;
-use crate::matrix::{Matrix, SparseRows, to_single};
 
 /// The lines that are not empty without their comments, each with its number.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{DataError, InFile};
+use nonvac_core::DataError;
+use nonvac_core::reading::InFile;
 
 /// Sorted, and without hidden entries such as macOS's `._` files.
 pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>, DataError> {

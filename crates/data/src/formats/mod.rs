@@ -1,7 +1,6 @@
 //! Tells a file's format by its content, and hands it to that format's reader.
 
 mod arff;
-pub(crate) mod array;
 mod cifar;
 mod columns;
 mod csv;
@@ -10,8 +9,6 @@ pub(crate) mod idx;
 mod idx_folder;
 mod libsvm;
 mod listing;
-mod npy;
-pub(crate) mod npz;
 mod numpy;
 #[cfg(feature = "parquet")]
 mod parquet;
@@ -22,12 +19,12 @@ mod text;
 
 use std::path::Path;
 
+use nonvac_core::DataError;
+use nonvac_core::reading::{InFile, Parsed, unpack::Content};
+
 pub use self::columns::Column;
-pub(crate) use self::columns::read_columns;
 pub(crate) use self::foreign::refuse_foreign;
 pub(crate) use self::table::{Request, Table, Tables};
-use crate::error::{DataError, InFile, Parsed};
-use crate::unpack::Content;
 
 pub(crate) fn read(path: &Path, request: Request) -> Result<Tables, DataError> {
     if path.is_dir() {

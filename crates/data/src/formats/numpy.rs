@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use super::array::Array;
+use nonvac_core::DataError;
+use nonvac_core::reading::{
+    Array, InFile, Parsed,
+    npy::{is_npy, parse_npy},
+    npz::{Npz, is_zip},
+    quote, quote_list, unpack,
+};
+
 use super::listing::{lower_case_name, siblings};
-use super::npy::{is_npy, parse_npy};
-use super::npz::{Npz, is_zip};
 use super::scipy;
 use super::table::{Request, Table, Tables};
-use crate::error::{DataError, InFile, Parsed, quote, quote_list};
-use crate::unpack;
 
 const FEATURE_WORDS: [&str; 4] = ["x", "images", "features", "data"];
 const LABEL_WORDS: [&str; 4] = ["y", "labels", "target", "targets"];

@@ -5,6 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
 use bytes::Bytes;
+use nonvac_core::reading::{Parsed, check_shape, check_size, quote, utf8_or_windows};
 use parquet::basic::{CompressionCodec, LogicalType, Repetition};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -13,9 +14,6 @@ use parquet::schema::types::{BasicTypeInfo, ColumnDescPtr};
 
 use super::sheet::{self, Head, Record, SAMPLE_RECORDS, Sheet, Visitor};
 use super::table::{Request, Table};
-use super::text::utf8_or_windows;
-use crate::error::{Parsed, quote};
-use crate::limits::{check_shape, check_size};
 
 fn damaged(cause: impl ToString) -> String {
     format!("the Parquet file is truncated or damaged ({})", cause.to_string())

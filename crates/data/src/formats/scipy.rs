@@ -1,10 +1,6 @@
 //! The sparse matrices that `scipy.sparse.save_npz` writes.
 
-use super::array::Array;
-use super::npz::Npz;
-use crate::error::{Parsed, quote};
-use crate::limits::check_sparse_shape;
-use crate::matrix::{Matrix, SparseRows, expand_starts};
+use nonvac_core::reading::{Array, Matrix, Parsed, SparseRows, check_sparse_shape, expand_starts, npz::Npz, quote};
 
 pub(super) fn is_sparse(npz: &Npz) -> bool {
     npz.has("shape") && npz.has("data") && ["format", "indptr", "row", "coords"].iter().any(|name| npz.has(name))

@@ -1,9 +1,7 @@
 //! What a reader is asked for, and what it gives.
 
-use crate::cells::Cells;
-use crate::labels::Labels;
-use crate::layout::Layout;
-use crate::matrix::Matrix;
+use nonvac_core::reading::FileLayout;
+pub(crate) use nonvac_core::reading::Table;
 
 /// What the caller knows and wants.
 #[derive(Clone, Copy, Default)]
@@ -12,31 +10,14 @@ pub(crate) struct Request<'a> {
     pub header: Option<bool>,
     pub drop: &'a [String],
     /// The training file's layout, when this file is another one.
-    pub like: Option<&'a Layout>,
+    pub like: Option<&'a FileLayout>,
     pub ignore_labels: bool,
 }
 
 impl<'a> Request<'a> {
     /// For rows that a trained net is to label.
-    pub fn unlabelled(like: &'a Layout) -> Self {
+    pub fn unlabelled(like: &'a FileLayout) -> Self {
         Self { like: Some(like), ignore_labels: true, ..Self::default() }
-    }
-}
-
-/// Rows as one file gave them.
-pub(crate) struct Table {
-    pub cells: Cells,
-    pub labels: Option<Labels>,
-    pub layout: Layout,
-    /// What the reader skipped or inferred.
-    pub notes: Vec<String>,
-    /// What it may have got wrong.
-    pub doubts: Vec<String>,
-}
-
-impl Table {
-    pub fn new(matrix: Matrix, labels: Option<Labels>) -> Self {
-        Self { cells: matrix.into(), labels, layout: Layout::default(), notes: Vec::new(), doubts: Vec::new() }
     }
 }
 

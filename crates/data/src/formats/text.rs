@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::error::Parsed;
+use nonvac_core::reading::{Parsed, utf8_or_windows};
 
 /// Gives `None` for binary content. Lines of the result end in LF or CRLF, and it has no byte-order mark.
 pub(super) fn decode(bytes: &[u8]) -> Parsed<Option<Cow<'_, str>>> {
@@ -29,12 +29,4 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Parsed<String> {
     let (pairs, rest) = bytes.as_chunks();
     let text: Option<String> = char::decode_utf16(pairs.iter().map(|&pair| unit(pair))).map(Result::ok).collect();
     text.filter(|_| rest.is_empty()).ok_or_else(|| "the UTF-16 text is truncated or damaged".into())
-}
-
-/// Reads what is not UTF-8 as Windows-1252, which keeps different labels different in any 8-bit encoding.
-pub(super) fn utf8_or_windows(bytes: &[u8]) -> Cow<'_, str> {
-    const FROM_0X80: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
-    let letter =
-        |&byte: &u8| byte.checked_sub(0x80).and_then(|n| FROM_0X80.chars().nth(n.into())).unwrap_or(byte.into());
-    str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(letter).collect::<String>().into(), Cow::from)
 }

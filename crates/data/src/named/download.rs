@@ -6,11 +6,12 @@ use std::path::Path;
 use std::thread;
 use std::time::Instant;
 
+use nonvac_core::DataError;
+use nonvac_core::reading::{InFile, Parsed, printable, show};
 use ureq::Agent;
 use ureq::http::Uri;
 
 use super::network::Network;
-use crate::error::{DataError, InFile, Parsed, printable, show};
 
 /// The largest file of any named set has 170 MB.
 const MAX_BYTES: u64 = 256 << 20;

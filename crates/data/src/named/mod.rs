@@ -1,15 +1,18 @@
 //! The published data sets that can be asked for by name.
 
+#[cfg(feature = "download")]
 mod download;
+#[cfg(feature = "download")]
 mod network;
 mod release;
 
 use std::env;
 use std::path::{Path, PathBuf};
 
+use nonvac_core::reading::show;
+use nonvac_core::{DataError, Facts};
+
 use self::release::{Packing, Release};
-use crate::dataset::Facts;
-use crate::error::{DataError, show};
 use crate::formats::Tables;
 
 const MNIST_HASH: &str = "9f7a6cc352eb59ee1401b63e1ab2e6dd3aedddd695b29d65f7fe0b5a6b393973";
@@ -139,7 +142,7 @@ fn mirror() -> Option<String> {
     env::var("NONVAC_MIRROR").ok().filter(|url| !url.is_empty())
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "download"))]
 mod download_tests;
-#[cfg(test)]
+#[cfg(all(test, feature = "download"))]
 mod tests;

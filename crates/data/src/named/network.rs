@@ -4,11 +4,10 @@ use std::collections::HashMap;
 use std::env;
 use std::time::Duration;
 
+use nonvac_core::reading::Parsed;
 use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Proxy, ProxyProtocol};
-
-use crate::error::Parsed;
 
 pub(super) struct Network {
     /// The environment's variables whose names end in `_proxy`, in either case.
@@ -40,9 +39,16 @@ impl Network {
         let advice = if tunnels_plain_http { ", and many proxies only pass https:// addresses" } else { "" };
         let route = name.map_or(String::new(), |name| format!(" (through the proxy in {name}{advice})"));
         let stall = Some(self.stall);
+        #[allow(deprecated, reason = "ring is not post-quantum, but these files are public and have checksums")]
+        let ciphers = rustls::crypto::ring::default_provider();
         let config = Agent::config_builder()
             .proxy(proxy)
-            .tls_config(TlsConfig::builder().root_certs(trusted_roots()?).build())
+            .tls_config(
+                TlsConfig::builder()
+                    .unversioned_rustls_crypto_provider(ciphers.into())
+                    .root_certs(trusted_roots()?)
+                    .build(),
+            )
             .timeout_resolve(stall)
             .timeout_connect(stall)
             .timeout_per_write(stall)

@@ -4,13 +4,14 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use nonvac_core::DataError;
+use nonvac_core::reading::{
+    InFile, Parsed,
+    unpack::{self, Content, in_parallel},
+};
 use sha2::{Digest, Sha256};
 
-use super::download::download;
-use super::network::Network;
-use crate::error::{DataError, InFile, Parsed, printable};
 use crate::formats::{self, Request, Tables, idx, refuse_foreign};
-use crate::unpack::{self, Content, in_parallel};
 
 const IDX_FILES: [&str; 4] = [
     "train-images-idx3-ubyte.gz",
@@ -68,8 +69,7 @@ impl Release<'_> {
             let (path, check) = (cache.join(name), |path: &Path| self.check(path, checksum).map(drop));
             if check(&path).is_err() {
                 let url = format!("{}/{name}", mirror.unwrap_or(self.url).trim_end_matches('/'));
-                notify(&format!("downloading {}", printable(&url)));
-                download(&url, &path, check, &Network::from_environment(), notify)?;
+                download(&url, &path, check, notify)?;
             }
         }
         Ok((cache.into(), self.read(cache)?))
@@ -101,6 +101,18 @@ impl Release<'_> {
         let found = format!("{:x}", hasher.finalize());
         if found == checksum { Ok(content) } else { Err(format!("its SHA-256 checksum is {found}, not {checksum}")) }
     }
+}
+
+#[cfg(feature = "download")]
+fn download(url: &str, to: &Path, check: impl Fn(&Path) -> Parsed<()>, notify: &dyn Fn(&str)) -> Result<(), DataError> {
+    notify(&format!("downloading {}", nonvac_core::reading::printable(url)));
+    super::download::download(url, to, check, &super::network::Network::from_environment(), notify)
+}
+
+#[cfg(not(feature = "download"))]
+fn download(url: &str, to: &Path, _: impl Fn(&Path) -> Parsed<()>, _: &dyn Fn(&str)) -> Result<(), DataError> {
+    let cause = format!("this build lacks the feature `download`. Save the file as {}", nonvac_core::reading::show(to));
+    Err(DataError::Download { url: url.into(), cause })
 }
 
 pub(super) fn idx_tables([images, labels, test_images, test_labels]: [Vec<u8>; 4]) -> Parsed<Tables> {

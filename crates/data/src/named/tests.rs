@@ -7,11 +7,11 @@ use std::thread;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use nonvac_core::reading;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
 use super::*;
-use crate::{Origin, load};
 
 const IMAGES: &[u8] = &[0, 0, 8, 2, 0, 0, 0, 2, 0, 0, 0, 1, 7, 9];
 const LABELS: &[u8] = &[0, 0, 8, 1, 0, 0, 0, 2, 0, 1];
@@ -114,8 +114,11 @@ fn the_constant_facts_are_those_of_the_sets_at_hand() {
     for set in Named::ALL {
         assert_eq!(Named::from_name(set.name()), Some(set));
         if at_hand(set) {
-            let mut data = load(&Origin::Named(set).into(), &|_| {}).unwrap();
-            data.hash.take();
+            // `load` would take the hash from the constant.
+            let Tables { mut main, test } = set.read(&|_| {}).unwrap();
+            let (labels, test) = (main.labels.take().unwrap(), test.unwrap());
+            let mut data = reading::dataset(main, &labels).unwrap();
+            reading::set_test(&mut data, test.cells, &test.labels.unwrap()).unwrap();
             assert_eq!(data.facts(), set.facts());
         }
     }

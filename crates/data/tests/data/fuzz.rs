@@ -150,7 +150,7 @@ proptest! {
         for index in 0..archive.len() {
             let (mut entry, mut content) = (archive.by_index(index).unwrap(), Vec::new());
             entry.read_to_end(&mut content).unwrap();
-            files.push((entry.name().to_owned(), content));
+            files.push((entry.name().unwrap().into_owned(), content));
         }
         *place.get_mut(&mut victim.get_mut(&mut files).1) = byte;
         // Hashing a matrix that has grown wide would only take time.

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::{OnceLock, RwLock};
 use std::thread;
 
-use nonvac_data::Parameters;
+use nonvac_core::Parameters;
 use pulp::{Simd, WithSimd};
 
 use super::barrier::Barrier;

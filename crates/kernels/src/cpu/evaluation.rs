@@ -6,7 +6,7 @@ use std::mem::replace;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use nonvac_data::Weights;
+use nonvac_core::Weights;
 use rayon::prelude::*;
 
 use super::hidden::HiddenBlock;

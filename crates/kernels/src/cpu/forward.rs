@@ -1,6 +1,6 @@
 //! The forward pass of a net of any depth. A row's result does not depend on its neighbours.
 
-use nonvac_data::{Layer, Parameters};
+use nonvac_core::{Layer, Parameters};
 
 use super::panel::{MAX_COLUMNS, Panel, transposed};
 use super::product::multiply_rows;

@@ -1,6 +1,6 @@
 //! The rest of a net after its second matrix, and the loss. It is small, so each thread trains a copy of its own.
 
-use nonvac_data::Parameters;
+use nonvac_core::Parameters;
 
 use super::link::Link;
 use super::loss::{cross_entropy, differentiate};

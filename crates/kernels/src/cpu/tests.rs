@@ -4,7 +4,7 @@
 use std::sync::atomic::AtomicBool;
 use std::thread::Builder;
 
-use nonvac_data::{Layer, Parameters, Weights};
+use nonvac_core::{Layer, Parameters, Weights};
 
 use super::evaluation::Evaluation;
 use super::moment::second_moment;

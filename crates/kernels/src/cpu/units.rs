@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nonvac_data::Parameters;
+use nonvac_core::Parameters;
 use pulp::{Simd, WithSimd};
 
 use super::link::Link;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nonvac_data::{Dataset, Preparation, Task};
+use nonvac_core::{Dataset, Preparation, Task};
 use nonvac_experiment::{Config, Experiment};
 
 use crate::control::RunError;

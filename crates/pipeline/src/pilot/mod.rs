@@ -9,7 +9,7 @@ mod trial;
 use std::sync::Arc;
 
 use nonvac_bounds::Kind;
-use nonvac_data::{Dataset, Facts, Task, held_out_rows};
+use nonvac_core::{Dataset, Facts, Task, held_out_rows};
 use nonvac_experiment::{Config, Experiment, Init, OptimiserName, Order, Run, Schedule};
 use serde_json::Value;
 

@@ -1,7 +1,7 @@
 //! Nets built to make a certificate fail. An honestly overfitted net cannot, since its bound is vacuous.
 
 use nonvac_bounds::{Evidence, Minorant, Strata, THRESHOLDS, Twin, epoch_choices};
-use nonvac_data::{Layer, Parameters, Rows};
+use nonvac_core::{Layer, Parameters, Rows};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 

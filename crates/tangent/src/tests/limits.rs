@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use faer::Mat;
 use nonvac_bounds::tangent::Tangent;
 use nonvac_bounds::{Minorant, Strata, THRESHOLDS};
-use nonvac_data::{Parameters, Rows};
+use nonvac_core::{Parameters, Rows};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 

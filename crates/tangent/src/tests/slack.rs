@@ -1,7 +1,7 @@
 //! Searches tiny nets for a μ above the net's lead. None exists, until one term is made a little smaller.
 
 use nonvac_bounds::Minorant;
-use nonvac_data::{Parameters, Rows};
+use nonvac_core::{Parameters, Rows};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 

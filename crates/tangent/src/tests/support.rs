@@ -4,7 +4,7 @@ use std::f64::consts::SQRT_2;
 
 use nonvac_bounds::tangent::Tangent;
 use nonvac_bounds::{Evidence, Minorant, Strata};
-use nonvac_data::{Dataset, Layer, Parameters, Preparation, Rows, Task};
+use nonvac_core::{Dataset, Layer, Parameters, Preparation, Rows, Task};
 use rand::rngs::StdRng;
 use rand_distr::{Distribution, StandardNormal};
 

@@ -1,11 +1,10 @@
 //! Finds the delimiter, and splits text into records that know their line.
 
 use csv::{Reader, ReaderBuilder};
+use nonvac_core::reading::{MAX_FEATURES, Parsed};
 
-use crate::error::Parsed;
 use crate::formats::sheet::number::is_text;
 use crate::formats::sheet::{Record, SAMPLE_RECORDS};
-use crate::limits::MAX_FEATURES;
 
 const SAMPLE_CELLS: usize = 200_000;
 

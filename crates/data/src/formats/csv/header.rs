@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::error::Parsed;
+use nonvac_core::reading::{Parsed, check_shape};
+
 use crate::formats::sheet::number::{is_number, is_text, value};
 use crate::formats::sheet::{Head, Record, is_label_name};
 use crate::formats::table::Request;
-use crate::limits::check_shape;
 
 /// A first line such as scikit-learn's `150,4,setosa,versicolor,virginica`.
 pub(super) struct CountLine {

@@ -3,11 +3,12 @@
 mod dialect;
 mod header;
 
+use nonvac_core::reading::{Parsed, quote};
+
 use self::dialect::Dialect;
 use self::header::{CountLine, ragged};
 use super::sheet::{self, Record, Sheet, Visitor};
 use super::table::{Request, Table};
-use crate::error::{Parsed, quote};
 
 pub(super) fn parse(text: &str, request: Request) -> Parsed<Table> {
     let dialect = Dialect::detect(text)?;

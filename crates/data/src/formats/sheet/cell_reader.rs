@@ -1,15 +1,13 @@
 //! Reads every row into numbers, words and labels.
 
+use nonvac_core::reading::{
+    Cells, Labels, Matrix, Parsed, Values, WordCoder, category, check_shape, is_missing, quote,
+};
+
 use super::columns::{Columns, Label};
 use super::head::Sheet;
 use super::number::{self, Numbers};
-use crate::cells::{Cells, WordCoder};
-use crate::error::{Parsed, quote};
 use crate::formats::table::Request;
-use crate::labels::Labels;
-use crate::limits::check_shape;
-use crate::matrix::{Matrix, Values};
-use crate::spelling::{category, is_missing};
 
 /// In fewer rows, a category such as "average" may well appear first in the last.
 const MIN_SUMMED_ROWS: usize = 20;

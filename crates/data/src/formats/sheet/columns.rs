@@ -1,11 +1,11 @@
 //! Gives each column its part: feature, label, dropped, row index or padding.
 
+use nonvac_core::reading::{Dropped, FileLayout, Parsed};
+
 use super::head::Head;
 use super::naming::given_column;
 use super::number::value;
 use super::one_hot::OneHot;
-use crate::error::Parsed;
-use crate::layout::{Dropped, Layout};
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Label {
@@ -80,7 +80,7 @@ impl Columns {
         self.features.iter().copied().filter(|&column| test(column)).collect()
     }
 
-    pub fn layout(&self, head: &Head) -> Layout {
+    pub fn layout(&self, head: &Head) -> FileLayout {
         let before = |columns: &[usize], column: usize| columns.iter().filter(|&&other| other < column).count();
         let name = |&column: &usize| head.name(column).map(String::from);
         let names = |columns: &[usize]| columns.iter().map(|column| name(column).unwrap_or_default()).collect();
@@ -88,13 +88,13 @@ impl Columns {
             name: name(column),
             position: [&self.features, self.label.columns(), &self.dropped].map(|c| before(c, *column)).iter().sum(),
         };
-        Layout {
+        FileLayout {
             columns: head.names.as_ref().map(|_| names(&self.features)),
             label_name: if let Label::At(column) = &self.label { name(column) } else { None },
             label_position: self.label.columns().first().map(|&label| before(&self.features, label)),
             one_hot: if let Label::OneHot(group) = &self.label { names(&group.columns) } else { Vec::new() },
             dropped: self.dropped.iter().map(dropped).collect(),
-            ..Layout::default()
+            ..FileLayout::default()
         }
     }
 }

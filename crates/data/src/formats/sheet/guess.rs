@@ -2,13 +2,11 @@
 
 use std::collections::HashMap;
 
+use nonvac_core::reading::{Cells, Matrix, Parsed, looks_continuous};
+
 use super::columns::Label;
 use super::head::Head;
 use super::one_hot::{OneHot, as_range, run_from_end};
-use crate::cells::Cells;
-use crate::error::Parsed;
-use crate::labels::looks_continuous;
-use crate::matrix::Matrix;
 
 /// A column that could be the label: at least two whole numbers, and few enough to be classes.
 struct Candidate {

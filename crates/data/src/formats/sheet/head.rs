@@ -1,8 +1,9 @@
 //! What is known of a table before its rows are read in full.
 
+use nonvac_core::reading::{Parsed, quote};
+
 use super::number::is_text;
 use super::record::Record;
-use crate::error::{Parsed, quote};
 
 /// So many of the first rows show a table's shape.
 pub(crate) const SAMPLE_RECORDS: usize = 200;

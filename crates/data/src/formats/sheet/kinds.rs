@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use nonvac_core::reading::{Parsed, is_missing};
+
 use super::head::Sheet;
 use super::number::{is_written_amount, value, why_not};
-use crate::error::Parsed;
-use crate::spelling::is_missing;
 
 /// No rule below needs to count further.
 const MOST_COUNTED: usize = 64;

@@ -2,15 +2,14 @@
 
 use std::collections::HashSet;
 
+use nonvac_core::reading::{MAX_CLASSES, Parsed, looks_continuous};
+
 use super::columns::{Columns, Label};
 use super::head::{Head, Sheet};
 use super::naming::{given_column, is_label_name};
 use super::number::{is_grouped_number, value};
 use super::one_hot::{OneHot, as_range, run_from_end};
-use crate::error::Parsed;
 use crate::formats::table::Request;
-use crate::labels::looks_continuous;
-use crate::limits::MAX_CLASSES;
 
 pub(super) fn find(columns: &Columns, sheet: &Sheet, given: Option<&str>) -> Parsed<Label> {
     let (head, features) = (&sheet.head, &columns.features[..]);

@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
+use nonvac_core::reading::{FileLayout, Parsed, quote};
+
 use super::columns::{Columns, Label};
 use super::head::{Head, Sheet};
 use super::label::{self, holds_names};
 use super::naming::is_label_name;
 use super::one_hot::{OneHot, class_names};
-use crate::error::{Parsed, quote};
 use crate::formats::table::Request;
-use crate::layout::Layout;
 
-pub(super) fn assign(columns: &mut Columns, sheet: &Sheet, request: Request, like: &Layout) -> Parsed<()> {
+pub(super) fn assign(columns: &mut Columns, sheet: &Sheet, request: Request, like: &FileLayout) -> Parsed<()> {
     let head = &sheet.head;
     drop_alike(columns, head, request, like);
     let label = match one_hot_alike(columns, head, like) {
@@ -26,7 +26,7 @@ pub(super) fn assign(columns: &mut Columns, sheet: &Sheet, request: Request, lik
 }
 
 /// By name where both files have names that tell them from the features. Else by position, if the count fits.
-fn drop_alike(columns: &mut Columns, head: &Head, request: Request, like: &Layout) {
+fn drop_alike(columns: &mut Columns, head: &Head, request: Request, like: &FileLayout) {
     let is_feature = |name: &String| like.columns.iter().flatten().any(|feature| feature == name);
     let names: Option<Vec<&String>> =
         like.dropped.iter().map(|dropped| dropped.name.as_ref().filter(|name| !is_feature(name))).collect();
@@ -47,7 +47,7 @@ fn drop_alike(columns: &mut Columns, head: &Head, request: Request, like: &Layou
 }
 
 /// A file with a header may lack the columns of classes that it has no row of.
-fn one_hot_alike(columns: &Columns, head: &Head, like: &Layout) -> Option<OneHot> {
+fn one_hot_alike(columns: &Columns, head: &Head, like: &FileLayout) -> Option<OneHot> {
     let classes = class_names(&like.one_hot);
     let by_name = columns.features.iter().filter_map(|&column| {
         let class = like.one_hot.iter().position(|name| head.name(column) == Some(name))?;
@@ -63,7 +63,7 @@ fn one_hot_alike(columns: &Columns, head: &Head, like: &Layout) -> Option<OneHot
 }
 
 /// The label is the one column too many.
-fn label_alike(columns: &Columns, sheet: &Sheet, request: Request, like: &Layout) -> Parsed<Label> {
+fn label_alike(columns: &Columns, sheet: &Sheet, request: Request, like: &FileLayout) -> Parsed<Label> {
     let head = &sheet.head;
     let named = columns.select(|column| head.name(column).is_some() && head.name(column) == like.label_name.as_deref());
     if let [column] = named[..] {

@@ -12,13 +12,14 @@ pub(super) mod number;
 mod one_hot;
 mod record;
 
+use nonvac_core::reading::Parsed;
+
 use self::cell_reader::read_rows;
 use self::columns::{Columns, Label};
 pub(super) use self::head::{Head, SAMPLE_RECORDS, Sheet, Visitor};
 pub(super) use self::naming::is_label_name;
 pub(super) use self::record::Record;
 use super::table::{Request, Table};
-use crate::error::Parsed;
 
 pub(super) fn read(sheet: Sheet, request: Request) -> Parsed<Table> {
     let head = &sheet.head;

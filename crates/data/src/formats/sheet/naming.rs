@@ -1,7 +1,8 @@
 //! Finds columns by what a header or a user calls them.
 
+use nonvac_core::reading::{Parsed, quote, quote_list};
+
 use super::head::Head;
-use crate::error::{Parsed, quote, quote_list};
 
 const LABEL_NAMES: [&str; 7] = ["label", "labels", "class", "target", "outcome", "digit", "y"];
 

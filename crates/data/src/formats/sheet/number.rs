@@ -1,7 +1,6 @@
 //! Numbers with a decimal point or a decimal comma, and the cases where the mark could separate thousands.
 
-use crate::error::{Parsed, quote};
-use crate::spelling::{is_missing, truth, without_single_quotes};
+use nonvac_core::reading::{Parsed, is_missing, quote, truth, without_single_quotes};
 
 pub(super) fn normalise(cell: &str) -> String {
     cell.replace(',', ".").replace('\u{2212}', "-")

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use nonvac_core::reading::Parsed;
+
 use super::head::Head;
 use super::naming::{is_label_name, numbered};
 use super::number::value;
 use super::record::Record;
-use crate::error::Parsed;
 
 /// Between a stem and a class, as in pandas's `kind_ash`, R's `kind.ash` and Weka's `kind=ash`.
 const JOINTS: [char; 5] = ['_', '.', '=', ' ', ':'];

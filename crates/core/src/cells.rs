@@ -1,0 +1,99 @@
+//! A table's features as they were read: numbers, words and gaps.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use crate::error::Parsed;
+use crate::limits::MAX_WORDS;
+use crate::matrix::Matrix;
+use crate::spelling::plain_number;
+
+/// The different words of one column, in the order in which they first appear.
+#[derive(Clone, Default)]
+pub struct Words {
+    pub list: Vec<String>,
+    /// Whether the file calls them categories, so that even numbers are no quantities.
+    pub declared: bool,
+}
+
+/// Collects a column's [`Words`].
+pub struct WordCoder {
+    pub words: Words,
+    code_of: HashMap<String, usize>,
+}
+
+impl WordCoder {
+    pub fn new(declared: bool) -> Self {
+        Self { words: Words { list: Vec::new(), declared }, code_of: HashMap::new() }
+    }
+
+    /// The word's position in the list.
+    pub fn code(&mut self, word: &str) -> Parsed<f64> {
+        if let Some(&code) = self.code_of.get(word) {
+            return Ok(code as f64);
+        }
+        let code = self.words.list.len();
+        if code == MAX_WORDS {
+            return Err(format!("the column is past the limit of {MAX_WORDS} different texts. Drop it"));
+        }
+        self.code_of.insert(word.into(), code);
+        self.words.list.push(word.into());
+        Ok(code as f64)
+    }
+}
+
+#[derive(Clone)]
+pub struct Cells {
+    /// In a column of text, a value is the position of a word.
+    pub matrix: Arc<Matrix>,
+    pub texts: BTreeMap<usize, Words>,
+}
+
+impl From<Matrix> for Cells {
+    fn from(matrix: Matrix) -> Self {
+        Self { matrix: Arc::new(matrix), texts: BTreeMap::new() }
+    }
+}
+
+impl Cells {
+    /// Whether every cell is a number.
+    pub fn is_plain(&self) -> bool {
+        self.texts.is_empty() && !self.matrix.has_gaps()
+    }
+
+    /// The given rows, with no trace of the others: a column that has only numbers in them is a column of numbers.
+    pub fn select(&self, rows: &[usize]) -> Parsed<Self> {
+        if self.texts.is_empty() {
+            return self.matrix.select(rows).map(Self::from);
+        }
+        let columns = self.matrix.columns();
+        let mut values: Vec<f64> = rows.iter().flat_map(|&row| self.matrix.row(row).to_vec()).collect();
+        let mut texts = BTreeMap::new();
+        for (&column, words) in &self.texts {
+            let mut codes: Vec<_> = values.iter_mut().skip(column).step_by(columns).filter(|x| !x.is_nan()).collect();
+            let word = |code: f64| &words.list[code as usize];
+            let numbers: Option<Vec<f64>> = codes.iter().map(|code| plain_number(word(**code))).collect();
+            if let Some(numbers) = numbers.filter(|_| !words.declared) {
+                codes.iter_mut().zip(numbers).for_each(|(code, number)| **code = number);
+                continue;
+            }
+            let mut coder = WordCoder::new(words.declared);
+            for code in codes {
+                *code = coder.code(word(*code))?;
+            }
+            texts.insert(column, coder.words);
+        }
+        Ok(Self { matrix: Arc::new(Matrix::collect(values, columns)?), texts })
+    }
+
+    pub fn hash_into(&self, hasher: &mut Sha256) {
+        self.matrix.hash_into(hasher);
+        for (&column, Words { list, declared }) in &self.texts {
+            let sizes = [column, usize::from(*declared), list.len()].into_iter().chain(list.iter().map(String::len));
+            sizes.for_each(|size| hasher.update((size as u64).to_le_bytes()));
+            list.iter().for_each(|word| hasher.update(word));
+        }
+    }
+}

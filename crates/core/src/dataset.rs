@@ -1,0 +1,215 @@
+//! A loaded data set: raw values, class numbers, and what is needed to read later files alike.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::cells::Cells;
+use crate::diagnose;
+use crate::encoding::{Coding, Encoding};
+use crate::error::{Parsed, quote, quote_list};
+use crate::labels::Labels;
+use crate::layout::{FileLayout, Layout};
+
+/// A data set's size and identity.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Facts {
+    /// SHA-256 of the cells and class numbers in row order. Format, path and the classes' names are no part of it.
+    pub hash: String,
+    /// The number of training rows.
+    pub rows: usize,
+    /// Without the constant feature. For an encoded table it is the number that all training rows would give, and a
+    /// task's may differ.
+    pub features: usize,
+    /// The number of classes.
+    pub classes: usize,
+    /// The number of test rows.
+    pub test_rows: usize,
+    /// The number of unlabelled rows.
+    pub unlabelled_rows: usize,
+    /// Whether categories or fill values are fitted on the prefix.
+    #[serde(default)]
+    pub encoded: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Labelled {
+    pub cells: Cells,
+    pub labels: Vec<u32>,
+}
+
+/// Training rows with their labels, and optional test and unlabelled rows, as they were read.
+#[derive(Clone)]
+pub struct Dataset {
+    pub(crate) train: Labelled,
+    pub(crate) test: Option<Labelled>,
+    pub(crate) unlabelled: Option<Cells>,
+    /// What a reader skipped or inferred.
+    pub(crate) notes: Vec<String>,
+    /// What a reader may have got wrong.
+    pub(crate) doubts: Vec<String>,
+    /// A published set, whose rows need no checks.
+    pub(crate) published: bool,
+    pub(crate) hash: OnceLock<String>,
+    /// The encoding that all training rows would give. It only describes the table: no net sees it.
+    pub(crate) overview: Option<Encoding>,
+    layout: Layout,
+    classes: Vec<String>,
+}
+
+impl Dataset {
+    pub(crate) fn new(cells: Cells, labels: &Labels, layout: FileLayout) -> Parsed<Self> {
+        let classes = labels.classes()?;
+        Ok(Self::assemble(Labelled::new(cells, labels, &classes)?, layout, classes))
+    }
+
+    fn assemble(train: Labelled, layout: FileLayout, classes: Vec<String>) -> Self {
+        let cells = &train.cells;
+        let layout = layout.with_kinds_of(cells);
+        Self {
+            overview: (!cells.is_plain()).then(|| Encoding::fit(cells, &layout)),
+            train,
+            test: None,
+            unlabelled: None,
+            notes: Vec::new(),
+            doubts: Vec::new(),
+            published: false,
+            hash: OnceLock::new(),
+            layout: Layout(layout),
+            classes,
+        }
+    }
+
+    /// Some of the training rows, with other labels, as a data set of their own.
+    pub(crate) fn part(&self, rows: &[usize], labels: Vec<u32>, classes: Vec<String>) -> Parsed<Self> {
+        let train = Labelled { cells: self.train.cells.select(rows)?, labels };
+        Ok(Self { published: self.published, ..Self::assemble(train, self.layout.0.clone(), classes) })
+    }
+
+    pub(crate) fn set_test(&mut self, cells: Cells, labels: &Labels) -> Parsed<()> {
+        self.layout.0.check_width(&cells.matrix)?;
+        self.test = Some(Labelled::new(cells, labels, &self.classes)?);
+        self.hash.take();
+        Ok(())
+    }
+
+    pub(crate) fn set_unlabelled(&mut self, cells: Cells) -> Parsed<()> {
+        self.layout.0.check_width(&cells.matrix)?;
+        self.unlabelled = Some(cells);
+        self.hash.take();
+        Ok(())
+    }
+
+    /// Its sizes and its hash. The first call hashes the rows.
+    pub fn facts(&self) -> Facts {
+        Facts {
+            hash: self.hash.get_or_init(|| self.content_hash()).clone(),
+            rows: self.train.labels.len(),
+            features: self.overview.as_ref().map_or(self.layout.0.features, Encoding::features),
+            classes: self.classes.len(),
+            test_rows: self.test.as_ref().map_or(0, |test| test.labels.len()),
+            unlabelled_rows: self.unlabelled.as_ref().map_or(0, |cells| cells.matrix.rows()),
+            encoded: self.is_encoded(),
+        }
+    }
+
+    /// The training, test and unlabelled rows, with their labels.
+    fn parts(&self) -> [Option<(&Cells, &[u32])>; 3] {
+        let [train, test] = [Some(&self.train), self.test.as_ref()].map(|part| part.map(|p| (&p.cells, &p.labels[..])));
+        [train, test, self.unlabelled.as_ref().map(|cells| (cells, &[][..]))]
+    }
+
+    pub(crate) fn is_encoded(&self) -> bool {
+        self.parts().into_iter().flatten().any(|(cells, _)| !cells.is_plain())
+    }
+
+    /// The number of training values that are not zero, if only those are stored.
+    pub fn stored_values(&self) -> Option<usize> {
+        self.train.cells.matrix.stored_values()
+    }
+
+    /// Sorted as numbers if all are numbers, else as text. A label is a position in this list.
+    pub fn class_names(&self) -> &[String] {
+        &self.classes
+    }
+
+    /// How the training file's columns were read.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// One line that says what was read: rows, features, classes, the label, and anything skipped or encoded.
+    pub fn summary(&self) -> String {
+        let Facts { rows, features, classes, test_rows, unlabelled_rows, .. } = self.facts();
+        let mut parts =
+            vec![format!("{rows} rows, {features} features, {classes} classes ({})", quote_list(&self.classes))];
+        match (&self.layout.0.label_name, self.layout.0.label_position) {
+            _ if !self.layout.0.one_hot.is_empty() => {}
+            (Some(name), _) => parts.push(format!("label column {}", quote(name))),
+            (None, Some(position)) => parts.push(format!("label in column {}", self.layout.0.slot_of(position) + 1)),
+            (None, None) => {}
+        }
+        parts.push(if test_rows > 0 { format!("{test_rows} test rows") } else { "no test set".into() });
+        parts.extend((unlabelled_rows > 0).then(|| format!("{unlabelled_rows} unlabelled rows")));
+        parts.extend(self.notes.iter().cloned());
+        parts.extend(self.overview.iter().flat_map(|overview| overview.notes(&self.layout.0)));
+        for (part, name) in self.parts()[1..].iter().zip(["test", "unlabelled"]) {
+            let has_gaps = part.is_some_and(|(cells, _)| cells.matrix.has_gaps());
+            parts.extend(has_gaps.then(|| format!("missing values filled in among the {name} rows")));
+        }
+        parts.join(", ")
+    }
+
+    /// What looks wrong whatever the split. [`Task::warnings`](crate::Task::warnings) includes these.
+    pub fn warnings(&self) -> Vec<String> {
+        if self.published {
+            return Vec::new();
+        }
+        let is_number = |column: usize| {
+            self.overview.as_ref().is_none_or(|overview| matches!(overview.columns[column], Coding::Number { .. }))
+        };
+        let mut warnings = self.doubts.clone();
+        warnings.extend(diagnose::id_columns(&self.train.cells.matrix, &self.layout.0, is_number));
+        warnings
+            .extend(self.overview.iter().flat_map(|overview| diagnose::similar_categories(overview, &self.layout.0)));
+        warnings.extend(diagnose::similar_classes(&self.classes));
+        warnings.extend(diagnose::lone_class(&self.train.labels, &self.classes));
+        warnings
+    }
+
+    fn content_hash(&self) -> String {
+        let mut hasher = Sha256::new_with_prefix("nonvac data 1");
+        let size = |size: usize| (size as u64).to_le_bytes();
+        for part in self.parts() {
+            hasher.update(size(part.map_or(0, |(cells, _)| cells.matrix.rows())));
+            hasher.update(size(self.layout.0.features));
+            match part {
+                Some((cells, _)) => cells.hash_into(&mut hasher),
+                None => hasher.update(size(0)),
+            }
+            hasher.update(bytemuck::cast_slice::<u32, u8>(part.map_or(&[], |(_, labels)| labels)));
+        }
+        // The one way in which a column's name can change a net.
+        if !self.train.cells.is_plain() {
+            self.layout.0.named_ids().into_iter().for_each(|column| hasher.update(size(column)));
+        }
+        format!("{:x}", hasher.finalize())
+    }
+}
+
+impl fmt::Debug for Dataset {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Dataset({})", self.summary())
+    }
+}
+
+impl Labelled {
+    fn new(cells: Cells, labels: &Labels, classes: &[String]) -> Parsed<Self> {
+        if cells.matrix.rows() != labels.len() {
+            return Err(format!("there are {} rows but {} labels", cells.matrix.rows(), labels.len()));
+        }
+        Ok(Self { cells, labels: labels.numbered(classes)? })
+    }
+}

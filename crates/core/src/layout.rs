@@ -1,0 +1,87 @@
+//! What a run remembers of its training file's columns.
+
+use serde::{Deserialize, Serialize};
+
+use crate::cells::Cells;
+use crate::error::{Parsed, quote};
+use crate::matrix::Matrix;
+
+/// How the training file was laid out, so that test files and later inputs are read alike.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Layout(pub(crate) FileLayout);
+
+/// What a [`Layout`] holds, which only the readers see.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileLayout {
+    /// Before any encoding.
+    pub features: usize,
+    /// The features' names, if the file had a header.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub columns: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label_name: Option<String>,
+    /// How many features stood before the label column.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label_position: Option<usize>,
+    /// The names of the label's columns, if it was one-hot. Without a header they are empty.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub one_hot: Vec<String>,
+    /// The features that may hold text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub texts: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dropped: Vec<Dropped>,
+    /// The index of a LIBSVM file's first feature.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_index: Option<usize>,
+}
+
+/// A column that the user asked to ignore.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dropped {
+    pub name: Option<String>,
+    /// Among the features, the label's columns and the dropped ones.
+    pub position: usize,
+}
+
+impl FileLayout {
+    /// Notes how many features `cells` has, and which of them hold text.
+    pub fn with_kinds_of(self, cells: &Cells) -> Self {
+        Self { features: cells.matrix.columns(), texts: cells.texts.keys().copied().collect(), ..self }
+    }
+
+    pub fn check_width(&self, matrix: &Matrix) -> Parsed<()> {
+        if matrix.columns() == self.features {
+            return Ok(());
+        }
+        Err(format!("rows have {} features, but the training rows have {}", matrix.columns(), self.features))
+    }
+
+    /// Where the column at `position` among those that are kept stood, when the dropped ones are counted too.
+    pub fn slot_of(&self, position: usize) -> usize {
+        self.dropped.iter().fold(position, |slot, dropped| slot.saturating_add(usize::from(dropped.position <= slot)))
+    }
+
+    pub fn name(&self, feature: usize) -> Option<&str> {
+        self.columns.as_ref()?.get(feature).map(String::as_str)
+    }
+
+    /// A feature's name in quotes, or its number.
+    pub fn describe(&self, feature: usize) -> String {
+        self.name(feature).map_or_else(|| format!("feature {}", feature + 1), quote)
+    }
+
+    /// The features whose names call them ids.
+    pub fn named_ids(&self) -> Vec<usize> {
+        self.columns.iter().flatten().enumerate().filter(|(_, name)| is_id_name(name)).map(|(at, _)| at).collect()
+    }
+}
+
+fn is_id_name(name: &str) -> bool {
+    let lower = name.to_lowercase();
+    let last_word = lower.rsplit([' ', '_', '-', '.']).next();
+    let camel_case =
+        ["Id", "ID"].iter().filter_map(|end| name.strip_suffix(end)).any(|s| s.ends_with(char::is_lowercase));
+    last_word == Some("id") || lower == "index" || camel_case
+}

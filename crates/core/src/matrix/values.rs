@@ -1,0 +1,51 @@
+//! Dense values, held as bytes whenever they fit.
+
+use crate::error::Parsed;
+
+/// `Floats` holds at least one value that is no byte, and never -0, so equal numbers are always stored alike.
+/// A missing value is NaN.
+#[derive(Clone, PartialEq)]
+pub enum Values {
+    Bytes(Vec<u8>),
+    Floats(Vec<f32>),
+}
+
+impl Values {
+    pub fn new() -> Self {
+        Self::Bytes(Vec::new())
+    }
+
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Floats(floats) => floats.len(),
+        }
+    }
+
+    /// Takes NaN as a missing value.
+    pub fn push(&mut self, value: f64) -> Parsed<()> {
+        let single = if value.is_nan() { f32::NAN } else { to_single(value)? + 0.0 };
+        match self {
+            Self::Bytes(bytes) if is_byte(single) => bytes.push(single as u8),
+            Self::Bytes(bytes) => *self = Self::Floats(bytes.iter().map(|&byte| byte.into()).chain([single]).collect()),
+            Self::Floats(floats) => floats.push(single),
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn is_byte(value: f32) -> bool {
+    f32::from(value as u8) == value
+}
+
+pub fn to_single(value: f64) -> Parsed<f32> {
+    if (value as f32).is_finite() {
+        Ok(value as f32)
+    } else if value.is_nan() {
+        Err("the value is missing (NaN)".into())
+    } else if value.is_infinite() {
+        Err("the value is infinite".into())
+    } else {
+        Err(format!("the value {value:e} is too large for a 32-bit float"))
+    }
+}

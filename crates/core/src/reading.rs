@@ -1,0 +1,68 @@
+//! What the readers in `nonvac-data` need. It is no part of `nonvac`'s API, and may change in any release.
+//!
+//! It gives whole data sets and inputs only: a prefix, a bound set and a split still come from a task alone.
+
+pub use crate::arrays::array::{Array, Element, Kind};
+#[cfg(feature = "archives")]
+pub use crate::arrays::{npy, npz, unpack};
+pub use crate::cells::{Cells, WordCoder};
+pub use crate::error::{InFile, Parsed, printable, quote, quote_list, show};
+pub use crate::labels::{Labels, looks_continuous};
+pub use crate::layout::{Dropped, FileLayout};
+pub use crate::limits::{MAX_CLASSES, MAX_FEATURES, check_shape, check_size, check_sparse_shape};
+pub use crate::matrix::{Matrix, SparseRows, Values, expand_starts, to_single};
+pub use crate::spelling::{category, exact_number, is_missing, truth, utf8_or_windows, without_single_quotes};
+use crate::{Dataset, Inputs, Layout, Preprocessing};
+
+/// Rows as one file gave them.
+pub struct Table {
+    pub cells: Cells,
+    pub labels: Option<Labels>,
+    pub layout: FileLayout,
+    /// What the reader skipped or inferred.
+    pub notes: Vec<String>,
+    /// What it may have got wrong.
+    pub doubts: Vec<String>,
+}
+
+impl Table {
+    pub fn new(matrix: Matrix, labels: Option<Labels>) -> Self {
+        Self { cells: matrix.into(), labels, layout: FileLayout::default(), notes: Vec::new(), doubts: Vec::new() }
+    }
+}
+
+/// A column in memory. `nonvac-data` has the one such type, as it takes the way of a file's cells.
+pub trait TableColumn: Sized {
+    /// Reads features. With `like`, they are matched to those of the training table.
+    fn read(columns: &[(String, Self)], like: Option<&FileLayout>) -> Parsed<Table>;
+}
+
+pub fn dataset(table: Table, labels: &Labels) -> Parsed<Dataset> {
+    let mut data = Dataset::new(table.cells, labels, table.layout)?;
+    data.notes = table.notes;
+    data.doubts = table.doubts;
+    Ok(data)
+}
+
+pub fn set_test(data: &mut Dataset, cells: Cells, labels: &Labels) -> Parsed<()> {
+    data.set_test(cells, labels)
+}
+
+pub fn set_unlabelled(data: &mut Dataset, cells: Cells) -> Parsed<()> {
+    data.set_unlabelled(cells)
+}
+
+/// For a set whose files had their published checksums, so that its rows need no checks and no hashing.
+pub fn mark_published(data: &mut Dataset, hash: String) {
+    data.published = true;
+    data.hash = hash.into();
+}
+
+/// The content of a stored layout, once the preprocessing beside it is known to suit it.
+pub fn checked_layout<'a>(layout: &'a Layout, preprocessing: &Preprocessing) -> Parsed<&'a FileLayout> {
+    preprocessing.check(layout.0.features).map(|()| &layout.0)
+}
+
+pub fn inputs(cells: &Cells, layout: &Layout, preprocessing: &Preprocessing) -> Parsed<Inputs> {
+    Inputs::prepared(cells, layout, preprocessing)
+}

@@ -1,0 +1,57 @@
+//! What a cell's text means, whichever file it stands in.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
+/// Whether `text` is one of the ways in which spreadsheets, R, pandas and SQL write a missing value.
+pub fn is_missing(text: &str) -> bool {
+    ["", "?", "NA", "<NA>", "\\N"].contains(&text)
+        || ["nan", "n/a", "#n/a", "null"].iter().any(|word| text.eq_ignore_ascii_case(word))
+}
+
+/// Longer integers would lose digits, so they stay text.
+pub fn exact_number(text: &str) -> Option<f64> {
+    text.parse::<f64>().ok().filter(|number| number.abs() < 1e15)
+}
+
+/// 0 for `false` and 1 for `true`, in any case.
+pub fn truth(text: &str) -> Option<f64> {
+    ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word)).map(|truth| truth as f64)
+}
+
+/// The number that a word in a column of text stands for.
+pub fn plain_number(word: &str) -> Option<f64> {
+    word.parse().ok().filter(|&number: &f64| (number as f32).is_finite()).or_else(|| truth(word))
+}
+
+/// The one spelling of a number, which makes `1`, `+1` and `1.0` the same.
+pub fn spell_number(number: f64) -> String {
+    (number + 0.0).to_string()
+}
+
+/// The one spelling of a category.
+pub fn category(text: &str) -> Cow<'_, str> {
+    match exact_number(text) {
+        Some(number) => spell_number(number).into(),
+        None if truth(text).is_some() => text.to_lowercase().into(),
+        None => composed(text),
+    }
+}
+
+/// Unicode's normal form C, in which an accent and its letter are one character however they were typed.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+pub fn without_single_quotes(text: &str) -> &str {
+    text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).unwrap_or(text)
+}
+
+/// Reads what is not UTF-8 as Windows-1252, which keeps different labels different in any 8-bit encoding.
+pub fn utf8_or_windows(bytes: &[u8]) -> Cow<'_, str> {
+    const FROM_0X80: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
+    let letter =
+        |&byte: &u8| byte.checked_sub(0x80).and_then(|n| FROM_0X80.chars().nth(n.into())).unwrap_or(byte.into());
+    str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(letter).collect::<String>().into(), Cow::from)
+}

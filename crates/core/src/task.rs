@@ -1,0 +1,267 @@
+//! Orders, relabels and splits a data set. Nothing in the prefix may depend on the bound set.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::dataset::Dataset;
+use crate::diagnose;
+use crate::error::{DataError, Parsed};
+use crate::limits::check_shape;
+use crate::preparation::Preparation;
+use crate::preprocessing::Preprocessing;
+use crate::random::{Stream, permutation, relabel, subset};
+use crate::rows::{Inputs, Rows};
+use crate::split::Split;
+
+/// The first training rows: all that a prior may see.
+#[derive(Clone, Debug)]
+pub struct Prefix(Rows);
+
+impl Prefix {
+    /// Its rows.
+    pub fn rows(&self) -> &Rows {
+        &self.0
+    }
+}
+
+/// The training rows after the prefix, which no prior has seen.
+#[derive(Clone, Debug)]
+pub struct BoundSet {
+    rows: Rows,
+    start: usize,
+}
+
+impl BoundSet {
+    /// Its rows.
+    pub fn rows(&self) -> &Rows {
+        &self.rows
+    }
+
+    /// The index of its first row among the training rows.
+    pub fn start(&self) -> usize {
+        self.start
+    }
+}
+
+/// A data set as one run sees it. It copies features only to encode them.
+#[derive(Clone, Debug)]
+pub struct Task {
+    data: Arc<Dataset>,
+    preparation: Preparation,
+    train: Rows,
+    test: Option<Rows>,
+    unlabelled: Option<Inputs>,
+    prefix_rows: usize,
+    classes: Vec<String>,
+    preprocessing: Arc<Preprocessing>,
+    warnings: OnceLock<Vec<String>>,
+}
+
+impl Task {
+    /// Orders, cuts, relabels and splits the rows, and fits the preprocessing on the prefix.
+    pub fn new(data: Arc<Dataset>, preparation: &Preparation) -> Result<Self, DataError> {
+        Self::prepare(data, preparation).map_err(DataError::Unusable)
+    }
+
+    fn prepare(data: Arc<Dataset>, preparation: &Preparation) -> Parsed<Self> {
+        let Preparation { binary, shuffle, standardise, constant_feature, unit_length, scale, seed, .. } = *preparation;
+        let available = data.train.labels.len();
+        let (rows, prefix_rows) = preparation.sizes(available)?;
+        let order: Option<Arc<[u32]>> = shuffle.then(|| permutation(available, seed).into());
+        let file_row = |row: usize| order.as_ref().map_or(row, |order| order[row] as usize);
+
+        let prefix: Vec<usize> = (0..prefix_rows).map(file_row).collect();
+        let settings = Preprocessing { constant_feature, unit_length, scale, ..Preprocessing::default() };
+        let encode_like = data.is_encoded().then(|| &data.layout().0);
+        let (preprocessing, matrix) = settings.fit(&data.train.cells, &prefix, encode_like, standardise)?;
+        let preprocessing = Arc::new(preprocessing);
+        let inputs_of = |cells| Parsed::Ok(Inputs::new(preprocessing.encode(cells)?, None, preprocessing.clone()));
+        let inputs = Inputs::new(matrix, order.clone(), preprocessing.clone()).slice(0..rows);
+        if !inputs.is_sparse() {
+            check_shape(1, inputs.features())?;
+        }
+
+        let names = data.class_names();
+        let half = names.len() / 2;
+        let classes = if binary { vec![names[..half].join("/"), names[half..].join("/")] } else { names.to_vec() };
+        let finish = |mut labels: Vec<u32>, purpose| {
+            if binary {
+                labels.iter_mut().for_each(|label| *label = u32::from(*label as usize >= half));
+            }
+            relabel(&mut labels, preparation.relabel, classes.len(), Stream::new(purpose, seed));
+            labels
+        };
+        let labels = finish((0..rows).map(|row| data.train.labels[file_row(row)]).collect(), "relabel train");
+        let test = match &data.test {
+            Some(test) => Some(Rows::new(inputs_of(&test.cells)?, finish(test.labels.clone(), "relabel test"))),
+            None => None,
+        };
+        Ok(Self {
+            train: Rows::new(inputs, labels),
+            test,
+            unlabelled: data.unlabelled.as_ref().map(inputs_of).transpose()?,
+            data,
+            preparation: preparation.clone(),
+            prefix_rows,
+            classes,
+            preprocessing,
+            warnings: OnceLock::new(),
+        })
+    }
+
+    /// The prefix, then the bound set.
+    pub fn train(&self) -> Rows {
+        self.train.clone()
+    }
+
+    /// The rows that a prior may see.
+    pub fn prefix(&self) -> Prefix {
+        Prefix(self.train.slice(0..self.prefix_rows))
+    }
+
+    /// The rows after the prefix.
+    pub fn bound_set(&self) -> BoundSet {
+        BoundSet { rows: self.train.slice(self.prefix_rows..self.train.len()), start: self.prefix_rows }
+    }
+
+    /// Whether the preprocessing has looked at the prefix, to standardise or to encode.
+    pub fn fits_on_prefix(&self) -> bool {
+        self.preparation.standardise || self.data.is_encoded()
+    }
+
+    /// Holds out a uniformly random subset of `count` training rows, which depends on the seed and on no row. If the
+    /// preprocessing was fitted on the prefix, they are drawn from the rows after it.
+    pub fn held_out(&self, count: usize) -> Result<Split, DataError> {
+        let rows = self.train.len();
+        let start = if self.fits_on_prefix() { self.prefix_rows } else { 0 };
+        let problem = if count == 0 || count >= rows {
+            format!("holding out {count} of {rows} rows leaves one side empty. Change twin.held_out")
+        } else if count > rows - start {
+            format!(
+                "{count} rows are to be held out, but only {} follow the prefix, on which the preprocessing is fitted. \
+                 Lower twin.held_out or coupling.prefix",
+                rows - start
+            )
+        } else {
+            let mask = [vec![false; start], subset(rows - start, count, self.preparation.seed)].concat();
+            return Ok(self.split(mask));
+        };
+        Err(DataError::Unusable(problem))
+    }
+
+    /// Holds out the bound set, for a prior that was trained elsewhere on the prefix.
+    pub fn split_at_prefix(&self) -> Split {
+        self.split((0..self.train.len()).map(|row| row >= self.prefix_rows).collect())
+    }
+
+    /// The prefix's raw rows in training order, with this task's labels and classes, as a data set of their own.
+    /// Nothing in it depends on another row.
+    pub fn prefix_dataset(&self) -> Result<Dataset, DataError> {
+        let Prefix(prefix) = self.prefix();
+        let file_rows: Vec<usize> = (0..prefix.len()).map(|row| prefix.inputs().file_row(row)).collect();
+        self.data.part(&file_rows, prefix.labels().to_vec(), self.classes.clone()).map_err(DataError::Unusable)
+    }
+
+    /// The share of the training rows on which always guessing their commonest class is wrong.
+    pub fn commonest_class_error(&self) -> f64 {
+        let rows = self.train.len() as f64;
+        let counts = diagnose::class_counts(self.train.labels(), self.classes.len());
+        (rows - counts.into_iter().fold(0.0, f64::max)) / rows
+    }
+
+    /// The test rows, in their file's order.
+    pub fn test(&self) -> Option<Rows> {
+        self.test.clone()
+    }
+
+    /// The unlabelled rows, in their file's order.
+    pub fn unlabelled(&self) -> Option<Inputs> {
+        self.unlabelled.clone()
+    }
+
+    /// The net's outputs: one for two classes, else one a class.
+    pub fn outputs(&self) -> usize {
+        if self.classes.len() == 2 { 1 } else { self.classes.len() }
+    }
+
+    /// Under `binary`, each of the two names joins its members with `/`.
+    pub fn class_names(&self) -> &[String] {
+        &self.classes
+    }
+
+    /// What is done to every row, with all that was fitted on the prefix.
+    pub fn preprocessing(&self) -> &Preprocessing {
+        &self.preprocessing
+    }
+
+    /// [`Dataset::warnings`], then signs that this split's rows are not i.i.d. The first call scans the rows.
+    pub fn warnings(&self) -> Vec<String> {
+        let scan = || {
+            let mut warnings = self.data.warnings();
+            warnings.extend(self.dropped_by_prefix());
+            warnings.extend(diagnose::missing_classes(
+                self.prefix().rows().labels(),
+                "the prefix",
+                "prior",
+                &self.classes,
+            ));
+            if !self.preparation.shuffle {
+                warnings.extend(diagnose::sorted_labels(&self.data.train.labels, self.data.class_names().len()));
+            }
+            if !self.data.published {
+                let (test, unlabelled) = (self.test.as_ref().map(Rows::inputs), self.unlabelled());
+                warnings.extend(diagnose::in_task(self.train.inputs(), self.prefix_rows, test, unlabelled.as_ref()));
+            }
+            warnings
+        };
+        self.warnings.get_or_init(scan).clone()
+    }
+
+    /// Refuses unlabelled rows, or else test inputs, that are plainly training rows, or a few rows
+    /// many times over, and so cannot show disagreement.
+    pub fn check_fresh_inputs(&self) -> Result<(), DataError> {
+        match &self.unlabelled {
+            Some(inputs) => self.check_fresh(inputs, "data.unlabelled", "disagreement"),
+            None => self.check_test_rows("disagreement"),
+        }
+    }
+
+    /// Refuses test rows that are plainly training rows, or a few rows many times over.
+    pub fn check_fresh_test(&self) -> Result<(), DataError> {
+        self.check_test_rows("test")
+    }
+
+    fn check_test_rows(&self, kind: &str) -> Result<(), DataError> {
+        let test = self.test.as_ref().filter(|_| !self.data.published);
+        test.map_or(Ok(()), |test| self.check_fresh(test.inputs(), "the test set", kind))
+    }
+
+    fn check_fresh(&self, fresh: &Inputs, name: &str, kind: &str) -> Result<(), DataError> {
+        diagnose::check_fresh(self.train.inputs(), fresh, name).map_err(|cause| {
+            DataError::Unusable(format!(
+                "{cause}, which would make the {kind} certificate too small. Give fresh rows, or leave it out of \
+                 certify.kinds"
+            ))
+        })
+    }
+
+    /// A word on columns that the summary of the whole table calls features, but that the prefix gives no use for.
+    fn dropped_by_prefix(&self) -> Option<String> {
+        let (announced, dropped) =
+            (self.data.overview.as_ref()?.dropped(), self.preprocessing.encoding.as_ref()?.dropped());
+        let others = dropped.into_iter().filter(|column| !announced.contains(column));
+        let names: Vec<_> = others.take(10).map(|column| self.data.layout().0.describe(column)).collect();
+        (!names.is_empty()).then(|| {
+            format!("in the prefix these columns are empty or seldom repeat, so they are dropped: {}", names.join(", "))
+        })
+    }
+
+    fn split(&self, mask: Vec<bool>) -> Split {
+        Split::new(self.train(), mask, &self.classes, self.data.published)
+    }
+
+    /// A cache key for the input vectors of [`Task::train`] in their order. Settings that change only labels, or
+    /// nothing, leave it alone.
+    pub fn inputs_key(&self) -> String {
+        self.preparation.inputs_key(&self.data.facts())
+    }
+}
