@@ -1,8 +1,8 @@
 //! Data sets, rows to label, and the weights of a net.
 
 pub use nonvac_data::{
-    BoundSet, Coding, Column, Csr, DataError, Dataset, Encoding, Example, Facts, Inputs, Layer, Layout, Named,
+    BoundSet, Coding, Column, Concern, Csr, DataError, Dataset, Encoding, Example, Facts, Inputs, Layer, Layout, Named,
     Orientation, Origin, Parameters, Prefix, Preparation, Preprocessing, Rows, Source, Split, SplitError,
-    Standardisation, Task, Weights, check_split, epoch_order, held_out_rows, load, prefix_rows, read_inputs,
+    Standardisation, Task, Warning, Weights, check_split, epoch_order, held_out_rows, load, prefix_rows, read_inputs,
     voids_bounds,
 };

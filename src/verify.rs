@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use nonvac_data::{Dataset, Origin, Task};
+use nonvac_data::{Dataset, Origin, Task, Warning};
 use nonvac_experiment::wording::count;
 use nonvac_experiment::{Record, Retrain, RunFolder};
 use nonvac_pipeline::{Engine, Kernels};
@@ -48,6 +48,7 @@ pub struct Verification {
     pub warnings: Vec<String>,
     /// What could not be checked.
     pub on_trust: Option<&'static str>,
+    typed_warnings: Vec<Warning>,
 }
 
 impl Verification {
@@ -70,7 +71,7 @@ impl Verification {
             format!("run {id} fails on {failed} (--seed {seed})")
         } else if !undecided.is_empty() {
             format!("cannot judge {undecided} here; the rest passed")
-        } else if self.warnings.iter().any(|warning| nonvac_data::voids_bounds(warning)) {
+        } else if self.typed_warnings.iter().any(Warning::voids_bounds) {
             format!("Run {id} adds up in {checks} (--seed {seed}), but its certificates MAY BE VOID: see the warning.")
         } else {
             format!("Run {id} passes all {checks} (--seed {seed}).")
@@ -80,11 +81,7 @@ impl Verification {
     /// The warnings and, if every check passed, the conclusion and what was taken on trust.
     pub fn summary(&self) -> Vec<String> {
         let conclusion = [self.conclusion()].into_iter().chain(self.on_trust.map(str::to_owned));
-        self.warnings
-            .iter()
-            .map(|warning| summary::warning(warning))
-            .chain(conclusion.filter(|_| self.passed()))
-            .collect()
+        self.typed_warnings.iter().map(summary::typed_warning).chain(conclusion.filter(|_| self.passed())).collect()
     }
 }
 
@@ -108,9 +105,11 @@ pub fn verify(run_dir: impl AsRef<Path>, options: &Options, monitor: &Monitor) -
         monitor.tell(Event::Checked(&check));
         checks.push(check);
     }
-    let mut warnings = record.warnings.clone();
-    warnings.extend(found.into_iter().filter(|warning| !record.warnings.contains(warning)));
-    Ok(Verification { id: record.id.clone(), checks, seed, warnings, on_trust: on_trust(record, options.replay) })
+    let mut typed_warnings = record.typed_warnings();
+    typed_warnings.extend(found.into_iter().filter(|warning| !record.warnings.contains(&warning.to_string())));
+    let warnings = typed_warnings.iter().map(Warning::to_string).collect();
+    let on_trust = on_trust(record, options.replay);
+    Ok(Verification { id: record.id.clone(), checks, seed, warnings, on_trust, typed_warnings })
 }
 
 fn recompute(

@@ -8,6 +8,7 @@ mod reading;
 use std::collections::BTreeMap;
 
 use nonvac_bounds::{Certificate, Kind, Subject};
+use nonvac_data::Warning;
 use nonvac_experiment::wording::{self, count, duration};
 use nonvac_experiment::{Record, one_line};
 use serde_json::Value;
@@ -21,13 +22,10 @@ pub fn of(record: &Record) -> Vec<String> {
 
 /// `chosen` are the settings that a pilot chose.
 pub(crate) fn with_choices(record: &Record, chosen: &[(String, Value)]) -> Vec<String> {
-    let warnings = |voiding: bool| {
-        let warnings = record.warnings.iter().filter(|text| nonvac_data::voids_bounds(text) == voiding);
-        warnings.map(|text| warning(text)).collect()
-    };
+    let (alarms, others): (Vec<_>, Vec<_>) = record.typed_warnings().into_iter().partition(Warning::voids_bounds);
     joined([
         opening::what_was_done(record, chosen),
-        warnings(true),
+        alarms.iter().map(typed_warning).collect(),
         certificates::headline(Bounds::of(record)),
         certificates::table(Bounds::of(record)),
         certificates::nets(record),
@@ -36,7 +34,7 @@ pub(crate) fn with_choices(record: &Record, chosen: &[(String, Value)]) -> Vec<S
         certificates::assumptions(record),
         opening::claim(record),
         advice::of(record),
-        warnings(false),
+        others.iter().map(typed_warning).collect(),
     ])
 }
 
@@ -60,8 +58,7 @@ fn joined(paragraphs: impl IntoIterator<Item = Vec<String>>) -> Vec<String> {
 
 /// A run in one line of a sweep.
 pub fn in_brief(record: &Record) -> String {
-    let is_doubtful = record.warnings.iter().any(|warning| nonvac_data::voids_bounds(warning));
-    let doubt = is_doubtful.then(|| "MAY BE VOID".to_owned());
+    let doubt = record.may_be_void().then(|| "MAY BE VOID".to_owned());
     let bounds = Bounds::of(record).in_order().map(|(kind, certificate)| {
         let star = if wording::assumes_star(certificate) { "⋆" } else { "" };
         format!("{kind}{star} {}", wording::bound(certificate.bound))
@@ -74,8 +71,13 @@ pub fn in_brief(record: &Record) -> String {
 
 /// One of a record's warnings. Those that can void its certificates say so first.
 pub fn warning(text: &str) -> String {
-    let start = if nonvac_data::voids_bounds(text) { "WARNING, THE BOUNDS MAY BE VOID" } else { "Warning" };
-    one_line(&format!("{start}: {text}"))
+    typed_warning(&Warning::stored(None, text))
+}
+
+/// The same, for a warning that knows its concern.
+pub fn typed_warning(warning: &Warning) -> String {
+    let start = if warning.voids_bounds() { "WARNING, THE BOUNDS MAY BE VOID" } else { "Warning" };
+    one_line(&format!("{start}: {warning}"))
 }
 
 /// The certificate that a run is summed up by. It is the first kind that was asked for in a fixed order, and never

@@ -12,6 +12,7 @@ use crate::encoding::{Coding, Encoding};
 use crate::error::{Parsed, quote, quote_list};
 use crate::labels::Labels;
 use crate::layout::{FileLayout, Layout};
+use crate::warning::{Warning, in_words};
 
 /// A data set's size and identity.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -164,6 +165,11 @@ impl Dataset {
 
     /// What looks wrong whatever the split. [`Task::warnings`](crate::Task::warnings) includes these.
     pub fn warnings(&self) -> Vec<String> {
+        in_words(self.typed_warnings())
+    }
+
+    /// The same, each with its concern.
+    pub fn typed_warnings(&self) -> Vec<Warning> {
         if self.published {
             return Vec::new();
         }
@@ -176,7 +182,7 @@ impl Dataset {
             .extend(self.overview.iter().flat_map(|overview| diagnose::similar_categories(overview, &self.layout.0)));
         warnings.extend(diagnose::similar_classes(&self.classes));
         warnings.extend(diagnose::lone_class(&self.train.labels, &self.classes));
-        warnings
+        warnings.into_iter().map(Warning::mistake).collect()
     }
 
     fn content_hash(&self) -> String {

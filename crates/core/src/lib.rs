@@ -35,10 +35,10 @@ mod rows;
 mod spelling;
 mod split;
 mod task;
+mod warning;
 mod weights;
 
 pub use dataset::{Dataset, Facts};
-pub use diagnose::voids_bounds;
 pub use encoding::{Coding, Encoding};
 pub use error::DataError;
 pub use layout::Layout;
@@ -49,6 +49,7 @@ pub use random::epoch_order;
 pub use rows::{Example, Inputs, Rows};
 pub use split::Split;
 pub use task::{BoundSet, Prefix, Task};
+pub use warning::{Concern, Warning, voids_bounds};
 #[cfg(feature = "archives")]
 pub use weights::Orientation;
 pub use weights::{Layer, Parameters, Weights};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::diagnose;
 use crate::rows::Rows;
+use crate::warning::{Warning, in_words};
 
 /// A task's training rows, each either seen or held out. Only a [`Task`](crate::Task) makes one, so that neither the
 /// choice nor the preprocessing depends on a held-out row.
@@ -44,10 +45,15 @@ impl Split {
 
     /// Signs that the held-out rows are not fresh, and classes that no seen row has. Each call scans the rows.
     pub fn warnings(&self) -> Vec<String> {
+        in_words(self.typed_warnings())
+    }
+
+    /// The same, each with its concern.
+    pub fn typed_warnings(&self) -> Vec<Warning> {
         let missing =
             diagnose::missing_classes(self.seen.labels(), "the part that is not held out", "scout", &self.classes);
         let copies = if self.published { None } else { diagnose::between_parts(self.all.inputs(), &self.mask) };
-        missing.into_iter().chain(copies).collect()
+        missing.map(Warning::mistake).into_iter().chain(copies).collect()
     }
 
     /// All training rows.

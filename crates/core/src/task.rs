@@ -11,6 +11,7 @@ use crate::preprocessing::Preprocessing;
 use crate::random::{Stream, permutation, relabel, subset};
 use crate::rows::{Inputs, Rows};
 use crate::split::Split;
+use crate::warning::{Warning, in_words};
 
 /// The first training rows: all that a prior may see.
 #[derive(Clone, Debug)]
@@ -53,7 +54,7 @@ pub struct Task {
     prefix_rows: usize,
     classes: Vec<String>,
     preprocessing: Arc<Preprocessing>,
-    warnings: OnceLock<Vec<String>>,
+    warnings: OnceLock<Vec<Warning>>,
 }
 
 impl Task {
@@ -195,15 +196,16 @@ impl Task {
 
     /// [`Dataset::warnings`], then signs that this split's rows are not i.i.d. The first call scans the rows.
     pub fn warnings(&self) -> Vec<String> {
+        in_words(self.typed_warnings())
+    }
+
+    /// The same, each with its concern.
+    pub fn typed_warnings(&self) -> Vec<Warning> {
         let scan = || {
-            let mut warnings = self.data.warnings();
-            warnings.extend(self.dropped_by_prefix());
-            warnings.extend(diagnose::missing_classes(
-                self.prefix().rows().labels(),
-                "the prefix",
-                "prior",
-                &self.classes,
-            ));
+            let mut warnings = self.data.typed_warnings();
+            let missing =
+                diagnose::missing_classes(self.prefix().rows().labels(), "the prefix", "prior", &self.classes);
+            warnings.extend(self.dropped_by_prefix().into_iter().chain(missing).map(Warning::mistake));
             if !self.preparation.shuffle {
                 warnings.extend(diagnose::sorted_labels(&self.data.train.labels, self.data.class_names().len()));
             }

@@ -12,7 +12,7 @@ pub use formats::Column;
 pub use load::{Origin, Source, load, read_inputs};
 pub use named::Named;
 pub use nonvac_core::{
-    BoundSet, Coding, Csr, DataError, Dataset, Encoding, Example, Facts, Inputs, Layer, Layout, Orientation,
-    Parameters, Prefix, Preparation, Preprocessing, Rows, Split, SplitError, Standardisation, Task, Weights,
+    BoundSet, Coding, Concern, Csr, DataError, Dataset, Encoding, Example, Facts, Inputs, Layer, Layout, Orientation,
+    Parameters, Prefix, Preparation, Preprocessing, Rows, Split, SplitError, Standardisation, Task, Warning, Weights,
     check_split, epoch_order, held_out_rows, prefix_rows, voids_bounds,
 };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use nonvac_bounds::{Certificate, Kind, Reference, Subject};
-use nonvac_data::{Layout, Preprocessing};
+use nonvac_data::{Concern, Layout, Preprocessing, Warning};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
@@ -57,6 +57,9 @@ pub struct Record {
     pub layout: Layout,
     /// Reasons to doubt that the rows are independent, and the like.
     pub warnings: Vec<String>,
+    /// What each of them is about. Earlier releases did not store it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub concerns: Vec<Concern>,
     /// What made this record.
     pub provenance: Provenance,
 }
@@ -107,6 +110,16 @@ impl Record {
     /// Whether the weights were trained elsewhere, so that the certificates rest on their owner's word.
     pub fn is_claimed(&self) -> bool {
         self.config.certify.claim.is_some()
+    }
+
+    /// The warnings, each with its concern.
+    pub fn typed_warnings(&self) -> Vec<Warning> {
+        (0..).zip(&self.warnings).map(|(at, text)| Warning::stored(self.concerns.get(at).copied(), text)).collect()
+    }
+
+    /// Whether a warning says that its certificates are void, or may be.
+    pub fn may_be_void(&self) -> bool {
+        self.typed_warnings().iter().any(Warning::voids_bounds)
     }
 
     /// The test error of one of the run's nets.

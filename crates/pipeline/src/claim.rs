@@ -221,7 +221,7 @@ impl Engine {
 
         let init = claim.init.map(stored).transpose()?;
         let certifier = Certifier { config, prepared, control, net, init, prior, scout, twin };
-        let history = History { converged: true, warnings: task.warnings(), ..History::default() };
+        let history = History { converged: true, warnings: task.typed_warnings(), ..History::default() };
         certifier.conclude(&run, data, self.provenance(&run.facts.hash), history)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use nonvac_bounds::{Certificate, Kind, Subject, clopper_pearson_upper, round_up};
-use nonvac_core::{Dataset, Parameters, Rows};
+use nonvac_core::{Concern, Dataset, Parameters, Rows, Warning};
 use nonvac_experiment::{ClassErrors, Curves, Provenance, Record, Run, SplitFile, Store, StoreError};
 use nonvac_net::{Batches, Net, Predictions};
 
@@ -54,20 +54,19 @@ pub(crate) struct History {
     pub replay_epochs: u32,
     pub curves: Curves,
     pub seconds: BTreeMap<String, f64>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 /// A warning, if the error on `rows` test rows is above the bound beyond chance.
-fn contradiction(kind: Kind, certificate: &Certificate, test_error: f64, rows: usize) -> Option<String> {
+fn contradiction(kind: Kind, certificate: &Certificate, test_error: f64, rows: usize) -> Option<Warning> {
     let right = ((1.0 - test_error) * rows as f64).round() as u64;
     (1.0 - clopper_pearson_upper(right, rows as u64, CHANCE) > certificate.bound).then(|| {
-        format!(
-            "the test set CONTRADICTS the {kind} bound of {}: the {} errs on {test_error:.3} of its {rows} rows. Either \
-             it comes from another distribution, or some assumptions are false, and \
-             certificates that rest on them are void",
+        let finding = format!(
+            "the test set CONTRADICTS the {kind} bound of {}: the {} errs on {test_error:.3} of its {rows} rows",
             round_up(certificate.bound, 3),
             certificate.certifies.title()
-        )
+        );
+        Warning::new(Concern::Contradiction, finding)
     })
 }
 
@@ -99,7 +98,7 @@ impl Certifier<'_> {
             if let Some(warning) =
                 measured.and_then(|(error, test)| contradiction(kind, certificate, *error, test.labels().len()))
             {
-                (self.control.progress)(Progress::Warning(warning.clone()));
+                (self.control.progress)(Progress::Warning(warning.to_string()));
                 warnings.push(warning);
             }
         }
@@ -126,7 +125,8 @@ impl Certifier<'_> {
             classes: task.class_names().to_vec(),
             preprocessing: task.preprocessing().clone(),
             layout: data.layout().clone(),
-            warnings,
+            warnings: warnings.iter().map(Warning::to_string).collect(),
+            concerns: warnings.iter().map(Warning::concern).collect(),
             provenance,
         };
         let sure = self.twin.as_ref().map(|twin| twin.sure().to_vec());

@@ -51,8 +51,8 @@ impl Engine {
         let task = Task::new(data.clone(), &config.preparation())?;
         check_rows(&config.certify, &task)?;
         let split = config.certify.needs(Reference::Scout).then(|| config.split(&task)).transpose()?;
-        let warnings = [task.warnings(), split.as_ref().map(Split::warnings).unwrap_or_default()].concat();
-        warnings.iter().for_each(|warning| (control.progress)(Progress::Warning(warning.clone())));
+        let warnings = [task.typed_warnings(), split.as_ref().map(Split::typed_warnings).unwrap_or_default()].concat();
+        warnings.iter().for_each(|warning| (control.progress)(Progress::Warning(warning.to_string())));
 
         let (init, placement) = self.initialise(config, &task)?;
         let slot = self.cache.slot((task.inputs_key(), config.train.batch_size, placement.is_plain()));

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use nonvac::certificate::Kind;
-use nonvac::data::voids_bounds;
 use nonvac::settings::Settings;
 use nonvac::summary;
 use nonvac::sweep::{Entry, Options, Results, State, Sweep, Table};
@@ -65,7 +64,7 @@ fn rows<'a>(entry: &Entry, axes: &'a [String]) -> Vec<Vec<(&'a str, Value)>> {
             ("confidence", json!(certificate.confidence)),
             ("certifies", json!(certificate.certifies)),
             ("assumes", json!(certificate.assumes.join(", "))),
-            ("may_be_void", json!(record.warnings.iter().any(|warning| voids_bounds(warning)))),
+            ("may_be_void", json!(record.may_be_void())),
             ("test_error", json!(record.test_error_of(certificate.certifies))),
             ("train_error", json!(record.train_error)),
             ("epochs", json!(record.epochs)),

@@ -44,8 +44,8 @@ impl Request<'_> {
 pub struct Findings {
     /// In the order in which they were made.
     pub checks: Vec<Check>,
-    /// The data's warnings, found afresh. See [`nonvac_core::voids_bounds`].
-    pub warnings: Vec<String>,
+    /// The data's warnings, found afresh.
+    pub warnings: Vec<nonvac_core::Warning>,
 }
 
 /// Why a run could not be checked at all.

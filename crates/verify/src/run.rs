@@ -60,10 +60,10 @@ fn check_run(
     request: &Request,
     task: &Task,
     activation: Activation,
-    warnings: &mut Vec<String>,
+    warnings: &mut Vec<nonvac_core::Warning>,
 ) -> Result<(), VerifyError> {
     let (record, config, of_record) = (request.record, &request.record.config, log.under("record"));
-    warnings.extend(task.warnings());
+    warnings.extend(task.typed_warnings());
     of_record.equal("id", &record.id, &Run::new(config.clone(), request.data.facts()).id);
     of_record.equal("kinds", &record.certificates.keys().copied().collect::<Vec<_>>(), &config.certify.kinds);
 
@@ -77,7 +77,7 @@ fn check_run(
     let mut division = None;
     if let Some(scout) = &nets.scout {
         let Some(read) = Division::read(log.under("split"), request, task, scout)? else { return Ok(()) };
-        warnings.extend(read.split.warnings());
+        warnings.extend(read.split.typed_warnings());
         division = Some(read);
     }
 

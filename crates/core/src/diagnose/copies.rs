@@ -3,9 +3,7 @@
 use super::fingerprint::{Index, seen};
 use crate::error::Parsed;
 use crate::rows::Inputs;
-
-/// Ends each warning here. `voids_bounds` knows its last words, also in stored records.
-const VOID: &str = "If they are copies and not independent draws, certificates that rest on them are void";
+use crate::warning::{Concern, Warning};
 
 /// Compares the bound set with the prefix, and the test and unlabelled rows with the training rows.
 pub(crate) fn in_task(
@@ -13,7 +11,7 @@ pub(crate) fn in_task(
     prefix_rows: usize,
     test: Option<&Inputs>,
     unlabelled: Option<&Inputs>,
-) -> Vec<String> {
+) -> Vec<Warning> {
     let index = Index::new(train, train.len());
     let (prefix, bound_set) = (index.filter(|row| row < prefix_rows), index.filter(|row| row >= prefix_rows));
     let mut warnings = Vec::from_iter(repeats(&bound_set, "bound-set", &prefix, "prefix"));
@@ -22,21 +20,21 @@ pub(crate) fn in_task(
         warnings.extend(repeats(&fresh, name, &index, "training"));
         warnings.extend(too_few_different(&fresh, &index).map(|different| {
             let rows = fresh.len();
-            format!(
-                "only {different} of {rows} {name} rows are different, and the training rows repeat far less. {VOID}"
-            )
+            let finding =
+                format!("only {different} of {rows} {name} rows are different, and the training rows repeat far less");
+            Warning::new(Concern::Copies, finding)
         }));
     }
     warnings
 }
 
 /// Compares the rows that are `held_out` with the others.
-pub(crate) fn between_parts(train: &Inputs, held_out: &[bool]) -> Option<String> {
+pub(crate) fn between_parts(train: &Inputs, held_out: &[bool]) -> Option<Warning> {
     let index = Index::new(train, train.len());
     repeats(&index.filter(|row| held_out[row]), "held-out", &index.filter(|row| !held_out[row]), "seen")
 }
 
-fn repeats(fresh: &Index, fresh_name: &str, trained_on: &Index, trained_name: &str) -> Option<String> {
+fn repeats(fresh: &Index, fresh_name: &str, trained_on: &Index, trained_name: &str) -> Option<Warning> {
     let is_scaled = |&(copy, original): &(usize, usize)| {
         fresh.inputs.raw_row(copy).entries() != trained_on.inputs.raw_row(original).entries()
     };
@@ -46,15 +44,15 @@ fn repeats(fresh: &Index, fresh_name: &str, trained_on: &Index, trained_name: &s
         copies.retain(|pair| !is_scaled(pair) || seen(&fresh.inputs, pair.0).len() > 2);
     }
     let &(copy, original) = copies.iter().min()?;
-    Some(format!(
-        "{} of {} {fresh_name} rows have the same features as a {trained_name} row{} (for one, row {} repeats row {}). \
-         {VOID}",
+    let finding = format!(
+        "{} of {} {fresh_name} rows have the same features as a {trained_name} row{} (for one, row {} repeats row {})",
         copies.len(),
         fresh.len(),
         if copies.iter().any(is_scaled) { ", as the net sees them" } else { "" },
         fresh.inputs.file_row(copy) + 1,
         trained_on.inputs.file_row(original) + 1
-    ))
+    );
+    Some(Warning::new(Concern::Copies, finding))
 }
 
 /// Refuses `fresh` rows that repeat the training rows, or each other, far more than independent draws would.

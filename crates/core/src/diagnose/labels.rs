@@ -7,9 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::encoding::{Coding, Encoding};
 use crate::error::{quote, quote_list};
 use crate::layout::FileLayout;
-
-/// Stored records have this ending too, so it must stay as it is.
-pub(super) const VOID: &str = "That voids every certificate. Set data.order = \"shuffled\"";
+use crate::warning::{Concern, Warning};
 
 /// Two names that are probably one.
 fn similar_pair(names: &[String]) -> Option<String> {
@@ -60,15 +58,16 @@ pub(crate) fn missing_classes(labels: &[u32], part: &str, learner: &str, classes
 }
 
 /// Compares the number of label changes from row to row with what a random order gives.
-pub(crate) fn sorted_labels(labels: &[u32], classes: usize) -> Option<String> {
+pub(crate) fn sorted_labels(labels: &[u32], classes: usize) -> Option<Warning> {
     let counts = class_counts(labels, classes);
     let rows = labels.len() as f64;
     let expected = rows - counts.iter().map(|count| count * count).sum::<f64>() / rows;
     let changes = labels.windows(2).filter(|pair| pair[0] != pair[1]).count();
     (expected - changes as f64 > (expected / 4.0).max(2.5 * expected.sqrt())).then(|| {
-        format!(
+        let finding = format!(
             "the rows are kept in file order but look sorted or grouped by label: changes of label from one row to the \
-             next number {changes}, where a random order gives about {expected:.0}. {VOID}"
-        )
+             next number {changes}, where a random order gives about {expected:.0}"
+        );
+        Warning::new(Concern::Order, finding)
     })
 }

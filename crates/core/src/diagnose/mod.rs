@@ -10,8 +10,3 @@ pub(crate) use self::ids::id_columns;
 pub(crate) use self::labels::{
     class_counts, lone_class, missing_classes, similar_categories, similar_classes, sorted_labels,
 };
-
-/// Whether a warning says that certificates are void, or may be. It also knows the warnings in older records.
-pub fn voids_bounds(warning: &str) -> bool {
-    warning.ends_with("certificates that rest on them are void") || warning.ends_with(labels::VOID)
-}

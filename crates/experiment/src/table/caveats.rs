@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use nonvac_data::voids_bounds;
+use nonvac_data::Warning;
 
 use crate::record::Record;
 use crate::text::one_line;
@@ -19,7 +19,7 @@ pub fn void_warnings<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<S
     let of_record = |record: &'a Record| {
         let source = Path::new(&record.config.data.source);
         let name = source.file_name().map_or(source, Path::new).display();
-        let void = record.warnings.iter().filter(|warning| voids_bounds(warning));
+        let void = record.typed_warnings().into_iter().filter(Warning::voids_bounds);
         void.map(move |warning| one_line(&format!("The bounds on {name} may be VOID: {warning}")))
     };
     let mut warnings: Vec<String> =
@@ -38,7 +38,7 @@ pub fn stopped_short(record: &Record) -> bool {
 
 /// A few words to stand beside these runs' bounds, if any of them is void or claimed.
 pub fn caveat(records: &[&Record]) -> Option<&'static str> {
-    let is_void = records.iter().flat_map(|record| &record.warnings).any(|warning| voids_bounds(warning));
+    let is_void = records.iter().any(|record| record.may_be_void());
     match (is_void, records.iter().any(|record| record.is_claimed())) {
         (true, true) => Some("may be VOID, claimed"),
         (true, false) => Some("may be VOID"),

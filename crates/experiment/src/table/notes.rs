@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use nonvac_bounds::{Certificate, Kind, Subject};
-use nonvac_data::voids_bounds;
 
 use super::caveats::CLAIM_MEANS;
 use crate::names::Names;
@@ -54,8 +53,8 @@ pub(super) fn of(results: &Results, kinds: &[Kind], names: &Names) -> Vec<String
         let failures = if failed > 0 { format!(", of which {failed} failed") } else { String::new() };
         notes.push(format!("Left out: {} without a result{failures}.", count(missing, "run")));
     }
-    let warnings: BTreeSet<&String> =
-        records.iter().flat_map(|record| &record.warnings).filter(|warning| !voids_bounds(warning)).collect();
+    let harmless = records.iter().flat_map(|record| record.typed_warnings()).filter(|warning| !warning.voids_bounds());
+    let warnings: BTreeSet<String> = harmless.map(|warning| warning.to_string()).collect();
     notes.extend(warnings.iter().take(MOST_WARNINGS).map(|warning| format!("Warning: {}", one_line(warning))));
     if warnings.len() > MOST_WARNINGS {
         notes.push(format!("The records hold {}.", count(warnings.len() - MOST_WARNINGS, "more warning")));

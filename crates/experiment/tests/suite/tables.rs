@@ -1,6 +1,7 @@
 //! Tables, and their four forms.
 
 use nonvac_bounds::Kind;
+use nonvac_data::Concern;
 use nonvac_experiment::{Cell, Record, State, Table, TableSpec};
 use serde_json::{Value, json};
 
@@ -163,6 +164,18 @@ fn a_choice_that_does_not_fit_the_runs_says_why() {
     ] {
         assert_mentions(&Table::of(&results, &spec).unwrap_err(), &[message]);
     }
+}
+
+#[test]
+fn a_stored_concern_decides_whatever_the_words() {
+    let project = Project::new("model.width = [1, 2]");
+    for (run, concern, text) in
+        [(0, Concern::Mistake, "certificates that rest on them are void"), (1, Concern::Copies, "No")]
+    {
+        finish(&project, run, |record| (record.warnings, record.concerns) = (vec![text.to_owned()], vec![concern]));
+    }
+    let table = Table::of(&project.results(&[]), &spec(&["margin"], &[])).unwrap();
+    assert_eq!(column(&table, "caveat"), ["–", "may be VOID"]);
 }
 
 #[test]
