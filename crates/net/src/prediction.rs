@@ -124,6 +124,11 @@ impl Predictions {
 }
 
 impl ScoredRow<'_> {
+    /// The top class, or `None` for a tie.
+    pub fn class(&self) -> Option<u32> {
+        top_of(self.scores).map(|(class, _)| class)
+    }
+
     /// The softmax of the scores: one probability for each class.
     pub fn probabilities(&self) -> Vec<f64> {
         let zero = (self.scores.len() == 1).then_some(0.0);

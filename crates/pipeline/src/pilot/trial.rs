@@ -77,11 +77,9 @@ impl<'a> Trials<'a> {
         }
         let others = packed.bound_set();
         let scores = learner.net().map_scores(others.batches(), |row| {
-            let (label, probabilities) = (others.labels()[row.index] as usize, row.probabilities());
-            let each = || probabilities.iter().copied().enumerate();
-            let is_wrong = each().any(|(class, probability)| class != label && probability >= probabilities[label]);
-            let squared_misses = each().map(|(class, probability)| (probability - f64::from(class == label)).powi(2));
-            f64::from(is_wrong) + squared_misses.sum::<f64>()
+            let label = others.labels()[row.index];
+            let squared_miss = |(class, probability): (u32, f64)| (probability - f64::from(class == label)).powi(2);
+            f64::from(row.class() != Some(label)) + (0..).zip(row.probabilities()).map(squared_miss).sum::<f64>()
         });
         let mean = scores.iter().sum::<f64>() / scores.len() as f64;
         Ok(if mean.is_nan() { f64::INFINITY } else { mean })
