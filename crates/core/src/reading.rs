@@ -6,12 +6,12 @@ pub use crate::arrays::array::{Array, Element, Kind};
 #[cfg(feature = "archives")]
 pub use crate::arrays::{npy, npz, unpack};
 pub use crate::cells::{Cells, WordCoder};
-pub use crate::error::{InFile, Parsed, printable, quote, quote_list, show};
+pub use crate::error::{InFile, Parsed, guarded, printable, quote, quote_list, show};
 pub use crate::labels::{Labels, looks_continuous};
 pub use crate::layout::{Dropped, FileLayout};
 pub use crate::limits::{MAX_CLASSES, MAX_FEATURES, check_shape, check_size, check_sparse_shape};
 pub use crate::matrix::{Matrix, SparseRows, Values, expand_starts, to_single};
-pub use crate::spelling::{category, exact_number, is_missing, truth, utf8_or_windows, without_single_quotes};
+pub use crate::spelling::{byte_encoding, category, exact_number, is_missing, truth, without_single_quotes};
 use crate::{Dataset, Inputs, Layout, Preprocessing};
 
 /// Rows as one file gave them.

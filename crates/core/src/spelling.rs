@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use unicode_normalization::UnicodeNormalization;
 
 /// Whether `text` is one of the ways in which spreadsheets, R, pandas and SQL write a missing value.
@@ -48,10 +49,7 @@ pub fn without_single_quotes(text: &str) -> &str {
     text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).unwrap_or(text)
 }
 
-/// Reads what is not UTF-8 as Windows-1252, which keeps different labels different in any 8-bit encoding.
-pub fn utf8_or_windows(bytes: &[u8]) -> Cow<'_, str> {
-    const FROM_0X80: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
-    let letter =
-        |&byte: &u8| byte.checked_sub(0x80).and_then(|n| FROM_0X80.chars().nth(n.into())).unwrap_or(byte.into());
-    str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(letter).collect::<String>().into(), Cow::from)
+/// What is not UTF-8 is read as Windows-1252, which keeps different labels different in any 8-bit encoding.
+pub fn byte_encoding(bytes: &[u8]) -> &'static Encoding {
+    if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 }
 }

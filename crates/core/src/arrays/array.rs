@@ -7,6 +7,7 @@ use crate::labels::Labels;
 use crate::layout::FileLayout;
 use crate::limits::check_shape;
 use crate::matrix::{Matrix, Values};
+use crate::spelling::byte_encoding;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -67,7 +68,7 @@ impl Element {
     fn text(self, bytes: &[u8]) -> String {
         let letter = |unit| char::from_u32(self.bits(unit) as u32).unwrap_or(char::REPLACEMENT_CHARACTER);
         let padded: String = match self.kind {
-            Kind::Utf8 => crate::spelling::utf8_or_windows(bytes).into(),
+            Kind::Utf8 => byte_encoding(bytes).decode_without_bom_handling(bytes).0.into(),
             Kind::Utf32 => bytes.chunks(4).map(letter).collect(),
             _ => self.number(bytes).to_string(),
         };

@@ -1,7 +1,9 @@
 //! NumPy's `.npy` arrays.
 
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
+
 use super::array::{Array, Element, Kind};
-use crate::error::{Parsed, quote};
+use crate::error::{Parsed, guarded, quote};
 
 pub fn is_npy(bytes: &[u8]) -> bool {
     bytes.starts_with(b"\x93NUMPY")
@@ -20,42 +22,41 @@ pub struct Header {
     pub column_major: bool,
 }
 
-/// The header is a Python dict with three fixed keys. Reading just those spares us a recursive parser.
 pub fn parse_header(bytes: &[u8]) -> Parsed<Header> {
-    let (start, length) = match *bytes.strip_prefix(b"\x93NUMPY").ok_or("this is not a NumPy array")? {
-        [1, _, a, b, ..] => (10, usize::from(u16::from_le_bytes([a, b]))),
-        [2 | 3, _, a, b, c, d, ..] => (12, u32::from_le_bytes([a, b, c, d]) as usize),
-        _ => return Err("the NumPy header is truncated, or of an unknown version".into()),
-    };
-    let header = bytes[start..].get(..length).ok_or("the file is truncated inside its header")?;
-    let header = String::from_utf8_lossy(header).replace('"', "'").replace(' ', "");
-    let after = |key: &str| header.split_once(key).map(|(_, rest)| rest);
-    if after("'descr':[").is_some() {
-        return Err("the array is structured. Save a plain numeric array".into());
+    let mut start = bytes[..bytes.len().min(1 << 16)].to_vec();
+    // Python 2 wrote sizes as `3L`.
+    start.iter_mut().skip(10).filter(|byte| **byte == b'L').for_each(|byte| *byte = b' ');
+    // The parser's time doubles with each level of brackets.
+    let line = start.iter().skip(10).take_while(|&&byte| byte != b'\n');
+    if line.filter(|byte| b"([{".contains(byte)).count() > 10 {
+        return Err("the NumPy header is damaged, or the array is structured. Save a plain numeric array".into());
     }
-    let fields = || {
-        let sizes = after("'shape':(")?.split_once(')')?.0.split_terminator(',');
-        let shape = sizes.map(|size| size.trim_end_matches('L').parse().ok()).collect::<Option<Vec<usize>>>()?;
-        let column_major = after("'fortran_order':True").is_some();
-        let ordered = column_major || after("'fortran_order':False").is_some();
-        (ordered && shape.len() <= 64).then_some((after("'descr':'")?.split_once('\'')?.0, shape, column_major))
+    let mut rest = &start[..];
+    let header = guarded(|| NpyHeader::from_reader(&mut rest))
+        .map_err(|cause| format!("the NumPy header is truncated or damaged ({})", quote(&cause)))?;
+    let DType::Plain(plain) = header.dtype() else {
+        return Err("the array is structured. Save a plain numeric array".into());
     };
-    let (descr, shape, column_major) = fields().ok_or("the NumPy header is damaged")?;
-    Ok(Header { length: start + length, shape, element: element(descr)?, column_major })
+    Ok(Header {
+        length: start.len() - rest.len(),
+        shape: header.shape().iter().map(|&size| size as usize).collect(),
+        element: element(&plain)?,
+        column_major: header.order() == Order::Fortran,
+    })
 }
 
-fn element(descr: &str) -> Parsed<Element> {
-    let code = descr.trim_start_matches(['<', '>', '|', '=']);
-    let (kind, size) = match code.split_at_checked(1).map(|(letter, size)| (letter, size.parse::<u16>())) {
-        Some(("u" | "b", Ok(size @ (1 | 2 | 4 | 8)))) => (Kind::Unsigned, size.into()),
-        Some(("i", Ok(size @ (1 | 2 | 4 | 8)))) => (Kind::Signed, size.into()),
-        Some(("f", Ok(size @ (2 | 4 | 8)))) => (Kind::Float, size.into()),
-        Some(("S", Ok(size))) => (Kind::Utf8, size.into()),
-        Some(("U", Ok(size))) => (Kind::Utf32, 4 * usize::from(size)),
-        Some(("O", _)) => {
+fn element(plain: &TypeStr) -> Parsed<Element> {
+    let size = plain.num_bytes().unwrap_or(0);
+    let kind = match (plain.type_char(), size) {
+        (TypeChar::Uint | TypeChar::Bool, _) => Kind::Unsigned,
+        (TypeChar::Int, _) => Kind::Signed,
+        (TypeChar::Float, ..=8) => Kind::Float,
+        (TypeChar::ByteStr, _) => Kind::Utf8,
+        (TypeChar::UnicodeStr, _) => Kind::Utf32,
+        (TypeChar::Object, _) => {
             return Err("the array holds pickled objects. Convert it by astype(float) or astype(str)".into());
         }
-        _ => return Err(format!("the type {} is not read. Convert it by astype(float)", quote(descr))),
+        _ => return Err(format!("the type \"{plain}\" is not read. Convert it by astype(float)")),
     };
-    Ok(Element { kind, size, big_endian: descr.starts_with('>') })
+    Ok(Element { kind, size, big_endian: plain.endianness() == Endianness::Big })
 }

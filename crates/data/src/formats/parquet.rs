@@ -1,11 +1,7 @@
 //! Apache Parquet, with flat columns.
 
-use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
-
 use bytes::Bytes;
-use nonvac_core::reading::{Parsed, check_shape, check_size, quote, utf8_or_windows};
+use nonvac_core::reading::{Parsed, byte_encoding, check_shape, check_size, guarded, quote};
 use parquet::basic::{CompressionCodec, LogicalType, Repetition};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -19,40 +15,19 @@ fn damaged(cause: impl ToString) -> String {
     format!("the Parquet file is truncated or damaged ({})", cause.to_string())
 }
 
-thread_local! {
-    static IS_DECODING: Cell<bool> = const { Cell::new(false) };
-}
-
-/// The decoder panics on some damaged files. Such a panic becomes an error and prints nothing; others are left alone.
-fn guarded<T>(decode: impl FnOnce() -> T) -> Parsed<T> {
-    static QUIET: Once = Once::new();
-    QUIET.call_once(|| {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if !IS_DECODING.get() {
-                report(info);
-            }
-        }));
-    });
-    IS_DECODING.set(true);
-    let decoded = panic::catch_unwind(AssertUnwindSafe(decode));
-    IS_DECODING.set(false);
-    decoded.map_err(|_| damaged("a page cannot be decoded"))
-}
-
 pub(super) fn parse(bytes: Vec<u8>, request: Request) -> Parsed<Table> {
     let size = bytes.len() as u64;
-    let reader = guarded(|| SerializedFileReader::new(Bytes::from(bytes)))?.map_err(damaged)?;
+    let reader = guarded(|| SerializedFileReader::new(Bytes::from(bytes))).map_err(damaged)?;
     let names = column_names(reader.metadata(), size)?;
     let is_time = |column: &ColumnDescPtr| {
         matches!(column.logical_type_ref(), Some(LogicalType::Timestamp { .. } | LogicalType::Time { .. }))
     };
     let times: Vec<bool> = reader.metadata().file_metadata().schema_descr().columns().iter().map(is_time).collect();
     let visit_first = |count: usize, visitor: &mut Visitor| {
-        let mut rows = guarded(|| reader.get_row_iter(None))?.map_err(damaged)?;
+        let mut rows = guarded(|| reader.get_row_iter(None)).map_err(damaged)?;
         for number in 1..=count {
-            let Some(row) = guarded(|| rows.next())? else { break };
-            visitor(&record(number, &row.map_err(damaged)?, &times))?;
+            let Some(row) = guarded(|| rows.next().transpose()).map_err(damaged)? else { break };
+            visitor(&record(number, &row, &times))?;
         }
         Ok(())
     };
@@ -101,10 +76,10 @@ fn cell(field: &Field, is_time: bool) -> String {
         // The decoder gives times in nanoseconds as plain numbers.
         Field::Long(nanoseconds) if is_time => format!("{nanoseconds}ns"),
         Field::Str(text) => text.clone(),
-        Field::Bytes(bytes) => utf8_or_windows(bytes.data()).into(),
+        Field::Bytes(bytes) => byte_encoding(bytes.data()).decode_without_bom_handling(bytes.data()).0.into(),
         Field::Float16(number) => format!("{:?}", number.to_f64()),
         Field::Float(number) => format!("{:?}", f64::from(*number)),
         Field::Double(number) => format!("{number:?}"),
-        other => guarded(|| other.to_string()).unwrap_or_else(|_| format!("{other:?}")),
+        other => guarded(|| Parsed::Ok(other.to_string())).unwrap_or_else(|_| format!("{other:?}")),
     }
 }

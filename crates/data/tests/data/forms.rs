@@ -111,7 +111,8 @@ fn csv_forms() {
         assert_same(form, read_content(text), &sample.dataset());
     }
     let utf16 = encode(&format!("\u{feff}{named}").encode_utf16().collect::<Vec<_>>(), u16::to_le_bytes);
-    for encoded in [utf16, named.chars().map(|letter| letter as u8).collect()] {
+    let big_endian = utf16.chunks(2).flat_map(|unit| [unit[1], unit[0]]).collect();
+    for encoded in [utf16[2..].to_vec(), big_endian, utf16, named.chars().map(|letter| letter as u8).collect()] {
         let data = read_content(encoded);
         assert_eq!(data.as_ref().unwrap().class_names(), NAMES);
         assert_same("encoding", data, &sample.dataset());
@@ -172,8 +173,12 @@ fn numpy_forms() {
     let mut writer = options.writer(&mut column_major).begin_nd().unwrap();
     writer.extend((0..180).map(|at| values[at % 30 * 6 + at / 30 % 2 * 3 + at / 60])).unwrap();
     writer.finish().unwrap();
+    let mut python_2 = sample.npy_values();
+    let shape = python_2.windows(7).position(|bytes| bytes == b"30, 6, ").unwrap();
+    python_2[shape..][..7].copy_from_slice(b"30L, 6L");
     let features = [
         column_major,
+        python_2,
         npy("|i1", &[30, 2, 3, 1], &encode(values, |value| (value as i8).to_le_bytes())),
         npy(">i2", &[30, 6], &encode(values, |value| (value as i16).to_be_bytes())),
         npy("<i8", &[30, 6], &encode(values, |value| (value as i64).to_le_bytes())),

@@ -110,6 +110,7 @@ fn bad_arrays() {
     let with_labels = |y| npz(&[("x", sample.npy_values()), ("y", y)]);
     assert_refused(with_labels(npy("|u1", &[29], &[1; 29])), &["array \"y\"", "[29]", "30 rows"]);
     assert_refused(with_labels(npy("|u1", &[30, 2], &[1; 60])), &["array \"y\"", "row 1", "one-hot"]);
+    assert_refused(with_labels(npy(&format!("',{}", "{".repeat(200)), &[30], &[1; 30])), &["header", "damaged"]);
     assert_refused(with_labels(npy("|O", &[30], &[1; 30])), &["array \"y\"", "pickled"]);
     assert_refused(npz(&[("a", sample.npy_values()), ("b", sample.npy_labels())]), &["x and y", "\"a\", \"b\""]);
     let mut holed = sample.clone();
