@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::naming::{Linear, Orientation, linear_layers, refuse_batch_norm};
+use super::naming::{Linear, Orientation, linear_layers, refuse_batch_norm, refuse_computed_weights};
 use super::parameters::{Layer, Parameters};
 use super::tensors::TensorFile;
 use crate::arrays::unpack;
@@ -43,6 +43,7 @@ fn parse(bytes: &[u8], ends: Ends, given: Option<Orientation>) -> Parsed<Paramet
     if names.len() > 2 * MAX_LAYERS {
         return Err(format!("{} tensors are past the limit of {MAX_LAYERS} layers", names.len()));
     }
+    refuse_computed_weights(&names)?;
     let layers = linear_layers(names.iter().map(|name| file.read(name)).collect::<Parsed<_>>()?)?;
     if layers.len() < 2 {
         return Err(format!("a net needs a hidden layer, and so two matrices, but this has {}", layers.len()));

@@ -87,6 +87,31 @@ pub(super) fn refuse_batch_norm(names: &[String]) -> Parsed<()> {
     }
 }
 
+/// PyTorch stores a pruned or parametrised layer as the parts from which it computes the weight.
+pub(super) fn refuse_computed_weights(names: &[String]) -> Parsed<()> {
+    let has = |name: String| names.contains(&name);
+    for name in names {
+        let beside = |own: &str, other: &str| name.strip_suffix(own).is_some_and(|stem| has(format!("{stem}{other}")));
+        let (cause, remedy) = if beside("_orig", "_mask") {
+            ("pruning", "prune.remove")
+        } else if beside("_orig", "_u") {
+            ("the parametrisation spectral_norm", "remove_spectral_norm")
+        } else if beside("weight_g", "weight_v") {
+            ("the parametrisation weight_norm", "remove_weight_norm")
+        } else if name.split('.').any(|part| part == "parametrizations") {
+            ("a parametrisation", "parametrize.remove_parametrizations")
+        } else {
+            continue;
+        };
+        return Err(format!(
+            "{} comes from {cause}, so the layer's own weights are not in the file. Call \
+             torch.nn.utils.{remedy}(layer, \"weight\") on each such layer, and save the net again",
+            quote(name)
+        ));
+    }
+    Ok(())
+}
+
 /// Pairs each matrix with its bias, and sorts the layers by their stems. Every tensor must find a place, since one that
 /// is left out would be part of the user's net but not of the one that is certified.
 pub(super) fn linear_layers(tensors: Vec<Tensor>) -> Parsed<Vec<Linear>> {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use safetensors::tensor::Metadata;
 use safetensors::{Dtype, SafeTensors};
 
 use crate::arrays::array::{Array, Element, Kind};
@@ -60,7 +61,9 @@ impl<'a> TensorFile<'a> {
             Some(what) => format!("this is {what}"),
             None => format!("this is not safetensors or .npz, or it is truncated or damaged ({error})"),
         };
-        SafeTensors::deserialize(bytes).map(Self::Safetensors).map_err(damaged)
+        let file = SafeTensors::deserialize(bytes).map_err(damaged)?;
+        refuse_tied(&SafeTensors::read_metadata(bytes).map_err(damaged)?.1)?;
+        Ok(Self::Safetensors(file))
     }
 
     /// Sorted as text.
@@ -82,6 +85,20 @@ impl<'a> TensorFile<'a> {
                 .and_then(|array| Tensor::new(name, array))
                 .map_err(|cause| format!("tensor {}: {cause}", quote(name))),
         }
+    }
+}
+
+/// `safetensors.torch.save_model` stores a shared tensor once, and its other names only in the metadata.
+fn refuse_tied(header: &Metadata) -> Parsed<()> {
+    let entries = header.metadata().iter().flatten();
+    match entries.filter(|(name, stored)| header.info(name).is_none() && header.info(stored).is_some()).min() {
+        Some((name, stored)) => Err(format!(
+            "the net has tied weights: {} is stored only as {}, so a layer would be left out. Save a copy for each use, \
+             by safetensors.torch.save_file({{k: v.clone() for k, v in model.state_dict().items()}}, path)",
+            quote(name),
+            quote(stored)
+        )),
+        None => Ok(()),
     }
 }
 

@@ -130,3 +130,34 @@ fn other_layers_and_containers_are_named() {
         assert_mentions(error, &[format, advice]);
     }
 }
+
+#[test]
+fn tied_weights_are_refused() {
+    let bytes = net(&[3, 4, 4, 2], false).to_safetensors();
+    let with_metadata = |key: &str, value: &str| {
+        let tensors = safetensors::SafeTensors::deserialize(&bytes).unwrap().tensors();
+        let file = safetensors::serialize(tensors, Some([(key.into(), value.into())].into())).unwrap();
+        Parameters::import(Folder::new().write("net", file), 3, 2, None)
+    };
+    assert_mentions(with_metadata("3.weight", "2.weight").unwrap_err(), &["tied weights", "\"3.weight\"", "clone()"]);
+    assert_eq!(with_metadata("format", "pt").unwrap(), net(&[3, 4, 4, 2], false));
+}
+
+#[test]
+fn pruning_and_parametrisations_are_named() {
+    let cases = [
+        (["weight_orig", "weight_mask"], ["pruning", "prune.remove("]),
+        (["weight_orig", "weight_u"], ["parametrisation", "remove_spectral_norm("]),
+        (["weight_v", "weight_g"], ["parametrisation", "remove_weight_norm("]),
+        (
+            ["parametrizations.weight.original0", "parametrizations.weight.original1"],
+            ["parametrisation", "remove_parametrizations("],
+        ),
+    ];
+    for (parts, words) in cases {
+        let mut file = tensors(&net(&[3, 4, 2], true), false, module);
+        let (_, shape, values) = file.remove(0);
+        file.extend(parts.map(|part| (format!("0.{part}"), shape.clone(), values.clone())));
+        assert_mentions(import(&file, [3, 2], None).unwrap_err(), &words);
+    }
+}
