@@ -3,6 +3,6 @@
 pub use nonvac_data::{
     BoundSet, Coding, Column, Concern, Csr, DataError, Dataset, Encoding, Example, Facts, Inputs, Layer, Layout, Named,
     Orientation, Origin, Parameters, Prefix, Preparation, Preprocessing, Rows, Source, Split, SplitError,
-    Standardisation, Task, Warning, Weights, check_split, epoch_order, held_out_rows, load, prefix_rows, read_inputs,
+    Standardisation, Task, TextLabel, Warning, Weights, check_split, epoch_order, held_out_rows, load, prefix_rows, read_inputs,
     voids_bounds,
 };

@@ -10,12 +10,31 @@ use crate::limits::MAX_WORDS;
 use crate::matrix::Matrix;
 use crate::spelling::plain_number;
 
+/// Why a column is read as words.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Typing {
+    /// Some of its cells are no numbers.
+    #[default]
+    Guessed,
+    /// The file calls it text.
+    Text,
+    /// The file calls it categories.
+    Categories,
+}
+
 /// The different words of one column, in the order in which they first appear.
 #[derive(Clone, Default)]
 pub struct Words {
     pub list: Vec<String>,
-    /// Whether the file calls them categories, so that even numbers are no quantities.
-    pub declared: bool,
+    pub typing: Typing,
+}
+
+impl Words {
+    /// Text that has a word hashes as it would in a CSV file, which gives the same features.
+    fn hashes_as_categories(&self) -> bool {
+        self.typing == Typing::Categories
+            || (self.typing == Typing::Text && self.list.iter().all(|word| plain_number(word).is_some()))
+    }
 }
 
 /// Collects a column's [`Words`].
@@ -25,8 +44,8 @@ pub struct WordCoder {
 }
 
 impl WordCoder {
-    pub fn new(declared: bool) -> Self {
-        Self { words: Words { list: Vec::new(), declared }, code_of: HashMap::new() }
+    pub fn new(typing: Typing) -> Self {
+        Self { words: Words { list: Vec::new(), typing }, code_of: HashMap::new() }
     }
 
     /// The word's position in the list.
@@ -75,11 +94,11 @@ impl Cells {
             let mut codes: Vec<_> = values.iter_mut().skip(column).step_by(columns).filter(|x| !x.is_nan()).collect();
             let word = |code: f64| &words.list[code as usize];
             let numbers: Option<Vec<f64>> = codes.iter().map(|code| plain_number(word(**code))).collect();
-            if let Some(numbers) = numbers.filter(|_| !words.declared) {
+            if let Some(numbers) = numbers.filter(|_| words.typing == Typing::Guessed) {
                 codes.iter_mut().zip(numbers).for_each(|(code, number)| **code = number);
                 continue;
             }
-            let mut coder = WordCoder::new(words.declared);
+            let mut coder = WordCoder::new(words.typing);
             for code in codes {
                 *code = coder.code(word(*code))?;
             }
@@ -90,8 +109,11 @@ impl Cells {
 
     pub fn hash_into(&self, hasher: &mut Sha256) {
         self.matrix.hash_into(hasher);
-        for (&column, Words { list, declared }) in &self.texts {
-            let sizes = [column, usize::from(*declared), list.len()].into_iter().chain(list.iter().map(String::len));
+        for (&column, words) in &self.texts {
+            let list = &words.list;
+            let sizes = [column, words.hashes_as_categories().into(), list.len()]
+                .into_iter()
+                .chain(list.iter().map(String::len));
             sizes.for_each(|size| hasher.update((size as u64).to_le_bytes()));
             list.iter().for_each(|word| hasher.update(word));
         }

@@ -63,7 +63,8 @@ pub struct Dataset {
 impl Dataset {
     pub(crate) fn new(cells: Cells, labels: &Labels, layout: FileLayout) -> Parsed<Self> {
         let classes = labels.classes()?;
-        Ok(Self::assemble(Labelled::new(cells, labels, &classes)?, layout, classes))
+        let train = Labelled::new(cells, labels, &classes)?;
+        Ok(Self { doubts: labels.doubt().into_iter().collect(), ..Self::assemble(train, layout, classes) })
     }
 
     fn assemble(train: Labelled, layout: FileLayout, classes: Vec<String>) -> Self {
@@ -213,8 +214,8 @@ impl fmt::Debug for Dataset {
 
 impl Labelled {
     fn new(cells: Cells, labels: &Labels, classes: &[String]) -> Parsed<Self> {
-        if cells.matrix.rows() != labels.len() {
-            return Err(format!("there are {} rows but {} labels", cells.matrix.rows(), labels.len()));
+        if cells.matrix.rows() != labels.rows() {
+            return Err(format!("there are {} rows but {} labels", cells.matrix.rows(), labels.rows()));
         }
         Ok(Self { cells, labels: labels.numbered(classes)? })
     }

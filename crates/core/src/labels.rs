@@ -1,18 +1,81 @@
 //! Turns label text into class numbers, in an order that does not depend on the order of the rows.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::Display;
 
 use crate::error::{Parsed, quote, quote_list};
 use crate::limits::MAX_CLASSES;
-use crate::spelling::{category, composed, exact_number, is_missing, spell_number, without_single_quotes};
+use crate::spelling::{
+    category, composed, exact_number, is_missing, spell_number, spelling_may_matter, without_single_quotes,
+};
+
+/// A label that is text, whatever it looks like: `3.1` and `3.10` are two classes, and `NA` is one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TextLabel(String);
+
+impl TextLabel {
+    /// Spaces around `name` do not count.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self(name.into())
+    }
+}
+
+/// A [`TextLabel`], or any value that prints, which is read as a CSV file's cell without quotes.
+pub trait Label {
+    fn push_onto(&self, labels: &mut Labels) -> Parsed<()>;
+}
+
+impl<T: Display> Label for T {
+    fn push_onto(&self, labels: &mut Labels) -> Parsed<()> {
+        labels.push(&self.to_string())
+    }
+}
+
+impl Label for TextLabel {
+    fn push_onto(&self, labels: &mut Labels) -> Parsed<()> {
+        labels.push_text(&self.0)
+    }
+}
 
 /// A column of labels as a file gave them.
 #[derive(Default)]
 pub struct Labels {
-    names: Vec<String>,
-    number_of: HashMap<String, u32>,
+    spellings: Vec<Spelling>,
+    position_of: HashMap<String, u32>,
+    /// Positions in `spellings`.
     rows: Vec<u32>,
+}
+
+struct Spelling {
+    text: String,
+    /// Whether the file states that it is text.
+    is_text: bool,
+}
+
+impl Spelling {
+    /// What the spellings of one class have in common.
+    fn class(&self) -> Cow<'_, str> {
+        if self.is_text { composed(&self.text) } else { composed(&as_number(&self.text)).into_owned().into() }
+    }
+}
+
+fn as_number(name: &str) -> Cow<'_, str> {
+    exact_number(name).map_or(name.into(), |number| spell_number(number).into())
+}
+
+/// The name of the class that has these spellings.
+fn class_name(spellings: &[&Spelling]) -> String {
+    match spellings {
+        [only] if spelling_may_matter(&only.text) => only.text.clone(),
+        _ => {
+            // Of spellings that differ only in Unicode normalisation, the last is the composed one.
+            let last = spellings.iter().min_by_key(|spelling| (!spelling.is_text, Reverse(&spelling.text)));
+            let last = last.expect("a class has a spelling");
+            if last.is_text { last.text.clone() } else { as_number(&last.text).into() }
+        }
+    }
 }
 
 /// A label without what may differ between a training file and a test file.
@@ -20,11 +83,11 @@ fn loosely(name: &str) -> String {
     category(without_single_quotes(name.strip_suffix('.').unwrap_or(name))).into()
 }
 
+/// Run ids rest on the order, so a number's spelling only breaks ties.
 fn sort_classes(names: &mut [String]) {
+    names.sort_by_cached_key(|name| (as_number(name).into_owned(), name.clone()));
     if names.iter().all(|name| exact_number(name).is_some()) {
         names.sort_by(|a, b| exact_number(a).partial_cmp(&exact_number(b)).expect("finite numbers"));
-    } else {
-        names.sort();
     }
 }
 
@@ -36,61 +99,84 @@ fn unquoted(names: &[String]) -> Option<Vec<String>> {
 }
 
 impl Labels {
-    pub fn collect(labels: impl IntoIterator<Item = impl ToString>) -> Parsed<Self> {
+    pub fn collect(labels: &[impl Label]) -> Parsed<Self> {
         let mut column = Self::default();
-        for (row, label) in labels.into_iter().enumerate() {
-            column.push(&label.to_string()).map_err(|cause| format!("row {}: {cause}", row + 1))?;
+        for (row, label) in labels.iter().enumerate() {
+            label.push_onto(&mut column).map_err(|cause| format!("row {}: {cause}", row + 1))?;
         }
         Ok(column)
     }
 
     /// Adds a row. Spellings of one number, such as `1`, `+1` and `1.0`, are one class.
     pub fn push(&mut self, text: &str) -> Parsed<()> {
-        let text = text.trim();
-        if let Some(&number) = self.number_of.get(text) {
-            self.rows.push(number);
-            return Ok(());
+        self.add(text.trim(), false)
+    }
+
+    /// Adds a row whose label the file states to be text.
+    pub fn push_text(&mut self, text: &str) -> Parsed<()> {
+        self.add(text.trim(), true)
+    }
+
+    fn add(&mut self, text: &str, is_text: bool) -> Parsed<()> {
+        if text.is_empty() || (!is_text && is_missing(text)) {
+            let advice = if text.is_empty() { "" } else { ". If that is a class's name, put it in quotes" };
+            return Err(format!("the label is missing ({}){advice}", quote(text)));
         }
-        if is_missing(text) {
-            return Err(format!("the label is missing ({})", quote(text)));
-        }
-        let name = exact_number(text).map_or_else(|| text.to_owned(), spell_number);
-        let number = *self.number_of.entry(name).or_insert_with_key(|name| {
-            self.names.push(name.clone());
-            self.names.len() as u32 - 1
+        let position = self.position_of.get(text).copied().unwrap_or_else(|| {
+            self.position_of.insert(text.into(), self.spellings.len() as u32);
+            self.spellings.push(Spelling { text: text.into(), is_text });
+            self.spellings.len() as u32 - 1
         });
-        if self.names.len() > MAX_CLASSES {
+        if self.spellings.len() > MAX_CLASSES {
             return Err(format!("the labels look continuous: they pass the limit of {MAX_CLASSES} classes"));
         }
-        self.number_of.insert(text.to_owned(), number);
-        self.rows.push(number);
+        self.spellings[position as usize].is_text |= is_text;
+        self.rows.push(position);
         Ok(())
     }
 
-    pub fn len(&self) -> usize {
+    pub fn rows(&self) -> usize {
         self.rows.len()
     }
 
     /// The last row's label if no other row has it, with all the other labels.
-    pub fn lone_last(&self) -> Option<(&str, &[String])> {
-        let ((last, earlier), (name, others)) = (self.rows.split_last()?, self.names.split_last()?);
-        (!earlier.contains(last)).then_some((name, others))
+    pub fn lone_last(&self) -> Option<(&str, Vec<&str>)> {
+        let (last, earlier) = self.rows.split_last()?;
+        let (lone, others) = self.spellings.split_last()?;
+        (!earlier.contains(last)).then(|| (&lone.text[..], others.iter().map(|other| &other.text[..]).collect()))
+    }
+
+    fn by_class(&self) -> impl Iterator<Item = Vec<&Spelling>> {
+        let mut classes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        self.spellings.iter().for_each(|spelling| classes.entry(spelling.class()).or_default().push(spelling));
+        classes.into_values()
+    }
+
+    /// A warning if spellings of one number may have been meant as different classes.
+    pub fn doubt(&self) -> Option<String> {
+        let is_open = |class: &Vec<&Spelling>| class.len() > 1 && class.iter().any(|s| spelling_may_matter(&s.text));
+        let class = self.by_class().find(is_open)?;
+        Some(format!(
+            "the labels {} and {} are ambiguous. They are read as one number, and so as one class. If they are \
+             different classes, the bounds do not count their confusion: put every label in quotes",
+            quote(&class[0].text),
+            quote(&class[1].text)
+        ))
     }
 
     /// The class names, sorted as numbers if all are numbers, else as text.
     pub fn classes(&self) -> Parsed<Vec<String>> {
-        let mut names = self.names.clone();
-        // Of spellings that differ only in Unicode normalisation, the last is the composed one.
-        names.sort_by_cached_key(|name| (composed(name).into_owned(), Reverse(name.clone())));
-        names.dedup_by(|a, b| composed(a) == composed(b));
+        let mut names: Vec<String> = self.by_class().map(|spellings| class_name(&spellings)).collect();
         sort_classes(&mut names);
-        let names = unquoted(&names).unwrap_or(names);
+        let is_text = self.spellings.iter().all(|spelling| spelling.is_text);
+        let has_quotes = !is_text && names.iter().any(|name| name.starts_with('\''));
+        let names = unquoted(&names).filter(|_| has_quotes).unwrap_or(names);
         let numbers: Option<Vec<f64>> = names.iter().map(|name| exact_number(name)).collect();
-        let (classes, rows) = (names.len(), self.len());
+        let (classes, rows) = (names.len(), self.rows());
         if classes < 2 {
             return Err(format!("every row has the label {}, and at least two classes are needed", quote_list(&names)));
         }
-        let fractional = numbers.is_some_and(|numbers| numbers.iter().any(|number| number.fract() != 0.0));
+        let fractional = !is_text && numbers.is_some_and(|numbers| numbers.iter().any(|number| number.fract() != 0.0));
         if looks_continuous(classes, rows, fractional) {
             return Err(format!(
                 "the labels look continuous or like ids, not like classes: {classes} different values in {rows} rows \
@@ -108,11 +194,15 @@ impl Labels {
         for (name, position) in classes.iter().zip(0..) {
             loose.entry(loosely(name)).and_modify(|shared| *shared = None).or_insert(Some(position));
         }
-        let position = |name: &String| exact.get(&composed(name)).copied().or_else(|| *loose.get(&loosely(name))?);
-        let positions: Vec<Option<u32>> = self.names.iter().map(position).collect();
+        let position = |spelling: &Spelling| {
+            let same = exact.get(&composed(&spelling.text)).or_else(|| exact.get(&spelling.class())).copied();
+            let is_code = spelling.is_text && spelling_may_matter(&spelling.text);
+            same.or_else(|| loose.get(&loosely(&spelling.text))?.filter(|_| !is_code))
+        };
+        let positions: Vec<Option<u32>> = self.spellings.iter().map(position).collect();
         let numbered = self.rows.iter().enumerate().map(|(row, &number)| {
             positions[number as usize].ok_or_else(|| {
-                let (name, known) = (quote(&self.names[number as usize]), quote_list(classes));
+                let (name, known) = (quote(&self.spellings[number as usize].text), quote_list(classes));
                 format!("row {}: the label {name} is not among the training set's classes ({known})", row + 1)
             })
         });

@@ -32,12 +32,22 @@ pub struct FileLayout {
     pub texts: Vec<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dropped: Vec<Dropped>,
+    /// The text features in which each spelling is a category of its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verbatim: Vec<Verbatim>,
     /// The index of a LIBSVM file's first feature.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_index: Option<usize>,
 }
 
-/// A column that the user asked to ignore.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verbatim {
+    pub feature: usize,
+    /// Its categories that elsewhere mean a missing value, such as `NA`.
+    pub not_missing: Vec<String>,
+}
+
+/// A column that the user asked to ignore, or that holds dates or an index.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dropped {
     pub name: Option<String>,

@@ -41,6 +41,7 @@ mod weights;
 pub use dataset::{Dataset, Facts};
 pub use encoding::{Coding, Encoding};
 pub use error::DataError;
+pub use labels::TextLabel;
 pub use layout::Layout;
 pub use memory::Csr;
 pub use preparation::{Preparation, SplitError, check_split, held_out_rows, prefix_rows};

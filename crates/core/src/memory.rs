@@ -5,11 +5,11 @@ use std::fmt::Display;
 use crate::cells::Cells;
 use crate::dataset::Dataset;
 use crate::error::{DataError, Parsed};
-use crate::labels::Labels;
+use crate::labels::{Label, Labels};
 use crate::layout::{FileLayout, Layout};
 use crate::matrix::{Matrix, SparseRows, expand_starts};
 use crate::preprocessing::Preprocessing;
-use crate::reading::TableColumn;
+use crate::reading::{self, TableColumn};
 use crate::rows::Inputs;
 
 /// A matrix in compressed sparse row form, as SciPy's `csr_matrix` holds it.
@@ -57,13 +57,13 @@ fn within<T>(place: &str, result: Parsed<T>) -> Result<T, DataError> {
 impl Dataset {
     /// Takes row-major `values` with `features` columns, and one label a row: numbers or names. Every value must be
     /// finite; [`Dataset::from_columns`] takes missing ones.
-    pub fn from_arrays(values: Vec<f32>, features: usize, labels: &[impl Display]) -> Result<Self, DataError> {
+    pub fn from_arrays(values: Vec<f32>, features: usize, labels: &[impl Label]) -> Result<Self, DataError> {
         let build = || Self::new(complete(values, features)?, &Labels::collect(labels)?, FileLayout::default());
         within("training arrays", build())
     }
 
     /// Adds test rows, in the form that [`Dataset::from_arrays`] takes.
-    pub fn with_test(mut self, values: Vec<f32>, labels: &[impl Display]) -> Result<Self, DataError> {
+    pub fn with_test(mut self, values: Vec<f32>, labels: &[impl Label]) -> Result<Self, DataError> {
         let add = || self.set_test(complete(values, self.layout().0.features)?, &Labels::collect(labels)?);
         within("test arrays", add()).map(|()| self)
     }
@@ -77,19 +77,14 @@ impl Dataset {
     /// Takes named columns of features, and one label a row. They are read as the same columns of a CSV file are.
     pub fn from_columns<Column: TableColumn>(
         columns: &[(String, Column)],
-        labels: &[impl Display],
+        labels: &[impl Label],
     ) -> Result<Self, DataError> {
-        let build = || {
-            let table = Column::read(columns, None)?;
-            let mut data = Self::new(table.cells, &Labels::collect(labels)?, table.layout)?;
-            data.notes = table.notes;
-            Ok(data)
-        };
+        let build = || reading::dataset(Column::read(columns, None)?, &Labels::collect(labels)?);
         within("training columns", build())
     }
 
     /// Takes sparse rows, and one label a row.
-    pub fn from_sparse(rows: Csr, labels: &[impl Display]) -> Result<Self, DataError> {
+    pub fn from_sparse(rows: Csr, labels: &[impl Label]) -> Result<Self, DataError> {
         let build = || Self::new(rows.cells()?, &Labels::collect(labels)?, FileLayout::default());
         within("training matrix", build())
     }
@@ -98,7 +93,7 @@ impl Dataset {
     pub fn with_test_columns<Column: TableColumn>(
         mut self,
         columns: &[(String, Column)],
-        labels: &[impl Display],
+        labels: &[impl Label],
     ) -> Result<Self, DataError> {
         let table = Column::read(columns, Some(&self.layout().0));
         let added = table.and_then(|table| self.set_test(table.cells, &Labels::collect(labels)?));
@@ -106,7 +101,7 @@ impl Dataset {
     }
 
     /// Adds sparse test rows.
-    pub fn with_test_sparse(mut self, rows: Csr, labels: &[impl Display]) -> Result<Self, DataError> {
+    pub fn with_test_sparse(mut self, rows: Csr, labels: &[impl Label]) -> Result<Self, DataError> {
         let added = rows.cells().and_then(|cells| self.set_test(cells, &Labels::collect(labels)?));
         within("test matrix", added).map(|()| self)
     }
@@ -122,9 +117,9 @@ impl Dataset {
     /// assert_eq!(data.class_names(), ["ash", "elm"]);
     /// # Ok::<(), nonvac_core::DataError>(())
     /// ```
-    pub fn from_burn<Item, Features: AsRef<[f32]>, Label: Display>(
+    pub fn from_burn<Item, Features: AsRef<[f32]>, Name: Display>(
         items: &(impl burn_dataset::Dataset<Item> + ?Sized),
-        mut row: impl FnMut(Item) -> (Features, Label),
+        mut row: impl FnMut(Item) -> (Features, Name),
     ) -> Result<Self, DataError> {
         let (mut values, mut labels, mut width) = (Vec::new(), Vec::new(), None);
         for index in 0..items.len() {

@@ -5,13 +5,16 @@
 pub use crate::arrays::array::{Array, Element, Kind};
 #[cfg(feature = "archives")]
 pub use crate::arrays::{npy, npz, unpack};
-pub use crate::cells::{Cells, WordCoder};
+pub use crate::cells::{Cells, Typing, WordCoder, Words};
 pub use crate::error::{InFile, Parsed, guarded, printable, quote, quote_list, show};
 pub use crate::labels::{Labels, looks_continuous};
-pub use crate::layout::{Dropped, FileLayout};
+pub use crate::layout::{Dropped, FileLayout, Verbatim};
 pub use crate::limits::{MAX_CLASSES, MAX_FEATURES, check_shape, check_size, check_sparse_shape};
 pub use crate::matrix::{Matrix, SparseRows, Values, expand_starts, to_single};
-pub use crate::spelling::{byte_encoding, category, exact_number, is_missing, truth, without_single_quotes};
+pub use crate::spelling::{
+    byte_encoding, category, composed, exact_number, is_missing, is_zero_padded, spelling_may_matter, truth,
+    without_single_quotes,
+};
 use crate::{Dataset, Inputs, Layout, Preprocessing};
 
 /// Rows as one file gave them.
@@ -40,7 +43,7 @@ pub trait TableColumn: Sized {
 pub fn dataset(table: Table, labels: &Labels) -> Parsed<Dataset> {
     let mut data = Dataset::new(table.cells, labels, table.layout)?;
     data.notes = table.notes;
-    data.doubts = table.doubts;
+    data.doubts.extend(table.doubts);
     Ok(data)
 }
 

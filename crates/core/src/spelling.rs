@@ -16,6 +16,17 @@ pub fn exact_number(text: &str) -> Option<f64> {
     text.parse::<f64>().ok().filter(|number| number.abs() < 1e15)
 }
 
+/// Whether a number has a zero in front that only a code would have, as `01` does.
+pub fn is_zero_padded(number: &str) -> bool {
+    matches!(number.as_bytes(), [b'0', b'0'..=b'9', ..])
+}
+
+/// Whether another spelling of this number may be another code, as `3.10` is beside `3.1`, and `01` beside `1`.
+pub fn spelling_may_matter(text: &str) -> bool {
+    let is_decimal = |number: f64| number.fract() != 0.0 && !text.contains(['e', 'E']);
+    exact_number(text).is_some_and(|number| is_decimal(number) || is_zero_padded(text))
+}
+
 /// 0 for `false` and 1 for `true`, in any case.
 pub fn truth(text: &str) -> Option<f64> {
     ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word)).map(|truth| truth as f64)

@@ -51,7 +51,7 @@ pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError
         Origin::Path(ref path) => (path.as_path(), formats::read(path, request)?, None),
     };
     if !source.drop.is_empty() && main.layout.label_position.is_none() {
-        return Err("data.drop applies to tables with columns: CSV, TSV, ARFF and Parquet").in_file(path);
+        return Err("data.drop applies to tables with columns: CSV, TSV, ARFF, Parquet and Excel").in_file(path);
     }
     let like = main.layout.clone().with_kinds_of(&main.cells);
     let read_other = |path, ignore_labels| {

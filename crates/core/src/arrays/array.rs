@@ -3,7 +3,7 @@
 use half::{bf16, f16};
 
 use crate::error::Parsed;
-use crate::labels::Labels;
+use crate::labels::{Labels, TextLabel};
 use crate::layout::FileLayout;
 use crate::limits::check_shape;
 use crate::matrix::{Matrix, Values};
@@ -140,7 +140,10 @@ impl Array {
     /// Takes a vector, a single row or column, or one-hot rows.
     pub fn into_labels(self, rows: usize) -> Parsed<Labels> {
         match self.shape[..] {
-            [count] | [count, 1] | [1, count] if count == rows => Labels::collect(self.texts()),
+            [count] | [count, 1] | [1, count] if count == rows => match self.element.is_text() {
+                true => Labels::collect(&Vec::from_iter(self.texts().map(TextLabel::new))),
+                false => Labels::collect(&Vec::from_iter(self.texts())),
+            },
             [count, classes] if count == rows => {
                 let mut numbers = self.numbers()?;
                 let hot = (1..=rows).map(|row| {
@@ -150,7 +153,7 @@ impl Array {
                         _ => Err(format!("row {row}: the {classes} label columns are not one-hot")),
                     }
                 });
-                Labels::collect(hot.collect::<Parsed<Vec<_>>>()?)
+                Labels::collect(&hot.collect::<Parsed<Vec<_>>>()?)
             }
             _ => Err(format!("labels of shape {:?} do not suit {rows} rows", self.shape)),
         }

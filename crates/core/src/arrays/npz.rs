@@ -39,7 +39,7 @@ impl<'a> Npz<'a> {
         } else if holds("workbook.xml") || holds("content.xml") {
             Err("this is a spreadsheet workbook. Save it as CSV".into())
         } else if names.is_empty() {
-            Err("the zip archive has no NumPy arrays. Unpack it first".into())
+            Err("the zip archive has no NumPy arrays or tables that are read. Unpack it first".into())
         } else {
             Ok(Self { archive, size: bytes.len() as u64, names })
         }

@@ -1,11 +1,11 @@
 //! Weka's ARFF: a header that declares each attribute, then rows in full or sparse.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use nonvac_core::reading::{Parsed, category, check_shape, exact_number, is_missing, quote};
 
-use super::sheet::{self, Head, Record, SAMPLE_RECORDS, Sheet, Visitor};
-use super::table::{Request, Table};
+use super::sheet::{Head, Record, SAMPLE_RECORDS, Sheet, Stated, Visitor};
 
 /// The lines that are neither empty nor comments, each with its number.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
@@ -80,24 +80,41 @@ fn values(tokens: &[Token]) -> Parsed<Vec<String>> {
 enum Kind {
     Number,
     Text,
+    Date,
     /// The first value, which a sparse row leaves out, and all values.
     Nominal(String, HashSet<String>),
 }
 
 impl Kind {
-    /// Two numbers, such as 0 and 1, need no encoding.
-    fn is_category(&self) -> bool {
-        matches!(self, Self::Nominal(_, all) if all.len() > 2 || all.iter().any(|value| exact_number(value).is_none()))
+    fn stated(&self) -> Option<Stated> {
+        match self {
+            Self::Number => None,
+            Self::Text => Some(Stated::Text),
+            Self::Date => Some(Stated::Dates),
+            Self::Nominal(_, all) => {
+                // Two numbers, such as 0 and 1, need no encoding.
+                let numbers: Option<Vec<f64>> = all.iter().map(|value| exact_number(value)).collect();
+                let is_binary = numbers
+                    .is_some_and(|numbers| numbers.len() < 2 || (numbers.len() == 2 && numbers[0] != numbers[1]));
+                (!is_binary).then_some(Stated::Categories)
+            }
+        }
     }
 
-    fn check(&self, cell: &str) -> Parsed<()> {
+    /// The cell as the header spells it, or empty if it is missing.
+    fn declared<'a>(&'a self, cell: &'a str) -> Parsed<&'a str> {
         match self {
-            _ if is_missing(cell) => Ok(()),
-            Self::Number if cell.parse::<f64>().is_err() => Err(format!("{} is not a number", quote(cell))),
-            Self::Nominal(_, all) if !all.contains(&*category(cell)) => {
-                Err(format!("{} is not among the values that the header declares", quote(cell)))
+            _ if cell == "?" => Ok(""),
+            Self::Text | Self::Date => Ok(cell),
+            Self::Nominal(_, all) if all.contains(cell) => Ok(cell),
+            _ if is_missing(cell) => Ok(""),
+            Self::Number => cell.parse::<f64>().map(|_| cell).map_err(|_| format!("{} is not a number", quote(cell))),
+            Self::Nominal(_, all) => {
+                match all.iter().filter(|value| category(value) == category(cell)).collect::<Vec<_>>()[..] {
+                    [only] => Ok(only),
+                    _ => Err(format!("{} is not among the values that the header declares", quote(cell))),
+                }
             }
-            _ => Ok(()),
         }
     }
 }
@@ -107,11 +124,12 @@ fn attribute(declaration: &str) -> Parsed<(String, Kind)> {
         [Token::Word(name), Token::Open, list @ .., Token::Close] => {
             let all = values(list)?;
             let first = all.first().ok_or("the attribute has no values")?.clone();
-            Ok((name.clone(), Kind::Nominal(first, all.iter().map(|value| category(value.trim()).into()).collect())))
+            Ok((name.clone(), Kind::Nominal(first, all.iter().map(|value| value.trim().into()).collect())))
         }
         [Token::Word(name), Token::Word(kind), ..] => match kind.to_lowercase().split('[').next().unwrap_or_default() {
             "numeric" | "real" | "integer" => Ok((name.clone(), Kind::Number)),
-            "string" | "date" => Ok((name.clone(), Kind::Text)),
+            "string" => Ok((name.clone(), Kind::Text)),
+            "date" => Ok((name.clone(), Kind::Date)),
             "relational" => Err("relational attributes hold several rows each, which is not read".into()),
             _ => Err(format!("the type {} is not one of ARFF's", quote(kind))),
         },
@@ -145,13 +163,13 @@ fn cells(line: &str, kinds: &[Kind]) -> Parsed<Vec<String>> {
     Ok(cells)
 }
 
-pub(super) fn parse(text: &str, request: Request) -> Parsed<Table> {
-    let mut rest = lines(text).skip(1);
+pub(super) fn open(text: Cow<str>) -> Parsed<Sheet> {
+    let mut rest = lines(&text).skip(1);
     let (mut names, mut kinds) = (Vec::new(), Vec::new());
-    loop {
+    let data_line = loop {
         let (number, line) = rest.next().ok_or("the file is truncated: it has no @data line")?;
         if after(line, "@data").is_some() {
-            break;
+            break number;
         }
         let declared =
             after(line, "@attribute").ok_or_else(|| "expected @attribute or @data".into()).and_then(attribute);
@@ -159,21 +177,25 @@ pub(super) fn parse(text: &str, request: Request) -> Parsed<Table> {
         names.push(name);
         kinds.push(kind);
         check_shape(1, names.len() - 1)?;
-    }
-    let record = |(number, line): (usize, &str)| {
-        let raw = cells(line, &kinds).map_err(|cause| format!("line {number}: {cause}"))?.into();
-        let record = Record { line: number, raw, is_comment: false };
-        for ((cell, kind), name) in record.cells().zip(&kinds).zip(&names) {
-            kind.check(cell).map_err(|cause| format!("line {number}, attribute {}: {cause}", quote(name)))?;
-        }
-        Ok(record)
     };
     let head = Head {
-        sample: rest.clone().take(SAMPLE_RECORDS).map(record).collect::<Parsed<_>>()?,
-        categories: (0..kinds.len()).filter(|&column| kinds[column].is_category()).collect(),
+        sample: rest.take(SAMPLE_RECORDS).map(|line| record(line, &kinds, &names)).collect::<Parsed<_>>()?,
+        stated: (0..).zip(&kinds).filter_map(|(column, kind)| Some((column, kind.stated()?))).collect(),
         label_is_last: true,
         ..Head::named(names.clone(), "line")
     };
-    let visit = |visitor: &mut Visitor| rest.clone().try_for_each(|line| visitor(&record(line)?));
-    sheet::read(Sheet { head, visit: &visit, text }, request)
+    let unended_line = text.rsplit('\n').next().unwrap_or_default().into();
+    let visit = move |visitor: &mut Visitor| {
+        let mut rows = lines(&text).skip_while(|&(number, _)| number <= data_line);
+        rows.try_for_each(|line| visitor(&record(line, &kinds, &names)?))
+    };
+    Ok(Sheet { unended_line, ..Sheet::new(head, visit) })
+}
+
+fn record((number, line): (usize, &str), kinds: &[Kind], names: &[String]) -> Parsed<Record> {
+    let cells = cells(line, kinds).map_err(|cause| format!("line {number}: {cause}"))?;
+    let declared = cells.iter().zip(kinds).zip(names).map(|((cell, kind), name)| {
+        kind.declared(cell.trim()).map_err(|cause| format!("line {number}, attribute {}: {cause}", quote(name)))
+    });
+    Ok(Record { line: number, raw: declared.collect::<Parsed<_>>()?, ..Record::default() })
 }

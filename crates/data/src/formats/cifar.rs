@@ -50,7 +50,7 @@ impl Records {
     }
 
     fn into_table(self) -> Parsed<Table> {
-        Ok(Table::new(Matrix::new(Values::Bytes(self.pixels), PIXELS)?, Some(Labels::collect(self.labels)?)))
+        Ok(Table::new(Matrix::new(Values::Bytes(self.pixels), PIXELS)?, Some(Labels::collect(&self.labels)?)))
     }
 }
 

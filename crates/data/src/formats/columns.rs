@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use nonvac_core::reading::{FileLayout, Parsed, TableColumn, quote};
 
-use super::sheet::{self, Head, Record, SAMPLE_RECORDS, Sheet, Visitor};
+use super::sheet::{self, Head, Record, SAMPLE_RECORDS, Sheet, Stated, Visitor};
 use super::table::{Request, Table};
 
 /// The values of one column of a table.
@@ -15,15 +15,28 @@ pub enum Column {
     Numbers(Vec<f64>),
     /// Read as the cells of a CSV file are, so `"1.5"` is a number and `"NA"` is missing, as `None` is.
     Text(Vec<Option<String>>),
-    /// Categories even if they look like numbers.
+    /// Categories, as they are written: `"1.1"` and `"1.10"` are two. Only `None` and `""` are missing.
     Categories(Vec<Option<String>>),
+    /// Text as a Parquet file's strings are: categories as they are written, unless they are dates.
+    Strings(Vec<Option<String>>),
+    /// Dates or moments in any spelling. They are left out, with a warning.
+    Dates(Vec<Option<String>>),
 }
 
 impl Column {
     fn len(&self) -> usize {
         match self {
             Self::Numbers(numbers) => numbers.len(),
-            Self::Text(texts) | Self::Categories(texts) => texts.len(),
+            Self::Text(texts) | Self::Categories(texts) | Self::Strings(texts) | Self::Dates(texts) => texts.len(),
+        }
+    }
+
+    fn stated(&self) -> Option<Stated> {
+        match self {
+            Self::Numbers(_) | Self::Text(_) => None,
+            Self::Categories(_) => Some(Stated::Categories),
+            Self::Strings(_) => Some(Stated::Text),
+            Self::Dates(_) => Some(Stated::Dates),
         }
     }
 }
@@ -46,19 +59,22 @@ fn read_columns(columns: &[(String, Column)], request: Request) -> Parsed<Table>
             record.raw.push_field(match column {
                 Column::Numbers(numbers) => {
                     number.clear();
-                    write!(number, "{:?}", numbers[row]).expect("a string takes any text");
+                    write!(number, "{}", numbers[row]).expect("a string takes any text");
                     &number
                 }
-                Column::Text(texts) | Column::Categories(texts) => texts[row].as_deref().unwrap_or_default(),
+                Column::Text(texts) | Column::Categories(texts) | Column::Strings(texts) | Column::Dates(texts) => {
+                    texts[row].as_deref().unwrap_or_default()
+                }
             });
         }
         record
     };
     let head = Head {
         sample: (0..rows.min(SAMPLE_RECORDS)).map(record).collect(),
-        categories: (0..columns.len()).filter(|&at| matches!(columns[at].1, Column::Categories(_))).collect(),
+        stated: (0..).zip(columns).filter_map(|(at, (_, column))| Some((at, column.stated()?))).collect(),
+        keeps_unnamed: true,
         ..Head::named(columns.iter().map(|(name, _)| name.trim().into()).collect(), "row")
     };
     let visit = |visitor: &mut Visitor| (0..rows).try_for_each(|row| visitor(&record(row)));
-    sheet::read(Sheet { head, visit: &visit, text: "" }, Request { ignore_labels: true, ..request })
+    sheet::read(Sheet::new(head, visit), Request { ignore_labels: true, ..request })
 }

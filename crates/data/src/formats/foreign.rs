@@ -10,7 +10,7 @@ pub(crate) fn refuse_foreign(head: &[u8]) -> Parsed<()> {
         (b"<head", "an HTML page, not data. The download probably failed"),
         (b"<?xml", "an XML or HTML page, not data. The download probably failed"),
         (b"version https://git-lfs", "a Git LFS pointer. Run `git lfs pull`"),
-        (b"\xd0\xcf\x11\xe0", "an Excel workbook. Save it as CSV"),
+        (b"\xd0\xcf\x11\xe0", "an old or encrypted Excel workbook. Save it as .xlsx or CSV"),
         (b"ARROW1\0", "an Arrow or Feather file. Save it as Parquet or CSV"),
         (b"SQLite format 3\0", "an SQLite database. Export the table as CSV"),
         (b"\x89HDF", "an HDF5 file. Save its arrays as .npz"),

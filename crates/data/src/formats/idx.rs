@@ -49,7 +49,7 @@ pub(super) fn parse_labels(bytes: Vec<u8>, rows: usize) -> Parsed<Labels> {
     let array = parse(bytes)?;
     match array.shape[..] {
         [count, columns] if columns > 1 && count == rows && array.numbers()?.any(|number| number > 1.0) => {
-            Labels::collect(array.texts().step_by(columns))
+            Labels::collect(&Vec::from_iter(array.texts().step_by(columns)))
         }
         _ => array.into_labels(rows),
     }

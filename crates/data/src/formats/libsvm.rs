@@ -84,7 +84,7 @@ pub(super) fn parse(text: &str, request: Request) -> Parsed<Table> {
             let (label, pairs) = parse_line(line)?;
             label.map(|label| labels.push(label)).transpose()?;
             rows += 1;
-            if ![0, rows].contains(&labels.len()) {
+            if ![0, rows].contains(&labels.rows()) {
                 return Err("some lines have a label and some have none".into());
             }
             first = pairs.first().map_or(first, |&(index, _)| index.min(first));
@@ -96,18 +96,18 @@ pub(super) fn parse(text: &str, request: Request) -> Parsed<Table> {
         add().map_err(|cause| format!("line {number}: {cause}"))?;
     }
     let gap = text.trim_end().lines().position(|line| line.trim().is_empty());
-    if let Some(gap) = gap.filter(|_| labels.len() == 0) {
+    if let Some(gap) = gap.filter(|_| labels.rows() == 0) {
         return Err(format!(
             "line {}: without labels, a blank line may be a row of zeros. Write 1:0 or remove it",
             gap + 1
         ));
     }
 
-    if labels.len() == 0 && !request.ignore_labels {
+    if labels.rows() == 0 && !request.ignore_labels {
         return Err("there are no labels. If the lines start with label:weight, remove the row weights".into());
     }
     sparse.shift_left(first as u32);
-    let mut table = Table::new(Matrix::from_sparse(sparse, last + 1 - first)?, (labels.len() > 0).then_some(labels));
+    let mut table = Table::new(Matrix::from_sparse(sparse, last + 1 - first)?, (labels.rows() > 0).then_some(labels));
     table.layout.first_index = Some(first);
     Ok(table)
 }

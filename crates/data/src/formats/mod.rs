@@ -1,5 +1,6 @@
 //! Tells a file's format by its content, and hands it to that format's reader.
 
+mod archive;
 mod arff;
 mod cifar;
 mod columns;
@@ -12,18 +13,29 @@ mod listing;
 mod numpy;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod parts;
 mod scipy;
 mod sheet;
 mod table;
 mod text;
+#[cfg(feature = "xlsx")]
+mod workbook;
 
-use std::path::Path;
+use std::borrow::Cow;
+use std::mem;
+use std::path::{Path, PathBuf};
 
 use nonvac_core::DataError;
-use nonvac_core::reading::{InFile, Parsed, unpack::Content};
+use nonvac_core::reading::{
+    InFile, Parsed, quote,
+    unpack::{self, Content},
+};
 
+use self::archive::Archive;
 pub use self::columns::Column;
 pub(crate) use self::foreign::refuse_foreign;
+use self::parts::Part;
+use self::sheet::Sheet;
 pub(crate) use self::table::{Request, Table, Tables};
 
 pub(crate) fn read(path: &Path, request: Request) -> Result<Tables, DataError> {
@@ -38,30 +50,67 @@ pub(crate) fn read(path: &Path, request: Request) -> Result<Tables, DataError> {
     let bytes = content.into_bytes().in_file(path)?;
     if idx::is_idx(&bytes) && (idx::is_whole(&bytes) || !cifar::is_whole(&bytes)) {
         return idx_folder::read_beside(path, bytes, request);
-    } else if numpy::is_numpy(&bytes) {
+    } else if let Some(archive) = Archive::open(&bytes).in_file(path)? {
+        if archive.is_workbook() {
+            return parse(bytes, request).map(Tables::from).in_file(path);
+        } else if let tables @ [_, ..] = &mut archive.tables().in_file(path)?[..] {
+            return parse_parts(tables, request).in_file(path);
+        }
+    }
+    if numpy::is_numpy(&bytes) {
         return numpy::read(path, bytes, request);
     }
     parse(bytes, request).map(Tables::from).in_file(path)
 }
 
 /// The formats in which one file is one table.
-fn parse(bytes: Vec<u8>, request: Request) -> Parsed<Table> {
-    if bytes.starts_with(b"PAR1\x15") || (bytes.starts_with(b"PAR1") && bytes.ends_with(b"PAR1")) {
-        #[cfg(feature = "parquet")]
-        return parquet::parse(bytes, request);
-        #[cfg(not(feature = "parquet"))]
-        return Err("this is a Parquet file, and this build lacks the feature `parquet`. Save it as CSV".into());
+fn parse(mut bytes: Vec<u8>, request: Request) -> Parsed<Table> {
+    if is_parquet(&bytes) || numpy::is_numpy(&bytes) {
+        return sheet::read(open_sheet(&mut bytes, request)?, request);
     }
     match text::decode(&bytes)? {
-        Some(text) if arff::is_arff(&text) => arff::parse(&text, request),
-        Some(text) if libsvm::is_libsvm(&text) => libsvm::parse(&text, request),
-        Some(text) => csv::parse(&text, request),
+        Some(text) if !arff::is_arff(&text) && libsvm::is_libsvm(&text) => libsvm::parse(&text, request),
+        Some(text) => sheet::read(open_text(text, request)?, request),
         None if cifar::starts_like(&bytes) => cifar::parse(&bytes),
         None => Err(format!(
-            "this is not NumPy, Parquet, IDX or CIFAR-10 data, nor CSV, TSV, ARFF or LIBSVM: byte {} is not text",
+            "this is not NumPy, Parquet, Excel, IDX or CIFAR-10 data, nor CSV, TSV, ARFF or LIBSVM: byte {} is not text",
             text::first_binary_byte(&bytes).unwrap_or(0) + 1
         )),
     }
+}
+
+fn parse_parts(parts: &mut [Part], request: Request) -> Parsed<Tables> {
+    let table = match parts {
+        [Part { name, bytes }] => (refuse_foreign(bytes).and_then(|()| parse(mem::take(bytes), request)))
+            .map_err(|cause| format!("{}: {cause}", quote(name))),
+        _ => sheet::read(parts::join(parts, request)?, request),
+    };
+    table.map(Tables::from)
+}
+
+fn is_parquet(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"PAR1\x15") || (bytes.starts_with(b"PAR1") && bytes.ends_with(b"PAR1"))
+}
+
+/// The formats that have columns. It may take the bytes.
+fn open_sheet<'a>(bytes: &'a mut Vec<u8>, request: Request) -> Parsed<Sheet<'a>> {
+    if is_parquet(bytes) {
+        #[cfg(feature = "parquet")]
+        return parquet::open(mem::take(bytes), request);
+        #[cfg(not(feature = "parquet"))]
+        return Err("this is a Parquet file, and this build lacks the feature `parquet`. Save it as CSV".into());
+    } else if Archive::open(bytes)?.is_some_and(|archive| archive.is_workbook()) {
+        #[cfg(feature = "xlsx")]
+        return workbook::open(bytes, request);
+        #[cfg(not(feature = "xlsx"))]
+        return Err("this is an Excel workbook, and this build lacks the feature `xlsx`. Save it as CSV".into());
+    }
+    refuse_foreign(bytes)?;
+    open_text(text::decode(bytes)?.ok_or("this is no table with columns")?, request)
+}
+
+fn open_text<'a>(text: Cow<'a, str>, request: Request) -> Parsed<Sheet<'a>> {
+    if arff::is_arff(&text) { arff::open(text) } else { csv::open(text, None, request) }
 }
 
 /// Looks in the folder, then up to two levels down, as in torchvision's `MNIST/raw/`.
@@ -79,11 +128,31 @@ fn read_folder(folder: &Path, request: Request) -> Result<Tables, DataError> {
         files_by_level.push(files);
         level = folders;
     }
-    for files in files_by_level {
-        if let Some(tables) = numpy::read_folder(&files, request)? {
+    for files in &files_by_level {
+        if let Some(tables) = numpy::read_folder(files, request)? {
             return Ok(tables);
         }
     }
-    Err("the folder has no IDX files, NumPy arrays or CIFAR-10 batches to train on. For other formats, give the file")
-        .in_file(folder)
+    read_parts(folder, &files_by_level[0], request)
+}
+
+fn read_parts(folder: &Path, files: &[PathBuf], request: Request) -> Result<Tables, DataError> {
+    let name = |path: &PathBuf| Some(path.file_name()?.to_string_lossy().into_owned());
+    let mut parts = Vec::new();
+    for name in parts::choose(files.iter().filter_map(name).collect()).in_file(folder)? {
+        let path = folder.join(&name);
+        let is_empty = path.metadata().is_ok_and(|file| file.len() == 0);
+        parts.push(Part { name, bytes: if is_empty { Vec::new() } else { unpack::read(&path).in_file(&path)? } });
+    }
+    let cause = if listing::list(folder)?
+        .iter()
+        .any(|path| path.is_dir() && listing::lower_case_name(path).contains('='))
+    {
+        "the table is partitioned, so a column's values are in the names of its folders. Save it without partitions"
+    } else if parts.is_empty() {
+        "the folder has no IDX files, NumPy arrays, CIFAR-10 batches or tables to train on. For other formats, give the file"
+    } else {
+        return parse_parts(&mut parts, request).in_file(folder);
+    };
+    Err(cause).in_file(folder)
 }

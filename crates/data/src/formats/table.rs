@@ -12,12 +12,14 @@ pub(crate) struct Request<'a> {
     /// The training file's layout, when this file is another one.
     pub like: Option<&'a FileLayout>,
     pub ignore_labels: bool,
+    /// Whether each row gets an answer, so that even one of empty cells counts.
+    pub every_row: bool,
 }
 
 impl<'a> Request<'a> {
     /// For rows that a trained net is to label.
     pub fn unlabelled(like: &'a FileLayout) -> Self {
-        Self { like: Some(like), ignore_labels: true, ..Self::default() }
+        Self { like: Some(like), ignore_labels: true, every_row: true, ..Self::default() }
     }
 }
 

@@ -55,6 +55,27 @@ pub fn unit_rows(inputs: &Inputs) -> Vec<Vec<f32>> {
     (0..inputs.len()).map(row).collect()
 }
 
+/// A header, and 30 rows.
+pub fn table(header: &str, line: impl Fn(usize) -> String) -> String {
+    (0..30).fold(format!("{header}\n"), |text, row| text + &line(row) + "\n")
+}
+
+/// The rows of `content` as a net that was trained on `data` gets them, unscaled.
+pub fn inputs_for(data: &Dataset, content: impl AsRef<[u8]>) -> Result<Vec<Vec<f64>>, DataError> {
+    let task = crate::tables::plain_task(data.clone(), false);
+    let layout = serde_json::from_str(&serde_json::to_string(data.layout()).unwrap()).unwrap();
+    let inputs = nonvac_data::read_inputs(Folder::new().write("new", content), &layout, task.preprocessing())?;
+    Ok(crate::tables::rows(&inputs))
+}
+
+/// The names that a column's features stand for.
+pub fn categories(data: &Dataset, column: usize) -> Vec<String> {
+    match &in_file_order(data.clone()).preprocessing().encoding.as_ref().expect("an encoding").columns[column] {
+        nonvac_data::Coding::Categories { names, .. } => names.clone(),
+        other => panic!("{other:?} has no categories"),
+    }
+}
+
 #[track_caller]
 pub fn assert_mentions(message: impl ToString, parts: &[&str]) {
     let message = message.to_string();

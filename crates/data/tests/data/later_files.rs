@@ -97,3 +97,41 @@ fn inputs_are_read_alike_in_every_form_with_or_without_labels() {
         &["standardisation"],
     );
 }
+
+fn members() -> Dataset {
+    read_content(table("plan,visits,label", |row| {
+        format!("{},{},{}", ["basic", "plus"][row % 2], row % 3 + 1, row % 2)
+    }))
+    .unwrap()
+}
+
+#[test]
+fn a_row_of_empty_cells_is_a_row_to_predict() {
+    let (plus, empty) = (vec![0.0, 1.0, 3.0], vec![0.0, 0.0, 2.0]);
+    let expected = [&empty, &plus, &empty, &plus, &empty].map(Vec::clone);
+    let texts = [
+        "plan,visits\n,\nplus,3\n\n,\nplus,3\n,\n",
+        "Members,\n,\nplan,visits\n\"\",\"\"\nplus,3\n#N/A,#N/A\nplus,3\n , \n",
+        "plan\tvisits\r\n\t\r\nplus\t3\r\n\t\r\nplus\t3\r\n\t\r\n",
+        ",\nplus,3\n,\nplus,3\n,\n",
+    ];
+    for text in texts {
+        assert_eq!(inputs_for(&members(), text).unwrap(), expected, "{text}");
+    }
+}
+
+#[test]
+fn an_empty_line_in_a_single_column_is_ambiguous() {
+    let data = read_content(table("plan,label", |row| format!("{},{}", ["basic", "plus"][row % 2], row % 2))).unwrap();
+    assert_eq!(inputs_for(&data, "plan\nplus\n\"\"\nbasic\n\n").unwrap(), [[0.0, 1.0], [0.0, 0.0], [1.0, 0.0]]);
+    assert_mentions(inputs_for(&data, "plan\nplus\n\nbasic\n").unwrap_err(), &["line 3", "ambiguous"]);
+}
+
+#[test]
+fn names_are_matched_in_any_case_and_near_misses_are_named() {
+    for text in ["VISITS,Plan,LABEL\n3,plus,0\n", "PLAN,VISITS\nplus,3\n"] {
+        assert_eq!(inputs_for(&members(), text).unwrap(), [[0.0, 1.0, 3.0]]);
+    }
+    let misspelt = inputs_for(&members(), "plan,Visit\nplus,3\nbasic,2\n");
+    assert_mentions(misspelt.unwrap_err(), &["\"visits\" is missing", "If it is \"Visit\""]);
+}

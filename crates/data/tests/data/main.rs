@@ -7,10 +7,17 @@ mod fuzz;
 mod held_out;
 mod import;
 mod later_files;
+mod left_out;
+#[cfg(feature = "parquet")]
+mod parquet_types;
+mod parts;
 mod refusals;
 mod sparse;
 mod split;
+mod stated_types;
 mod tables;
 mod unit_rows;
 mod warnings;
 mod weights;
+#[cfg(feature = "xlsx")]
+mod workbook;

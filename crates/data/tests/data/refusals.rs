@@ -26,7 +26,7 @@ fn files_that_are_not_data() {
     assert_refused("", &["empty"]);
     assert_refused("a,b,label\n", &["no rows"]);
     assert_refused(b"ELF\x02\x01", &["byte 4 is not text"]);
-    assert_refused(zip([("xl/workbook.xml".into(), vec![1])]), &["Save it as CSV"]);
+    assert_refused(zip([("content.xml".into(), vec![1]), ("mimetype".into(), vec![1])]), &["Save it as CSV"]);
     assert_refused(Sample::floats(1).npy_values(), &["no labels"]);
     assert_mentions(read(&source("no/such.csv")).unwrap_err(), &["no/such.csv", "cannot open"]);
     assert_mentions(read(&source(Folder::new().path())).unwrap_err(), &["no IDX files"]);

@@ -18,12 +18,12 @@ pub fn trees(edit: impl Fn(usize, &mut [String; 5])) -> String {
     format!("tag,girth,soil,mass,class\n{}", rows.collect::<String>())
 }
 
-fn plain_task(data: Dataset, standardise: bool) -> Task {
+pub fn plain_task(data: Dataset, standardise: bool) -> Task {
     let preparation = Preparation { shuffle: false, unit_length: false, standardise, ..Preparation::default() };
     Task::new(data.into(), &preparation).unwrap()
 }
 
-fn rows(inputs: &Inputs) -> Vec<Vec<f64>> {
+pub fn rows(inputs: &Inputs) -> Vec<Vec<f64>> {
     (0..inputs.len()).map(|row| inputs.row_f64(row)).collect()
 }
 

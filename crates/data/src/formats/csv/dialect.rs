@@ -1,7 +1,7 @@
 //! Finds the delimiter, and splits text into records that know their line.
 
-use csv::{Reader, ReaderBuilder};
-use nonvac_core::reading::{MAX_FEATURES, Parsed};
+use csv::{Reader, ReaderBuilder, StringRecord};
+use nonvac_core::reading::{MAX_FEATURES, Parsed, is_missing};
 
 use crate::formats::sheet::number::is_text;
 use crate::formats::sheet::{Record, SAMPLE_RECORDS};
@@ -21,8 +21,9 @@ pub(super) struct Dialect {
 }
 
 impl Dialect {
-    pub fn detect(text: &str) -> Parsed<Self> {
-        let dialect = Self::by_delimiter(text)?;
+    /// Finds the delimiter, unless it is known.
+    pub fn detect(text: &str, delimiter: Option<u8>) -> Parsed<Self> {
+        let dialect = delimiter.map_or_else(|| Self::by_delimiter(text), |known| Ok(Self::new(known, false)))?;
         let sample = dialect.sample(text)?;
         let mut lengths: Vec<usize> = sample.iter().map(Record::len).collect();
         lengths.sort();
@@ -38,7 +39,7 @@ impl Dialect {
     /// A row of data may start with `#` too, in its label or in a text such as a colour.
     fn is_comment(self, record: &Record) -> bool {
         let first = record.cell(0);
-        if !first.starts_with('#') {
+        if !first.starts_with('#') || is_missing(first) {
             return false;
         }
         let is_full = record.len() == self.width && !first.starts_with("# ");
@@ -117,8 +118,18 @@ pub(super) struct Records<'a> {
 }
 
 impl Records<'_> {
-    /// Reads the next record that is not blank, or gives `false` at the end.
+    /// Reads the next record that has a filled cell, or gives `false` at the end.
     pub fn read(&mut self, record: &mut Record) -> Parsed<bool> {
+        while self.read_any(record)? {
+            if record.extent() > 0 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Like `read`, but skips only empty lines.
+    pub fn read_any(&mut self, record: &mut Record) -> Parsed<bool> {
         loop {
             let start = self.reader.position().clone();
             if !self.reader.read_record(&mut record.raw).map_err(|error| error.to_string())? {
@@ -128,13 +139,31 @@ impl Records<'_> {
             let skipped =
                 self.text.as_bytes()[start.byte() as usize..].iter().take_while(|byte| b"\r\n".contains(byte));
             record.line = start.line() as usize + skipped.filter(|&&byte| byte == b'\n').count();
+            let written = &self.text.as_bytes()[start.byte() as usize..self.reader.position().byte() as usize];
+            find_quotes(written, self.dialect.delimiter, &mut record.quoted);
             if self.dialect.delimiter == b' ' {
-                record.raw = record.raw.iter().filter(|cell| !cell.is_empty()).collect();
+                let cells = record.raw.iter().enumerate().map(|(column, cell)| (cell, record.is_quoted(column)));
+                (record.raw, record.quoted) =
+                    cells.filter(|&(cell, is_quoted)| is_quoted || !cell.is_empty()).unzip::<_, _, StringRecord, _>();
             }
-            if record.extent() > 0 && !(self.dialect.declared && record.line == 1) {
+            if !(self.dialect.declared && record.line == 1) {
                 record.is_comment = self.dialect.is_comment(record);
                 return Ok(true);
             }
         }
+    }
+}
+
+/// Notes which cells of a record start with a quote, which the csv crate does not tell.
+fn find_quotes(record: &[u8], delimiter: u8, quoted: &mut Vec<bool>) {
+    quoted.clear();
+    if !record.contains(&b'"') {
+        return;
+    }
+    let mut is_open = false;
+    for piece in record.split(|&byte| byte == delimiter) {
+        let starts_quoted = piece.trim_ascii_start().starts_with(b"\"");
+        quoted.extend((!is_open).then_some(starts_quoted));
+        is_open ^= (is_open || starts_quoted) && piece.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use nonvac_core::reading::{Parsed, check_shape};
 
 use crate::formats::sheet::number::{is_number, is_text, value};
-use crate::formats::sheet::{Head, Record, is_label_name};
+use crate::formats::sheet::{Head, Record, is_label_name, is_same_name};
 use crate::formats::table::Request;
 
 /// A first line such as scikit-learn's `150,4,setosa,versicolor,virginica`.
@@ -35,7 +35,8 @@ pub(super) fn take_count_line(
     fits.then(|| CountLine { line: records.remove(0).line, names_classes })
 }
 
-pub(super) fn find(mut records: Vec<Record>, request: Request) -> Parsed<Head> {
+/// Also gives the line after the header or the title.
+pub(super) fn find(mut records: Vec<Record>, request: Request) -> Parsed<(Head, usize)> {
     let width = usual_width(&records);
     check_shape(1, width.saturating_sub(2))?;
     let start = table_start(&records, width).ok_or("there are no rows")?;
@@ -45,6 +46,7 @@ pub(super) fn find(mut records: Vec<Record>, request: Request) -> Parsed<Head> {
     records.retain(|record| !record.is_comment);
 
     let mut head = Head { sample, ..Head::new(width, "line") };
+    let header_line = first.line;
     if request.header.map_or_else(|| head.is_header(&first, request), Ok)? {
         head.sample.first().ok_or("there is a header but no rows")?;
         head.take_names(&first)?;
@@ -57,7 +59,12 @@ pub(super) fn find(mut records: Vec<Record>, request: Request) -> Parsed<Head> {
         head.sample.splice(..0, earlier.into_iter().chain([first]));
     }
     head.notes.extend(records.last().map(|title| format!("title skipped up to line {}", title.line)));
-    Ok(head)
+    let data_line = match (&head.names, records.is_empty()) {
+        (Some(_), _) => header_line + 1,
+        (None, true) => 1,
+        (None, false) => head.sample[0].line,
+    };
+    Ok((head, data_line))
 }
 
 impl Head {
@@ -70,9 +77,13 @@ impl Head {
             names[0] = name.trim().into();
         }
         let extent = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        // R gives no name to its column of row numbers.
-        let numbered = (1..).zip(&self.sample).all(|(row, record)| record.cell(0) == row.to_string());
-        if names.len() + 1 == self.width && numbered {
+        // R gives no name to its column of row names, which never repeat.
+        let mut seen = HashSet::new();
+        let is_row_name = |record: &Record| {
+            let is_quantity = !record.is_quoted(0) && record.cell(0).contains(['.', ',']) && is_number(record.cell(0));
+            !is_quantity && seen.insert(record.cell(0).to_owned())
+        };
+        if names.len() + 1 == self.width && self.sample.iter().all(is_row_name) {
             names.insert(0, String::new());
         } else if names.len() < self.width || self.sample[0].len() < extent {
             let (line, found, next) = (header.line, names.len(), &self.sample[0]);
@@ -94,13 +105,16 @@ impl Head {
         let known_names = request.like.and_then(|like| like.columns.as_ref());
         let given_label = request.label.or(request.like.and_then(|like| like.label_name.as_deref()));
         let repeats_names = known_names.is_some_and(|names| {
-            let same = |cells: &[&str]| cells.iter().take(names.len()).eq(names);
+            let same = |cells: &[&str]| {
+                cells.len() >= names.len() && cells.iter().zip(names).all(|(cell, name)| is_same_name(cell, name))
+            };
             names.len() > 1 && (0..cells.len().min(3)).any(|skipped| same(&cells[skipped..]))
         });
         let (texts, numbers) = (cells.iter().filter(|cell| is_text(cell)).count(), first.numbers());
         // Among texts, only the names can tell a short file's header from a row.
         let has_texts = request.like.is_some_and(|like| !like.texts.is_empty());
-        let has_names = |names: &Vec<String>| names.iter().all(|name| cells.contains(&name.as_str()));
+        let has_names =
+            |names: &Vec<String>| names.iter().all(|name| cells.iter().any(|cell| is_same_name(cell, name)));
         if repeats_names || first.is_comment || (has_texts && known_names.is_some_and(has_names)) {
             return Ok(true);
         } else if self.sample.is_empty() {

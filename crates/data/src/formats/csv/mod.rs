@@ -3,22 +3,25 @@
 mod dialect;
 mod header;
 
+use std::borrow::Cow;
+
 use nonvac_core::reading::{Parsed, quote};
 
 use self::dialect::Dialect;
 use self::header::{CountLine, ragged};
 use super::sheet::{self, Record, Sheet, Visitor};
-use super::table::{Request, Table};
+use super::table::Request;
 
-pub(super) fn parse(text: &str, request: Request) -> Parsed<Table> {
-    let dialect = Dialect::detect(text)?;
-    let mut sample = dialect.sample(text)?;
-    let counts = header::take_count_line(&mut sample, || dialect.count(text), request);
-    let mut head = header::find(sample, request)?;
+pub(super) fn open<'a>(text: Cow<'a, str>, delimiter: Option<u8>, request: Request) -> Parsed<Sheet<'a>> {
+    let dialect = Dialect::detect(&text, delimiter)?;
+    let mut sample = dialect.sample(&text)?;
+    let counts = header::take_count_line(&mut sample, || dialect.count(&text), request);
+    let (mut head, mut data_line) = header::find(sample, request)?;
     head.semicolons = dialect.delimiter == b';';
     if let Some(CountLine { line, names_classes }) = counts {
         head.notes.push(format!("counts on line {line} skipped"));
         head.label_is_last = names_classes;
+        data_line = data_line.max(line + 1);
     }
     let checks = RowChecks {
         width: head.width,
@@ -27,17 +30,36 @@ pub(super) fn parse(text: &str, request: Request) -> Parsed<Table> {
         first_cells: head.sample.iter().map(|record| record.cell(0).to_owned()).collect(),
     };
     let first_line = head.sample[0].line;
-    let visit = |visitor: &mut Visitor| {
-        let (mut records, mut record) = (dialect.records(text), Record::default());
-        while records.read(&mut record)? {
-            if record.line >= first_line && !record.is_comment {
+    let every_row = request.every_row;
+    if every_row && head.width == 1 {
+        refuse_empty_lines(&text, data_line)?;
+    }
+    let unended_line = text.rsplit('\n').next().unwrap_or_default().into();
+    let visit = move |visitor: &mut Visitor| {
+        let (mut records, mut record) = (dialect.records(&text), Record::default());
+        while records.read_any(&mut record)? {
+            let is_row = match record.extent() {
+                0 => every_row && record.line >= data_line && record.len() >= checks.width,
+                _ => record.line >= first_line && !record.is_comment,
+            };
+            if is_row {
                 checks.check(&record)?;
                 visitor(&record)?;
             }
         }
         Ok(())
     };
-    sheet::read(Sheet { head, visit: &visit, text }, request)
+    Ok(Sheet { unended_line, ..Sheet::new(head, visit) })
+}
+
+/// With one column, a row whose cell is empty looks like an empty line.
+fn refuse_empty_lines(text: &str, data_line: usize) -> Parsed<()> {
+    match (1..).zip(text.trim_end().lines()).find(|&(number, line)| number >= data_line && line.is_empty()) {
+        Some((number, _)) => Err(format!(
+            "line {number} is empty, which is ambiguous in a table of one column. Write NA if it is a row, or remove it"
+        )),
+        None => Ok(()),
+    }
 }
 
 /// Catches rows that are no data, but that columns of text would take.

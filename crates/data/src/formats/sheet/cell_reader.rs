@@ -1,28 +1,41 @@
 //! Reads every row into numbers, words and labels.
 
-use nonvac_core::reading::{
-    Cells, Labels, Matrix, Parsed, Values, WordCoder, category, check_shape, is_missing, quote,
-};
+use std::collections::BTreeMap;
+
+use nonvac_core::reading::{Cells, Labels, Matrix, Parsed, Values, Verbatim, check_shape, quote};
 
 use super::columns::{Columns, Label};
-use super::head::Sheet;
+use super::head::{Head, Sheet, Stated};
 use super::number::{self, Numbers};
+use super::record::Record;
+use super::text_column::TextColumn;
 use crate::formats::table::Request;
 
 /// In fewer rows, a category such as "average" may well appear first in the last.
 const MIN_SUMMED_ROWS: usize = 20;
 
+pub(super) struct Rows {
+    pub cells: Cells,
+    pub labels: Option<Labels>,
+    pub verbatim: Vec<Verbatim>,
+}
+
 /// The features in the columns `texts` may hold any text, and the others only numbers.
-pub(super) fn read_rows(
-    sheet: &Sheet,
-    columns: &Columns,
-    texts: &[usize],
-    request: Request,
-) -> Parsed<(Cells, Option<Labels>)> {
+pub(super) fn read_rows(sheet: &Sheet, columns: &Columns, texts: &[usize], request: Request) -> Parsed<Rows> {
     let head = &sheet.head;
     let label = if request.ignore_labels { &Label::Absent } else { &columns.label };
-    let coder = |column| texts.contains(column).then(|| WordCoder::new(head.categories.contains(column)));
-    let mut coders: Vec<Option<WordCoder>> = columns.features.iter().map(coder).collect();
+    for &column in columns.features.iter().chain(label.columns()) {
+        if let Some(Stated::Unreadable(cause)) = head.stated.get(&column) {
+            return Err(format!("{} {cause}. Give each value a column, or drop it", head.describe(column)));
+        }
+    }
+    let text_column = |(feature, column): (usize, &usize)| {
+        texts.contains(column).then(|| TextColumn::new(head, *column, feature, request.like))
+    };
+    let mut text_columns: Vec<Option<TextColumn>> = columns.features.iter().enumerate().map(text_column).collect();
+    // Beside labels that are bare numbers, quotes state nothing.
+    let has_bare_labels =
+        label.columns().iter().any(|&column| head.sample.iter().any(|row| row.has_bare_number(column)));
     let (mut values, mut labels) = (Values::new(), Labels::default());
     let mut numbers = Numbers::new(head.semicolons, head.width);
     let (mut rows, mut last_line) = (0, 0);
@@ -35,12 +48,11 @@ pub(super) fn read_rows(
             summary = Some((record.line, summary_row(record.cell(0))));
         }
         let place = |column, cause| format!("{}: {cause}", head.place(record.line, column));
-        for (&column, coder) in columns.features.iter().zip(&mut coders) {
-            let cell = record.cell(column);
-            let value = match coder {
-                Some(_) if is_missing(cell) => Ok(f64::NAN),
-                Some(coder) => coder.code(&category(cell)),
-                None => numbers.read(cell, record.line, column).map_err(|why| why + head.header_hint(record.line)),
+        for (&column, text) in columns.features.iter().zip(&mut text_columns) {
+            let value = match text {
+                Some(text) => text.read(record),
+                None => (numbers.read(record.cell(column), record.line, column))
+                    .map_err(|why| why + head.header_hint(record.line)),
             };
             value.and_then(|value| values.push(value)).map_err(|cause| place(column, cause))?;
         }
@@ -49,29 +61,37 @@ pub(super) fn read_rows(
             return Err(place(column, format!("{cell} is in a column that is otherwise empty")));
         }
         let pushed = match label {
-            Label::At(column) => push_label(&mut labels, record.cell(*column)),
+            Label::At(column) => push_label(&mut labels, head, record, *column, has_bare_labels),
             Label::OneHot(group) => group.class_of(record).and_then(|class| labels.push(class)),
             Label::Absent | Label::Unknown => Ok(()),
         };
         pushed.map_err(|cause| place(label.columns()[0], cause))
     })?;
     numbers.check_marks(|line, column| head.place(line, column))?;
-    check_last_label(&labels, sheet.text).map_err(|cause| format!("{} {last_line}: {cause}", head.unit))?;
+    check_last_label(&labels, &sheet.unended_line).map_err(|cause| format!("{}: {cause}", head.row(last_line)))?;
     if let Some((line, cause)) = summary.filter(|&(line, _)| line == last_line && rows >= MIN_SUMMED_ROWS) {
-        return Err(format!("{} {line}: {cause}", head.unit));
+        return Err(format!("{}: {cause}", head.row(line)));
     }
-    let cells = Cells {
-        matrix: Matrix::new(values, columns.features.len())?.into(),
-        texts: coders.into_iter().enumerate().filter_map(|(at, coder)| Some((at, coder?.words))).collect(),
-    };
-    Ok((cells, (!label.columns().is_empty()).then_some(labels)))
+    let mut cells = Cells { matrix: Matrix::new(values, columns.features.len())?.into(), texts: BTreeMap::new() };
+    let mut verbatim = Vec::new();
+    for (feature, text) in text_columns.into_iter().enumerate().filter_map(|(feature, text)| Some((feature, text?))) {
+        let (words, kept) = text.finish(feature);
+        cells.texts.insert(feature, words);
+        verbatim.extend(kept);
+    }
+    Ok(Rows { cells, labels: (!label.columns().is_empty()).then_some(labels), verbatim })
 }
 
-fn push_label(labels: &mut Labels, cell: &str) -> Parsed<()> {
+fn push_label(labels: &mut Labels, head: &Head, record: &Record, column: usize, has_bare_labels: bool) -> Parsed<()> {
+    let cell = record.cell(column);
     if cell.contains('\n') {
         Err("the label runs over several lines. Is a quote left open?".into())
     } else if cell.contains([',', '\u{2212}']) && number::is_number(cell) {
         labels.push(&number::normalise(cell))
+    } else if matches!(head.stated.get(&column), Some(Stated::Text | Stated::Categories))
+        || (record.is_quoted(column) && !has_bare_labels)
+    {
+        labels.push_text(cell)
     } else {
         labels.push(cell)
     }

@@ -6,6 +6,7 @@ use super::head::Head;
 use super::naming::given_column;
 use super::number::value;
 use super::one_hot::OneHot;
+use super::record::Record;
 
 #[derive(Clone, PartialEq)]
 pub(super) enum Label {
@@ -40,7 +41,9 @@ impl Columns {
     /// Every column but the padding and the index starts as a feature.
     pub fn of(head: &Head) -> Self {
         let is_padding = |column: usize| {
-            head.name(column).is_none() && head.sample.iter().all(|record| record.cell(column).is_empty())
+            !head.keeps_unnamed
+                && head.name(column).is_none()
+                && head.sample.iter().all(|record| record.cell(column).is_empty())
         };
         let (empty, mut features): (_, Vec<_>) = (0..head.width).partition(|&column| is_padding(column));
         let leading = features.iter().take_while(|&&column| is_index(head, column)).count();
@@ -66,6 +69,13 @@ impl Columns {
         self.features.retain(|column| !self.dropped.contains(column));
         self.notes.extend(self.dropped.iter().map(|&column| format!("{} dropped", head.describe(column))));
         Ok(())
+    }
+
+    /// Later files may have the column or lack it, as if it were dropped.
+    pub fn leave_out(&mut self, column: usize) {
+        self.features.retain(|&feature| feature != column);
+        self.dropped.push(column);
+        self.dropped.sort();
     }
 
     pub fn set_label(&mut self, label: Label, head: &Head) {
@@ -101,6 +111,10 @@ impl Columns {
 
 /// pandas writes its index under an empty name, and calls it "Unnamed: 0" once it has read it back.
 fn is_index(head: &Head, column: usize) -> bool {
-    let unnamed = head.names.is_some() && head.name(column).is_none_or(|name| name.starts_with("Unnamed: 0"));
-    unnamed && head.sample.iter().all(|record| value(record.cell(column)).is_none_or(|value| value.fract() == 0.0))
+    let unnamed =
+        head.names.is_some() && head.name(column).map_or(!head.keeps_unnamed, |name| name.starts_with("Unnamed: 0"));
+    // R names a row that is drawn twice "3.1", and puts no quotes on numbers.
+    let is_name = |record: &Record| record.is_quoted(column) && (0..head.width).any(|at| record.has_bare_number(at));
+    let is_whole = |record: &Record| value(record.cell(column)).is_none_or(|value| value.fract() == 0.0);
+    unnamed && head.sample.iter().all(|record| is_whole(record) || is_name(record))
 }

@@ -1,12 +1,29 @@
 //! What is known of a table before its rows are read in full.
 
-use nonvac_core::reading::{Parsed, quote};
+use std::collections::BTreeMap;
+
+use nonvac_core::reading::{Parsed, is_missing, quote};
 
 use super::number::is_text;
 use super::record::Record;
 
 /// So many of the first rows show a table's shape.
 pub(crate) const SAMPLE_RECORDS: usize = 200;
+
+/// Where a table has several parts, the lines of each start at a multiple of this.
+pub(crate) const PART_LINES: usize = 1 << (usize::BITS - 20);
+
+/// What a file says of a column, which no look at its cells overrules.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Stated {
+    Text,
+    /// Text, in the cells that have quotes.
+    Quoted,
+    Categories,
+    Dates,
+    /// It can only be dropped, for this reason.
+    Unreadable(String),
+}
 
 pub(crate) struct Head {
     /// Without the empty cells that trailing delimiters make.
@@ -16,8 +33,13 @@ pub(crate) struct Head {
     pub sample: Vec<Record>,
     /// What the numbers of the records count: "line" or "row".
     pub unit: &'static str,
-    /// The columns that the file declares to be categories.
-    pub categories: Vec<usize>,
+    /// The names of the table's parts, if it has several.
+    pub parts: Vec<String>,
+    pub stated: BTreeMap<usize, Stated>,
+    /// The columns that the file calls its index.
+    pub index: Vec<usize>,
+    /// Whether a column without a name is a feature like any other.
+    pub keeps_unnamed: bool,
     /// Whether the format's custom is that the label comes last.
     pub label_is_last: bool,
     /// Whether a point may separate thousands, as where cells are split by semicolons.
@@ -32,7 +54,10 @@ impl Head {
             names: None,
             sample: Vec::new(),
             unit,
-            categories: Vec::new(),
+            parts: Vec::new(),
+            stated: BTreeMap::new(),
+            index: Vec::new(),
+            keeps_unnamed: false,
             label_is_last: false,
             semicolons: false,
             notes: Vec::new(),
@@ -44,8 +69,19 @@ impl Head {
         Self { names: Some(names), ..Self::new(width, unit) }
     }
 
+    pub fn is_stated_text(&self, column: usize) -> bool {
+        matches!(self.stated.get(&column), Some(Stated::Text | Stated::Quoted | Stated::Categories))
+    }
+
+    /// Whether most of the column's first cells that are not missing pass `test`.
+    pub fn is_mostly(&self, column: usize, test: impl Fn(&str) -> bool) -> bool {
+        let filled = || self.sample.iter().map(|record| record.cell(column)).filter(|cell| !is_missing(cell));
+        2 * filled().filter(|cell| test(cell)).count() > filled().count()
+    }
+
     pub fn is_text_column(&self, column: usize) -> bool {
-        2 * self.sample.iter().filter(|record| is_text(record.cell(column))).count() > self.sample.len()
+        self.is_stated_text(column)
+            || 2 * self.sample.iter().filter(|record| is_text(record.cell(column))).count() > self.sample.len()
     }
 
     pub fn name(&self, column: usize) -> Option<&str> {
@@ -67,8 +103,13 @@ impl Head {
         }
     }
 
+    pub fn row(&self, line: usize) -> String {
+        let part = self.parts.get(line / PART_LINES).map_or(String::new(), |part| format!("{}, ", quote(part)));
+        format!("{part}{} {}", self.unit, if self.parts.is_empty() { line } else { line % PART_LINES })
+    }
+
     pub fn place(&self, line: usize, column: usize) -> String {
-        format!("{} {line}, {}", self.unit, self.describe(column))
+        format!("{}, {}", self.row(line), self.describe(column))
     }
 
     /// Advice to add to an error about text on `line`.
@@ -81,11 +122,19 @@ impl Head {
 /// Takes each row of data in turn.
 pub(crate) type Visitor<'a> = dyn FnMut(&Record) -> Parsed<()> + 'a;
 
+/// Goes through the rows of data, as often as it is called.
+type Visit<'a> = dyn Fn(&mut Visitor) -> Parsed<()> + 'a;
+
 /// A table in any format that has columns.
 pub(crate) struct Sheet<'a> {
     pub head: Head,
-    /// Goes through the rows of data, as often as it is called.
-    pub visit: &'a dyn Fn(&mut Visitor) -> Parsed<()>,
-    /// The whole text, if a file that is cut short could pass for a whole one.
-    pub text: &'a str,
+    pub visit: Box<Visit<'a>>,
+    /// What follows the last line end, if a file that is cut short could pass for a whole one.
+    pub unended_line: String,
+}
+
+impl<'a> Sheet<'a> {
+    pub fn new(head: Head, visit: impl Fn(&mut Visitor) -> Parsed<()> + 'a) -> Self {
+        Self { head, visit: Box::new(visit), unended_line: String::new() }
+    }
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use nonvac_core::reading::{Parsed, is_missing};
 
-use super::head::Sheet;
-use super::number::{is_written_amount, value, why_not};
+use super::head::{Head, Sheet};
+use super::number::{is_number, is_text, is_written_amount, value, why_not};
 
 /// No rule below needs to count further.
 const MOST_COUNTED: usize = 64;
@@ -17,13 +17,13 @@ const MOST_AMOUNTS: usize = 12;
 /// Those of `features` that hold text.
 pub(super) fn text_columns(sheet: &Sheet, features: &[usize]) -> Parsed<Vec<usize>> {
     let head = &sheet.head;
-    let open = features.iter().filter(|column| !head.categories.contains(column));
+    let open = features.iter().filter(|&&column| !head.is_stated_text(column));
     let mut tallies: Vec<(usize, Tally)> = open.map(|&column| (column, Tally::default())).collect();
     (sheet.visit)(&mut |record| {
         tallies.iter_mut().for_each(|(column, tally)| tally.add(record.cell(*column), record.line));
         Ok(())
     })?;
-    let mut texts = head.categories.clone();
+    let mut texts: Vec<usize> = features.iter().copied().filter(|&column| head.is_stated_text(column)).collect();
     for (column, tally) in tallies {
         let Some((line, cell)) = &tally.first_word else { continue };
         if !tally.is_text() {
@@ -32,6 +32,26 @@ pub(super) fn text_columns(sheet: &Sheet, features: &[usize]) -> Parsed<Vec<usiz
         texts.push(column);
     }
     Ok(texts)
+}
+
+/// Orange puts rows of types and roles below the names, and spreadsheets often have a row of units there.
+pub(super) fn refuse_second_header(head: &Head) -> Parsed<()> {
+    let Some((first, below)) = head.sample.split_first().filter(|_| head.names.is_some()) else { return Ok(()) };
+    let above_numbers = |column: usize| {
+        let numbers = below.iter().filter(|record| is_number(record.cell(column))).count();
+        is_text(first.cell(column)) && !head.is_stated_text(column) && numbers > 2 && numbers + 1 >= below.len()
+    };
+    let is_role = |cell: &str| ["", "class", "meta", "ignore"].contains(&cell);
+    let has_roles =
+        below.first().is_some_and(|second| second.cells().all(is_role) && (1..second.len()).contains(&second.filled()));
+    if first.numbers() == 0 && (has_roles || (0..head.width).any(above_numbers)) {
+        return Err(format!(
+            "{}: this looks like a further header row, of types, roles or units. Remove the extra header rows, so that \
+             only the names stand above the data",
+            head.row(first.line)
+        ));
+    }
+    Ok(())
 }
 
 #[derive(Default)]

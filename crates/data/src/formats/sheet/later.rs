@@ -1,18 +1,36 @@
 //! Lines up the columns of a test file, or of inputs to predict, with the training file's.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use nonvac_core::reading::{FileLayout, Parsed, quote};
 
 use super::columns::{Columns, Label};
 use super::head::{Head, Sheet};
 use super::label::{self, holds_names};
-use super::naming::is_label_name;
+use super::naming::{is_label_name, is_same_name, near_miss};
 use super::one_hot::{OneHot, class_names};
 use crate::formats::table::Request;
 
+/// Gives a column the training file's name for it, where the two differ only in case.
+pub(super) fn adopt_names(head: &mut Head, like: &FileLayout) {
+    let Some(names) = &mut head.names else { return };
+    let dropped = like.dropped.iter().flat_map(|dropped| &dropped.name);
+    let known: HashSet<&String> =
+        like.columns.iter().flatten().chain(&like.label_name).chain(&like.one_hot).chain(dropped).collect();
+    let own: HashSet<String> = names.iter().cloned().collect();
+    let absent: Vec<&String> = known.iter().copied().filter(|name| !own.contains(*name)).collect();
+    for name in names.iter_mut().filter(|name| !known.contains(&**name)) {
+        if let [only] = absent.iter().filter(|other| is_same_name(other, name)).collect::<Vec<_>>()[..] {
+            name.clone_from(only);
+        }
+    }
+    head.keeps_unnamed &= like.columns.iter().flatten().any(String::is_empty);
+    head.index.retain(|&column| !known.contains(&names[column]));
+}
+
 pub(super) fn assign(columns: &mut Columns, sheet: &Sheet, request: Request, like: &FileLayout) -> Parsed<()> {
     let head = &sheet.head;
+    columns.features.retain(|column| !head.index.contains(column));
     drop_alike(columns, head, request, like);
     let label = match one_hot_alike(columns, head, like) {
         Some(group) => Label::OneHot(group),
@@ -92,7 +110,12 @@ fn match_names(columns: &[usize], names: &[String], wanted: &[String]) -> Parsed
         }
     }
     let find = |name: &String| {
-        unused.remove(name).ok_or_else(|| format!("the training file's column {} is missing", quote(name)))
+        unused.remove(name).ok_or_else(|| {
+            let spare = names.iter().filter(|own| !wanted.contains(own));
+            let advice =
+                near_miss(name, spare).map_or(String::new(), |own| format!(". If it is {}, rename that", quote(own)));
+            format!("the training file's column {} is missing{advice}", quote(name))
+        })
     };
     let ordered = wanted.iter().map(find).collect::<Parsed<_>>()?;
     match unused.into_keys().min() {

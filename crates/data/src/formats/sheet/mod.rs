@@ -2,50 +2,68 @@
 
 mod cell_reader;
 mod columns;
+mod doubts;
 mod guess;
 mod head;
 mod kinds;
 mod label;
 mod later;
+mod left_out;
 mod naming;
 pub(super) mod number;
 mod one_hot;
+mod quoted;
 mod record;
+mod text_column;
 
-use nonvac_core::reading::Parsed;
+use nonvac_core::reading::{FileLayout, Parsed};
 
 use self::cell_reader::read_rows;
 use self::columns::{Columns, Label};
-pub(super) use self::head::{Head, SAMPLE_RECORDS, Sheet, Visitor};
-pub(super) use self::naming::is_label_name;
+pub(super) use self::head::{Head, PART_LINES, SAMPLE_RECORDS, Sheet, Stated, Visitor};
+pub(super) use self::naming::{is_label_name, is_same_name};
 pub(super) use self::record::Record;
 use super::table::{Request, Table};
 
-pub(super) fn read(sheet: Sheet, request: Request) -> Parsed<Table> {
+pub(super) fn read(mut sheet: Sheet, request: Request) -> Parsed<Table> {
+    match request.like {
+        Some(like) => later::adopt_names(&mut sheet.head, like),
+        None => quoted::mark_codes(&mut sheet)?,
+    }
     let head = &sheet.head;
     let mut columns = Columns::of(head);
+    let mut doubts = Vec::new();
     let (mut rows, texts) = if let Some(like) = request.like {
         later::assign(&mut columns, &sheet, request, like)?;
         let texts: Vec<usize> = like.texts.iter().filter_map(|&at| columns.features.get(at).copied()).collect();
         (read_rows(&sheet, &columns, &texts, request)?, texts)
     } else {
+        kinds::refuse_second_header(head)?;
         columns.drop_named(head, request.drop)?;
+        doubts.extend(left_out::dates_and_index(&mut columns, &sheet, request.label)?);
         if !request.ignore_labels {
             let label = label::find(&columns, &sheet, request.label)?;
             columns.set_label(label, head);
         }
         // Most tables hold only numbers, and are read in one pass.
         let read = |texts: Vec<usize>| Parsed::Ok((read_rows(&sheet, &columns, &texts, request)?, texts));
-        read(head.categories.clone()).or_else(|_| read(kinds::text_columns(&sheet, &columns.features)?))?
+        let stated = columns.select(|column| head.is_stated_text(column));
+        read(stated).or_else(|_| read(kinds::text_columns(&sheet, &columns.features)?))?
     };
     if columns.label == Label::Unknown {
-        let label = guess::label(rows.0, &columns.features, head)?;
+        let label = guess::label(rows.cells, &columns.features, head)?;
         columns.set_label(label, head);
         columns.notes.push("label column told by its values".into());
         rows = read_rows(&sheet, &columns, &texts, request)?;
     }
-    let (cells, labels) = rows;
-    let layout = columns.layout(head);
-    let doubts = label::doubt(&columns, head, request).into_iter().collect();
-    Ok(Table { cells, labels, layout, notes: [sheet.head.notes, columns.notes].concat(), doubts })
+    doubts.extend(label::doubt(&columns, head, request));
+    doubts.extend(doubts::about_features(head, &columns.features));
+    let layout = FileLayout { verbatim: rows.verbatim, ..columns.layout(head) };
+    Ok(Table {
+        cells: rows.cells,
+        labels: rows.labels,
+        layout,
+        notes: [sheet.head.notes, columns.notes].concat(),
+        doubts,
+    })
 }

@@ -1,6 +1,6 @@
 //! Finds columns by what a header or a user calls them.
 
-use nonvac_core::reading::{Parsed, quote, quote_list};
+use nonvac_core::reading::{Parsed, composed, quote, quote_list};
 
 use super::head::Head;
 
@@ -10,13 +10,27 @@ pub(crate) fn is_label_name(name: &str) -> bool {
     LABEL_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known))
 }
 
+/// Whether two names differ at most in case and in Unicode normalisation.
+pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
+    composed(a).to_lowercase() == composed(b).to_lowercase()
+}
+
+/// The one of `names` that `name` is probably a misspelling of.
+pub(super) fn near_miss<'a>(name: &str, names: impl Iterator<Item = &'a String>) -> Option<&'a String> {
+    let scored = names.map(|other| (strsim::jaro_winkler(&other.to_lowercase(), &name.to_lowercase()), other));
+    scored
+        .filter(|(score, _)| *score >= 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1)))
+        .map(|(_, other)| other)
+}
+
 /// The one of `columns` that the setting `key` calls `given`: a name, `first`, `last`, or a number counted from 1.
 pub(super) fn given_column(head: &Head, columns: &[usize], key: &str, given: &str) -> Parsed<usize> {
     let given = given.trim();
     let named = |is_it: &dyn Fn(&str) -> bool| -> Vec<usize> {
         columns.iter().copied().filter(|&column| head.name(column).is_some_and(is_it)).collect()
     };
-    let (exact, any_case) = (named(&|name| name == given), named(&|name| name.to_lowercase() == given.to_lowercase()));
+    let (exact, any_case) = (named(&|name| name == given), named(&|name| is_same_name(name, given)));
     let found = match (&exact[..], &any_case[..], given) {
         (&[column], _, _) | (_, &[column], _) => Some(column),
         (_, [_, _, ..], _) => return Err(format!("several columns are named {}. Set {key} to a number", quote(given))),
@@ -37,9 +51,8 @@ fn no_such_column(head: &Head, columns: &[usize], key: &str, given: &str) -> Str
     if let Some(column) = (0..head.width).find(is_it).filter(|column| !columns.contains(column)) {
         return format!("{key} is {}, but {} is dropped, empty or an index", quote(given), head.describe(column));
     }
-    let closest = head.names.iter().flatten().map(|name| (strsim::jaro_winkler(name, given), name));
-    let advice = match (closest.max_by(|a, b| a.0.total_cmp(&b.0)), &head.names) {
-        (Some((0.8.., name)), _) => format!("Did you mean {}?", quote(name)),
+    let advice = match (near_miss(given, head.names.iter().flatten()), &head.names) {
+        (Some(name), _) => format!("Did you mean {}?", quote(name)),
         (_, Some(names)) => format!("The columns are {}", quote_list(names)),
         (_, None) => format!("There is no header: use \"first\", \"last\", or a number from 1 to {}", head.width),
     };

@@ -9,6 +9,8 @@ pub(crate) struct Record {
     /// Its line or row in the file, counted from 1.
     pub line: usize,
     pub raw: StringRecord,
+    /// Which cells stood in double quotes. It may be shorter than the row.
+    pub quoted: Vec<bool>,
     pub is_comment: bool,
 }
 
@@ -27,6 +29,14 @@ impl Record {
         let cell =
             cell.trim_matches(|letter: char| letter.is_whitespace() || ['\u{feff}', '\u{200b}'].contains(&letter));
         cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell)
+    }
+
+    pub fn is_quoted(&self, column: usize) -> bool {
+        self.quoted.get(column) == Some(&true)
+    }
+
+    pub fn has_bare_number(&self, column: usize) -> bool {
+        !self.is_quoted(column) && is_number(self.cell(column))
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &str> {
