@@ -67,20 +67,21 @@ pub fn table_one(results: &Results) -> String {
     format!("{}\n{}", table(&headings, rows), payment("table-1", results))
 }
 
-pub fn margin(results: &Results) -> String {
+/// For each pair, the best run of `kind` in the experiment `name`, and how many of its runs are under `rival`.
+pub fn of_kind(kind: Kind, rival: Kind, name: &str, results: &Results) -> String {
     let row = |pair: &Pair| {
         let entries = pair.runs(results, true);
-        let ranked = ranked(&entries, Kind::Margin);
+        let ranked = ranked(&entries, kind);
         let (record, best) = ranked.first().copied().unzip();
-        let is_lower = |(record, margin): &&(&Record, &Certificate)| {
-            record.certificates.get(&Kind::Coupled).is_some_and(|coupled| margin.bound < coupled.bound)
+        let is_lower = |(record, ours): &&(&Record, &Certificate)| {
+            record.certificates.get(&rival).is_some_and(|theirs| ours.bound < theirs.bound)
         };
         vec![
             pair.name(),
             format!("{:.3}", pair.best_coupled()),
             bound(best.map(|best| best.bound)),
             bound(best.map(|best| best.among(results.compared()))),
-            bound(median_bound(&entries, Kind::Margin)),
+            bound(median_bound(&entries, kind)),
             choice(record),
             format!("{} of {}", ranked.iter().filter(is_lower).count(), ranked.len()),
         ]
@@ -88,41 +89,13 @@ pub fn margin(results: &Results) -> String {
     let headings = [
         "net, data",
         "paper's best coupled",
-        "best margin",
-        "best margin, paid",
-        "median margin",
+        &format!("best {kind}"),
+        &format!("best {kind}, paid"),
+        &format!("median {kind}"),
         "best width, learning rate",
-        "runs with margin under coupled",
+        &format!("runs with {kind} under {rival}"),
     ];
-    format!("{}\n{}", table(&headings, TABLE_ONE.iter().map(row)), payment("table-1", results))
-}
-
-pub fn tangent(results: &Results) -> String {
-    let row = |pair: &Pair| {
-        let entries = pair.runs(results, true);
-        let ranked = ranked(&entries, Kind::Tangent);
-        let (record, best) = ranked.first().copied().unzip();
-        let is_lower = |(record, tangent): &&(&Record, &Certificate)| {
-            record.certificates.get(&Kind::Margin).is_some_and(|margin| tangent.bound < margin.bound)
-        };
-        vec![
-            pair.name(),
-            format!("{:.3}", pair.best_coupled()),
-            bound(best.map(|best| best.bound)),
-            bound(best.map(|best| best.among(results.compared()))),
-            choice(record),
-            format!("{} of {}", ranked.iter().filter(is_lower).count(), ranked.len()),
-        ]
-    };
-    let headings = [
-        "net, data",
-        "paper's best coupled",
-        "best tangent",
-        "best tangent, paid",
-        "best width, learning rate",
-        "runs with tangent under margin",
-    ];
-    format!("{}\n{}", table(&headings, TABLE_ONE.iter().map(row)), payment("tangent", results))
+    format!("{}\n{}", table(&headings, TABLE_ONE.iter().map(row)), payment(name, results))
 }
 
 /// The README's table: the best of each sweep, and then a typical run.

@@ -1,5 +1,7 @@
 //! Fills the marked blocks of the README and the results page, and leaves the text around them alone.
 
+use nonvac_bounds::Kind;
+
 use crate::repository::{Fallible, Repository, read_text};
 use crate::{best, cost, medians, published, test_errors};
 
@@ -16,9 +18,9 @@ pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String);
         ("cells", published::cell_by_cell(&settings)),
         ("unpublished", medians::unpublished(repository, &settings)),
         ("table-1", best::table_one(table_one)),
-        ("margin", best::margin(table_one)),
+        ("margin", best::of_kind(Kind::Margin, Kind::Coupled, "table-1", table_one)),
         ("tangent", medians::tangent(tangent)),
-        ("best-tangent", best::tangent(tangent)),
+        ("best-tangent", best::of_kind(Kind::Tangent, Kind::Margin, "tangent", tangent)),
         ("held-out", medians::held_out(repository.results("held-out")?)),
         ("depth", medians::depth(repository.results("depth")?)),
         ("test-errors", test_errors::beside_bounds(repository)),
