@@ -71,3 +71,37 @@ pub fn aligned<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> Vec<String> 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// A name for a dotted key that a reader of the paper would know, or else the key.
+pub fn setting_name(key: &str) -> &str {
+    match key {
+        "data.source" => "data set",
+        "data.binary" => "binary",
+        "data.train_rows" => "training rows",
+        "data.relabel" => "share of labels redrawn",
+        "model.activation" => "activation",
+        "model.width" => "width",
+        "model.beta" => "β",
+        "model.depth" => "hidden layers",
+        "train.learning_rate" => "learning rate",
+        "train.momentum" => "momentum",
+        "train.batch_size" => "batch size",
+        "train.seed" => "seed",
+        "coupling.prefix" => "prefix share",
+        "twin.held_out" => "share held out",
+        other => other,
+    }
+}
+
+/// The paper's spelling of a setting's value, or else the value.
+pub fn value_name<'a>(key: &str, value: &'a str) -> &'a str {
+    match (key, value) {
+        ("data.source", "mnist") => "MNIST",
+        ("data.source", "fashion") => "Fashion-MNIST",
+        ("data.source", "cifar10") => "CIFAR-10",
+        ("model.activation", "gelu") => "GELU",
+        ("model.activation", "shel") => "SHEL",
+        ("model.activation", "relu") => "ReLU",
+        _ => value,
+    }
+}

@@ -3,32 +3,12 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use nonvac_experiment::wording::{setting_name, value_name};
 use serde_json::Value;
 
 /// `text` without the characters that XML forbids, or that would break or reorder a line.
 pub(crate) fn printable(text: &str) -> String {
     nonvac_experiment::one_line(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
-}
-
-/// A name for a dotted key that a reader of the paper would know, or else the key.
-pub(crate) fn setting_name(key: &str) -> &str {
-    match key {
-        "data.source" => "data set",
-        "data.binary" => "binary",
-        "data.train_rows" => "training rows",
-        "data.relabel" => "share of labels redrawn",
-        "model.activation" => "activation",
-        "model.width" => "width",
-        "model.beta" => "β",
-        "model.depth" => "hidden layers",
-        "train.learning_rate" => "learning rate",
-        "train.momentum" => "momentum",
-        "train.batch_size" => "batch size",
-        "train.seed" => "seed",
-        "coupling.prefix" => "prefix share",
-        "twin.held_out" => "share held out",
-        other => other,
-    }
 }
 
 /// A value as it would be typed, without quotes or a needless `.0`.
@@ -52,17 +32,10 @@ pub(crate) fn without_folders(key: &str, values: &[Value]) -> Vec<String> {
     if names.iter().collect::<HashSet<_>>().len() == names.len() { names } else { whole }
 }
 
-/// A label for each of a key's distinct values, with the paper's spelling of names.
+/// A label for each of a key's distinct values.
 pub(crate) fn value_labels(key: &str, values: &[Value]) -> Vec<String> {
-    let spelt = |(value, text): (&Value, String)| match (key, value.as_str()) {
-        ("data.source", Some("mnist")) => "MNIST".to_owned(),
-        ("data.source", Some("fashion")) => "Fashion-MNIST".to_owned(),
-        ("data.source", Some("cifar10")) => "CIFAR-10".to_owned(),
-        ("model.activation", Some("gelu" | "shel")) => text.to_uppercase(),
-        ("model.activation", Some("relu")) => "ReLU".to_owned(),
-        _ => printable(&text),
-    };
-    values.iter().zip(without_folders(key, values)).map(spelt).collect()
+    let spelt = |text: String| printable(value_name(key, &text));
+    without_folders(key, values).into_iter().map(spelt).collect()
 }
 
 /// A value's label with as much of its key as a reader needs: "GELU", but "width 100".

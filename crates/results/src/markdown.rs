@@ -1,6 +1,7 @@
 //! The pieces of a generated table.
 
 use nonvac_bounds::round_up;
+use nonvac_experiment::wording::value_name;
 
 /// A Markdown table. Every cell is a number or one of our own words, so nothing needs escaping.
 pub fn table(headings: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -24,9 +25,5 @@ pub fn pair_name(activation: &str, source: &str, binary: bool) -> String {
 }
 
 pub fn activation_name(activation: &str) -> String {
-    match activation {
-        "relu" => "ReLU".to_owned(),
-        "tanh" => "tanh".to_owned(),
-        initials => initials.to_uppercase(),
-    }
+    value_name("model.activation", activation).to_owned()
 }

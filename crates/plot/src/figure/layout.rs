@@ -1,6 +1,7 @@
 //! Places a figure's title, legend, panels, axes and notes, from the top down.
 
 use nonvac_experiment::Series;
+use nonvac_experiment::wording::setting_name;
 use plotters::style::RGBColor;
 
 use super::notes::STAR_MARK;
@@ -8,7 +9,7 @@ use super::style::Style;
 use super::{Chart, SeedGroup, series};
 use crate::axis::{self, Ruler};
 use crate::scene::{Anchor, Font, Frame, INK, MUTED, Scene};
-use crate::text::{printable, setting_name};
+use crate::text::printable;
 
 const TITLE: Font = Font { size: 22.0, colour: INK };
 const LABEL: Font = Font { size: 19.0, colour: INK };

@@ -7,7 +7,7 @@ mod setting;
 use std::collections::{BTreeMap, HashSet};
 
 use nonvac_experiment::caveats::void_warnings;
-use nonvac_experiment::wording::count;
+use nonvac_experiment::wording::{count, setting_name};
 use nonvac_experiment::{Config, Entry, Experiment, Provenance, Results, State, Table};
 
 use crate::figure::{self, Dimension};
@@ -87,7 +87,7 @@ fn tables(html: &mut Html, results: &Results) {
     let best = (results.entries().len() > 1).then(|| ("Best runs", Table::best(results, None)));
     let mut said = HashSet::new();
     for (heading, table) in best.into_iter().chain([("Means over seeds", Table::means(results))]) {
-        let headings = table.columns.iter().map(|column| text::setting_name(column));
+        let headings = table.columns.iter().map(|column| setting_name(column));
         html.element("h3", heading).table(headings, &table.rows);
         html.notes(table.notes.into_iter().filter(|note| said.insert(note.clone())));
     }

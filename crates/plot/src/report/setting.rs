@@ -9,8 +9,8 @@ use nonvac_experiment::{Entry, Names, Record, Results};
 
 use super::curves;
 use super::html::Html;
+use crate::PlotError;
 use crate::figure::{self, Dimension, SEED};
-use crate::{PlotError, text};
 
 /// Keeps the page at a few megabytes, whatever the sweep.
 const MOST_SETTINGS: usize = 300;
@@ -130,6 +130,6 @@ fn runs(html: &mut Html, kinds: &[Kind], records: &[&Record]) {
             .collect::<Vec<_>>()
     };
     let rest = ["test error", "training error", "epochs", "prior's epoch", "seconds", "id"];
-    let headings = [text::setting_name(SEED)].into_iter().chain(kinds.iter().map(|kind| kind.name())).chain(rest);
+    let headings = [wording::setting_name(SEED)].into_iter().chain(kinds.iter().map(|kind| kind.name())).chain(rest);
     html.table(headings, records.iter().map(row));
 }
