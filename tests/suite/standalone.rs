@@ -64,12 +64,12 @@ fn fit_says_what_it_chose_and_stores_a_run_that_every_command_reads() {
 }
 
 #[test]
-fn the_best_of_several_fits_pays_for_all_of_them() {
+fn the_best_of_several_fits_is_not_said_to_hold() {
     let sandbox = Sandbox::with_experiment("");
     for seed in 0..3 {
         sandbox.nonvac(&format!("fit blobs.csv {QUICK} --set train.seed={seed}")).exits(0);
     }
-    sandbox.nonvac("table --best").exits(0).prints(" 6 certificates");
+    sandbox.nonvac("table --best").exits(0).prints("No experiment file declared").prints("none holds");
 }
 
 #[test]

@@ -42,12 +42,24 @@ impl Entry {
     }
 }
 
+/// Who said how many certificates were compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DeclaredBy {
+    /// An experiment file, which no override can narrow.
+    File,
+    /// The settings of one call, which may have been picked after a look at the results.
+    Settings,
+    /// The runs are whatever lies in a folder.
+    Nobody,
+}
+
 /// Every planned run with its state.
 #[derive(Clone, Debug)]
 pub struct Results {
     entries: Vec<Entry>,
     axes: Vec<String>,
     compared: u64,
+    declared_by: DeclaredBy,
     unusable_lines: Vec<String>,
     data_folder: PathBuf,
 }
@@ -68,7 +80,8 @@ impl Results {
             Entry { run: run.clone(), state, exported_only: lines.is_some() }
         };
         let entries = plan.runs().par_iter().map(entry).collect();
-        Ok(Self::new(plan, entries, file.unusable.into_iter().map(|(_, problem)| problem).collect()))
+        let declared_by = if experiment.path().is_some() { DeclaredBy::File } else { DeclaredBy::Settings };
+        Ok(Self::new(plan, declared_by, entries, file.unusable.into_iter().map(|(_, problem)| problem).collect()))
     }
 
     /// The runs in `store` that no experiment file describes, and then `others`, with their plan. `None` if there
@@ -97,13 +110,19 @@ impl Results {
             state: stored_state(store, run, usual_scrutiny(&plan)),
             exported_only: false,
         };
-        let results = Self::new(&plan, plan.runs().par_iter().map(entry).collect(), unusable);
+        let results = Self::new(&plan, DeclaredBy::Nobody, plan.runs().par_iter().map(entry).collect(), unusable);
         Some((plan, results))
     }
 
-    fn new(plan: &Plan, entries: Vec<Entry>, unusable_lines: Vec<String>) -> Self {
-        let (axes, compared) = (plan.axes().to_vec(), plan.compared());
-        Self { entries, axes, compared, unusable_lines, data_folder: data_folder(plan) }
+    fn new(plan: &Plan, declared_by: DeclaredBy, entries: Vec<Entry>, unusable_lines: Vec<String>) -> Self {
+        Self {
+            entries,
+            axes: plan.axes().to_vec(),
+            compared: plan.compared(),
+            declared_by,
+            unusable_lines,
+            data_folder: data_folder(plan),
+        }
     }
 
     /// Hashes the weights of the finished runs at the positions that `is_wanted` takes, however large the plan, and
@@ -138,9 +157,14 @@ impl Results {
         &self.axes
     }
 
-    /// See [`Plan::compared`].
+    /// See [`Plan::compared`]. Of [standalone runs](Self::of_standalone_runs) it only counts what is in the folder, and
+    /// paying for that many does not make a choice among them hold.
     pub fn compared(&self) -> u64 {
         self.compared
+    }
+
+    pub(crate) fn declared_by(&self) -> DeclaredBy {
+        self.declared_by
     }
 
     /// What sets a run apart from the others, such as `model.width=50 train.seed=1`. Empty for a lone run.

@@ -16,7 +16,7 @@ pub use spec::TableSpec;
 use crate::names::{Names, is_same_word};
 use crate::plan::SEED;
 use crate::record::Record;
-use crate::results::{Entry, Results};
+use crate::results::{DeclaredBy, Entry, Results};
 
 const CAVEAT: &str = "caveat";
 
@@ -90,7 +90,7 @@ impl Table {
         let meaning = match spec.best.then(|| ranking_kind(results, spec)) {
             Some(by) => {
                 let paid = headings.contains(&paid(by).as_str()).then(|| name(&paid(by)));
-                notes::best(&name(by.name()), paid, results.compared())
+                notes::best(&name(by.name()), paid, results)
             }
             None => notes::MEANS.to_owned(),
         };
@@ -137,7 +137,8 @@ fn best_rows(results: &Results, by: Kind, names: &Names) -> Vec<Row> {
         let winner = candidates.min_by(|a, b| a.1.bound.total_cmp(&b.1.bound));
         let entry = winner.map(|(entry, _)| entry);
         let record = entry.and_then(Entry::record);
-        let after_paying = winner.map(|(_, certificate)| certificate.among(results.compared()));
+        let payable = winner.filter(|_| results.declared_by() != DeclaredBy::Nobody);
+        let after_paying = payable.map(|(_, certificate)| certificate.among(results.compared()));
         let mut row = settings(results, names, &group_keys, group.first().copied());
         row.push(runs("runs", &group));
         row.extend(settings(results, names, &chosen_keys, entry));

@@ -7,7 +7,7 @@ use nonvac_bounds::{Certificate, Kind, Subject};
 use super::caveats::CLAIM_MEANS;
 use crate::names::Names;
 use crate::record::Record;
-use crate::results::Results;
+use crate::results::{DeclaredBy, Results};
 use crate::state::State;
 use crate::text::one_line;
 use crate::wording::{IID, STAR_MEANS, assumes_star, confidence, count, star_holds, unlabelled_rows};
@@ -18,13 +18,26 @@ pub(super) const MEANS: &str = "Each figure is the mean ± deviation over the fi
     up. A confidence holds for one run's certificate alone, not for a mean or for the best of a table.";
 
 /// What the rows of a table of best runs mean. `paid` is the heading of the bound that pays, if that is shown.
-pub(super) fn best(by: &str, paid: Option<String>, compared: u64) -> String {
-    let validity = paid.map_or("No bound here pays for that choice, so none holds after it.".to_owned(), |paid| {
-        format!(
+pub(super) fn best(by: &str, paid: Option<String>, results: &Results) -> String {
+    let compared = results.compared();
+    let others = "The other bounds do not pay for it, and are for comparison.";
+    let validity = match (results.declared_by(), paid) {
+        (DeclaredBy::Nobody, _) => {
+            "No experiment file declared these runs, so nobody knows how many were compared. No \
+                                    bound here pays for that choice, so none holds after it."
+                .to_owned()
+        }
+        (_, None) => "No bound here pays for that choice, so none holds after it.".to_owned(),
+        (DeclaredBy::File, Some(paid)) => format!(
             "Only \"{paid}\" holds after that choice: it divides every δ by the {compared} certificates that the \
-             experiment declares. The other bounds do not pay for it, and are for comparison."
-        )
-    });
+             experiment declares. {others}"
+        ),
+        (DeclaredBy::Settings, Some(paid)) => format!(
+            "No experiment file declared these runs. \"{paid}\" divides every δ by their {compared} certificates, \
+             which pays for that choice only if you fixed them all before you saw a result, and tried no others. \
+             {others}"
+        ),
+    };
     format!("Each row is the run with the lowest {by} bound, and bounds are rounded up. {validity}")
 }
 

@@ -1,11 +1,11 @@
 //! Tables, and their four forms.
 
-use nonvac_bounds::Kind;
+use nonvac_bounds::{ActivationFacts, Kind};
 use nonvac_data::Concern;
-use nonvac_experiment::{Cell, Record, State, Table, TableSpec};
+use nonvac_experiment::{Cell, Experiment, Record, Results, Standalone, State, Table, TableSpec};
 use serde_json::{Value, json};
 
-use crate::support::{Project, assert_mentions, record_of};
+use crate::support::{Project, assert_mentions, plan_of, record_of};
 
 fn finish(project: &Project, index: usize, change: impl FnOnce(&mut Record)) {
     let mut record = record_of(&project.plan(&[]).runs()[index], 2000);
@@ -61,6 +61,28 @@ fn the_best_run_pays_for_every_declared_certificate() {
         assert_eq!([&row["holdout"], &row["holdout_paid"]], [&json!(0.047_472), &json!(0.048_287)]);
     }
     assert_eq!(column(&Table::best(&project.results(&[]), Some(Kind::Holdout)), "holdout paid"), ["0.049", "–"]);
+}
+
+#[test]
+fn no_bound_pays_for_a_choice_among_runs_that_nobody_declared() {
+    let project = Project::new("train.seed = [0, 1]");
+    for run in project.plan(&[]).runs() {
+        let standalone = serde_json::to_vec(&Standalone { facts: run.facts.clone(), chosen: Vec::new() }).unwrap();
+        project.store().finish(&record_of(run, 2000), &[(Standalone::FILE, standalone)]).unwrap();
+    }
+    let (_, results) = Results::of_standalone_runs(&project.store(), &[]).unwrap();
+    let table = Table::best(&results, None);
+    assert!(first_row(&table)["coupled"].is_f64() && first_row(&table)["coupled_paid"].is_null());
+    assert_mentions(&table.notes[0], &["No experiment file declared", "none holds"]);
+}
+
+#[test]
+fn without_a_file_the_paid_bound_comes_with_its_condition() {
+    let experiment = Experiment::read(None, &["train.seed=[3, 4]".to_owned()], &ActivationFacts::PAPER).unwrap();
+    let results = Results::gather(&experiment, &plan_of(&experiment).unwrap(), &Project::new("").store()).unwrap();
+    let note = Table::best(&results, None).notes.remove(0);
+    assert_mentions(&note, &["No experiment file declared", "10 certificates", "only if you fixed them all"]);
+    assert!(!note.contains("holds after"), "{note}");
 }
 
 #[test]
