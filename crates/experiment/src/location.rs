@@ -1,8 +1,10 @@
 //! Where a run's data is, without putting anybody's folders in a record.
 //!
 //! Data within the project, which is the folder that holds the folder of runs, is named relative to the run's own
-//! folder. Other data keeps only its file name, and the store notes the full path apart from the run.
+//! folder. Other data keeps only its file name, and the store notes the full path apart from the run. A record
+//! separates folders by `/` on every system.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -53,10 +55,10 @@ pub(crate) fn hide(data: &mut DataConfig, run_dir: &Path) -> Elsewhere {
         // A symbolic link before a `..` makes the plain path another file.
         let is_the_same = fs::canonicalize(&plain).ok() == fs::canonicalize(path).ok();
         match project.and_then(|project| plain.strip_prefix(project).ok()).filter(|_| is_the_same) {
-            Some(within) => Path::new("../..").join(within),
+            Some(within) => with_slashes("../..", within),
             None => {
                 *full = Some(path.to_owned());
-                Path::new(".").join(path.file_name().unwrap_or_default())
+                with_slashes(".", path.file_name().unwrap_or_default().as_ref())
             }
         }
     });
@@ -65,12 +67,13 @@ pub(crate) fn hide(data: &mut DataConfig, run_dir: &Path) -> Elsewhere {
 
 /// Makes the paths of the record `id` in `run_dir` absolute again.
 pub(crate) fn restore(data: &mut DataConfig, run_dir: &Path, id: &str) {
+    Elsewhere::default().with_each(data, |path, _| from_any_system(path));
     let paths = [Some(Path::new(&data.source)), data.test.as_deref(), data.unlabelled.as_deref()];
     let is_noted = paths.into_iter().flatten().any(|path| path.starts_with("."));
     let note = is_noted.then(|| fs::read(Elsewhere::file(run_dir, id)).ok()).flatten();
     let mut elsewhere: Elsewhere = note.and_then(|note| serde_json::from_slice(&note).ok()).unwrap_or_default();
     elsewhere.with_each(data, |path, full| match full.take() {
-        Some(full) if path.starts_with(".") => full,
+        Some(full) if path.starts_with(".") => from_any_system(&full),
         _ if path.starts_with(".") || path.starts_with("..") => without_dots(&run_dir.join(path)),
         _ => path.to_owned(),
     });
@@ -79,6 +82,21 @@ pub(crate) fn restore(data: &mut DataConfig, run_dir: &Path, id: &str) {
 /// Keeps only the names of the data's files.
 pub(crate) fn forget_folders(data: &mut DataConfig) {
     Elsewhere::default().with_each(data, |path, _| path.file_name().unwrap_or(path.as_os_str()).into());
+}
+
+fn with_slashes(start: &str, rest: &Path) -> PathBuf {
+    let mut path = OsString::from(start);
+    path.extend(rest.iter().flat_map(|part| ["/".as_ref(), part]));
+    path.into()
+}
+
+/// A stored path, which an earlier release may have written on Windows. Only its start tells, since elsewhere a
+/// backslash can be part of a file's name.
+fn from_any_system(path: &Path) -> PathBuf {
+    let text = path.to_string_lossy();
+    let has_drive = text.get(1..3) == Some(r":\");
+    let is_from_windows = has_drive || [r"../..\", r".\", r"\\"].iter().any(|start| text.starts_with(start));
+    if is_from_windows && !cfg!(windows) { text.replace('\\', "/").into() } else { path.to_owned() }
 }
 
 /// Absolute, and with each `..` taken by its spelling, so that a linked folder of runs still leads to its project.

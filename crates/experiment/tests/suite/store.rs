@@ -148,3 +148,32 @@ fn an_export_merges_sorts_and_keeps_what_is_not_its_own() {
     assert_eq!(counts(&exported), (0, 0, 3));
     assert_eq!(fs::read_to_string(&path).unwrap(), text);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_record_written_on_windows_finds_its_data_and_exports_no_folder() {
+    let project = Project::new("data.source = 'data/a.csv'");
+    let run = project.plan(&[]).runs()[0].clone();
+    project.store().finish(&record_of(&run, 1), &[]).unwrap();
+    let folder = project.store().run_dir(&run.id);
+    let written = fs::read_to_string(folder.join(Record::FILE)).unwrap();
+    assert_mentions(&written, &["\"../../data/a.csv\""]);
+    let elsewhere = serde_json::json!({ "source": r"D:\private\a.csv" }).to_string();
+    write_atomically(&project.path("runs/.paths").join(&run.id), elsewhere.as_bytes()).unwrap();
+
+    for (stored, found, exported) in [
+        (r"../..\data\a.csv", project.path("data/a.csv"), "a.csv"),
+        (r".\a.csv", "D:/private/a.csv".into(), "a.csv"),
+        (r"C:\private\a.csv", "C:/private/a.csv".into(), "a.csv"),
+        (r"\\server\private\a.csv", "//server/private/a.csv".into(), "a.csv"),
+        // This one is from Unix, where it is a file's name.
+        (r"../../data/b\a.csv", project.path(r"data/b\a.csv"), r"b\a.csv"),
+    ] {
+        let edited = written.replace("\"../../data/a.csv\"", &serde_json::json!(stored).to_string());
+        fs::write(folder.join(Record::FILE), edited).unwrap();
+        assert_eq!(Path::new(&Record::read(&folder).unwrap().config.data.source), found);
+        export(&project.results(&[]), &project.path("r.jsonl")).unwrap();
+        let line: Record = serde_json::from_slice(&fs::read(project.path("r.jsonl")).unwrap()).unwrap();
+        assert_eq!(line.config.data.source, exported);
+    }
+}
