@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
-use sysinfo::System;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::cost::RunCost;
 
@@ -44,7 +44,7 @@ impl Memory {
         let mut system = System::new();
         system.refresh_memory();
         let read = |name: &str| fs::read_to_string(Path::new("/proc/self").join(name)).unwrap_or_default();
-        let in_cgroup = cgroup_room(&read("cgroup"), Path::new("/sys/fs/cgroup"));
+        let in_cgroup = cgroup_room(&mut system);
         let in_rlimits = rlimit_room(&read("limits"), &read("status"), threads);
         Self::new(system.total_memory(), system.available_memory(), in_cgroup.into_iter().chain(in_rlimits).min())
     }
@@ -102,24 +102,13 @@ fn rlimit_room(limits: &str, status: &str, threads: usize) -> Option<u64> {
     address_space.into_iter().chain(room("Max data size", "VmData:", 0)).min()
 }
 
-/// The least that any of this process's groups or their ancestors has left, not counting cached files. sysinfo reads
-/// only the root, which misses Slurm's.
-fn cgroup_room(membership: &str, root: &Path) -> Option<u64> {
-    let room_of = |line: &str| {
-        let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
-        let has_memory = controllers.split(',').any(|name| name == "memory");
-        let (mount, limit, used) = match controllers {
-            "" => (root.to_owned(), "memory.max", "anon "),
-            _ if has_memory => (root.join("memory"), "memory.limit_in_bytes", "total_rss "),
-            _ => return None,
-        };
-        let room = |group: &Path| {
-            let read = |file| fs::read_to_string(mount.join(group).join(file)).unwrap_or_default();
-            Some(number_after("", &read(limit))?.saturating_sub(number_after(used, &read("memory.stat")).unwrap_or(0)))
-        };
-        Path::new(group.trim_start_matches('/')).ancestors().filter_map(room).min()
-    };
-    membership.lines().filter_map(room_of).min()
+/// What the tightest limit of this process's cgroup and its ancestors leaves, not counting cached files.
+fn cgroup_room(system: &mut System) -> Option<u64> {
+    let own = sysinfo::get_current_pid().ok()?;
+    let details = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, details);
+    let limits = system.process(own)?.cgroup_limits()?;
+    Some(limits.total_memory.saturating_sub(limits.rss))
 }
 
 #[cfg(test)]
@@ -134,25 +123,6 @@ mod tests {
             .iter()
             .map(|run| RunCost::of(run, None))
             .collect()
-    }
-
-    #[test]
-    fn the_least_room_of_any_ancestor_counts() {
-        let root = tempfile::tempdir().unwrap();
-        for (file, content) in [
-            ("job/step/memory.max", "max\n"),
-            ("job/memory.max", "3000\n"),
-            ("job/memory.stat", "anon_thp 7\nanon 1000\nfile 1900\n"),
-            ("memory.max", "9000\n"),
-            ("memory/old/memory.limit_in_bytes", "500\n"),
-            ("memory/old/memory.stat", "rss 1\ntotal_rss 100\n"),
-        ] {
-            nonvac_experiment::write_atomically(&root.path().join(file), content.as_bytes()).unwrap();
-        }
-        assert_eq!(cgroup_room("0::/job/step\n", root.path()), Some(2000));
-        assert_eq!(cgroup_room("0::/\n", root.path()), Some(9000));
-        assert_eq!(cgroup_room("5:cpu:/job\n4:memory:/old\n", root.path()), Some(400));
-        assert_eq!(cgroup_room("5:cpu:/job\n", root.path()), None);
     }
 
     #[test]
