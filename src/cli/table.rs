@@ -22,7 +22,16 @@ pub(super) struct Args {
     /// The certificate that --best ranks by [default: tangent if it was asked for, else coupled]
     #[arg(long, value_name = "KIND", requires = "best", value_parser = kind_parser())]
     by: Option<Kind>,
-    /// Show only these columns, in this order, such as model.width,tangent,test_error
+    /// Show Kendall's rank correlation between measured numbers, for each data set and activation
+    #[arg(long, conflicts_with = "best")]
+    correlate: bool,
+    /// The numbers that --correlate gives a row each, such as margin,margin.kappa,epochs [default: every bound]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "correlate")]
+    of: Vec<String>,
+    /// The numbers that --correlate sets them against [default: test_error,gap]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "correlate")]
+    with: Vec<String>,
+    /// Show only these columns or measured numbers, in this order, such as model.width,tangent,tangent.kappa,gap
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     columns: Vec<String>,
     /// Your own name for a column or for a setting's value, such as tangent=Bound or data.source=spam.csv=Spambase
@@ -59,7 +68,7 @@ fn name_parser(text: &str) -> Result<(String, String), &'static str> {
 
 impl Args {
     pub fn execute(self) -> Outcome {
-        let Self { selection, format, best, by, columns, name, caption, label, booktabs } = self;
+        let Self { selection, format, best, by, correlate, of, with, columns, name, caption, label, booktabs } = self;
         if (booktabs || label.is_some()) && format != Format::Latex {
             return Err(Failure::bad_input("--booktabs and --label need --format latex"));
         }
@@ -67,7 +76,10 @@ impl Args {
             return Err(Failure::bad_input("--caption needs --format md or latex"));
         }
         let spec = TableSpec { best, by, columns, names: name.into_iter().collect(), caption, label, booktabs };
-        let table = Table::of(&selection.read()?.results, &spec).map_err(Failure::bad_input)?;
+        let results = selection.read()?.results;
+        let table =
+            if correlate { Table::correlations(&results, &spec, &of, &with) } else { Table::of(&results, &spec) };
+        let table = table.map_err(Failure::bad_input)?;
         print(&match format {
             Format::Md => table.to_markdown(),
             Format::Csv => table.to_csv(),

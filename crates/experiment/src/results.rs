@@ -1,8 +1,10 @@
 //! A plan beside what has been computed for it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use nonvac_bounds::Kind;
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -10,6 +12,7 @@ use crate::error::StoreError;
 use crate::experiment::Experiment;
 use crate::folder::{RunFolder, Scrutiny};
 use crate::plan::Plan;
+use crate::quantity::Quantity;
 use crate::record::Record;
 use crate::results_file::{ResultsFile, agreed};
 use crate::run::Run;
@@ -39,6 +42,11 @@ impl Entry {
             State::Finished(record) => Some(record),
             _ => None,
         }
+    }
+
+    /// Whether the run has this number, or may have it once it is finished.
+    pub fn gives(&self, quantity: Quantity) -> bool {
+        self.record().map_or_else(|| quantity.is_planned_by(&self.run), |record| quantity.of(record).is_some())
     }
 }
 
@@ -150,6 +158,15 @@ impl Results {
     /// The finished runs with their records.
     pub fn finished(&self) -> impl Iterator<Item = (&Run, &Record)> {
         self.entries.iter().filter_map(|entry| Some((&entry.run, entry.record()?)))
+    }
+
+    /// The kinds of certificate that the runs have or will have, in the order in which they are shown.
+    pub fn kinds(&self) -> Vec<Kind> {
+        let planned = self.entries.iter().flat_map(|entry| &entry.run.config.certify.kinds);
+        let recorded = self.finished().flat_map(|(_, record)| record.certificates.keys());
+        let mut kinds: Vec<Kind> = planned.chain(recorded).copied().collect::<BTreeSet<_>>().into_iter().collect();
+        kinds.sort_by_key(|&kind| Kind::shown().position(|shown| shown == kind).unwrap_or(usize::MAX));
+        kinds
     }
 
     /// See [`Plan::axes`].

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use nonvac_bounds::Kind;
-use nonvac_experiment::{Config, Entry, Record, Results};
+use nonvac_experiment::{Config, Entry, Quantity, Results};
 
 use crate::markdown::{activation_name, bound, error, pair_name, table};
 use crate::published::Setting;
@@ -11,14 +11,10 @@ use crate::repository::Repository;
 
 const TWIN_KINDS: [Kind; 3] = [Kind::Tangent, Kind::Twin, Kind::Scout];
 
-fn sorted(entries: &[&Entry], value: impl Fn(&Record) -> Option<f64>) -> Vec<f64> {
-    let mut values: Vec<f64> = entries.iter().filter_map(|entry| value(entry.record()?)).collect();
+fn sorted(entries: &[&Entry], quantity: Quantity) -> Vec<f64> {
+    let mut values: Vec<f64> = entries.iter().filter_map(|entry| quantity.of(entry.record()?)).collect();
     values.sort_by(f64::total_cmp);
     values
-}
-
-fn bounds(entries: &[&Entry], kind: Kind) -> Vec<f64> {
-    sorted(entries, |record| Some(record.certificates.get(&kind)?.bound))
 }
 
 fn median(sorted: &[f64]) -> Option<f64> {
@@ -26,11 +22,11 @@ fn median(sorted: &[f64]) -> Option<f64> {
 }
 
 pub fn median_bound(entries: &[&Entry], kind: Kind) -> Option<f64> {
-    median(&bounds(entries, kind))
+    median(&sorted(entries, Quantity::Bound(kind)))
 }
 
 pub fn median_test_error(entries: &[&Entry]) -> Option<f64> {
-    median(&sorted(entries, |record| record.test_error))
+    median(&sorted(entries, Quantity::TestError))
 }
 
 /// One row for each setting that `words` tells apart, in the order of the runs. The first kind also gets its range.
@@ -49,7 +45,7 @@ fn by_setting<'a>(
         }
     }
     let row = |(mut row, seeds): (Vec<String>, Vec<&Entry>)| {
-        let first = bounds(&seeds, kinds[0]);
+        let first = sorted(&seeds, Quantity::Bound(kinds[0]));
         row.extend([format!("{} of {}", first.len(), seeds.len()), error(median_test_error(&seeds))]);
         row.push(match first[..] {
             [least, .., most] => format!("{} ({} to {})", bound(median(&first)), bound(Some(least)), bound(Some(most))),

@@ -1,7 +1,7 @@
 //! Our means beside those of the authors' released results.
 
-use nonvac_bounds::{Certificate, Kind, round_up};
-use nonvac_experiment::{Config, Record};
+use nonvac_bounds::{Kind, round_up};
+use nonvac_experiment::{Config, Quantity, Record};
 use serde::Deserialize;
 
 use crate::markdown::{pair_name, table};
@@ -14,6 +14,13 @@ const SHORT_RUN_EPOCHS: f64 = 12.0;
 const LATE_CHECKPOINT_COST: f64 = 0.12;
 
 const SETTING_HEADINGS: [&str; 6] = ["net, data", "momentum", "rows", "width", "learning rate", "our seeds"];
+
+const CELLS: [Quantity; 4] =
+    [Quantity::TestError, Quantity::Bound(Kind::Full), Quantity::Bound(Kind::Coupled), Quantity::StochasticError];
+
+fn heading(quantity: Quantity) -> String {
+    quantity.to_string().replace('-', " ")
+}
 
 /// A line of `published.csv`.
 #[derive(Deserialize)]
@@ -42,45 +49,15 @@ impl Published {
             && (train.momentum, train.batch_size) == (self.momentum, self.batch_size)
             && train.learning_rate == self.learning_rate
     }
-}
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Quantity {
-    TestError,
-    Full,
-    Coupled,
-    StochasticError,
-}
-
-impl Quantity {
-    const ALL: [Self; 4] = [Self::TestError, Self::Full, Self::Coupled, Self::StochasticError];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::TestError => "test error",
-            Self::Full => "full",
-            Self::Coupled => "coupled",
-            Self::StochasticError => "stochastic error",
-        }
-    }
-
-    fn of(self, record: &Record) -> Option<f64> {
-        let certificate = |kind| record.certificates.get(&kind);
-        match self {
-            Self::TestError => record.test_error,
-            Self::Full => Some(certificate(Kind::Full)?.bound),
-            Self::Coupled => Some(certificate(Kind::Coupled)?.bound),
-            Self::StochasticError => certificate(Kind::Coupled).and_then(Certificate::stochastic_error),
-        }
-    }
-
-    fn published(self, line: &Published) -> (f64, f64) {
-        match self {
-            Self::TestError => (line.test_error_mean, line.test_error_sd),
-            Self::Full => (line.full_mean, line.full_sd),
-            Self::Coupled => (line.coupled_mean, line.coupled_sd),
-            Self::StochasticError => (line.stochastic_error_mean, line.stochastic_error_sd),
-        }
+    /// The mean and deviation of each of [`CELLS`].
+    fn cells(&self) -> [(f64, f64); 4] {
+        [
+            (self.test_error_mean, self.test_error_sd),
+            (self.full_mean, self.full_sd),
+            (self.coupled_mean, self.coupled_sd),
+            (self.stochastic_error_mean, self.stochastic_error_sd),
+        ]
     }
 }
 
@@ -108,7 +85,7 @@ impl Comparison {
 
     pub fn verdict(&self) -> Verdict {
         let lower_by = self.mean - self.ours;
-        let is_short = self.quantity == Quantity::Coupled && self.epochs < SHORT_RUN_EPOCHS;
+        let is_short = self.quantity == Quantity::Bound(Kind::Coupled) && self.epochs < SHORT_RUN_EPOCHS;
         if lower_by.abs() <= self.tolerance() {
             Verdict::Matches
         } else if is_short && (0.0..=LATE_CHECKPOINT_COST).contains(&lower_by) {
@@ -119,8 +96,7 @@ impl Comparison {
     }
 
     fn shown(&self) -> String {
-        let is_bound = matches!(self.quantity, Quantity::Full | Quantity::Coupled);
-        let ours = if is_bound { round_up(self.ours, 3) } else { format!("{:.3}", self.ours) };
+        let ours = if self.quantity.is_bound() { round_up(self.ours, 3) } else { format!("{:.3}", self.ours) };
         let ours = match self.verdict() {
             Verdict::Matches => ours,
             Verdict::MatchesAsShortRun => format!("{ours}†"),
@@ -157,13 +133,13 @@ pub fn compare(repository: &Repository) -> Fallible<Vec<Setting>> {
             runs.iter().filter(|(run, _)| line.describes(&run.config)).map(|run| run.1).collect();
         let seeds = records.len() as f64;
         let epochs = records.iter().map(|record| f64::from(record.epochs)).sum::<f64>() / seeds;
-        let cell = |quantity: Quantity| {
+        let cell = |(quantity, (mean, deviation)): (Quantity, (f64, f64))| {
             let sum: Option<f64> = records.iter().map(|record| quantity.of(record)).sum();
-            let ours = sum.ok_or(format!("a record lacks its {}", quantity.name()))? / seeds;
-            let (mean, deviation) = quantity.published(&line);
+            let ours = sum.ok_or(format!("a record lacks its {quantity}"))? / seeds;
             Ok(Comparison { quantity, ours, mean, deviation, epochs })
         };
-        let cells = Quantity::ALL.into_iter().filter(|_| !records.is_empty()).map(cell).collect::<Fallible<_>>()?;
+        let cells =
+            CELLS.into_iter().zip(line.cells()).filter(|_| !records.is_empty()).map(cell).collect::<Fallible<_>>()?;
         let numbers = [line.momentum, line.train_rows as f64, line.width as f64, line.learning_rate, seeds];
         let name = pair_name(&line.activation, &line.data, false);
         settings.push(Setting {
@@ -200,7 +176,7 @@ pub fn agreement(settings: &[Setting]) -> String {
     let row = |(setting, cell): (&Setting, &Comparison)| {
         let rest = [
             format!("{:.0}", cell.epochs),
-            cell.quantity.name().to_owned(),
+            heading(cell.quantity),
             cell.shown(),
             format!("{:+.4}", cell.ours - cell.mean),
             format!("{:.4}", cell.tolerance()),
@@ -214,7 +190,7 @@ pub fn agreement(settings: &[Setting]) -> String {
 pub fn cell_by_cell(settings: &[Setting]) -> String {
     let row = |setting: &Setting| {
         let cell = |index: usize| setting.cells.get(index).map_or("not run".to_owned(), Comparison::shown);
-        setting.words.iter().cloned().chain((0..Quantity::ALL.len()).map(cell)).collect()
+        setting.words.iter().cloned().chain((0..CELLS.len()).map(cell)).collect()
     };
-    table(&[&SETTING_HEADINGS[..], &Quantity::ALL.map(Quantity::name)].concat(), settings.iter().map(row))
+    table(&[&SETTING_HEADINGS.map(str::to_owned)[..], &CELLS.map(heading)].concat(), settings.iter().map(row))
 }

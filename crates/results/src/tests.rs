@@ -10,11 +10,11 @@ use std::path::Path;
 
 use nonvac_bounds::Kind;
 use nonvac_data::Named;
-use nonvac_experiment::{Experiment, Record, Run, State, Store};
+use nonvac_experiment::{Experiment, Quantity, Record, Run, State, Store};
 use tempfile::TempDir;
 
 use crate::pages::{README, RESULTS};
-use crate::published::{Comparison, Quantity, Verdict};
+use crate::published::{Comparison, Verdict};
 use crate::repository::{ACTIVATIONS, Repository, files_in, read_text, root};
 use crate::{cost, pages, regenerate};
 
@@ -151,15 +151,16 @@ fn a_lost_marker_is_an_error_and_no_text_is_lost() {
 #[test]
 fn a_match_is_two_deviations_and_a_hundredth_or_a_short_runs_lower_coupled_bound() {
     use Verdict::{Differs, Matches, MatchesAsShortRun};
+    let [full, coupled] = [Kind::Full, Kind::Coupled].map(Quantity::Bound);
     for (quantity, ours, epochs, verdict) in [
-        (Quantity::Full, 0.789, 20.0, Matches),
-        (Quantity::Full, 0.791, 20.0, Differs),
-        (Quantity::Full, 0.729, 5.0, Differs),
-        (Quantity::Coupled, 0.731, 20.0, Matches),
-        (Quantity::Coupled, 0.66, 11.9, MatchesAsShortRun),
-        (Quantity::Coupled, 0.66, 12.0, Differs),
-        (Quantity::Coupled, 0.639, 5.0, Differs),
-        (Quantity::Coupled, 0.80, 5.0, Differs),
+        (full, 0.789, 20.0, Matches),
+        (full, 0.791, 20.0, Differs),
+        (full, 0.729, 5.0, Differs),
+        (coupled, 0.731, 20.0, Matches),
+        (coupled, 0.66, 11.9, MatchesAsShortRun),
+        (coupled, 0.66, 12.0, Differs),
+        (coupled, 0.639, 5.0, Differs),
+        (coupled, 0.80, 5.0, Differs),
     ] {
         assert_eq!(Comparison { quantity, ours, mean: 0.76, deviation: 0.01, epochs }.verdict(), verdict, "{ours}");
     }

@@ -20,7 +20,7 @@ pub enum Cell {
         /// Those in the plan.
         declared: usize,
     },
-    /// A measured error rate, if any run has it.
+    /// An error rate or another measured number that is no bound, if any run has it.
     Error(Option<Spread>),
     /// A bound, if any run has it.
     Bound(Option<Spread>),
@@ -53,6 +53,10 @@ impl fmt::Display for Cell {
             Self::Plain(Value::Null) | Self::Error(None) | Self::Bound(None) => "–".to_owned(),
             Self::Plain(value) => one_line(&plain(value)),
             Self::Runs { finished, declared } => format!("{finished} of {declared}"),
+            // No rate is so large, and κ and epochs have no use for thousandths.
+            Self::Error(Some(Spread { mean, deviation })) if *mean >= 2.0 => {
+                format!("{mean:.1}{}", deviation.map(|value| format!(" ± {value:.1}")).unwrap_or_default())
+            }
             Self::Error(Some(spread)) => format!("{:.3}{}", spread.mean, deviation(spread)),
             Self::Bound(Some(spread)) => {
                 format!("{}{}{}", round_up(spread.mean, 3), deviation(spread), vacuous_mark(spread.mean))

@@ -1,7 +1,9 @@
-//! Tables of results: means over seeds, or the best run of each group.
+//! Tables of results: means over seeds, the best run of each group, or rank correlations.
 
 pub mod caveats;
 mod cell;
+mod columns;
+mod correlation;
 mod notes;
 mod render;
 mod spec;
@@ -9,16 +11,16 @@ mod spec;
 use std::collections::HashMap;
 
 pub use cell::{Cell, Spread};
-use nonvac_bounds::{Certificate, Kind};
+use columns::{Layout, mean};
+use nonvac_bounds::Kind;
 use serde_json::Value;
 pub use spec::TableSpec;
 
-use crate::names::{Names, is_same_word};
+use crate::names::Names;
 use crate::plan::SEED;
+use crate::quantity::Quantity;
 use crate::record::Record;
 use crate::results::{DeclaredBy, Entry, Results};
-
-const CAVEAT: &str = "caveat";
 
 /// Rows of cells, with what must be shown above and under them. Nothing is escaped for any markup.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -53,39 +55,20 @@ impl Table {
 
     /// The table that `spec` asks for, or why it does not fit these runs.
     pub fn of(results: &Results, spec: &TableSpec) -> Result<Self, String> {
-        spec.check_label()?;
-        if let Some(kind) = spec.by.filter(|kind| !Layout::of(results).kinds.contains(kind)) {
+        if let Some(kind) = spec.by.filter(|kind| !results.kinds().contains(kind)) {
             return Err(format!("--by {kind}: no run of this experiment has that certificate"));
         }
-        let rows = rows(results, spec);
-        let headings: Vec<&str> = rows.first().into_iter().flatten().map(|(heading, _)| heading.as_str()).collect();
-        let configs: Vec<_> = results.entries().iter().map(|entry| &entry.run.config).collect();
-        spec.names.check(&configs, &headings)?;
-        let position = |wanted: &String| {
-            headings.iter().position(|heading| is_same_word(heading, wanted)).ok_or_else(|| {
-                let known: Vec<String> = headings.iter().map(|heading| heading.replace(' ', "_")).collect();
-                format!("there is no column `{wanted}`; this table has {}", known.join(", "))
-            })
-        };
-        let mut shown = spec.columns.iter().map(position).collect::<Result<Vec<_>, _>>()?;
-        if shown.is_empty() {
-            shown.extend(0..headings.len());
-        }
-        let caveat = headings.iter().position(|&heading| heading == CAVEAT).filter(|at| !shown.contains(at));
-        shown.extend(caveat);
-        let rows = rows.iter().map(|row| shown.iter().map(|&at| row[at].clone()).collect());
-        let table = Self::new(rows.collect(), results, spec);
-        table.repeated_field().map_or(Ok(table), |field| Err(format!("two columns would be called `{field}`")))
+        Self::of_runs(columns::chosen(rows(results, spec), results, spec, &[])?, results, spec).without_repeats()
     }
 
     fn with_every_column(results: &Results, spec: &TableSpec) -> Self {
-        Self::new(rows(results, spec), results, spec)
+        Self::of_runs(rows(results, spec), results, spec)
     }
 
-    fn new(rows: Vec<Row>, results: &Results, spec: &TableSpec) -> Self {
-        let headings: Vec<&str> = rows.first().into_iter().flatten().map(|(heading, _)| heading.as_str()).collect();
+    fn of_runs(rows: Vec<Row>, results: &Results, spec: &TableSpec) -> Self {
+        let headings = columns::headings(&rows);
         let is_shown = |&kind: &Kind| headings.contains(&kind.name()) || headings.contains(&paid(kind).as_str());
-        let kinds: Vec<Kind> = Kind::shown().filter(is_shown).collect();
+        let kinds: Vec<Kind> = results.kinds().into_iter().filter(is_shown).collect();
         let name = |heading: &str| spec.names.of(heading).unwrap_or(heading).to_owned();
         let meaning = match spec.best.then(|| ranking_kind(results, spec)) {
             Some(by) => {
@@ -94,41 +77,50 @@ impl Table {
             }
             None => notes::MEANS.to_owned(),
         };
+        Self::new(rows, meaning, &kinds, results, spec)
+    }
+
+    /// `meaning` says what the figures are, and `kinds` are the bounds among them.
+    fn new(rows: Vec<Row>, meaning: String, kinds: &[Kind], results: &Results, spec: &TableSpec) -> Self {
+        let name = |heading| spec.names.of(heading).unwrap_or(heading).to_owned();
         Self {
-            columns: headings.iter().map(|heading| name(heading)).collect(),
+            columns: columns::headings(&rows).into_iter().map(name).collect(),
             void: caveats::void_warnings(results.finished().map(|(_, record)| record)),
-            notes: [meaning].into_iter().chain(notes::of(results, &kinds, &spec.names)).collect(),
+            notes: [meaning].into_iter().chain(notes::of(results, kinds, &spec.names)).collect(),
             rows: rows.into_iter().map(|row| row.into_iter().map(|(_, cell)| cell).collect()).collect(),
             spec: spec.clone(),
         }
     }
-}
 
-fn rows(results: &Results, spec: &TableSpec) -> Vec<Row> {
-    if spec.best {
-        best_rows(results, ranking_kind(results, spec), &spec.names)
-    } else {
-        mean_rows(results, &spec.names)
+    fn without_repeats(self) -> Result<Self, String> {
+        self.repeated_field().map_or(Ok(self), |field| Err(format!("two columns would be called `{field}`")))
     }
 }
 
-fn mean_rows(results: &Results, names: &Names) -> Vec<Row> {
+fn rows(results: &Results, spec: &TableSpec) -> Vec<Row> {
+    let layout = Layout::of(results, &spec.columns);
+    if spec.best {
+        best_rows(results, &layout, ranking_kind(results, spec), &spec.names)
+    } else {
+        mean_rows(results, &layout, &spec.names)
+    }
+}
+
+fn mean_rows(results: &Results, layout: &Layout, names: &Names) -> Vec<Row> {
     let keys: Vec<&str> = results.axes().iter().map(String::as_str).filter(|&key| key != SEED).collect();
-    let layout = Layout::of(results);
     let row = |group: Vec<&Entry>| {
         let records: Vec<&Record> = group.iter().filter_map(|entry| entry.record()).collect();
         let mut row = settings(results, names, &keys, group.first().copied());
         row.push(runs("seeds", &group));
         row.extend(layout.caveat(&records));
-        row.extend(layout.kinds.iter().map(|&kind| bounds(kind, &records)));
+        row.extend(layout.kinds.iter().map(|&kind| mean(Quantity::Bound(kind), &records)));
         row.extend(layout.measurements(&records));
         row
     };
     groups(results, &keys).into_iter().map(row).collect()
 }
 
-fn best_rows(results: &Results, by: Kind, names: &Names) -> Vec<Row> {
-    let layout = Layout::of(results);
+fn best_rows(results: &Results, layout: &Layout, by: Kind, names: &Names) -> Vec<Row> {
     let names_a_group = |key: &&str| key.starts_with("data.") || ["model.activation", "train.momentum"].contains(key);
     let (group_keys, chosen_keys): (Vec<_>, Vec<_>) =
         results.axes().iter().map(String::as_str).partition(names_a_group);
@@ -143,9 +135,11 @@ fn best_rows(results: &Results, by: Kind, names: &Names) -> Vec<Row> {
         row.push(runs("runs", &group));
         row.extend(settings(results, names, &chosen_keys, entry));
         row.extend(layout.caveat(record.as_slice()));
-        row.push(bounds(by, record.as_slice()));
+        row.push(mean(Quantity::Bound(by), record.as_slice()));
         row.push((paid(by), Cell::Bound(Spread::of(after_paying))));
-        row.extend(layout.kinds.iter().filter(|&&kind| kind != by).map(|&kind| bounds(kind, record.as_slice())));
+        row.extend(
+            layout.kinds.iter().filter(|&&kind| kind != by).map(|&kind| mean(Quantity::Bound(kind), record.as_slice())),
+        );
         row.extend(layout.measurements(record.as_slice()));
         row.push(("id".to_owned(), Cell::Plain(record.map(|record| record.id.as_str()).into())));
         row
@@ -156,57 +150,15 @@ fn best_rows(results: &Results, by: Kind, names: &Names) -> Vec<Row> {
 /// The headline of every run if they had to ask for it, and otherwise the paper's `coupled` where all have that.
 fn ranking_kind(results: &Results, spec: &TableSpec) -> Kind {
     let in_all = |kind: &Kind| results.entries().iter().all(|entry| entry.run.config.certify.kinds.contains(kind));
-    let headline = Kind::shown().find(in_all);
+    let kinds = results.kinds();
+    let headline = kinds.iter().copied().find(in_all);
     let preferences =
         [spec.by, headline.filter(|kind| !kind.facts().by_default), Some(Kind::Coupled).filter(in_all), headline];
-    preferences.into_iter().flatten().chain(Layout::of(results).kinds).next().unwrap_or(Kind::Coupled)
+    preferences.into_iter().flatten().chain(kinds).next().unwrap_or(Kind::Coupled)
 }
 
 fn paid(kind: Kind) -> String {
     format!("{kind} paid")
-}
-
-/// The columns that these results call for.
-struct Layout {
-    kinds: Vec<Kind>,
-    has_caveat: bool,
-    has_test: bool,
-    has_star_check: bool,
-    has_unconverged: bool,
-}
-
-impl Layout {
-    fn of(results: &Results) -> Self {
-        let runs = || results.entries().iter().map(|entry| &entry.run);
-        Self {
-            kinds: Kind::shown().filter(|kind| runs().any(|run| run.config.certify.kinds.contains(kind))).collect(),
-            has_caveat: results.finished().any(|(_, record)| caveats::caveat(&[record]).is_some()),
-            has_test: runs().any(|run| run.facts.test_rows > 0),
-            has_star_check: results.finished().any(|(_, record)| stochastic_test_error(record).is_some()),
-            has_unconverged: results.finished().any(|(_, record)| caveats::stopped_short(record)),
-        }
-    }
-
-    fn caveat(&self, records: &[&Record]) -> Option<(String, Cell)> {
-        self.has_caveat.then(|| (CAVEAT.to_owned(), Cell::Plain(caveats::caveat(records).into())))
-    }
-
-    fn measurements(&self, records: &[&Record]) -> Row {
-        let error = |of: fn(&Record) -> Option<f64>| Cell::Error(Spread::of(records.iter().copied().filter_map(of)));
-        let unconverged = records.iter().filter(|record| caveats::stopped_short(record)).count();
-        let columns = [
-            (!self.has_test, "train error", error(|record| Some(record.train_error))),
-            (self.has_test, "test error", error(|record| record.test_error)),
-            (self.has_star_check, "stochastic test error", error(stochastic_test_error)),
-            (self.has_unconverged, "not converged", Cell::Plain(unconverged.into())),
-        ];
-        columns.into_iter().filter(|column| column.0).map(|(_, heading, cell)| (heading.to_owned(), cell)).collect()
-    }
-}
-
-/// That of `coupled`, or else of `full`.
-fn stochastic_test_error(record: &Record) -> Option<f64> {
-    Kind::shown().filter_map(|kind| record.certificates.get(&kind)).find_map(Certificate::stochastic_test_error)
 }
 
 /// The runs that agree on `keys`, in the plan's order.
@@ -236,9 +188,4 @@ fn settings(results: &Results, names: &Names, keys: &[&str], entry: Option<&Entr
 fn runs(heading: &str, group: &[&Entry]) -> (String, Cell) {
     let finished = group.iter().filter_map(|entry| entry.record()).count();
     (heading.to_owned(), Cell::Runs { finished, declared: group.len() })
-}
-
-fn bounds(kind: Kind, records: &[&Record]) -> (String, Cell) {
-    let bounds = records.iter().filter_map(|record| Some(record.certificates.get(&kind)?.bound));
-    (kind.name().to_owned(), Cell::Bound(Spread::of(bounds)))
 }

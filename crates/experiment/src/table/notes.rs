@@ -17,6 +17,10 @@ const MOST_WARNINGS: usize = 5;
 pub(super) const MEANS: &str = "Each figure is the mean ± deviation over the finished seeds, and bounds are rounded \
     up. A confidence holds for one run's certificate alone, not for a mean or for the best of a table.";
 
+pub(super) const CORRELATIONS: &str = "Each figure is Kendall's τ-b over the finished runs that have both numbers, \
+    whatever their other settings and seeds. It is 1 if the two rank the runs alike, and -1 if in reverse. It is no \
+    bound, and says little where the runs are few.";
+
 /// What the rows of a table of best runs mean. `paid` is the heading of the bound that pays, if that is shown.
 pub(super) fn best(by: &str, paid: Option<String>, results: &Results) -> String {
     let compared = results.compared();

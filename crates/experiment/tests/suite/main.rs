@@ -3,6 +3,7 @@
 mod files;
 mod ids;
 mod price;
+mod quantities;
 mod store;
 mod support;
 mod tables;

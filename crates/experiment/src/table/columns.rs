@@ -1,0 +1,102 @@
+//! Which columns a table has: those that its results call for, and those that its user names.
+
+use nonvac_bounds::Kind;
+
+use super::{Cell, Row, Spread, TableSpec, caveats};
+use crate::names::is_same_word;
+use crate::quantity::Quantity;
+use crate::record::Record;
+use crate::results::Results;
+
+const CAVEAT: &str = "caveat";
+
+/// The columns after the settings.
+pub(super) struct Layout {
+    pub kinds: Vec<Kind>,
+    /// Those that are no bounds.
+    pub measured: Vec<Quantity>,
+    has_caveat: bool,
+    has_unconverged: bool,
+}
+
+impl Layout {
+    /// Of the columns that were `asked` for, the measured numbers that these runs have join the usual ones.
+    pub fn of(results: &Results, asked: &[String]) -> Self {
+        let kinds = results.kinds();
+        let records = || results.finished().map(|(_, record)| record);
+        let has_test = results.entries().iter().any(|entry| entry.run.facts.test_rows > 0);
+        let mut measured = vec![if has_test { Quantity::TestError } else { Quantity::TrainError }];
+        let star_check = Quantity::StochasticTestError;
+        measured.extend(records().any(|record| star_check.of(record).is_some()).then_some(star_check));
+        for quantity in asked.iter().filter_map(|name| Quantity::named(name, &kinds).ok()) {
+            if !quantity.is_bound() && !measured.contains(&quantity) && require(quantity, results).is_ok() {
+                measured.push(quantity);
+            }
+        }
+        Self {
+            kinds,
+            measured,
+            has_caveat: records().any(|record| caveats::caveat(&[record]).is_some()),
+            has_unconverged: records().any(caveats::stopped_short),
+        }
+    }
+
+    pub fn caveat(&self, records: &[&Record]) -> Option<(String, Cell)> {
+        self.has_caveat.then(|| (CAVEAT.to_owned(), Cell::Plain(caveats::caveat(records).into())))
+    }
+
+    pub fn measurements(&self, records: &[&Record]) -> Row {
+        let unconverged = records.iter().filter(|record| caveats::stopped_short(record)).count();
+        let unconverged = self.has_unconverged.then(|| ("not converged".to_owned(), Cell::Plain(unconverged.into())));
+        self.measured.iter().map(|&quantity| mean(quantity, records)).chain(unconverged).collect()
+    }
+}
+
+pub(super) fn require(quantity: Quantity, results: &Results) -> Result<(), String> {
+    let is_there = results.entries().iter().any(|entry| entry.gives(quantity));
+    if is_there { Ok(()) } else { Err(format!("no run of this experiment has `{quantity}`")) }
+}
+
+pub(super) fn heading(quantity: Quantity) -> String {
+    if quantity.is_bound() { quantity.to_string() } else { quantity.to_string().replace('-', " ") }
+}
+
+pub(super) fn headings(rows: &[Row]) -> Vec<&str> {
+    rows.first().into_iter().flatten().map(|(heading, _)| heading.as_str()).collect()
+}
+
+pub(super) fn mean(quantity: Quantity, records: &[&Record]) -> (String, Cell) {
+    let spread = Spread::of(records.iter().filter_map(|record| quantity.of(record)));
+    (heading(quantity), if quantity.is_bound() { Cell::Bound(spread) } else { Cell::Error(spread) })
+}
+
+/// The columns that `spec` asks for, and the caveat. Its names may also be for `other_words` of the table.
+pub(super) fn chosen(
+    rows: Vec<Row>,
+    results: &Results,
+    spec: &TableSpec,
+    other_words: &[String],
+) -> Result<Vec<Row>, String> {
+    spec.check_label()?;
+    let headings = headings(&rows);
+    let configs: Vec<_> = results.entries().iter().map(|entry| &entry.run.config).collect();
+    let nameable: Vec<&str> = headings.iter().copied().chain(other_words.iter().map(String::as_str)).collect();
+    spec.names.check(&configs, &nameable)?;
+    let position = |wanted: &String| {
+        headings.iter().position(|heading| is_same_word(heading, wanted)).ok_or_else(|| {
+            let known: Vec<String> = headings.iter().map(|heading| heading.replace(' ', "_")).collect();
+            format!(
+                "there is no column `{wanted}`; this table has {}. A table of runs can also show any measured number \
+                 that they have, such as gap, epochs, KIND.kappa or KIND.kl_term",
+                known.join(", ")
+            )
+        })
+    };
+    let mut shown = spec.columns.iter().map(position).collect::<Result<Vec<_>, _>>()?;
+    if shown.is_empty() {
+        return Ok(rows);
+    }
+    let caveat = headings.iter().position(|&heading| heading == CAVEAT).filter(|at| !shown.contains(at));
+    shown.extend(caveat);
+    Ok(rows.iter().map(|row| shown.iter().map(|&at| row[at].clone()).collect()).collect())
+}
