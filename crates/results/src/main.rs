@@ -7,6 +7,8 @@
 
 mod best;
 mod cost;
+#[cfg(test)]
+mod latex_tests;
 mod markdown;
 mod medians;
 mod pages;

@@ -7,6 +7,8 @@ use crate::quantity::Quantity;
 use crate::record::Record;
 use crate::results::{Entry, Results};
 
+pub(super) const NUMBER: &str = "number";
+pub(super) const TAU_WITH: &str = "tau with ";
 /// Runs that differ in these are no rivals, and ranking them together would mostly rank the tasks.
 const GROUP_KEYS: [&str; 4] = ["data.source", "data.label", "data.binary", "model.activation"];
 
@@ -61,12 +63,12 @@ impl Table {
                 .collect();
             let heading = columns::heading(quantity);
             let mut row: Row = settings(results, &spec.names, &keys, group.first().copied());
-            row.push(("number".to_owned(), Cell::Plain(spec.names.of(&heading).unwrap_or(&heading).into())));
+            row.push((NUMBER.to_owned(), Cell::Plain(spec.names.of(&heading).unwrap_or(&heading).into())));
             row.push(("runs".to_owned(), Cell::Runs { finished: records.len(), declared: group.len() }));
             row.extend(layout.caveat(&records));
             for &other in &with {
                 let tau = Cell::Error(Spread::of(quantity.tau_with(other, &records)));
-                row.push((format!("tau with {}", columns::heading(other)), tau));
+                row.push((format!("{TAU_WITH}{}", columns::heading(other)), tau));
             }
             row
         };

@@ -4,6 +4,7 @@ pub mod caveats;
 mod cell;
 mod columns;
 mod correlation;
+mod latex;
 mod notes;
 mod render;
 mod spec;

@@ -1,4 +1,4 @@
-//! A table as Markdown, LaTeX, CSV or JSON. Whatever a setting or a warning holds stays text in each.
+//! A table as Markdown, CSV or JSON. Whatever a setting or a warning holds stays text in each.
 
 use std::collections::HashSet;
 
@@ -11,7 +11,9 @@ use crate::text::{one_line, plain, safe_json, spreadsheet_text};
 impl Table {
     /// A Markdown table, aligned so that it also reads well as it is.
     pub fn to_markdown(&self) -> String {
-        let lines = self.escaped_lines(markdown);
+        let headings = self.columns.iter().map(|heading| markdown(&one_line(heading))).collect();
+        let rows = self.rows.iter().map(|row| row.iter().map(|cell| markdown(&cell.to_string())).collect());
+        let lines: Vec<Vec<String>> = [headings].into_iter().chain(rows).collect();
         let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).fold(3, usize::max);
         let widths: Vec<usize> = (0..self.columns.len()).map(width).collect();
         let rule: Vec<String> = widths.iter().map(|&width| "-".repeat(width)).collect();
@@ -25,30 +27,6 @@ impl Table {
         text.push('\n');
         text.extend(self.notes.iter().map(|note| format!("- {}\n", markdown(&one_line(note)))));
         text
-    }
-
-    /// A `tabular` and its notes, for `\input`. With a caption it is a floating `table`. Only booktabs needs a package.
-    pub fn to_latex(&self) -> String {
-        let lines: Vec<String> = self.escaped_lines(latex).iter().map(|line| line.join(" & ") + " \\\\\n").collect();
-        let [top, middle, bottom] =
-            if self.spec.booktabs { ["toprule", "midrule", "bottomrule"] } else { ["hline"; 3] };
-        let void: String = self.void.iter().map(|warning| format!("\\textbf{{{}}}\n\n", latex(warning))).collect();
-        let tabular = format!(
-            "{void}\\begin{{tabular}}{{{}}}\n\\{top}\n{}\\{middle}\n{}\\{bottom}\n\\end{{tabular}}\n",
-            "l".repeat(self.columns.len()),
-            lines[0],
-            lines[1..].concat(),
-        );
-        let notes = self.notes.iter().map(|note| latex(&one_line(note))).collect::<Vec<_>>().join("\n");
-        let Some(caption) = &self.spec.caption else {
-            return format!("{tabular}\n{{\\footnotesize\n{notes}\n\\par}}\n");
-        };
-        let label: String = self.spec.label.iter().map(|label| format!("\\label{{{label}}}\n")).collect();
-        format!(
-            "\\begin{{table}}\n\\centering\n\\caption{{{}}}\n{label}\\smallskip\n{tabular}\n\\smallskip\n\
-             \\begin{{minipage}}{{\\linewidth}}\\footnotesize\n{notes}\n\\end{{minipage}}\n\\end{{table}}\n",
-            latex(&one_line(caption))
-        )
     }
 
     /// One header line and one line for each row. A CSV file has no room under it, so the notes are a last column.
@@ -78,12 +56,6 @@ impl Table {
 
     fn void_and_notes(&self) -> Vec<&str> {
         self.void.iter().chain(&self.notes).map(String::as_str).collect()
-    }
-
-    fn escaped_lines(&self, escape: fn(&str) -> String) -> Vec<Vec<String>> {
-        let headings = self.columns.iter().map(|heading| escape(&one_line(heading))).collect();
-        let rows = self.rows.iter().map(|row| row.iter().map(|cell| escape(&cell.to_string())).collect());
-        [headings].into_iter().chain(rows).collect()
     }
 
     /// A row as one named value for each number in it.
@@ -130,25 +102,4 @@ fn markdown(text: &str) -> String {
         escaped.push(character);
     }
     escaped
-}
-
-fn latex(text: &str) -> String {
-    let escape = |character: char| match character {
-        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{character}"),
-        // At the start of a row these would be read as arguments of the line break before them.
-        '[' | ']' | '*' => format!("{{{character}}}"),
-        '\\' => "\\textbackslash{}".to_owned(),
-        '~' => "\\textasciitilde{}".to_owned(),
-        '^' => "\\textasciicircum{}".to_owned(),
-        '<' | '>' | '|' => format!("${character}$"),
-        '"' => "\\texttt{\"}".to_owned(),
-        '±' => "$\\pm$".to_owned(),
-        '⋆' => "$\\star$".to_owned(),
-        'β' => "$\\beta$".to_owned(),
-        'γ' => "$\\gamma$".to_owned(),
-        'δ' => "$\\delta$".to_owned(),
-        '–' => "--".to_owned(),
-        _ => character.to_string(),
-    };
-    text.chars().map(escape).collect()
 }

@@ -75,8 +75,8 @@ fn any_measured_number_can_be_a_column() {
     let spec =
         TableSpec { columns: words("gap epochs train_error margin.kappa margin.kl_term"), ..TableSpec::default() };
     let table = Table::of(&results, &spec).unwrap();
-    let cells: Vec<String> = table.rows[0].iter().map(ToString::to_string).collect();
-    assert_eq!(cells[..2], ["0.212 ± 0.146", "16.5 ± 2.4"]);
+    assert!((rows(&table)[0]["gap"].as_f64().unwrap() - 0.2125).abs() < 1e-12);
+    assert_eq!(table.rows[0][1].to_string(), "16.5 ± 2.4");
     let kappa = results.finished().next().unwrap().1.certificates[&Kind::Margin].kl().unwrap();
     assert!((rows(&table)[0]["margin.kappa"].as_f64().unwrap() - kappa).abs() < 1e-9);
 

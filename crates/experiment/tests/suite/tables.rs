@@ -158,6 +158,21 @@ fn a_table_for_a_paper_has_chosen_columns_names_a_caption_and_booktabs() {
 }
 
 #[test]
+fn a_latex_table_that_is_split_keeps_every_cell_once_beside_its_row() {
+    let cell = |row: usize, column: usize| Cell::Plain(format!("cell{row}x{column}y").into());
+    let rows = (0..100).map(|row| (0..20).map(|column| cell(row, column)).collect()).collect();
+    let columns = (0..19).map(|column| format!("c{column}")).chain(["train.stop_loss".to_owned()]).collect();
+    let latex = Table { columns, rows, ..Table::default() }.to_latex();
+    for (row, column) in (0..100).flat_map(|row| (0..20).map(move |column| (row, column))) {
+        let cell = cell(row, column).to_string();
+        let lines: Vec<&str> = latex.lines().filter(|line| line.contains(&cell)).collect();
+        assert!(matches!(lines[..], [line] if line.starts_with(&format!("{} & ", row + 1)) && line.len() < 110));
+    }
+    assert!(latex.split("\\hline").all(|piece| piece.lines().count() < 45));
+    assert_mentions(&latex, &["& stop loss \\\\"]);
+}
+
+#[test]
 fn a_table_that_hides_the_paid_bound_says_that_none_holds() {
     let results = Project::new("train.seed = [0, 1]").results(&[]);
     let first_note =
@@ -212,7 +227,7 @@ fn no_choice_of_columns_hides_a_void_or_claimed_run() {
     assert_eq!(column(&table, "caveat"), ["–", "–", "may be VOID", "–"]);
     let warning = "The bounds on fashion may be VOID: Rows repeat";
     assert!(table.to_markdown().starts_with(&format!("> **{warning}")));
-    assert!(table.to_latex().starts_with(&format!("\\textbf{{{warning}")));
+    assert!(table.to_latex().split("tabular").next().unwrap().contains(&format!("\\textbf{{{warning}")));
     assert!(table.to_csv().contains(warning) && table.to_json().contains(warning));
 
     let project = Project::new(format!("certify = {{ kinds = ['holdout'], claim = '{}' }}", "a".repeat(64)));

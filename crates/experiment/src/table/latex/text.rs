@@ -1,0 +1,74 @@
+//! Plain text in LaTeX: escaping it, guessing its width, and breaking it into lines.
+
+/// In running text, a wider word, such as a path, may break anywhere.
+const WIDEST_WORD: f64 = 30.0;
+
+pub(super) fn escape(text: &str) -> String {
+    let escape = |character: char| match character {
+        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{character}"),
+        // At the start of a row these would be read as arguments of the line break before them.
+        '[' | ']' | '*' => format!("{{{character}}}"),
+        '\\' => "\\textbackslash{}".to_owned(),
+        '~' => "\\textasciitilde{}".to_owned(),
+        '^' => "\\textasciicircum{}".to_owned(),
+        '<' | '>' | '|' => format!("${character}$"),
+        '"' => "\\texttt{\"}".to_owned(),
+        '±' => "$\\pm$".to_owned(),
+        '⋆' => "$\\star$".to_owned(),
+        '‡' => "$^\\ddagger$".to_owned(),
+        'β' => "$\\beta$".to_owned(),
+        'γ' => "$\\gamma$".to_owned(),
+        'δ' => "$\\delta$".to_owned(),
+        'κ' => "$\\kappa$".to_owned(),
+        'τ' => "$\\tau$".to_owned(),
+        '–' => "--".to_owned(),
+        _ => character.to_string(),
+    };
+    match text.strip_prefix('-').filter(|rest| rest.starts_with(|digit: char| digit.is_ascii_digit())) {
+        Some(number) => format!("$-${}", self::escape(number)),
+        None => text.chars().map(escape).collect(),
+    }
+}
+
+/// Escaped text that LaTeX breaks into lines itself.
+pub(super) fn paragraph(text: &str) -> String {
+    let word = |word: &str| match width(word) > WIDEST_WORD {
+        true => word.chars().map(|letter| escape(&letter.to_string())).collect::<Vec<_>>().join("\\hspace{0pt}"),
+        false => escape(word),
+    };
+    text.split(' ').map(word).collect::<Vec<_>>().join(" ")
+}
+
+/// At least the width of `text` in Computer Modern, in digits.
+pub(super) fn width(text: &str) -> f64 {
+    let of = |character: char| match character {
+        '.' | ',' | ':' | ';' | '\'' | '!' | 'i' | 'l' => 0.56,
+        ' ' | 'f' | 'j' => 0.67,
+        '(' | ')' | 'r' | 's' | 't' | 'I' => 0.8,
+        '0'..='9' | 'a' | 'c' | 'e' | 'g' | 'o' | 'z' | '/' | '_' | '–' => 1.0,
+        'm' | 'w' => 1.67,
+        'a'..='z' => 1.12,
+        'M' | 'W' => 2.06,
+        _ if character.is_ascii() || character == '±' => 1.67,
+        _ => 2.06,
+    };
+    text.chars().map(of).sum()
+}
+
+/// Lines no wider than `room`, broken at spaces where that is enough.
+pub(super) fn wrap(text: &str, room: f64) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut() {
+            Some(line) if width(&format!("{line} {word}")) <= room => line.push(' '),
+            _ => lines.push(String::new()),
+        }
+        for letter in word.chars() {
+            match lines.last_mut() {
+                Some(line) if width(&format!("{line}{letter}")) <= room => line.push(letter),
+                _ => lines.push(letter.to_string()),
+            }
+        }
+    }
+    lines
+}

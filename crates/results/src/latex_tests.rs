@@ -1,0 +1,71 @@
+//! Tables of the committed results, set by LaTeX itself.
+
+use std::fs;
+use std::process::Command;
+
+use nonvac_bounds::Kind;
+use nonvac_experiment::{Cell, Table, TableSpec};
+use tempfile::TempDir;
+
+use crate::repository::{Repository, root};
+
+/// The lines of pdflatex's log that speak of something too large.
+fn complaints(table: &Table, points: u32) -> Vec<String> {
+    let folder = TempDir::new().unwrap();
+    let package = if table.spec.booktabs { r"\usepackage{booktabs}" } else { "" };
+    let body = table.to_latex();
+    let document =
+        format!("\\documentclass[{points}pt]{{article}}{package}\\begin{{document}}\n{body}\\end{{document}}\n");
+    fs::write(folder.path().join("page.tex"), document).unwrap();
+    let mut pdflatex = Command::new("pdflatex");
+    let output = pdflatex.args(["-halt-on-error", "page.tex"]).current_dir(&folder).output().unwrap();
+    let log = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success(), "{log}");
+    log.lines().filter(|line| line.contains("Overfull") || line.contains("too large")).map(str::to_owned).collect()
+}
+
+/// The example in `docs/figures.md`.
+fn of_the_manual() -> TableSpec {
+    let columns = ["data.source", "data.binary", "model.activation", "train.momentum", "margin_paid", "test_error"];
+    let names = [("data.source", "Data"), ("data.source=mnist", "MNIST"), ("margin_paid", "Bound")];
+    TableSpec {
+        best: true,
+        by: Some(Kind::Margin),
+        columns: columns.map(str::to_owned).into(),
+        names: names.into_iter().map(|(thing, name)| (thing.to_owned(), name.to_owned())).collect(),
+        caption: Some("The best certificates".to_owned()),
+        label: Some("tab:best".to_owned()),
+        booktabs: true,
+    }
+}
+
+#[test]
+#[ignore = "needs pdflatex and booktabs"]
+fn every_table_fits_the_page_of_an_article() {
+    let repository = Repository::read(&root()).unwrap();
+    let width = repository.results("width").unwrap();
+    let table_one = repository.results("table-1").unwrap();
+    let captioned = |best| TableSpec { best, caption: Some("Bounds".to_owned()), ..TableSpec::default() };
+    let long = "WM%&_m/".repeat(20);
+    let long_words = Table {
+        columns: vec![long.clone(); 3],
+        rows: vec![vec![Cell::Plain(long.as_str().into()); 3]; 12],
+        void: vec![long.clone()],
+        notes: vec![long.clone()],
+        spec: captioned(false),
+    };
+    let tables = [
+        Table::means(width),
+        Table::best(table_one, None),
+        Table::of(table_one, &of_the_manual()).unwrap(),
+        Table::of(table_one, &captioned(true)).unwrap(),
+        Table::of(table_one, &captioned(false)).unwrap(),
+        Table::correlations(table_one, &captioned(false), &["margin.kappa".to_owned()], &[]).unwrap(),
+        long_words,
+    ];
+    for (number, table) in tables.iter().enumerate() {
+        for points in [10, 11, 12] {
+            assert_eq!(complaints(table, points), [""; 0], "table {number} at {points} points");
+        }
+    }
+}
