@@ -8,8 +8,8 @@ use std::sync::atomic::AtomicBool;
 use nonvac_bounds::ActivationFacts;
 use nonvac_experiment::export;
 pub use nonvac_experiment::{
-    Cell, Entry, Experiment, Exported, FigureSpec, Names, Plan, Quantity, Results, Scale, Series, Spread, State, Store,
-    Table, TableSpec,
+    Cell, Entry, Experiment, Exported, Figure, FigureSpec, Names, Plan, Quantity, Results, Scale, Series, Spread,
+    State, Store, Table, TableSpec,
 };
 use nonvac_sweep::slurm::{Request, Submission, Tasks};
 pub use nonvac_sweep::{BadShard, Memory, Options, RunCost, Shard, Workload, slurm};

@@ -7,7 +7,7 @@ use nonvac_bounds::ActivationFacts;
 use serde_json::{Map, Value, json};
 
 use crate::error::ExperimentError;
-use crate::figure::FigureSpec;
+use crate::figure::{Figure, FigureSpec};
 use crate::file::{self, Declared, Grid};
 use crate::keys::{Context, Settings};
 use crate::overrides;
@@ -36,6 +36,7 @@ pub struct Experiment {
     /// The file before any override.
     written: Declared,
     overrides: Settings,
+    released_figures: Vec<FigureSpec>,
     pub(crate) activations: Vec<ActivationFacts>,
 }
 
@@ -56,6 +57,7 @@ impl Experiment {
         let experiment = Self {
             path: path.map(Path::to_owned),
             declared: declared.overridden(&overrides),
+            released_figures: declared.figures.iter().map(FigureSpec::of).collect(),
             written: declared,
             overrides,
             activations: activations.to_vec(),
@@ -86,8 +88,13 @@ impl Experiment {
     }
 
     /// The `[[figure]]` tables.
-    pub fn figures(&self) -> &[FigureSpec] {
+    pub fn declared_figures(&self) -> &[Figure] {
         &self.declared.figures
+    }
+
+    /// The same, as far as a [`FigureSpec`] can hold them.
+    pub fn figures(&self) -> &[FigureSpec] {
+        &self.released_figures
     }
 
     /// The compact results file that the top-level key `results` names.

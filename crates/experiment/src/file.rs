@@ -11,7 +11,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use crate::error::ExperimentError;
-use crate::figure::FigureSpec;
+use crate::figure::Figure;
 use crate::keys::{self, Context, Domain, Setting, Settings, TABLES};
 use crate::text::{decode, suggestion};
 
@@ -22,7 +22,7 @@ const MOST_BYTES: u64 = 16 << 20;
 pub(crate) struct Declared {
     pub base: Settings,
     pub cases: Vec<Settings>,
-    pub figures: Vec<FigureSpec>,
+    pub figures: Vec<Figure>,
     /// The figures as written, to write them out again.
     pub figure_tables: Vec<toml::Value>,
     pub results: Option<PathBuf>,

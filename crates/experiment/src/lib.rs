@@ -42,7 +42,7 @@ pub use config::{
 pub use error::{ExperimentError, StoreError};
 pub use experiment::{Experiment, SOURCE_KEYS};
 pub use export::{Exported, export};
-pub use figure::{FigureSpec, Scale, Series};
+pub use figure::{Figure, FigureSpec, Scale, Series};
 pub use folder::RunFolder;
 pub use names::Names;
 pub use plan::Plan;

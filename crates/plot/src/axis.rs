@@ -5,41 +5,108 @@ use crate::scene::Font;
 const MOST_STEPS: f64 = 7.0;
 const LABEL_GAP: f64 = 7.0;
 
-/// An axis from 0 to a round number.
+/// Multiples of a power of ten that count as round.
+const ROUND: [f64; 3] = [1.0, 2.0, 5.0];
+/// Keeps 1.0 / 0.2 at five steps, whatever the rounding.
+const SLACK: f64 = 1e-9;
+
+/// An axis between two numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Ruler {
+    low: f64,
+    high: f64,
+    /// From one tick to the next, where they are evenly spaced.
     step: f64,
-    steps: u32,
+    pub is_log: bool,
 }
 
 impl Ruler {
-    /// The shortest ruler that reaches the positive number `reach`, in steps of 1, 2 or 5 times a power of ten.
+    /// Needs `low` < `high`, and on a log scale 0 < `low`.
+    pub fn between(low: f64, high: f64, is_log: bool) -> Self {
+        let decade = power_of_ten(libm::log10((high - low) / MOST_STEPS).floor() as i32);
+        let steps_of = |step: f64| (high / step - SLACK).ceil() - (low / step + SLACK).floor();
+        let step = ROUND.map(|factor| factor * decade).into_iter().find(|&step| steps_of(step) <= MOST_STEPS);
+        Self { low, high, step: step.unwrap_or(10.0 * decade), is_log }
+    }
+
+    /// The shortest ruler with round ends that holds both numbers. On a log scale they must be positive.
+    pub fn covering(least: f64, most: f64, is_log: bool) -> Self {
+        if most - least <= 1e-9 * most.abs() {
+            let room = if most == 0.0 { 1.0 } else { 0.1 * most.abs() };
+            return Self::covering(least - room, most + room, is_log);
+        }
+        if is_log {
+            let low = round_numbers(least, most).filter(|&round| round <= least).last().unwrap_or(least);
+            let high = round_numbers(least, most).find(|&round| round >= most).unwrap_or(most);
+            return Self::between(low, high, true);
+        }
+        let step = Self::between(least, most, false).step;
+        Self { low: (least / step + SLACK).floor() * step, high: (most / step - SLACK).ceil() * step, step, is_log }
+    }
+
+    /// A linear ruler from 0 that reaches the positive number `reach`.
     pub fn reaching(reach: f64) -> Self {
-        let decade = 10f64.powi((reach / MOST_STEPS).log10().floor() as i32);
-        // The slack keeps 1.0 / 0.2 at five steps, whatever the rounding.
-        let steps_of = |step: f64| (reach / step - 1e-9).ceil();
-        let mut steps = [1.0, 2.0, 5.0].into_iter().map(|factor| factor * decade);
-        let step = steps.find(|&step| steps_of(step) <= MOST_STEPS).unwrap_or(10.0 * decade);
-        Self { step, steps: steps_of(step) as u32 }
+        Self::covering(0.0, reach, false)
     }
 
     pub fn scaled(self, factor: f64) -> Self {
-        Self { step: self.step * factor, ..self }
+        Self { low: self.low * factor, high: self.high * factor, step: self.step * factor, ..self }
     }
 
-    pub fn top(self) -> f64 {
-        self.step * f64::from(self.steps)
+    /// Where a value lies, from 0 at one end to 1 at the other. On a log scale, 0 and less lie infinitely low.
+    pub fn share(self, value: f64) -> f64 {
+        // libm's logarithm is the same on every platform, and so then is the figure.
+        let place = |value: f64| if self.is_log { libm::log(value.max(0.0)) } else { value };
+        (place(value) - place(self.low)) / (place(self.high) - place(self.low))
+    }
+
+    pub fn holds(self, value: f64) -> bool {
+        (-SLACK..=1.0 + SLACK).contains(&self.share(value))
     }
 
     /// Each tick's share of the length, and its label.
     pub fn ticks(self) -> Vec<(f64, String)> {
-        let is_whole = |value: f64| (value - value.round()).abs() < 1e-6 * value;
-        let decimals = (0..5).find(|&decimals| is_whole(self.step * 10f64.powi(decimals))).filter(|_| self.step < 1e5);
-        let label = |value: f64| match decimals {
-            Some(decimals) => format!("{value:.*}", decimals as usize),
-            None => format!("{value:.1e}"),
-        };
-        (0..=self.steps).map(f64::from).map(|i| (i / f64::from(self.steps), label(i * self.step))).collect()
+        let ticks = if self.is_log && self.high >= 4.5 * self.low { self.log_ticks() } else { self.even_ticks() };
+        ticks.into_iter().map(|(value, label)| (self.share(value), label.replace('-', "−"))).collect()
+    }
+
+    fn even_ticks(self) -> Vec<(f64, String)> {
+        let first = (self.low / self.step - SLACK).ceil() as i64;
+        let last = (self.high / self.step + SLACK).floor() as i64;
+        (first..=last).map(|steps| steps as f64 * self.step).map(|value| (value, label(value, self.step))).collect()
+    }
+
+    /// Every round number if there is room, and otherwise powers of ten.
+    fn log_ticks(self) -> Vec<(f64, String)> {
+        let mut values: Vec<f64> = round_numbers(self.low, self.high).collect();
+        let held = |values: &[f64]| values.iter().filter(|&&value| self.holds(value)).count();
+        if held(&values) > MOST_STEPS as usize + 1 {
+            values = values.into_iter().step_by(ROUND.len()).collect();
+        }
+        let stride = held(&values).div_ceil(MOST_STEPS as usize + 1).max(1);
+        values.retain(|&value| self.holds(value));
+        let label =
+            |value: f64| if (1e-4..1e5).contains(&value) { label(value, value) } else { format!("{value:.0e}") };
+        values.into_iter().step_by(stride).map(|value| (value, label(value))).collect()
+    }
+}
+
+fn power_of_ten(exponent: i32) -> f64 {
+    libm::exp10(exponent.into())
+}
+
+/// The round numbers of every decade from that of `low` to the one after that of `high`.
+fn round_numbers(low: f64, high: f64) -> impl Iterator<Item = f64> {
+    let exponent = |value: f64| libm::log10(value).floor() as i32;
+    (exponent(low)..=exponent(high) + 1).flat_map(|exponent| ROUND.map(|factor| factor * power_of_ten(exponent)))
+}
+
+/// `value` with the digits that tell it from one a `step` away.
+fn label(value: f64, step: f64) -> String {
+    let is_whole = |number: f64| (number - number.round()).abs() < 1e-6 * number;
+    match (0..8).find(|&decimals| is_whole(step * power_of_ten(decimals))).filter(|_| step < 1e5) {
+        Some(decimals) => format!("{value:.*}", decimals as usize),
+        None => format!("{value:.1e}"),
     }
 }
 
@@ -83,5 +150,18 @@ mod tests {
         assert_eq!(labels(Ruler::reaching(1.001)), "0.0 0.2 0.4 0.6 0.8 1.0 1.2");
         assert_eq!(labels(Ruler::reaching(1.7).scaled(0.5)), "0.00 0.25 0.50 0.75 1.00");
         assert_eq!(labels(Ruler::reaching(4000.0)), "0 1000 2000 3000 4000");
+        assert_eq!(labels(Ruler::covering(-0.013, 0.031, false)), "−0.02 −0.01 0.00 0.01 0.02 0.03 0.04");
+        assert_eq!(labels(Ruler::covering(20.0, 20.0, false)), "18 19 20 21 22");
+        assert_eq!(labels(Ruler::between(0.015, 0.125, false)), "0.02 0.04 0.06 0.08 0.10 0.12");
+    }
+
+    #[test]
+    fn a_log_ruler_has_a_few_round_ticks_whatever_it_spans() {
+        assert_eq!(labels(Ruler::covering(0.03, 0.7, true)), "0.02 0.05 0.1 0.2 0.5 1");
+        assert_eq!(labels(Ruler::covering(0.03, 700.0, true)), "0.1 1 10 100 1000");
+        assert_eq!(labels(Ruler::covering(1.0, 1e20, true)), "1 1000 1e6 1e9 1e12 1e15 1e18");
+        assert_eq!(labels(Ruler::between(0.3, 0.6, true)), "0.30 0.35 0.40 0.45 0.50 0.55 0.60");
+        let ruler = Ruler::between(0.01, 1.0, true);
+        assert!((ruler.share(0.1) - 0.5).abs() < 1e-12 && !ruler.holds(0.0) && !ruler.holds(-1.0));
     }
 }

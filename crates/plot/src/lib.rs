@@ -95,7 +95,7 @@ pub fn draw_figures_as(
                 FigureFormat::Png => scene.to_png()?,
                 FigureFormat::Pdf => scene.to_pdf()?,
             };
-            let path = to.join(format!("{}.{}", chart.name, format.extension()));
+            let path = to.join(format!("{}.{}", chart.figure.name, format.extension()));
             write_atomically(&path, &bytes)?;
             paths.push(path);
         }

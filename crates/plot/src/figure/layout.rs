@@ -1,12 +1,12 @@
 //! Places a figure's title, legend, panels, axes and notes, from the top down.
 
-use nonvac_experiment::Series;
-use nonvac_experiment::wording::setting_name;
+use nonvac_experiment::Quantity;
 use plotters::style::RGBColor;
 
-use super::notes::STAR_MARK;
 use super::style::Style;
-use super::{Chart, SeedGroup, series};
+use super::x_axis::XValues;
+use super::y_axes::YAxes;
+use super::{Chart, SeedGroup};
 use crate::axis::{self, Ruler};
 use crate::scene::{Anchor, Font, Frame, INK, MUTED, Scene};
 use crate::text::printable;
@@ -29,35 +29,21 @@ const LEGEND_SAMPLE: f64 = 38.0;
 const LONGEST_SERIES_NAME: f64 = 400.0;
 const LONGEST_TURNED_LABEL: f64 = 170.0;
 
-/// The y axes, which all panels share.
-#[derive(Clone, Copy)]
-pub(super) struct Scales {
-    pub left: Ruler,
-    /// The errors' own axis: half the left one, so that both meet the same grid lines.
-    pub right: Option<Ruler>,
-}
-
-impl Scales {
-    pub fn top_for(self, series: Series) -> f64 {
-        self.right.filter(|_| !series::is_bound(series)).unwrap_or(self.left).top()
-    }
-}
-
 impl Chart<'_> {
     pub fn scene(&self) -> Scene {
-        let scales = self.scales();
+        let axes = self.y_axes();
         let panel_width = if self.columns == 1 { LONE_PANEL_WIDTH } else { PANEL_WIDTH };
-        let left = MARGIN + axis_room(scales.left);
+        let left = MARGIN + axis_room(axes.left);
         let right = left + self.columns as f64 * (panel_width + PANEL_GAP) - PANEL_GAP;
-        let mut scene = Scene { width: right + scales.right.map_or(MARGIN, axis_room) + MARGIN, ..Scene::default() };
+        let mut scene = Scene { width: right + axes.right.map_or(MARGIN, axis_room) + MARGIN, ..Scene::default() };
         let (middle, room) = (scene.width / 2.0, scene.width - 2.0 * MARGIN);
 
-        let title = TITLE.wrap(self.title.as_deref().unwrap_or_default(), room, 3);
+        let title = TITLE.wrap(self.figure.title.as_deref().unwrap_or_default(), room, 3);
         let mut y = scene.lines(&title, (middle, MARGIN), TITLE, Anchor::Middle) + 4.0;
         for warning in self.void_warnings() {
             y = scene.lines(&VOID.wrap(&warning, room, 4), (middle, y), VOID, Anchor::Middle) + 4.0;
         }
-        y = self.draw_legend(&mut scene, y, scales);
+        y = self.draw_legend(&mut scene, y, axes);
         for row in self.panels.chunks(self.columns) {
             let titles: Vec<_> = row.iter().map(|panel| LABEL.wrap(&panel.title, panel_width, 4)).collect();
             let title_top = y + 10.0;
@@ -68,41 +54,17 @@ impl Chart<'_> {
                 frame.left = left + column as f64 * (panel_width + PANEL_GAP);
                 frame.right = frame.left + panel_width;
                 scene.lines(title, (frame.at(0.5, 0.0).0, title_top), LABEL, Anchor::Middle);
-                self.draw_panel(&mut scene, panel, frame, scales);
+                self.draw_panel(&mut scene, panel, frame, axes);
                 y = self.draw_x_labels(&mut scene, frame);
             }
-            self.draw_y_labels(&mut scene, Frame { left, ..frame }, scales);
+            self.draw_y_labels(&mut scene, Frame { left, ..frame }, axes);
         }
-        let x_name = self.names.of(&self.x.key).unwrap_or(setting_name(&self.x.key));
-        let x_name = format!("{x_name}{}", if self.is_log { " (log scale)" } else { "" });
+        let marks = self.x.quantity().map(|quantity| self.marks(quantity)).unwrap_or_default();
+        let x_name = format!("{}{marks}{}", self.x.name, if self.x.is_log { " (log scale)" } else { "" });
         y = scene.lines(&LABEL.wrap(&x_name, right - left, 2), ((left + right) / 2.0, y + 2.0), LABEL, Anchor::Middle);
         let notes = NOTE.wrap(&self.notes().join(" "), room, usize::MAX);
         scene.height = scene.lines(&notes, (MARGIN, y + 8.0), NOTE, Anchor::Start) + MARGIN;
         scene
-    }
-
-    /// Bounds from 0 to 1 and errors from 0 to 0.5, as in the paper, or further if a bar needs it.
-    pub(super) fn scales(&self) -> Scales {
-        let reach = |bounds: bool| {
-            let series = self.series.iter().filter(|&&series| series::is_bound(series) == bounds);
-            let points = series.flat_map(|&series| self.groups().filter_map(move |group| group.point(series)));
-            points.map(|point| point.mean + point.deviation.unwrap_or(0.0)).fold(0.0, f64::max)
-        };
-        match self.draws_bounds_and_errors() {
-            (true, true) if !self.one_scale => {
-                let left = Ruler::reaching(reach(true).max(2.0 * reach(false)).max(1.0));
-                Scales { left, right: Some(left.scaled(0.5)) }
-            }
-            (bounds, _) => {
-                let usual = if bounds { 1.0 } else { 0.5 };
-                Scales { left: Ruler::reaching(reach(true).max(reach(false)).max(usual)), right: None }
-            }
-        }
-    }
-
-    pub(super) fn draws_bounds_and_errors(&self) -> (bool, bool) {
-        let is_bound = || self.series.iter().map(|&series| series::is_bound(series));
-        (is_bound().any(|bound| bound), is_bound().any(|bound| !bound))
     }
 
     /// Whether groups need their count of seeds, or a mark for failures, above them.
@@ -111,15 +73,15 @@ impl Chart<'_> {
         least != most || self.groups().any(SeedGroup::has_failures)
     }
 
-    fn draw_legend(&self, scene: &mut Scene, mut y: f64, scales: Scales) -> f64 {
-        let label = |series: Series| {
-            let side = scales.right.map_or("", |_| if series::is_bound(series) { " (left)" } else { " (right)" });
-            let star = if self.assumes_star(series) { STAR_MARK.to_string() } else { String::new() };
-            format!("{}{star}{side}", TICK.shorten(&printable(&self.series_name(series)), LONGEST_SERIES_NAME))
+    fn draw_legend(&self, scene: &mut Scene, mut y: f64, axes: YAxes) -> f64 {
+        let label = |series: Quantity| {
+            let side = axes.right.map_or("", |_| if (axes.is_on_the_right)(series) { " (right)" } else { " (left)" });
+            let name = TICK.shorten(&printable(&self.series_name(series)), LONGEST_SERIES_NAME);
+            format!("{name}{}{side}", self.marks(series))
         };
-        let items: Vec<(Series, String)> = self.series.iter().map(|&series| (series, label(series))).collect();
+        let items: Vec<(Quantity, String)> = self.series.iter().map(|&series| (series, label(series))).collect();
         let (before_text, between) = (LEGEND_SAMPLE + 6.0, 16.0);
-        let width = |row: &[(Series, String)]| {
+        let width = |row: &[(Quantity, String)]| {
             row.iter().map(|(_, label)| before_text + TICK.width(label) + between).sum::<f64>() - between
         };
         let fits = |&per_row: &usize| items.chunks(per_row).all(|row| width(row) <= scene.width - 2.0 * MARGIN);
@@ -127,7 +89,7 @@ impl Chart<'_> {
         for row in items.chunks(per_row) {
             let (mut x, middle) = ((scene.width - width(row)) / 2.0, y + TICK.line_height() / 2.0);
             for (series, label) in row {
-                let style = Style::of(*series);
+                let style = Style::of(*series, &self.series);
                 scene.segment((x, middle), (x + LEGEND_SAMPLE, middle), style.pen);
                 style.mark(scene, (x + LEGEND_SAMPLE / 2.0, middle));
                 scene.text(label, (x + before_text, middle), TICK, Anchor::Start);
@@ -140,11 +102,10 @@ impl Chart<'_> {
 
     /// Crowded numbers are thinned out. Crowded words are turned, since no word can be inferred from its neighbours.
     fn draw_x_labels(&self, scene: &mut Scene, frame: Frame) -> f64 {
-        let labels = self.x.labels(&self.names);
-        let placed = || self.positions.iter().zip(&labels).map(|(&at, label)| (frame.at(at, 0.0).0, label.as_str()));
+        let placed = || self.x.ticks.iter().map(|(across, label)| (frame.at(*across, 0.0).0, label.as_str()));
         let level = axis::uncrowded(placed(), (frame.left - PANEL_GAP / 3.0, frame.right + PANEL_GAP / 3.0), TICK);
         let top = frame.bottom + TICK_ROOM;
-        if level.len() == labels.len() || self.x.numbers().is_some() {
+        if level.len() == self.x.ticks.len() || self.x.values != XValues::Words {
             for (x, label) in level {
                 scene.text(label, (x, top + TICK.size / 2.0 + 1.0), TICK, Anchor::Middle);
             }
@@ -160,14 +121,10 @@ impl Chart<'_> {
     }
 
     /// Labels both ends of a row of panels.
-    fn draw_y_labels(&self, scene: &mut Scene, row: Frame, scales: Scales) {
-        let left_name = match self.draws_bounds_and_errors() {
-            (true, true) if scales.right.is_none() => "bound or error",
-            (true, _) => "bound",
-            (false, _) => "error",
-        };
-        let left_name = LABEL.shorten(&printable(self.y_name.as_deref().unwrap_or(left_name)), PANEL_HEIGHT + 40.0);
-        let sides = [(Some(scales.left), left_name.as_str(), 0.0, -1.0), (scales.right, "error", 1.0, 1.0)];
+    fn draw_y_labels(&self, scene: &mut Scene, row: Frame, axes: YAxes) {
+        let is_on_the_right = axes.is_on_the_right;
+        let left_name = self.figure.y_name.clone().unwrap_or_else(|| self.y_words(|series| !is_on_the_right(series)));
+        let sides = [(Some(axes.left), left_name, 0.0, -1.0), (axes.right, self.y_words(is_on_the_right), 1.0, 1.0)];
         for (ruler, name, across, outward) in sides {
             let Some(ruler) = ruler else { continue };
             for (up, label) in ruler.ticks() {
@@ -175,8 +132,10 @@ impl Chart<'_> {
                 let anchor = if outward < 0.0 { Anchor::End } else { Anchor::Start };
                 scene.text(&label, (x + outward * TICK_ROOM, y), TICK, anchor);
             }
+            let name = format!("{}{}", printable(&name), if ruler.is_log { " (log)" } else { "" });
+            let name = LABEL.shorten(&name, PANEL_HEIGHT + 40.0);
             let (x, y) = row.at(across, 0.5);
-            scene.upward_text(name, (x + outward * (axis_room(ruler) - LABEL.size / 2.0), y), LABEL, Anchor::Middle);
+            scene.upward_text(&name, (x + outward * (axis_room(ruler) - LABEL.size / 2.0), y), LABEL, Anchor::Middle);
         }
     }
 }

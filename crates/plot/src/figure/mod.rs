@@ -1,5 +1,5 @@
-//! From a `[[figure]]` table and the results to a picture: `select` sorts the runs into groups, `notes` says what a
-//! reader must know about them, and `layout` and `panel` place everything.
+//! From a `[[figure]]` table and the results to a picture: `select` sorts the runs into groups, `x_axis` and `y_axes`
+//! give them their places, `notes` says what a reader must know about them, and `layout` and `panel` draw everything.
 
 mod layout;
 mod notes;
@@ -7,29 +7,27 @@ mod panel;
 mod select;
 mod series;
 mod style;
+mod x_axis;
+mod y_axes;
 
 use std::collections::HashSet;
 
-use nonvac_experiment::{Entry, Experiment, FigureSpec, Names, Record, Results, Series, Spread, State};
+use nonvac_experiment::{Entry, Experiment, Figure, Quantity, Record, Results, Spread, State};
 
 use crate::PlotError;
 pub(crate) use select::{Dimension, SEED, titles};
+use x_axis::XAxis;
 
 /// Everything that one figure shows.
 pub(crate) struct Chart<'a> {
-    pub name: String,
-    pub title: Option<String>,
-    pub x: Dimension,
-    /// Where each x value lies, as a share of the axis.
-    pub positions: Vec<f64>,
-    pub is_log: bool,
+    pub figure: Figure,
+    pub x: XAxis,
     pub panels: Vec<Panel<'a>>,
     pub columns: usize,
-    pub series: Vec<Series>,
-    pub one_scale: bool,
-    pub y_name: Option<String>,
-    pub names: Names,
-    /// Other settings that cases change together with x.
+    pub series: Vec<Quantity>,
+    /// The runs that have no place on the x axis.
+    pub left_out: usize,
+    /// Other settings that differ within a panel.
     pub along_x: Vec<String>,
 }
 
@@ -39,10 +37,10 @@ pub(crate) struct Panel<'a> {
     pub groups: Vec<SeedGroup<'a>>,
 }
 
-/// Runs that differ only in their seed.
+/// Runs that differ only in their seed. Along a measured number, it is one run.
 pub(crate) struct SeedGroup<'a> {
-    /// The index of its x value.
-    pub column: usize,
+    /// Its share of the x axis.
+    pub across: f64,
     pub entries: Vec<&'a Entry>,
 }
 
@@ -55,8 +53,8 @@ impl<'a> Chart<'a> {
         self.groups().flat_map(SeedGroup::records)
     }
 
-    fn series_name(&self, series: Series) -> String {
-        self.names.of(series.key()).map_or_else(|| series::name(series), str::to_owned)
+    fn series_name(&self, series: Quantity) -> String {
+        series::name(series, &self.figure.names)
     }
 }
 
@@ -74,7 +72,7 @@ impl SeedGroup<'_> {
     }
 
     /// The mean over the finished seeds, if every one of them has a value.
-    pub fn point(&self, series: Series) -> Option<Spread> {
+    pub fn point(&self, series: Quantity) -> Option<Spread> {
         let values: Vec<f64> = self.records().map(|record| series::value(series, record)).collect::<Option<_>>()?;
         Spread::of(values)
     }
@@ -83,8 +81,8 @@ impl SeedGroup<'_> {
 /// The declared figures, or the default one.
 pub(crate) fn charts<'a>(experiment: &Experiment, results: &'a Results) -> Result<Vec<Chart<'a>>, PlotError> {
     let default = [default_spec(experiment, results)];
-    let specs = if experiment.figures().is_empty() { &default } else { experiment.figures() };
-    let refuse = |spec: &FigureSpec, problem| PlotError::Figure {
+    let specs = if experiment.figures().is_empty() { &default } else { experiment.declared_figures() };
+    let refuse = |spec: &Figure, problem| PlotError::Figure {
         place: crate::place_of(experiment),
         name: spec.name.clone(),
         problem,
@@ -98,20 +96,11 @@ pub(crate) fn charts<'a>(experiment: &Experiment, results: &'a Results) -> Resul
 }
 
 /// Every bound and the test error on one scale, against the setting with the most values.
-fn default_spec(experiment: &Experiment, results: &Results) -> FigureSpec {
+fn default_spec(experiment: &Experiment, results: &Results) -> Figure {
     let entries: Vec<&Entry> = results.entries().iter().collect();
     let axes = results.axes().iter().map(|key| Dimension::new(key, &entries));
     let x = axes.max_by_key(|axis| (axis.key != SEED, axis.values.len(), axis.numbers().is_some()));
-    FigureSpec {
-        name: experiment.name(),
-        title: None,
-        x: x.map_or("model.width".to_owned(), |axis| axis.key),
-        x_scale: None,
-        panels: Vec::new(),
-        filter: Default::default(),
-        series: Some([series::bounds(&entries), series::available(&[Series::TestError], &entries)].concat()),
-        y_name: None,
-        names: Names::default(),
-        one_scale: true,
-    }
+    let wanted = results.kinds().into_iter().map(Quantity::Bound).chain([Quantity::TestError]);
+    let series = series::available(wanted, &entries).iter().map(Quantity::to_string).collect();
+    Figure::new(experiment.name(), x.map_or("model.width".to_owned(), |axis| axis.key), series)
 }

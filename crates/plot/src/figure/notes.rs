@@ -1,21 +1,25 @@
 //! The small print of a figure: its seeds, its gaps, and what its bounds assume.
 
 use nonvac_bounds::Subject;
-use nonvac_experiment::Series;
+use nonvac_experiment::Quantity;
 use nonvac_experiment::caveats::{CLAIM_MEANS, stopped_short, void_warnings};
 use nonvac_experiment::wording::{assumes_star, count};
 
-use super::{Chart, SeedGroup, series};
+use super::{Chart, SeedGroup};
 
 pub(super) const FAILURE_MARK: char = '†';
-pub(super) const STAR_MARK: char = '⋆';
+const STAR_MARK: char = '⋆';
 
 impl Chart<'_> {
-    /// Whether any value drawn for the series rests on assumption ⋆. On a binary task none does.
-    pub(super) fn assumes_star(&self, series: Series) -> bool {
-        let records = self.records();
-        let mut certificates = records.filter_map(|record| record.certificates.get(&series::bound_kind(series)?));
-        certificates.any(assumes_star)
+    /// What stands after the name of a series, for what it assumes.
+    pub(super) fn marks(&self, series: Quantity) -> String {
+        self.assumes_star(series).then_some(STAR_MARK).into_iter().collect()
+    }
+
+    /// Whether any bound drawn for the series rests on assumption ⋆. On a binary task none does.
+    fn assumes_star(&self, series: Quantity) -> bool {
+        let Quantity::Bound(kind) = series else { return false };
+        self.records().filter_map(|record| record.certificates.get(&kind)).any(assumes_star)
     }
 
     /// The fewest and the most finished seeds of any group that has some.
@@ -31,11 +35,18 @@ impl Chart<'_> {
 
     /// The sentences under the figure.
     pub fn notes(&self) -> Vec<String> {
+        let is_by_run = self.x.quantity().is_some();
         let is_drawn = |group: &&SeedGroup| group.finished() > 0;
         let capped = self.records().filter(|record| stopped_short(record)).count();
-        let lacking = |series: &&Series| self.groups().filter(is_drawn).any(|group| group.point(**series).is_none());
+        let lacking = |series: &&Quantity| self.groups().filter(is_drawn).any(|group| group.point(**series).is_none());
 
-        let scales = self.scales();
+        let axes = self.y_axes();
+        let is_outside =
+            |group: &SeedGroup, series| group.point(series).is_some_and(|it| !axes.of(series).holds(it.mean));
+        let outside =
+            self.groups().flat_map(|group| self.series.iter().filter(move |&&series| is_outside(group, series)));
+        let outside = outside.count();
+        let drawn: Vec<Quantity> = self.series.iter().copied().chain(self.x.quantity()).collect();
         let mut notes = vec![self.seeds_note()];
         let mut note = |applies: bool, text: String| notes.extend(applies.then_some(text));
         note(
@@ -46,17 +57,26 @@ impl Chart<'_> {
             self.groups().any(SeedGroup::has_failures),
             format!("{FAILURE_MARK}\u{a0}Failed or unreadable runs are left out."),
         );
+        note(
+            self.left_out > 0,
+            format!("Left out: {} with no result, or no {}.", count(self.left_out, "run"), self.x.name),
+        );
+        note(outside > 0, format!("Beyond the y axis, and not drawn: {}.", count(outside, "point")));
         note(capped > 0, format!("{capped} of {} stopped at the cap on epochs.", count(self.records().count(), "run")));
         for &series in self.series.iter().filter(lacking) {
-            note(true, format!("Some cells have no {}.", self.series_name(series)));
+            note(
+                true,
+                format!("Some {} have no {}.", if is_by_run { "runs" } else { "cells" }, self.series_name(series)),
+            );
         }
-        note(!self.along_x.is_empty(), format!("Along the x axis these change too: {}.", self.along_x.join(", ")));
+        let differing = if is_by_run { "The runs of a panel differ in" } else { "Along the x axis these change too:" };
+        note(!self.along_x.is_empty(), format!("{differing} {}.", self.along_x.join(", ")));
         note(
-            self.groups().flat_map(|group| self.lanes(group, scales)).any(|(_, lane)| lane != 0.0),
+            self.groups().flat_map(|group| self.lanes(group, axes)).any(|(_, lane)| lane != 0.0),
             "Close markers are moved sideways.".to_owned(),
         );
-        for &series in &self.series {
-            let subject = series::bound_kind(series).map_or(Subject::Net, |kind| kind.facts().subject);
+        for &series in drawn.iter().filter(|series| series.is_bound()) {
+            let subject = series.kind().map_or(Subject::Net, |kind| kind.facts().subject);
             note(
                 subject != Subject::Net,
                 format!("The {} is about the {}.", self.series_name(series), subject.title()),
@@ -64,7 +84,7 @@ impl Chart<'_> {
         }
         note(self.records().any(|record| record.is_claimed()), CLAIM_MEANS.to_owned());
         note(
-            self.series.iter().any(|&series| self.assumes_star(series)),
+            drawn.iter().any(|&series| self.assumes_star(series)),
             format!("{STAR_MARK}\u{a0}Assumes that the net errs at most twice as often as its stochastic version."),
         );
         notes
@@ -76,6 +96,7 @@ impl Chart<'_> {
         let of_declared = if most < declared { format!(" of the {declared} declared") } else { String::new() };
         match most {
             0 => "No run has finished.".to_owned(),
+            _ if self.x.quantity().is_some() => "Each marker is one run.".to_owned(),
             1 => format!("Each point is one seed{of_declared}."),
             _ if least == most => format!("Mean ± one deviation over {most} seeds{of_declared}."),
             _ => format!("Mean ± one deviation over {least} to {most} seeds{of_declared}, counted above the panels."),

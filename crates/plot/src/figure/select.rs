@@ -3,17 +3,15 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use nonvac_experiment::{Config, Entry, FigureSpec, Names, Results, Scale, Series, suggestion};
+use nonvac_bounds::Kind;
+use nonvac_experiment::{Config, Entry, Figure, Names, Quantity, Results, Scale, suggestion};
 use serde_json::Value;
 
-use super::{Chart, Panel, SeedGroup, series};
-use crate::{axis, text};
+use super::{Chart, Panel, SeedGroup, XAxis, series};
+use crate::text;
 
 pub(crate) const SEED: &str = "train.seed";
 const MOST_PANELS: usize = 24;
-const MOST_TEXT_VALUES: usize = 15;
-/// Positive x values that span this factor get a logarithmic axis by default.
-const LOG_SPAN: f64 = 8.0;
 
 /// A setting and the distinct values that some runs give it.
 pub(crate) struct Dimension {
@@ -35,7 +33,7 @@ impl Dimension {
     }
 
     /// Numbers in rising order. Other values stay as they are.
-    fn sorted(mut self) -> Self {
+    pub fn sorted(mut self) -> Self {
         self.values.sort_by(|a, b| a.as_f64().unwrap_or(0.0).total_cmp(&b.as_f64().unwrap_or(0.0)));
         Self::with_values(self.key, self.values)
     }
@@ -68,16 +66,19 @@ fn value_of(entry: &Entry, key: &str) -> Value {
     entry.run.config.get(key).unwrap_or_default()
 }
 
-/// Runs by the index of their value in each panel setting, and then by the index of their x value.
+/// Runs by the index of their value in each panel setting, and then by their column on the x axis.
 type Grid<'a> = BTreeMap<Vec<usize>, BTreeMap<usize, Vec<&'a Entry>>>;
 
-pub(super) fn chart<'a>(spec: &FigureSpec, results: &'a Results) -> Result<Chart<'a>, String> {
+pub(super) fn chart<'a>(spec: &Figure, results: &'a Results) -> Result<Chart<'a>, String> {
     check_keys(spec)?;
-    let configs: Vec<&Config> = results.entries().iter().map(|entry| &entry.run.config).collect();
-    spec.names.check(&configs, &Series::all().map(Series::key).collect::<Vec<_>>())?;
+    if spec.y_scale == Some(Scale::Log) && spec.y_range.is_some_and(|(low, _)| low <= 0.0) {
+        return Err("on a log axis, `y_range` must start above 0".to_owned());
+    }
+    let kinds = results.kinds();
     let entries = filtered(spec, results)?;
-    let x = Dimension::new(&spec.x, &entries).sorted();
-    let (positions, is_log) = positions(&x, spec.x_scale)?;
+    let x = XAxis::new(spec, &entries, &kinds)?;
+    let series = series::chosen(spec, &entries, &kinds)?;
+    check_names(spec, results, series.iter().copied().chain(x.quantity()))?;
 
     let mut splits: Vec<Dimension> = spec.panels.iter().map(|key| Dimension::new(key, &entries)).collect();
     let others: Vec<&String> = results.axes().iter().filter(|&key| key != SEED && *key != spec.x).collect();
@@ -98,25 +99,21 @@ pub(super) fn chart<'a>(spec: &FigureSpec, results: &'a Results) -> Result<Chart
         ));
     }
     let along_x = others.into_iter().filter(|key| grid.values().any(|panel| varies(key, panel.values().flatten())));
+    let along_x = along_x.map(|key| spec.names.of(key).unwrap_or(key).to_owned()).collect();
 
     Ok(Chart {
-        name: spec.name.clone(),
-        title: spec.title.clone(),
-        along_x: along_x.map(|key| spec.names.of(key).unwrap_or(key).to_owned()).collect(),
+        figure: spec.clone(),
+        along_x,
         columns: columns(grid.len(), &splits),
-        panels: panels(grid, &splits, &spec.names),
-        series: chosen_series(spec, &entries)?,
-        one_scale: spec.one_scale,
-        y_name: spec.y_name.clone(),
-        names: spec.names.clone(),
+        panels: panels(grid, &splits, &x, &spec.names),
+        left_out: x.positions.iter().filter(|position| position.is_none()).count(),
+        series,
         x,
-        positions,
-        is_log,
     })
 }
 
-fn check_keys(spec: &FigureSpec) -> Result<(), String> {
-    for key in spec.panels.iter().chain(spec.filter.keys()).chain([&spec.x]) {
+fn check_keys(spec: &Figure) -> Result<(), String> {
+    for key in spec.panels.iter().chain(spec.filter.keys()) {
         if !Config::keys().any(|known| known == key) {
             let hint = suggestion(key, Config::keys()).map(|near| format!("; did you mean `{near}`?"));
             return Err(format!("there is no setting `{key}`{}", hint.unwrap_or_default()));
@@ -129,7 +126,16 @@ fn check_keys(spec: &FigureSpec) -> Result<(), String> {
     }
 }
 
-fn filtered<'a>(spec: &FigureSpec, results: &'a Results) -> Result<Vec<&'a Entry>, String> {
+/// Figures may share their names, so the usual series can have one even where they are not `drawn`.
+fn check_names(spec: &Figure, results: &Results, drawn: impl Iterator<Item = Quantity>) -> Result<(), String> {
+    let bounds = results.kinds().into_iter().chain(Kind::ALL.iter().copied()).map(Quantity::Bound);
+    let errors = [Quantity::StochasticError, Quantity::TestError, Quantity::TrainError];
+    let known: Vec<String> = drawn.chain(bounds).chain(errors).map(|quantity| quantity.to_string()).collect();
+    let configs: Vec<&Config> = results.entries().iter().map(|entry| &entry.run.config).collect();
+    spec.names.check(&configs, &known.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+fn filtered<'a>(spec: &Figure, results: &'a Results) -> Result<Vec<&'a Entry>, String> {
     let mut entries: Vec<&Entry> = results.entries().iter().collect();
     for (key, wanted) in &spec.filter {
         let present = Dimension::new(key, &entries).values;
@@ -155,33 +161,11 @@ fn is_match(value: &Value, wanted: &Value) -> bool {
     }
 }
 
-fn positions(x: &Dimension, scale: Option<Scale>) -> Result<(Vec<f64>, bool), String> {
-    let Some(numbers) = x.numbers() else {
-        let count = x.values.len();
-        return match scale {
-            Some(_) => Err(format!("`x_scale` needs numbers, and {} has none; remove it", x.key)),
-            None if count > MOST_TEXT_VALUES => {
-                Err(format!("{} has {count} values, and an axis can label {MOST_TEXT_VALUES}; use `filter`", x.key))
-            }
-            None => Ok((axis::spread(&(0..count).map(|index| index as f64).collect::<Vec<_>>()), false)),
-        };
-    };
-    let (least, most) = (numbers[0], numbers[numbers.len() - 1]);
-    let is_log = scale.map_or(least > 0.0 && most >= LOG_SPAN * least && x.key != SEED, |scale| scale == Scale::Log);
-    if is_log && least <= 0.0 {
-        return Err(format!("{} = {least} has no place on a log axis; use x_scale = \"linear\"", x.key));
-    }
-    // libm's logarithm is the same on every platform, and so then is the figure.
-    let coordinates: Vec<f64> =
-        numbers.into_iter().map(|value| if is_log { libm::log(value) } else { value }).collect();
-    Ok((axis::spread(&coordinates), is_log))
-}
-
-fn sort_into_grid<'a>(entries: &[&'a Entry], splits: &[Dimension], x: &Dimension) -> Grid<'a> {
+fn sort_into_grid<'a>(entries: &[&'a Entry], splits: &[Dimension], x: &XAxis) -> Grid<'a> {
     let mut grid = Grid::new();
-    for &entry in entries {
+    for (&entry, &column) in entries.iter().zip(&x.columns) {
         let panel = splits.iter().map(|split| split.index_of(entry)).collect();
-        grid.entry(panel).or_default().entry(x.index_of(entry)).or_default().push(entry);
+        grid.entry(panel).or_default().entry(column).or_default().push(entry);
     }
     grid
 }
@@ -208,21 +192,9 @@ pub(crate) fn titles(settings: &[Dimension], names: &Names) -> impl Fn(&[usize])
     move |indices| phrases.iter().zip(indices).map(|(phrases, &at)| phrases[at].as_str()).collect::<Vec<_>>().join(", ")
 }
 
-fn panels<'a>(grid: Grid<'a>, splits: &[Dimension], names: &Names) -> Vec<Panel<'a>> {
+fn panels<'a>(grid: Grid<'a>, splits: &[Dimension], x: &XAxis, names: &Names) -> Vec<Panel<'a>> {
     let title = titles(splits, names);
-    let groups =
-        |groups: BTreeMap<_, _>| groups.into_iter().map(|(column, entries)| SeedGroup { column, entries }).collect();
+    let group = |(column, entries): (usize, _)| Some(SeedGroup { across: x.positions[column]?, entries });
+    let groups = |groups: BTreeMap<_, _>| groups.into_iter().filter_map(group).collect();
     grid.into_iter().map(|(indices, panel)| Panel { title: title(&indices), groups: groups(panel) }).collect()
-}
-
-fn chosen_series(spec: &FigureSpec, entries: &[&Entry]) -> Result<Vec<Series>, String> {
-    let Some(mut asked) = spec.series.clone() else { return Ok(series::usual(entries)) };
-    asked.sort();
-    asked.dedup();
-    let available = series::available(&asked, entries);
-    match asked.iter().find(|series| !available.contains(series)) {
-        Some(&missing) => Err(format!("none of its runs has a {}; remove that from `series`", series::name(missing))),
-        None if asked.is_empty() => Err("`series` is empty; name at least one, or leave it out".to_owned()),
-        None => Ok(asked),
-    }
 }

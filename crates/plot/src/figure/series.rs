@@ -1,67 +1,60 @@
-//! What each series is: its name, and where a record keeps its value.
+//! Which series a figure draws, and their names and values.
 
 use nonvac_bounds::Kind;
-use nonvac_experiment::{Entry, Record, Series};
+use nonvac_experiment::{Entry, Figure, Names, Quantity, Record};
 
-/// The certificate whose bound the series draws.
-pub(super) fn bound_kind(series: Series) -> Option<Kind> {
-    if let Series::Bound(kind) = series { Some(kind) } else { None }
+pub(super) fn is_error(series: Quantity) -> bool {
+    series.is_rate() && series.kind().is_none() && series != Quantity::Gap
 }
 
-pub(super) fn is_bound(series: Series) -> bool {
-    bound_kind(series).is_some()
+pub(super) fn name(series: Quantity, names: &Names) -> String {
+    names.of(&series.to_string()).map_or_else(|| series.title(), str::to_owned)
 }
 
-pub(super) fn name(series: Series) -> String {
-    match series {
-        Series::Bound(kind) => format!("{kind} bound"),
-        Series::StochasticError => "stochastic error".to_owned(),
-        Series::TestError => "test error".to_owned(),
-        Series::TrainError => "training error".to_owned(),
-    }
-}
-
-pub(super) fn value(series: Series, record: &Record) -> Option<f64> {
-    let value = match series {
-        Series::StochasticError => record.certificates.get(&Kind::Coupled)?.stochastic_error()?,
-        Series::TestError => record.test_error?,
-        Series::TrainError => record.train_error,
-        Series::Bound(kind) => record.certificates.get(&kind)?.bound,
-    };
+pub(super) fn value(series: Quantity, record: &Record) -> Option<f64> {
     // A failed measurement is stored as the largest number, which no axis can reach.
-    (0.0..1e100).contains(&value).then_some(value)
+    series.of(record).filter(|value| value.abs() < 1e100)
+}
+
+/// Those that the figure names, or else the usual ones. `kinds` are the experiment's, as they are shown.
+pub(super) fn chosen(figure: &Figure, entries: &[&Entry], kinds: &[Kind]) -> Result<Vec<Quantity>, String> {
+    let mut chosen = Vec::new();
+    for name in figure.series.iter().flatten() {
+        let series = Quantity::named(name, kinds)?;
+        if !entries.iter().any(|entry| entry.gives(series)) {
+            return Err(format!("none of its runs has a {}; remove `{name}` from `series`", series.title()));
+        }
+        chosen.extend((!chosen.contains(&series)).then_some(series));
+    }
+    if figure.series.is_none() {
+        chosen = usual(entries, kinds);
+    } else if chosen.is_empty() {
+        return Err("`series` is empty; name at least one, or leave it out".to_owned());
+    }
+    let errors = [Quantity::StochasticError, Quantity::TestError, Quantity::TrainError];
+    chosen.sort_by_key(|series| match series {
+        Quantity::Bound(kind) => (0, Some(*kind)),
+        other => (1 + errors.iter().position(|error| error == other).unwrap_or(errors.len()), None),
+    });
+    Ok(chosen)
 }
 
 /// Those of `wanted` that at least one of the runs will have once it is finished.
-pub(super) fn available(wanted: &[Series], entries: &[&Entry]) -> Vec<Series> {
-    let gives = |entry: &Entry, series: Series| {
-        let certifies = |kind: Kind| entry.run.config.certify.kinds.contains(&kind);
-        match series {
-            Series::StochasticError => certifies(Kind::Coupled),
-            Series::TestError => entry.run.facts.test_rows > 0,
-            Series::TrainError => true,
-            Series::Bound(kind) => certifies(kind),
-        }
-    };
-    wanted.iter().copied().filter(|&series| entries.iter().any(|entry| gives(entry, series))).collect()
-}
-
-/// Every bound that one of the runs has.
-pub(super) fn bounds(entries: &[&Entry]) -> Vec<Series> {
-    available(&Series::all().filter(|&series| is_bound(series)).collect::<Vec<_>>(), entries)
+pub(super) fn available(wanted: impl IntoIterator<Item = Quantity>, entries: &[&Entry]) -> Vec<Quantity> {
+    wanted.into_iter().filter(|&series| entries.iter().any(|entry| entry.gives(series))).collect()
 }
 
 /// The paper's three series, or whichever bounds there are if `coupled` is not among them. A run's headline joins
 /// them if it was asked for by name, or if the run would otherwise show no bound.
-pub(super) fn usual(entries: &[&Entry]) -> Vec<Series> {
+fn usual(entries: &[&Entry], kinds: &[Kind]) -> Vec<Quantity> {
+    let has = |entry: &Entry, kind: Kind| entry.gives(Quantity::Bound(kind));
     let is_needed_by = |entry: &Entry, kind: Kind| {
-        let has = |kind: &Kind| entry.run.config.certify.kinds.contains(kind);
-        Kind::shown().find(has) == Some(kind) && !(kind.facts().by_default && has(&Kind::Coupled))
+        let headline = kinds.iter().copied().find(|&kind| has(entry, kind));
+        headline == Some(kind) && !(kind.facts().by_default && has(entry, Kind::Coupled))
     };
-    let mut bounds = bounds(entries);
-    if bounds.contains(&Series::Bound(Kind::Coupled)) {
-        let is_kept = |kind| kind == Kind::Coupled || entries.iter().any(|entry| is_needed_by(entry, kind));
-        bounds.retain(|&series| bound_kind(series).is_some_and(is_kept));
-    }
-    [bounds, available(&[Series::StochasticError, Series::TestError], entries)].concat()
+    let has_coupled = entries.iter().any(|entry| has(entry, Kind::Coupled));
+    let is_kept =
+        |&kind: &Kind| !has_coupled || kind == Kind::Coupled || entries.iter().any(|entry| is_needed_by(entry, kind));
+    let bounds = kinds.iter().copied().filter(is_kept).map(Quantity::Bound);
+    available(bounds.chain([Quantity::StochasticError, Quantity::TestError]), entries)
 }

@@ -1,11 +1,12 @@
 //! How each series looks. The colours are Okabe and Ito's and Tol's. Shapes and dashes tell the series apart in grey.
 
-use nonvac_experiment::Series;
+use nonvac_bounds::Kind;
+use nonvac_experiment::Quantity;
 use plotters::style::{RGBColor, WHITE};
 
 use crate::scene::{INK, Pen, Point, Scene, Shape};
 
-const RADIUS: f64 = 5.0;
+const RADIUS: f64 = 4.5;
 const LINE_WIDTH: f64 = 2.0;
 
 const SQUARE: &[Point] = &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)];
@@ -35,24 +36,47 @@ const BOUNDS: &[(RGBColor, &[Point])] = &[
     (RGBColor(0xaa, 0x44, 0x99), UP),
 ];
 
-/// Bounds have solid lines and filled markers. Errors have broken lines and hollow markers.
+/// Bounds have solid lines and filled markers. Other numbers have broken lines and hollow markers.
 pub(super) struct Style {
     pub pen: Pen,
     corners: &'static [Point],
 }
 
 impl Style {
-    pub fn of(series: Series) -> Self {
-        let (colour, corners, dash) = match series {
-            Series::Bound(kind) => {
-                let (colour, corners) = BOUNDS[kind as usize % BOUNDS.len()];
-                (colour, corners, None)
+    /// The look of one of `all` the series of a figure. One without a look of its own takes the next that is free.
+    pub fn of(series: Quantity, all: &[Quantity]) -> Self {
+        Self::fixed(series).unwrap_or_else(|| {
+            let is_taken =
+                |colour| all.iter().filter_map(|&other| Self::fixed(other)).any(|it| it.pen.colour == colour);
+            let free = BOUNDS.iter().filter(|look| !is_taken(look.0));
+            let earlier =
+                all.iter().take_while(|&&other| other != series).filter(|&&other| Self::fixed(other).is_none());
+            let (colour, corners) = *free.cycle().nth(earlier.count()).unwrap_or(&BOUNDS[0]);
+            Self::new(colour, corners, (!series.is_bound()).then_some((4.0, 3.0)))
+        })
+    }
+
+    fn fixed(series: Quantity) -> Option<Self> {
+        Some(match series {
+            Quantity::Bound(kind) => {
+                let (colour, corners) = *BOUNDS.get(Kind::ALL.iter().position(|&known| known == kind)?)?;
+                Self::new(colour, corners, None)
             }
-            Series::StochasticError => (RGBColor(0xe6, 0x9f, 0x00), DIAMOND, Some((7.0, 4.0))),
-            Series::TestError => (INK, CIRCLE, Some((2.5, 3.5))),
-            Series::TrainError => (RGBColor(0x80, 0x80, 0x80), SQUARE, Some((11.0, 3.0))),
-        };
+            Quantity::StochasticError => Self::new(RGBColor(0xe6, 0x9f, 0x00), DIAMOND, Some((7.0, 4.0))),
+            Quantity::TestError => Self::new(INK, CIRCLE, Some((2.5, 3.5))),
+            Quantity::TrainError => Self::new(RGBColor(0x80, 0x80, 0x80), SQUARE, Some((11.0, 3.0))),
+            _ => return None,
+        })
+    }
+
+    fn new(colour: RGBColor, corners: &'static [Point], dash: Option<(f64, f64)>) -> Self {
         Self { pen: Pen { colour, width: LINE_WIDTH, dash }, corners }
+    }
+
+    /// Thin and darker, so that a bar shows on top of its marker.
+    pub fn bar_pen(&self) -> Pen {
+        let RGBColor(red, green, blue) = self.pen.colour;
+        Pen::solid(RGBColor(red / 2, green / 2, blue / 2), 1.0)
     }
 
     pub fn mark(&self, scene: &mut Scene, (x, y): Point) {

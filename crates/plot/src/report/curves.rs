@@ -29,7 +29,7 @@ fn scene(lines: &[Line]) -> Option<Scene> {
     let points = || lines.iter().flat_map(|(points, _)| *points);
     let epochs = Ruler::reaching(f64::from(points().map(|point| point.0).max()?.max(4)));
     let values = Ruler::reaching(points().map(|point| f64::from(point.1)).fold(1e-3, f64::max));
-    let place = |(epoch, value): (u32, f32)| FRAME.at(f64::from(epoch) / epochs.top(), f64::from(value) / values.top());
+    let place = |(epoch, value): (u32, f32)| FRAME.at(epochs.share(epoch.into()), values.share(value.into()));
 
     let mut scene = Scene { width: 360.0, height: 212.0, shapes: Vec::new() };
     for (up, label) in values.ticks() {

@@ -77,7 +77,8 @@ fn figures(html: &mut Html, experiment: &Experiment, results: &Results) -> Resul
         charts => charts?,
     };
     for chart in charts {
-        let description = format!("{}. {}", chart.title.as_ref().unwrap_or(&chart.name), chart.notes().join(" "));
+        let title = chart.figure.title.as_ref().unwrap_or(&chart.figure.name);
+        let description = format!("{title}. {}", chart.notes().join(" "));
         html.picture(&chart.scene(), &description)?;
     }
     Ok(())

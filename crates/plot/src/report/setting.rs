@@ -20,6 +20,7 @@ pub(super) fn all(html: &mut Html, results: &Results) -> Result<(), PlotError> {
     let entries: Vec<&Entry> = results.entries().iter().collect();
     let keys = results.axes().iter().filter(|&key| key != SEED);
     let axes: Vec<Dimension> = keys.map(|key| Dimension::new(key, &entries)).collect();
+    let kinds = results.kinds();
     let mut settings: BTreeMap<Vec<usize>, Vec<&Record>> = BTreeMap::new();
     for (entry, record) in entries.iter().filter_map(|entry| Some((entry, entry.record()?))) {
         settings.entry(axes.iter().map(|axis| axis.index_of(entry)).collect()).or_default().push(record);
@@ -44,15 +45,15 @@ pub(super) fn all(html: &mut Html, results: &Results) -> Result<(), PlotError> {
             html.markup(" ").element("strong", caveat);
         }
         html.markup("</summary>\n");
-        section(html, records)?;
+        section(html, &kinds, records)?;
         html.markup("</details>\n");
     }
     Ok(())
 }
 
-fn section(html: &mut Html, records: &[&Record]) -> Result<(), PlotError> {
+fn section(html: &mut Html, kinds: &[Kind], records: &[&Record]) -> Result<(), PlotError> {
     let of_kind = |kind: Kind| records.iter().filter_map(|record| record.certificates.get(&kind)).collect::<Vec<_>>();
-    let kinds: Vec<Kind> = Kind::shown().filter(|&kind| !of_kind(kind).is_empty()).collect();
+    let kinds: Vec<Kind> = kinds.iter().copied().filter(|&kind| !of_kind(kind).is_empty()).collect();
     html.markup("<div class=\"cards\">");
     for &kind in &kinds {
         breakdown(html, kind, &of_kind(kind));

@@ -1,7 +1,7 @@
 //! What a figure shows, and what it refuses.
 
 use nonvac_bounds::Kind;
-use nonvac_experiment::{Run, Series, State};
+use nonvac_experiment::{Quantity, Run, State};
 
 use super::{Fixture, by_seed, finished};
 use crate::figure::Chart;
@@ -10,7 +10,7 @@ use crate::scene::{INK, Point, Shape};
 const WIDTHS: &str = "model.width = [50, 100, 200, 400]\ntrain.seed = [0, 1, 2]\n";
 const FIGURE: &str = "[[figure]]\nname = 'a'\nx = 'model.width'\n";
 
-fn words(chart: &Chart) -> Vec<String> {
+pub(super) fn words(chart: &Chart) -> Vec<String> {
     chart.scene().text_frames().into_iter().map(|(text, _)| text.to_owned()).collect()
 }
 
@@ -19,19 +19,19 @@ fn titles<'a>(chart: &'a Chart) -> Vec<&'a str> {
 }
 
 /// The lines that join test errors. The first dotted black line is the legend's.
-fn joins(chart: &Chart) -> usize {
+pub(super) fn joins(chart: &Chart) -> usize {
     let is_dotted = |shape: &&Shape| matches!(shape, Shape::Line(_, pen) if pen.colour == INK && pen.dash.is_some());
     chart.scene().shapes.iter().filter(is_dotted).count() - 1
 }
 
 /// The centres of the test error's markers, without the legend's.
-fn markers(chart: &Chart) -> Vec<Point> {
+pub(super) fn markers(chart: &Chart) -> Vec<Point> {
     let centre = |shape: Shape| if let Shape::Disc(at, _, INK) = shape { Some(at) } else { None };
     chart.scene().shapes.into_iter().filter_map(centre).skip(1).collect()
 }
 
 /// The middle of each piece of text that reads `label`.
-fn places(chart: &Chart, label: &str) -> Vec<Point> {
+pub(super) fn places(chart: &Chart, label: &str) -> Vec<Point> {
     let scene = chart.scene();
     scene.text_frames().into_iter().filter(|(text, _)| *text == label).map(|(_, frame)| frame.at(0.5, 0.5)).collect()
 }
@@ -40,7 +40,7 @@ fn places(chart: &Chart, label: &str) -> Vec<Point> {
 fn a_point_is_the_mean_and_sample_deviation_over_seeds() {
     let fixture = Fixture::new(&format!("{WIDTHS}{FIGURE}"), by_seed);
     let chart = fixture.chart();
-    let point = chart.panels[0].groups[0].point(Series::TestError).unwrap();
+    let point = chart.panels[0].groups[0].point(Quantity::TestError).unwrap();
     assert!((point.mean - 0.05).abs() < 1e-12 && (point.deviation.unwrap() - 0.01).abs() < 1e-12);
     assert_eq!(chart.notes()[0], "Mean ± one deviation over 3 seeds.");
     assert_eq!(joins(&chart), 3);
@@ -122,7 +122,7 @@ fn another_varying_setting_splits_panels_unless_it_is_filtered() {
     let fixture = Fixture::new(&format!("{grid}filter.train.momentum = 0"), outcome);
     let chart = fixture.chart();
     assert_eq!(chart.panels.len(), 1);
-    assert!((chart.panels[0].groups[0].point(Series::TestError).unwrap().mean - 0.3).abs() < 1e-12);
+    assert!((chart.panels[0].groups[0].point(Quantity::TestError).unwrap().mean - 0.3).abs() < 1e-12);
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn a_setting_that_moves_with_x_is_named() {
 fn an_axis_grows_to_hold_every_bar() {
     let fixture = Fixture::new(&format!("{WIDTHS}{FIGURE}"), |run| finished(run, 0.4));
     let chart = fixture.chart();
-    let bound = chart.panels[0].groups[0].point(Series::Bound(Kind::Coupled)).unwrap().mean;
+    let bound = chart.panels[0].groups[0].point(Quantity::Bound(Kind::Coupled)).unwrap().mean;
     assert!((1.5..2.0).contains(&bound));
     assert_eq!(places(&chart, "2.0").len(), 1);
 }
@@ -164,10 +164,10 @@ fn words_on_the_x_axis_are_all_labelled_and_not_joined() {
 fn a_file_without_figures_gets_one_against_its_longest_axis() {
     let fixture = Fixture::new(&format!("{WIDTHS}model.beta = [2, 5]\ncertify.kinds = ['margin']"), by_seed);
     let chart = fixture.chart();
-    assert_eq!((chart.name.as_str(), chart.x.key.as_str()), ("sweep", "model.width"));
+    assert_eq!((chart.figure.name.as_str(), chart.figure.x.as_str()), ("sweep", "model.width"));
     assert_eq!(
         (titles(&chart), &chart.series[..]),
-        (vec!["β 2", "β 5"], &[Series::Bound(Kind::Margin), Series::TestError][..])
+        (vec!["β 2", "β 5"], &[Quantity::Bound(Kind::Margin), Quantity::TestError][..])
     );
 }
 
@@ -183,6 +183,10 @@ fn a_figure_that_does_not_fit_its_runs_says_why() {
         ("x = 'data.relabel'\nx_scale = 'log'", "0 has no place on a log axis"),
         ("x = 'data.source'\nx_scale = 'linear'", "needs numbers"),
         ("x = 'model.width'\nseries = ['coupled']", "none of its runs has a coupled bound"),
+        ("x = 'model.width'\nseries = ['margn']", "did you mean `margin`?"),
+        ("x = 'margin.kapa'", "did you mean `margin.kappa`?"),
+        ("x = 'coupled.kappa'", "none of its runs has `coupled.kappa`"),
+        ("x = 'gap'\ny_scale = 'log'\ny_range = [0, 1]", "must start above 0"),
         ("x = 'model.width'\nseries = []", "`series` is empty"),
         ("x = 'model.width'\nnames.margn = 'a'", "did you mean `margin`?"),
         ("x = 'train.seed'", "would need 40 panels"),
@@ -205,6 +209,8 @@ fn no_text_overlaps_or_leaves_the_picture() {
         format!("model.width = [{many}]\nmodel.beta = [1, 2]\n{FIGURE}x_scale = 'linear'\n{all}"),
         format!("{paths}{FIGURE}title = '{long} {}'\n{all}", "word ".repeat(200)),
         format!("{WIDTHS}{FIGURE}y_name = '{long}'\nnames = {{ coupled = '{long}', model.width = '{long}' }}"),
+        format!("{WIDTHS}model.beta = [1, 2]\n[[figure]]\nname = 'a'\nx = 'gap'\ny_scale = 'log'\n{all}"),
+        format!("{WIDTHS}{FIGURE}series = ['full', 'full.kappa', 'full.kl-term', 'gap']\ny_range = [-0.1, 3]"),
         format!("{paths}[[figure]]\nname = 'a'\nx = 'data.source'"),
     ] {
         let fixture = Fixture::new(&toml, |run| match run.config.model.width % 3 {
@@ -245,7 +251,7 @@ fn by_default_every_panel_shows_a_bound() {
             .chart()
             .series
             .iter()
-            .map(|series| series.key())
+            .map(|series| series.to_string())
             .filter(|key| !key.ends_with("error"))
             .collect::<Vec<_>>()
     };

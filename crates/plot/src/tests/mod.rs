@@ -2,6 +2,7 @@
 
 mod figures;
 mod made_up;
+mod measured;
 mod output;
 
 use std::fs;

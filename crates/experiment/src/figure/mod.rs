@@ -1,29 +1,30 @@
 //! The `[[figure]]` tables of an experiment file.
 
+mod released;
+
 use std::collections::BTreeMap;
 
-use nonvac_bounds::Kind;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::{Map, Value};
 
+pub use self::released::{FigureSpec, Series};
 use crate::names::{Names, dotted};
 
 const LONGEST_NAME: usize = 100;
 
-/// One figure: which runs to take, what to draw of them, and against which setting.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// One figure: which runs to take, what to draw of them, and against what.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct FigureSpec {
+#[non_exhaustive]
+pub struct Figure {
     /// The stem of the figure's files. Reading checks that it is safe as a file name.
     #[serde(deserialize_with = "file_stem")]
     pub name: String,
     /// The heading above the panels.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
-    /// The dotted setting on the x axis, such as `model.width`.
+    /// The dotted setting on the x axis, such as `model.width`, or the name of a [`Quantity`](crate::Quantity).
     pub x: String,
     /// The x axis's scale. By default it is logarithmic for positive values that span a factor of 8 or more.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub x_scale: Option<Scale>,
     /// Dotted settings with one panel for each combination of their values.
     #[serde(default)]
@@ -31,18 +32,41 @@ pub struct FigureSpec {
     /// For each dotted setting named here, the values that a run must have one of.
     #[serde(default, deserialize_with = "dotted_filter")]
     pub filter: BTreeMap<String, Vec<Value>>,
-    /// What to draw. By default, the paper's three series, and a bound for every run.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub series: Option<Vec<Series>>,
-    /// Whether errors share the bounds' axis, instead of having their own on the right.
+    /// The names of the quantities to draw. Only the runs can tell whether one is a user's own bound or a slip.
+    pub series: Option<Vec<String>>,
+    /// Whether all series share the left axis.
     #[serde(default)]
     pub one_scale: bool,
     /// The words beside the left axis.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub y_name: Option<String>,
+    /// The scale of the y axes. By default it is linear.
+    pub y_scale: Option<Scale>,
+    /// The two ends of the left axis, the lower first.
+    #[serde(default, deserialize_with = "rising_pair")]
+    pub y_range: Option<(f64, f64)>,
     /// The user's words for the x axis, the panels and the series.
-    #[serde(default, skip_serializing_if = "Names::is_empty")]
+    #[serde(default)]
     pub names: Names,
+}
+
+impl Figure {
+    /// These series against `x`, on one scale.
+    pub fn new(name: String, x: String, series: Vec<String>) -> Self {
+        Self {
+            name,
+            title: None,
+            x,
+            x_scale: None,
+            panels: Vec::new(),
+            filter: BTreeMap::new(),
+            series: Some(series),
+            one_scale: true,
+            y_name: None,
+            y_scale: None,
+            y_range: None,
+            names: Names::default(),
+        }
+    }
 }
 
 /// How numbers are spaced along an axis.
@@ -53,53 +77,6 @@ pub enum Scale {
     Log,
     /// Equal differences take equal room.
     Linear,
-}
-
-/// A quantity that a figure can draw.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Series {
-    /// A certificate's bound.
-    Bound(Kind),
-    /// The stochastic net's error on the bound set, from the `coupled` certificate.
-    StochasticError,
-    /// The trained net's error on the test set.
-    TestError,
-    /// The trained net's error on the training set.
-    TrainError,
-}
-
-impl Series {
-    /// Every bound, and then the errors.
-    pub fn all() -> impl Iterator<Item = Self> {
-        Kind::ALL.iter().copied().map(Self::Bound).chain([Self::StochasticError, Self::TestError, Self::TrainError])
-    }
-
-    /// Its name in an experiment file.
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Bound(kind) => kind.name(),
-            Self::StochasticError => "stochastic-error",
-            Self::TestError => "test-error",
-            Self::TrainError => "train-error",
-        }
-    }
-}
-
-impl Serialize for Series {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.key())
-    }
-}
-
-impl<'de> Deserialize<'de> for Series {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let key = String::deserialize(deserializer)?;
-        Self::all().find(|series| series.key() == key).ok_or_else(|| {
-            let known: Vec<String> = Self::all().map(|series| format!("`{}`", series.key())).collect();
-            // In serde's words, from which the file's reader takes its "did you mean".
-            D::Error::custom(format!("unknown variant `{key}`, expected one of {}", known.join(", ")))
-        })
-    }
 }
 
 fn file_stem<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
@@ -113,6 +90,16 @@ fn file_stem<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Er
             "the figure name {name:?} becomes a file name, so it must start with a letter or a digit, and have at \
              most {LONGEST_NAME} ASCII letters, digits, '-' and '_'"
         )))
+    }
+}
+
+fn rising_pair<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<(f64, f64)>, D::Error> {
+    match Vec::<f64>::deserialize(deserializer)?[..] {
+        // No axis can label a narrower range, or reach further.
+        [low, high] if high - low >= 1e-12 * high.abs().max(1.0) && low.abs().max(high.abs()) < 1e100 => {
+            Ok(Some((low, high)))
+        }
+        _ => Err(D::Error::custom("`y_range` takes two finite numbers, the lower first, such as [0, 0.2]")),
     }
 }
 
@@ -135,7 +122,7 @@ mod tests {
 
     use super::*;
 
-    fn read(rest: &str) -> Result<FigureSpec, String> {
+    fn read(rest: &str) -> Result<Figure, String> {
         toml::from_str(&format!("x = 'model.width'\n{rest}")).map_err(|error| error.to_string())
     }
 
@@ -149,6 +136,8 @@ mod tests {
     fn a_written_figure_reads_back_the_same() {
         let spec = read("name = 'a'\nseries = ['twin', 'test-error']\nfilter.train.seed = 1\nnames.train.seed = 'run'")
             .unwrap();
+        let spec = FigureSpec::of(&spec);
+        assert_eq!(json!(spec.series), json!(["twin", "test-error"]));
         assert_eq!(toml::from_str::<FigureSpec>(&toml::to_string(&spec).unwrap()).unwrap(), spec);
     }
 
@@ -163,7 +152,9 @@ mod tests {
     fn mistakes_are_named() {
         for (text, message) in [
             ("colour = 'red'", "unknown field `colour`"),
-            ("series = ['copled']", "unknown variant `copled`"),
+            ("y_range = [1, 0]", "the lower first"),
+            ("y_range = [0, inf]", "two finite numbers"),
+            ("y_range = [0, 1, 2]", "two finite numbers"),
             ("names.twin = 1", "must be text"),
             ("filter = { model.width = [] }", "\"model.width\" needs"),
             ("filter = { model.beta = nan }", "\"model.beta\" needs"),
