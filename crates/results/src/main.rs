@@ -18,6 +18,7 @@ mod repository;
 mod test_errors;
 #[cfg(test)]
 mod tests;
+mod tracking;
 
 use std::fs;
 use std::path::Path;

@@ -3,7 +3,7 @@
 use nonvac_bounds::Kind;
 
 use crate::repository::{Fallible, Repository, read_text};
-use crate::{best, cost, medians, published, test_errors};
+use crate::{best, cost, medians, published, test_errors, tracking};
 
 pub const RESULTS: &str = "docs/results.md";
 pub const README: &str = "README.md";
@@ -24,6 +24,7 @@ pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String);
         ("held-out", medians::held_out(repository.results("held-out")?)),
         ("depth", medians::depth(repository.results("depth")?)),
         ("test-errors", test_errors::beside_bounds(repository)),
+        ("correlations", tracking::correlations([table_one, tangent])),
         ("random-labels", best::random_labels(repository.results("random-labels")?)),
         ("coverage", cost::coverage(repository)),
     ];
