@@ -1,23 +1,21 @@
 //! Text as people save it, type it and read it.
 
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use serde_json::Value;
 
 /// The text of a file in UTF-8 or UTF-16, with or without a byte-order mark, and with any line ending.
 pub(crate) fn decode(bytes: &[u8]) -> Result<String, String> {
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] | rest @ [1..=255, 0, ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xFE, 0xFF, rest @ ..] | rest @ [0, 1..=255, ..] => utf16(rest, u16::from_be_bytes)?,
-        // A legacy code page is harmless in a comment. Elsewhere the reader refuses the replacement character.
-        _ => String::from_utf8_lossy(bytes).into_owned(),
+    let unless_marked = match bytes {
+        [1..=255, 0, ..] => UTF_16LE,
+        [0, 1..=255, ..] => UTF_16BE,
+        _ => UTF_8,
     };
+    let (text, encoding, is_malformed) = unless_marked.decode(bytes);
+    // A legacy code page is harmless in a comment. Elsewhere the reader refuses the replacement character.
+    if is_malformed && encoding != UTF_8 {
+        return Err("this is neither UTF-8 nor whole UTF-16 text; save it as UTF-8".to_owned());
+    }
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
-    let (pairs, odd) = bytes.as_chunks();
-    let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-    (String::from_utf16(&units).ok().filter(|_| odd.is_empty()))
-        .ok_or_else(|| "this is neither UTF-8 nor whole UTF-16 text; save it as UTF-8".to_owned())
 }
 
 /// The candidate that `typed` is most likely a slip for, if any is near.
