@@ -4,10 +4,13 @@
 
 #![deny(missing_docs)]
 
+mod disk;
 mod formats;
 mod load;
 mod named;
 
+#[doc(hidden)]
+pub use disk::sync_if_supported;
 pub use formats::Column;
 pub use load::{Origin, Source, load, read_inputs};
 pub use named::Named;

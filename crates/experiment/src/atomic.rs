@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use nonvac_data::sync_if_supported;
 use tempfile::{Builder, TempPath};
 
 use crate::error::StoreError;
@@ -55,7 +56,7 @@ impl Pending {
             let mut file =
                 Builder::new().prefix(".partial-").rand_bytes(12).make_in(scratch, |path| File::create_new(path))?;
             file.as_file_mut().write_all(bytes)?;
-            file.as_file().sync_all()?;
+            sync_if_supported(file.as_file())?;
             Ok(file.into_temp_path())
         };
         let temporary = write().map_err(StoreError::io("write", &target))?;

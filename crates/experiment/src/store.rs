@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use nonvac_data::sync_if_supported;
 use serde_json::{Value, json};
 
 use crate::atomic::{Pending, read_if_present, remove_if_present};
@@ -43,7 +44,7 @@ impl Store {
                 fs::create_dir_all(&folder)?;
                 let mut file = tempfile::Builder::new().prefix(".partial-").tempfile_in(folder)?;
                 std::io::Write::write_all(file.as_file_mut(), b"probe")?;
-                file.as_file().sync_all()?;
+                sync_if_supported(file.as_file())?;
             }
             Ok(())
         };
