@@ -46,13 +46,22 @@ fn check_data(checks: Checks, request: &Request) -> Result<Option<Task>, VerifyE
     let task = task.map_err(|error| VerifyError::BadInput(format!("the record's settings are unusable: {error}")))?;
     // `predict` reads these from the record, so they are part of what is certified.
     for (term, holds) in [
-        ("classes", record.classes == task.class_names()),
+        ("classes", record.classes == task.class_names() || record.classes == respelled(task.class_names())),
         ("preprocessing", record.preprocessing == *task.preprocessing()),
         ("layout", record.layout == *request.data.layout()),
     ] {
         checks.require(term, holds, if holds { "as the data gives" } else { "not as the data gives" });
     }
     Ok(Some(task))
+}
+
+/// Earlier releases named a class by its number's shortest spelling, as `1` for `01`. `data.binary` joins names by `/`.
+fn respelled(classes: &[String]) -> Vec<String> {
+    let shortest = |name: &str| match name.trim_matches('\'').parse::<f64>() {
+        Ok(number) if number.abs() < 1e15 => (number + 0.0).to_string(),
+        _ => name.to_owned(),
+    };
+    classes.iter().map(|class| class.split('/').map(shortest).collect::<Vec<_>>().join("/")).collect()
 }
 
 fn check_run(
