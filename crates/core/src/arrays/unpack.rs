@@ -34,8 +34,9 @@ impl Content {
             Self::peek(Limited { inner: file, read: packed.clone(), packed: packed.clone() }, size_on_disk)?;
         // Twice, because web servers sometimes compress a .gz file again.
         for _ in 0..2 {
-            let Some(packing) = Packing::of(&content.head) else { break };
-            let inner = Unpacking { decoder: packing.decoder(content.into_reader())?, packing };
+            let Some((name, unpack)) = packing(&content.head) else { break };
+            let decoder = unpack(Box::new(content.into_reader())).map_err(|error| error.to_string())?;
+            let inner = Unpacking { decoder, name };
             content = Self::peek(Limited { inner, read: Rc::default(), packed: packed.clone() }, size_on_disk)?;
         }
         if content.head.is_empty() { Err("the file is empty".into()) } else { Ok(content) }
@@ -100,56 +101,34 @@ impl<R: Read> Read for Limited<R> {
     }
 }
 
-#[derive(Clone, Copy)]
-enum Packing {
-    Gzip,
-    Bzip2,
-    Xz,
-    Zstandard,
-}
+type Decoder = fn(Box<dyn Read>) -> io::Result<Box<dyn Read>>;
 
-impl Packing {
-    fn of(head: &[u8]) -> Option<Self> {
-        match head {
-            [0x1f, 0x8b, 0x08, ..] => Some(Self::Gzip),
-            [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, 0x59, ..] => Some(Self::Bzip2),
-            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Self::Xz),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Self::Zstandard),
-            _ => None,
+/// The packing's name and its decoder. Each reads on through streams that were joined, as parallel compressors write them.
+fn packing(head: &[u8]) -> Option<(&'static str, Decoder)> {
+    Some(match head {
+        [0x1f, 0x8b, 0x08, ..] => ("gzip", |packed| Ok(Box::new(MultiGzDecoder::new(packed)))),
+        [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, 0x59, ..] => {
+            ("bzip2", |packed| Ok(Box::new(MultiBzDecoder::new(packed))))
         }
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Gzip => "gzip",
-            Self::Bzip2 => "bzip2",
-            Self::Xz => "xz",
-            Self::Zstandard => "Zstandard",
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => {
+            ("xz", |packed| Ok(Box::new(XzReader::new_mem_limit(BufReader::new(packed), true, MAX_XZ_MEMORY_KIB))))
         }
-    }
-
-    /// Each reads on through streams that were joined, as parallel compressors write them.
-    fn decoder(self, packed: impl Read + 'static) -> Parsed<Box<dyn Read>> {
-        Ok(match self {
-            Self::Gzip => Box::new(MultiGzDecoder::new(packed)),
-            Self::Bzip2 => Box::new(MultiBzDecoder::new(packed)),
-            Self::Xz => Box::new(XzReader::new_mem_limit(BufReader::new(packed), true, MAX_XZ_MEMORY_KIB)),
-            Self::Zstandard => Box::new(zstd::Decoder::new(packed).map_err(|error| error.to_string())?),
-        })
-    }
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => ("Zstandard", |packed| Ok(Box::new(zstd::Decoder::new(packed)?))),
+        _ => return None,
+    })
 }
 
 /// Words the decoder's errors for users.
 struct Unpacking {
     decoder: Box<dyn Read>,
-    packing: Packing,
+    name: &'static str,
 }
 
 impl Read for Unpacking {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.decoder.read(buffer).map_err(|error| match error.kind() {
             io::ErrorKind::FileTooLarge | io::ErrorKind::Interrupted => error,
-            _ => io::Error::other(format!("the {} data is truncated or damaged ({error})", self.packing.name())),
+            _ => io::Error::other(format!("the {} data is truncated or damaged ({error})", self.name)),
         })
     }
 }
