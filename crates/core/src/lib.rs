@@ -15,15 +15,25 @@
 //! # Ok::<(), nonvac_core::DataError>(())
 //! ```
 
+// Where it is allowed, a module has items that only `reading` exports.
+#![deny(missing_docs)]
+
+#[allow(missing_docs)]
 mod arrays;
+#[allow(missing_docs)]
 mod cells;
 mod dataset;
 mod diagnose;
 mod encoding;
+#[allow(missing_docs)]
 mod error;
+#[allow(missing_docs)]
 mod labels;
+#[allow(missing_docs)]
 mod layout;
+#[allow(missing_docs)]
 mod limits;
+#[allow(missing_docs, clippy::new_without_default)]
 mod matrix;
 mod memory;
 mod preparation;
@@ -32,6 +42,7 @@ mod random;
 #[doc(hidden)]
 pub mod reading;
 mod rows;
+#[allow(missing_docs)]
 mod spelling;
 mod split;
 mod task;
