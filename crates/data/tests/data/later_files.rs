@@ -121,6 +121,13 @@ fn a_row_of_empty_cells_is_a_row_to_predict() {
 }
 
 #[test]
+fn what_may_be_no_row_is_neither_answered_nor_dropped_in_silence() {
+    let summed = table("plan,visits", |_| "plus,3".into()) + "Total,90\n";
+    assert_mentions(inputs_for(&members(), summed).unwrap_err(), &["line 32", "summary"]);
+    assert_mentions(inputs_for(&members(), "gold,\nplus,3\nbasic,2\n").unwrap_err(), &["line 1", "a title or a row"]);
+}
+
+#[test]
 fn an_empty_line_in_a_single_column_is_ambiguous() {
     let data = read_content(table("plan,label", |row| format!("{},{}", ["basic", "plus"][row % 2], row % 2))).unwrap();
     assert_eq!(inputs_for(&data, "plan\nplus\n\"\"\nbasic\n\n").unwrap(), [[0.0, 1.0], [0.0, 0.0], [1.0, 0.0]]);

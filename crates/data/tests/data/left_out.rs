@@ -31,6 +31,8 @@ fn dates_are_left_out_with_a_warning() {
             assert_eq!(inputs_for(&data, later).unwrap(), [[7.0]]);
         }
     }
+    let index = read_content(dated(|row| format!("2024-01-1{}", row % 3)).replace("day", "")).unwrap();
+    assert_mentions(index.warnings().join("\n"), &["column 1", "drift in time"]);
     let unique = read_content(dated(|row| format!("2024-01-{:02}", row + 1))).unwrap();
     assert_eq!(unique.facts().features, 1);
     assert_mentions(unique.warnings().join("\n"), &["drift in time"]);
@@ -74,6 +76,7 @@ fn any_row_names_of_r_are_skipped() {
         assert_eq!(data.as_ref().unwrap().facts(), plain().facts(), "{form}");
         assert_mentions(data.unwrap().summary(), &["index column 1 skipped"]);
     }
+    assert_mentions(read_content("a,b\n7,1.5,0\n9,2.5,1\n").unwrap_err(), &["the header has 2 cells"]);
     let short_header = table("a,b", |row| format!("{row}.5,2,{}", row % 2));
     assert_mentions(read_content(short_header).unwrap_err(), &["the header has 2 cells"]);
 }

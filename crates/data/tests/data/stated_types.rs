@@ -22,8 +22,9 @@ fn labels_that_are_stated_as_text_keep_their_names() {
         let quoted = names.map(|name| format!("\"{name}\""));
         let csv = with_labels([&quoted[0], &quoted[1], &quoted[2]]);
         let values = Vec::from_iter((0..30).map(|row| row as f32 + 0.5));
-        let padded =
-            encode(&names.repeat(10), |name| std::array::from_fn::<u8, 4, _>(|at| name.bytes().nth(at).unwrap_or(0)));
+        let padded = encode(&names.repeat(10), |name| {
+            std::array::from_fn::<u8, 4, _>(|at| name.as_bytes().get(at).copied().unwrap_or(0))
+        });
         let arrays =
             npz(&[("x", npy("<f4", &[30, 1], &encode(&values, f32::to_le_bytes))), ("y", npy("|S4", &[30], &padded))]);
         let expected = Dataset::from_arrays(values, 1, &[0, 1, 2].repeat(10)).unwrap().facts();
@@ -129,6 +130,12 @@ fn lists_as_text_and_second_headers_are_named() {
         assert_mentions(read_content(text).unwrap().warnings().join("\n"), &["(\"vector\") holds lists"]);
     }
     assert_eq!(read_content(with_codes(["\"(0, 5]\"", "\"(5, 9]\"", "\"(9, 20]\""])).unwrap().warnings(), [""; 0]);
+    let dirty =
+        table(
+            "a,kind",
+            |row| if row == 0 { "about 3,ash".into() } else { format!("{row}.5,{}", ["ash", "elm"][row % 2]) },
+        );
+    assert_mentions(read_content(dirty).unwrap_err(), &["\"about 3\" is not a number"]);
     for (extra, cell) in [("c\td\n\tclass", "1.5"), ("d\td\n\tclass", "x"), ("cm\tname", "1.5")] {
         let text = table(&format!("a\tkind\n{extra}"), |row| format!("{cell}\t{}", ["ash", "elm"][row % 2]));
         assert_mentions(read_content(text).unwrap_err(), &["line 2", "extra header rows"]);

@@ -56,6 +56,9 @@ pub(super) fn find(mut records: Vec<Record>, request: Request) -> Parsed<(Head, 
         let data_from = records.iter().position(|record| record.numbers() > 0 || has_label(record));
         let earlier = records.split_off(data_from.unwrap_or(records.len()));
         earlier.iter().find(|record| record.len() < width).map_or(Ok(()), |record| Err(ragged(record, width)))?;
+        if let Some(title) = records.iter().find(|record| request.every_row && record.len() >= width) {
+            return Err(format!("line {}: this is ambiguous, as it may be a title or a row. Add a header", title.line));
+        }
         head.sample.splice(..0, earlier.into_iter().chain([first]));
     }
     head.notes.extend(records.last().map(|title| format!("title skipped up to line {}", title.line)));
@@ -77,13 +80,7 @@ impl Head {
             names[0] = name.trim().into();
         }
         let extent = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        // R gives no name to its column of row names, which never repeat.
-        let mut seen = HashSet::new();
-        let is_row_name = |record: &Record| {
-            let is_quantity = !record.is_quoted(0) && record.cell(0).contains(['.', ',']) && is_number(record.cell(0));
-            !is_quantity && seen.insert(record.cell(0).to_owned())
-        };
-        if names.len() + 1 == self.width && self.sample.iter().all(is_row_name) {
+        if names.len() + 1 == self.width && self.starts_with_row_names() {
             names.insert(0, String::new());
         } else if names.len() < self.width || self.sample[0].len() < extent {
             let (line, found, next) = (header.line, names.len(), &self.sample[0]);
@@ -98,6 +95,17 @@ impl Head {
         names.truncate(self.width);
         self.names = Some(names);
         Ok(())
+    }
+
+    /// R gives no name to its column of row names, which never repeat. Without quotes, a few rows do not show that.
+    fn starts_with_row_names(&self) -> bool {
+        const MIN_ROWS: usize = 20;
+        let cells = || self.sample.iter().map(|record| record.cell(0));
+        let is_quantity = |cell: &str| cell.contains(['.', ',']) && is_number(cell);
+        let are_names = self.sample.iter().all(|record| record.is_quoted(0))
+            || (self.sample.len() >= MIN_ROWS && !cells().any(is_quantity))
+            || cells().zip(1..).all(|(cell, row)| cell == row.to_string());
+        are_names && cells().collect::<HashSet<_>>().len() == self.sample.len()
     }
 
     fn is_header(&self, first: &Record, request: Request) -> Parsed<bool> {

@@ -44,7 +44,10 @@ pub(super) fn read_rows(sheet: &Sheet, columns: &Columns, texts: &[usize], reque
     (sheet.visit)(&mut |record| {
         (rows, last_line) = (rows + 1, record.line);
         check_shape(rows, columns.features.len())?;
-        if summary.is_none() && !request.ignore_labels && is_summary(record.cell(0)) {
+        // A row to predict may well be the only one with a category such as "average".
+        let may_be_summary =
+            !request.ignore_labels || (request.every_row && record.cell(0).to_lowercase().contains("total"));
+        if summary.is_none() && may_be_summary && is_summary(record.cell(0)) {
             summary = Some((record.line, summary_row(record.cell(0))));
         }
         let place = |column, cause| format!("{}: {cause}", head.place(record.line, column));

@@ -33,6 +33,7 @@ pub(super) struct Columns {
     pub label: Label,
     /// Padding, which must stay empty.
     pub empty: Vec<usize>,
+    pub indices: Vec<usize>,
     pub notes: Vec<String>,
     dropped: Vec<usize>,
 }
@@ -52,7 +53,7 @@ impl Columns {
         let is_stored_index = |column: &mut usize| head.name(*column).is_some_and(|n| n.starts_with("__index_level_"));
         indices.extend(features.extract_if(.., is_stored_index));
         let notes = indices.iter().map(|column| format!("index column {} skipped", column + 1)).collect();
-        Self { features, label: Label::Absent, empty, notes, dropped: Vec::new() }
+        Self { features, label: Label::Absent, empty, indices, notes, dropped: Vec::new() }
     }
 
     /// Drops the columns that `data.drop` names.

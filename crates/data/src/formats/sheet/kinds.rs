@@ -44,7 +44,9 @@ pub(super) fn refuse_second_header(head: &Head) -> Parsed<()> {
     let is_role = |cell: &str| ["", "class", "meta", "ignore"].contains(&cell);
     let has_roles =
         below.first().is_some_and(|second| second.cells().all(is_role) && (1..second.len()).contains(&second.filled()));
-    if first.numbers() == 0 && (has_roles || (0..head.width).any(above_numbers)) {
+    let recurs = |column: usize| below.iter().any(|record| record.cell(column) == first.cell(column));
+    let is_like_data = (0..head.width).any(|column| is_text(first.cell(column)) && recurs(column));
+    if first.numbers() == 0 && (has_roles || (!is_like_data && (0..head.width).any(above_numbers))) {
         return Err(format!(
             "{}: this looks like a further header row, of types, roles or units. Remove the extra header rows, so that \
              only the names stand above the data",

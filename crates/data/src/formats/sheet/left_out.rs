@@ -20,7 +20,7 @@ pub(super) fn dates_and_index(columns: &mut Columns, sheet: &Sheet, label: Optio
         Some(Stated::Categories) => false,
         _ => Some(column) != given && head.is_mostly(column, is_date),
     };
-    let dates = columns.select(|column| may_go(column) && holds_dates(column));
+    let mut dates = columns.select(|column| may_go(column) && holds_dates(column));
     for column in columns.select(|column| may_go(column) && (head.index.contains(&column) || dates.contains(&column))) {
         // The encoding drops these, and run ids rest on their being in the table.
         if !(head.is_text_column(column) && is_mostly_unique(sheet, column)?) {
@@ -32,6 +32,7 @@ pub(super) fn dates_and_index(columns: &mut Columns, sheet: &Sheet, label: Optio
     if !dates.is_empty() && columns.features.len() <= usize::from(label.is_some()) {
         return Err(format!("no feature is left without the dates in {}", head.describe_all(&dates)));
     }
+    dates.extend(columns.indices.iter().filter(|&&column| holds_dates(column)));
     Ok((!dates.is_empty()).then(|| {
         format!(
             "the dates in {} are left out. No certificate covers drift in time: a bound holds for rows that are drawn \
