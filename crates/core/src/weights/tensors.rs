@@ -68,7 +68,7 @@ impl<'a> TensorFile<'a> {
 
     /// Sorted as text.
     pub fn names(&self) -> Vec<String> {
-        let mut names = match self {
+        let mut names: Vec<String> = match self {
             #[cfg(feature = "archives")]
             Self::Npz(npz) => npz.names.clone(),
             Self::Safetensors(file) => file.names().into_iter().map(String::from).collect(),

@@ -93,6 +93,7 @@ fn is_parquet(bytes: &[u8]) -> bool {
 }
 
 /// The formats that have columns. It may take the bytes.
+#[cfg_attr(not(feature = "parquet"), allow(clippy::ptr_arg))]
 fn open_sheet<'a>(bytes: &'a mut Vec<u8>, request: Request) -> Parsed<Sheet<'a>> {
     if is_parquet(bytes) {
         #[cfg(feature = "parquet")]

@@ -22,6 +22,7 @@ pub(crate) enum Stated {
     Categories,
     Dates,
     /// It can only be dropped, for this reason.
+    #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
     Unreadable(String),
 }
 
