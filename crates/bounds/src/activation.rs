@@ -47,6 +47,16 @@ pub enum Minorant {
 }
 
 impl Minorant {
+    /// φ(a).
+    pub fn value(self, a: f64) -> f64 {
+        match self {
+            Self::Gelu => a * (0.5 * libm::erfc(-a * std::f64::consts::FRAC_1_SQRT_2)),
+            Self::Erf => libm::erf(a),
+            Self::Tanh => libm::tanh(a),
+            Self::Relu => a.max(0.0),
+        }
+    }
+
     /// Λ, at least the Lipschitz constant of φ.
     pub fn lipschitz(self) -> f64 {
         match self {

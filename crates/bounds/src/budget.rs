@@ -7,7 +7,7 @@ use crate::term::Stages;
 /// The probability with which one inequality may fail. Only a [`Ledger`] makes one, and using it consumes it.
 #[derive(Debug)]
 #[must_use]
-pub(crate) struct Delta(f64);
+pub struct Delta(f64);
 
 impl Delta {
     /// The share of one among `choices` alternatives, all of which must hold at once.
@@ -30,18 +30,22 @@ pub struct Spent {
     pub delta: f64,
 }
 
-/// Every δ that a certificate spent. Only [`apply`] opens one, and it reports every line.
+/// Every δ that a certificate spends. Only nonvac opens one, and the confidence is what its lines leave.
 #[derive(Debug)]
-pub(crate) struct Ledger {
-    price: Price,
+pub struct Ledger {
+    pub(crate) price: Price,
+    /// Shares every δ, where a theorem leaves the choice of its prior to nonvac.
+    pub(crate) choices: u64,
     spent: Vec<Spent>,
 }
 
 impl Ledger {
+    /// Takes a δ for one inequality. Use the value that comes back: `certify.confidence`, and each choice that is paid
+    /// for, make it differ from `usual_delta`.
     pub fn spend(&mut self, purpose: &str, usual_delta: f64) -> Delta {
         let delta = usual_delta * self.price.scale;
         self.spent.push(Spent { purpose: purpose.to_owned(), delta });
-        Delta(delta).shared_by(self.price.compared)
+        Delta(delta).shared_by(self.price.compared).shared_by(self.choices)
     }
 }
 
@@ -56,21 +60,31 @@ pub(crate) struct Price {
 
 impl Price {
     pub const USUAL: Self = Self { scale: 1.0, compared: 1 };
+
+    /// Every δ of `theorem` is scaled alike, to reach `confidence`.
+    pub fn at(confidence: Option<f64>, theorem: &dyn Theorem) -> Self {
+        Self { scale: confidence.map_or(1.0, |confidence| (1.0 - confidence) / usual_delta(theorem)), compared: 1 }
+    }
 }
 
 /// Measurements from which a bound follows.
-pub(crate) trait Theorem {
+pub trait Theorem {
+    /// The bound as it grows, term by term. It must spend the same δs each time.
     fn stages(&self, ledger: &mut Ledger) -> Stages;
 
-    /// The values that may be infinite or NaN, which JSON cannot hold. The largest number must give the same bound.
-    fn unbounded_values(&mut self) -> Vec<&mut f64> {
+    /// For an outside bound, the numbers to keep in its record. The one named `kl` is shown as κ.
+    fn measurements(&self) -> Vec<(&'static str, f64)> {
         Vec::new()
     }
 }
 
 pub(crate) fn apply(theorem: &dyn Theorem, price: Price) -> (Stages, Vec<Spent>) {
-    let mut ledger = Ledger { price, spent: Vec::new() };
+    let mut ledger = Ledger { price, choices: 1, spent: Vec::new() };
     (theorem.stages(&mut ledger), ledger.spent)
+}
+
+pub(crate) fn usual_delta(theorem: &dyn Theorem) -> f64 {
+    total(&apply(theorem, Price::USUAL).1)
 }
 
 pub(crate) fn total(ledger: &[Spent]) -> f64 {

@@ -4,9 +4,10 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
-use crate::budget::{Price, Spent, apply, total};
+use crate::budget::{Price, Spent, apply, total, usual_delta};
 use crate::evidence::{Evidence, bound_of};
-use crate::kind::{Kind, Subject};
+use crate::kind::Kind;
+use crate::nets::Subject;
 use crate::term::{Cost, Term};
 
 /// Among a certificate's assumptions: the user, not nonvac, vouches that the prior never saw the certificate's rows.
@@ -27,8 +28,8 @@ const FORMULA_TOLERANCE: f64 = 1e-12;
 ///
 /// Nobody else can open a ledger, so no δ goes uncounted:
 ///
-/// ```compile_fail,E0432
-/// use nonvac_bounds::Ledger;
+/// ```compile_fail,E0599
+/// let ledger = nonvac_bounds::Ledger::default();
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -71,26 +72,20 @@ impl Evidence {
 
     /// Applies the theorem, with every δ scaled alike to reach `confidence`.
     pub fn certify_at(mut self, confidence: Option<f64>) -> Certificate {
-        let outline = self.outline();
-        let scale = confidence.map_or(1.0, |confidence| (1.0 - confidence) / self.usual_delta());
-        let (stages, ledger) = apply(outline.theorem, Price { scale, ..Price::USUAL });
+        let (stages, ledger) = apply(&self, Price::at(confidence, &self));
         let before = std::iter::once(0.0).chain(stages.iter().map(|stage| stage.1));
         let breakdown = stages.iter().zip(before).map(|(&(term, after), before)| Cost { term, cost: after - before });
-        let (subject, assumes) = (outline.kinds[0].facts().subject, outline.assumes);
         self.saturate();
+        let outline = self.outline();
         Certificate(Statement {
             bound: bound_of(&stages),
             confidence: 1.0 - total(&ledger),
-            certifies: subject,
-            assumes: assumes.iter().map(|&assumption| assumption.to_owned()).collect(),
+            certifies: outline.subject,
+            assumes: outline.assumes.into_iter().map(str::to_owned).collect(),
             breakdown: breakdown.collect(),
             ledger,
             evidence: self,
         })
-    }
-
-    fn usual_delta(&self) -> f64 {
-        total(&apply(self.outline().theorem, Price::USUAL).1)
     }
 }
 
@@ -112,7 +107,7 @@ impl Certificate {
         let same_costs = self.breakdown.len() == derived.breakdown.len()
             && self.breakdown.iter().zip(&derived.breakdown).all(same_cost);
         let fields = [
-            ("theorem", self.evidence.outline().kinds.contains(&kind)),
+            ("theorem", self.evidence.outline().kinds.contains(&kind.name())),
             ("bound", close(self.bound, derived.bound)),
             ("confidence", self.confidence == derived.confidence),
             ("certifies", self.certifies == derived.certifies),
@@ -135,6 +130,7 @@ impl Certificate {
             Evidence::Sampled(it) => Some(it.kl),
             Evidence::Margin(it) => Some(it.kl),
             Evidence::Tangent(it) => Some(it.kl),
+            Evidence::Outside(it) => it.measurements.get("kl").copied(),
             _ => None,
         }
     }
@@ -159,8 +155,8 @@ impl Certificate {
 
     /// The bound that still holds after this certificate was picked as the best of `compared`.
     pub fn among(&self, compared: u64) -> f64 {
-        let scale = total(&self.ledger) / self.evidence.usual_delta();
-        bound_of(&apply(self.evidence.outline().theorem, Price { scale, compared }).0)
+        let scale = total(&self.ledger) / usual_delta(&self.evidence);
+        bound_of(&apply(&self.evidence, Price { scale, compared }).0)
     }
 
     /// The term that costs most. The factor only multiplies the others, so it is never the cause by itself.

@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::budget::{Price, Theorem, apply};
+use crate::budget::{Ledger, Price, Theorem, apply};
 use crate::counting::{Disagreement, Holdout, Test};
 use crate::kind::Kind;
 use crate::margin::Margin;
+use crate::nets::Subject;
+use crate::outside::{AUTHORS_THEOREM, Outside};
 use crate::paper::{Sampled, Vote};
 use crate::rounding::nudge_up;
 use crate::tangent::Tangent;
@@ -40,22 +42,31 @@ pub enum Evidence {
     Scout(Scout),
     /// `test`.
     Test(Test),
+    /// A bound from outside nonvac.
+    Outside(Box<Outside>),
 }
 
 /// What every theorem must say of itself.
 pub(crate) struct Outline<'a> {
     pub theorem: &'a dyn Theorem,
-    /// The kinds that it proves, which are all about one net.
-    pub kinds: &'static [Kind],
+    /// The names of the kinds that it proves.
+    pub kinds: Vec<&'a str>,
+    pub subject: Subject,
     /// What it needs beyond i.i.d. rows.
-    pub assumes: &'static [&'static str],
+    pub assumes: Vec<&'a str>,
     pub rows: u64,
 }
 
 impl Evidence {
     pub(crate) fn outline(&self) -> Outline<'_> {
         const PAPER: &[Kind] = &[Kind::Full, Kind::Coupled];
-        let outline = |theorem, kinds, assumes, rows| Outline { theorem, kinds, assumes, rows };
+        let outline = |theorem, kinds: &[Kind], assumes: &[&'static str], rows| Outline {
+            theorem,
+            kinds: kinds.iter().map(|kind| kind.name()).collect(),
+            subject: kinds[0].facts().subject,
+            assumes: assumes.to_vec(),
+            rows,
+        };
         match self {
             Self::Vote(it) => outline(it, PAPER, &[], it.rows),
             Self::Sampled(it) => outline(it, PAPER, &[STAR], it.rows),
@@ -66,16 +77,24 @@ impl Evidence {
             Self::Twin(it) => outline(it, &[Kind::Twin], &[], it.rows),
             Self::Scout(it) => outline(it, &[Kind::Scout], &[], it.rows),
             Self::Test(it) => outline(it, &[Kind::Test], &[], it.rows),
+            Self::Outside(it) => Outline {
+                theorem: it.as_ref(),
+                kinds: vec![&it.declaration.name],
+                subject: it.declaration.subject,
+                assumes: [AUTHORS_THEOREM].into_iter().chain(it.declaration.assumes.iter().map(String::as_str)).collect(),
+                rows: it.unseen.rows,
+            },
         }
     }
 
-    /// Replaces each infinity and NaN by the largest number.
+    /// Replaces each infinity and NaN, which JSON cannot hold, by the largest number. That gives the same bound.
     pub(crate) fn saturate(&mut self) {
         let values = match self {
-            Self::Vote(it) => it.unbounded_values(),
-            Self::Sampled(it) => it.unbounded_values(),
-            Self::Margin(it) => it.unbounded_values(),
-            Self::Tangent(it) => it.unbounded_values(),
+            Self::Vote(it) => vec![&mut it.kl, &mut it.stochastic_error],
+            Self::Sampled(it) => vec![&mut it.kl, &mut it.stochastic_error],
+            Self::Margin(it) => vec![&mut it.kl, &mut it.stochastic_error, &mut it.r],
+            Self::Tangent(it) => vec![&mut it.kl, &mut it.loss],
+            Self::Outside(it) => it.measurements.values_mut().collect(),
             Self::Holdout(_) | Self::Disagreement(_) | Self::Twin(_) | Self::Scout(_) | Self::Test(_) => Vec::new(),
         };
         values.into_iter().filter(|value| !value.is_finite()).for_each(|value| *value = f64::MAX);
@@ -83,7 +102,7 @@ impl Evidence {
 
     /// The bound at its usual confidence, when it is one of `compared` that must hold together.
     pub fn bound_among(&self, compared: u64) -> f64 {
-        bound_of(&apply(self.outline().theorem, Price { compared, ..Price::USUAL }).0)
+        bound_of(&apply(self, Price { compared, ..Price::USUAL }).0)
     }
 
     /// How the scout divided the held-out rows, for a theorem that rests on that.
@@ -91,8 +110,15 @@ impl Evidence {
         match self {
             Self::Tangent(it) => Some(it.strata),
             Self::Twin(it) => Some(it.strata),
+            Self::Outside(it) => it.unseen.strata,
             _ => None,
         }
+    }
+}
+
+impl Theorem for Evidence {
+    fn stages(&self, ledger: &mut Ledger) -> Stages {
+        self.outline().theorem.stages(ledger)
     }
 }
 

@@ -2,68 +2,11 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::activation::Capabilities;
-
-/// One of a run's nets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Subject {
-    /// The net trained on all rows.
-    Net,
-    /// The net trained on the prefix.
-    Prior,
-    /// The net trained without the held-out rows.
-    Scout,
-    /// The net trained without those held-out rows that the scout was sure of.
-    Twin,
-}
-
-impl Subject {
-    /// All of them.
-    pub const ALL: [Self; 4] = [Self::Net, Self::Twin, Self::Scout, Self::Prior];
-
-    fn words(self) -> [&'static str; 3] {
-        match self {
-            Self::Net => ["net", "trained net", "trained on all rows"],
-            Self::Prior => ["prior", "prefix net", "a second net, trained on the first part of the rows only"],
-            Self::Scout => ["scout", "scout", "the same training, without the held-out rows"],
-            Self::Twin => ["twin", "twin", "the same training, without the held-out rows that the scout was sure of"],
-        }
-    }
-
-    /// Its name in records and file names.
-    pub fn name(self) -> &'static str {
-        self.words()[0]
-    }
-
-    /// Its name in a sentence.
-    pub fn title(self) -> &'static str {
-        self.words()[1]
-    }
-
-    /// What it is, in plain words.
-    pub fn meaning(self) -> &'static str {
-        self.words()[2]
-    }
-}
-
-/// The net that a certificate needs beside the trained one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reference {
-    /// None.
-    Nothing,
-    /// The initialisation, which has seen no row.
-    Init,
-    /// The prior from the prefix replay.
-    Prefix,
-    /// The scout.
-    Scout,
-    /// The twin, and so the scout too.
-    Twin,
-}
+use crate::nets::{Reference, Subject};
+use crate::outside::OutsideName;
 
 /// Something that a theorem asks of the net or the data.
 #[derive(Clone, Copy, Debug)]
@@ -99,21 +42,24 @@ pub struct KindFacts {
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident => $facts:expr,)*) => {
         /// The certificates that a run can ask for.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        #[serde(rename_all = "lowercase")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Kind {
             $($(#[$doc])* $kind,)*
+            /// A bound from outside nonvac. [`Kind::outside`] makes one.
+            Outside(OutsideName),
         }
 
         impl Kind {
-            /// Every kind, in the order in which run ids hash them.
+            /// Every built-in kind, in the order in which run ids hash them.
             pub const ALL: &[Self] = &[$(Self::$kind),*];
 
-            /// Its row of the table.
+            /// Its row of the table. An outside kind knows only its name, and its
+            /// [`Declaration`](crate::Declaration) has the rest.
             pub fn facts(self) -> KindFacts {
                 match self {
                     $(Self::$kind => $facts,)*
+                    Self::Outside(name) => KindFacts::outside(name, Subject::Net, Reference::Nothing),
                 }
             }
         }
@@ -214,32 +160,77 @@ impl Need {
     }
 }
 
+impl KindFacts {
+    pub(crate) fn outside(name: OutsideName, subject: Subject, reference: Reference) -> Self {
+        let needs: &[Need] = match reference {
+            // These are measured on all training rows.
+            Reference::Nothing | Reference::Init => &[Need::TrainedNet, Need::UnfittedRows],
+            Reference::Prefix | Reference::Scout | Reference::Twin => &[Need::TrainedNet],
+        };
+        Self { name: name.as_str(), subject, reference, by_default: false, rank: u8::MAX, needs }
+    }
+
+    /// Why its theorem does not cover a run, if it does not.
+    pub fn obstacle(&self, run: &Situation) -> Option<&'static str> {
+        self.needs.iter().find_map(|need| need.obstacle(run))
+    }
+
+    /// Whether its theorem looks inside the net, and so covers only the built-in model.
+    pub fn needs_dense_net(&self) -> bool {
+        self.needs.iter().any(|need| matches!(need, Need::PaperShape | Need::Minorant))
+    }
+}
+
 impl Kind {
     /// Its name in files and on the command line.
     pub fn name(self) -> &'static str {
         self.facts().name
     }
 
-    /// The kind of this name.
+    /// The built-in kind of this name.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|kind| kind.name() == name)
     }
 
-    /// Every kind, in the order in which they are shown.
+    /// The outside kind of this name, or why no bound may have it.
+    pub fn outside(name: &str) -> Result<Self, String> {
+        OutsideName::new(name).map(Self::Outside)
+    }
+
+    /// Every built-in kind, in the order in which they are shown.
     pub fn shown() -> impl Iterator<Item = Self> + Clone {
-        let mut kinds = Self::ALL.to_vec();
-        kinds.sort_by_key(|kind| kind.facts().rank);
-        kinds.into_iter()
+        Self::in_shown_order(Self::ALL.iter().copied()).into_iter()
+    }
+
+    /// Each of `kinds` once, in the order in which they are shown. Outside kinds come last.
+    pub fn in_shown_order(kinds: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut kinds = Vec::from_iter(kinds);
+        kinds.sort_by_key(|&kind| (kind.facts().rank, kind));
+        kinds.dedup();
+        kinds
     }
 
     /// Why its theorem does not cover a run, if it does not.
     pub fn obstacle(self, run: &Situation) -> Option<&'static str> {
-        self.facts().needs.iter().find_map(|need| need.obstacle(run))
+        self.facts().obstacle(run)
     }
 }
 
 impl fmt::Display for Kind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(self.name())
+    }
+}
+
+impl Serialize for Kind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Kind {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        Self::from_name(&name).map_or_else(|| Self::outside(&name), Ok).map_err(de::Error::custom)
     }
 }

@@ -148,8 +148,4 @@ impl Theorem for Margin {
             (Term::Factor, unsure + gibbs / floor),
         ]
     }
-
-    fn unbounded_values(&mut self) -> Vec<&mut f64> {
-        vec![&mut self.kl, &mut self.stochastic_error, &mut self.r]
-    }
 }

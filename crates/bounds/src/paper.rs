@@ -68,10 +68,6 @@ impl Theorem for Vote {
         let rest = doubled_pac_bayes(loss, self.kl, self.rows, self.choices, ledger);
         [vec![(Term::Errors, loss)], rest].concat()
     }
-
-    fn unbounded_values(&mut self) -> Vec<&mut f64> {
-        vec![&mut self.kl, &mut self.stochastic_error]
-    }
 }
 
 /// Theorem 4.4 (and so 4.1 and 4.3) with Theorem 5.1. It holds under assumption ⋆.
@@ -111,9 +107,5 @@ impl Theorem for Sampled {
         let loss = sampled_upper(self.stochastic_error, draws, self.sampler_allowance, self.sampling, ledger);
         let rest = doubled_pac_bayes(loss, self.kl, self.rows, self.choices, ledger);
         [vec![(Term::Errors, probability_or_one(self.stochastic_error)), (Term::Sampling, loss)], rest].concat()
-    }
-
-    fn unbounded_values(&mut self) -> Vec<&mut f64> {
-        vec![&mut self.kl, &mut self.stochastic_error]
     }
 }

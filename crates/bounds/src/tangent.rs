@@ -106,8 +106,4 @@ impl Theorem for Tangent {
         };
         self.strata.join(self.rows, ledger, rest)
     }
-
-    fn unbounded_values(&mut self) -> Vec<&mut f64> {
-        vec![&mut self.kl, &mut self.loss]
-    }
 }

@@ -75,4 +75,4 @@ pub struct Cost {
 }
 
 /// The running value of a bound after each term. The last is the bound.
-pub(crate) type Stages = Vec<(Term, f64)>;
+pub type Stages = Vec<(Term, f64)>;
