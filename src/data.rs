@@ -1,8 +1,9 @@
 //! Data sets, rows to label, and the weights of a net.
 
+pub use nonvac_core::{NamedTensor, NamedWeights};
 pub use nonvac_data::{
     BoundSet, Coding, Column, Concern, Csr, DataError, Dataset, Encoding, Example, Facts, Inputs, Layer, Layout, Named,
     Orientation, Origin, Parameters, Prefix, Preparation, Preprocessing, Rows, Source, Split, SplitError,
-    Standardisation, Task, TextLabel, Warning, Weights, check_split, epoch_order, held_out_rows, load, prefix_rows, read_inputs,
-    voids_bounds,
+    Standardisation, Task, TextLabel, Warning, Weights, check_split, epoch_order, held_out_rows, load, prefix_rows,
+    read_inputs, voids_bounds,
 };

@@ -23,7 +23,8 @@
 //!
 //! | module | what it is for |
 //! | --- | --- |
-//! | [`settings`], [`data`], [`activation`] | Say what to train, and on which rows. |
+//! | [`settings`], [`data`] | Say what to train, and on which rows. |
+//! | [`model`], [`bound`], [`activation`] | Add a Burn module, a bound or an activation of your own. |
 //! | [`run`] | Train, fit or certify one net, open a stored run, and predict. |
 //! | [`sweep`] | Carry out an experiment in a folder of runs, here or on Slurm. |
 //! | [`verify`] | Recompute a stored run by independent code. |
@@ -35,6 +36,7 @@
 #![deny(missing_docs)]
 
 pub mod activation;
+pub mod bound;
 pub mod certificate;
 #[cfg(feature = "cli")]
 pub mod cli;
@@ -42,6 +44,7 @@ pub mod data;
 mod datasets;
 pub mod device;
 pub mod error;
+pub mod model;
 pub mod monitor;
 mod released;
 pub mod run;
@@ -54,4 +57,7 @@ pub mod verify;
 pub use burn;
 pub use nonvac_bounds::round_up;
 pub use nonvac_data::{DataError, Dataset};
-pub use released::*;
+pub use released::{
+    Certificate, Certified, CertifyConfig, Claim, Config, HiddenUnit, Job, Kind, Outcome, Record, RunError, Sample,
+    Sharpened, Subject, Weights,
+};

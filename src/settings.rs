@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use nonvac_bounds::{ActivationFacts, Kind};
+use nonvac_bounds::Kind;
 use nonvac_data::Dataset;
 pub use nonvac_experiment::{
     CertifyConfig, Config, CouplingConfig, DataConfig, Init, ModelConfig, OptimiserName, Order, Schedule, StopOn,
     TrainConfig, TwinConfig,
 };
-use nonvac_experiment::{Experiment, SOURCE_KEYS};
+use nonvac_experiment::{Experiment, Registry, SOURCE_KEYS};
 
 use crate::error::{Error, Result};
 
@@ -94,8 +94,8 @@ impl Settings {
         self.file.is_none() && self.assignments.is_empty() && self.data.is_none()
     }
 
-    pub(crate) fn experiment(&self, activations: &[ActivationFacts]) -> Result<Experiment> {
-        let read = |assignments: &[String]| Experiment::read(self.file(), assignments, activations);
+    pub(crate) fn experiment(&self, registry: &Registry) -> Result<Experiment> {
+        let read = |assignments: &[String]| Experiment::read_knowing(self.file(), assignments, registry);
         let experiment = read(&self.assignments)?;
         if self.data.is_none() {
             return Ok(experiment);

@@ -26,7 +26,8 @@ pub(super) struct Hardware {
 
 impl Hardware {
     pub fn runner(&self) -> Outcome<Runner> {
-        let runner = Runner::new(self.backend)?.threads(self.threads);
+        let mut runner = Runner::new(self.backend)?.threads(self.threads);
+        runner.extensions = super::extensions().clone();
         Ok(self.device.iter().try_fold(runner, |runner, wanted| runner.adapter(wanted))?)
     }
 }

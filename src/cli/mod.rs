@@ -26,12 +26,22 @@ mod verify;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use clap::builder::Styles;
 use clap::{CommandFactory, Parser};
 use nonvac_experiment::one_line;
+use nonvac_pipeline::Extensions;
 
 use self::failure::{BAD_INPUT, Outcome};
+use crate::run::Runner;
+
+/// What the one command of this process may name.
+static EXTENSIONS: OnceLock<Extensions> = OnceLock::new();
+
+fn extensions() -> &'static Extensions {
+    EXTENSIONS.get_or_init(Extensions::default)
+}
 
 /// Provable upper bounds on the true error of neural networks
 #[derive(Parser)]
@@ -71,6 +81,13 @@ enum Command {
     Devices(devices::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+}
+
+/// Like [`main`], for a command that also knows the models, bounds and activations of `runner`. Its arguments still
+/// choose the backend and the threads.
+pub fn main_with(runner: Runner, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
+    EXTENSIONS.get_or_init(|| runner.extensions);
+    main(arguments)
 }
 
 /// Runs a command, and returns its exit status. The first argument is the program, as in [`std::env::args_os`].

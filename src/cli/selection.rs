@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
+use nonvac_experiment::Registry;
 
 use super::failure::Outcome;
 use super::progress::Display;
@@ -41,14 +42,19 @@ pub(super) struct Selection {
     out: PathBuf,
 }
 
+fn registry() -> crate::error::Result<Registry> {
+    Ok(super::extensions().registry()?)
+}
+
 impl Selection {
     /// For commands that only show results. It warns of records that cannot be used.
     pub fn read(&self) -> Outcome<Sweep> {
-        Ok(Display::default().watch(|monitor| Sweep::open_to_show(&self.settings(), &self.out, &monitor))?)
+        let known = registry()?;
+        Ok(Display::default().watch(|monitor| Sweep::show_knowing(known, &self.settings(), &self.out, &monitor))?)
     }
 
     pub fn open(&self, monitor: &Monitor) -> Outcome<Sweep> {
-        Ok(Sweep::open(&self.settings(), &self.out, monitor)?)
+        Ok(Sweep::open_knowing(&registry()?, &self.settings(), &self.out, monitor)?)
     }
 
     fn settings(&self) -> Settings {

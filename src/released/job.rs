@@ -7,8 +7,8 @@ use std::sync::Arc;
 use burn::tensor::Device;
 use nonvac_bounds::Subject;
 use nonvac_data::{DataError, Dataset, Parameters, Weights};
-use nonvac_experiment::{Experiment, Provenance, StoreError};
-use nonvac_pipeline::{Control, Engine, Kernels};
+use nonvac_experiment::{Experiment, Provenance, SOURCE_KEYS, StoreError};
+use nonvac_pipeline::{Control, Engine, Extensions, Kernels};
 use serde::Serialize;
 
 use super::record::{Certificate, Config, Kind, Record, convert};
@@ -113,6 +113,10 @@ impl From<StoreError> for RunError {
     }
 }
 
+fn paper_weights(weights: nonvac_core::NamedWeights) -> Option<Weights> {
+    Parameters::try_from(weights).ok()?.into_weights()
+}
+
 fn beyond_a_job() -> RunError {
     RunError::BadInput(
         "a Job gives only the paper's nets and the kinds in nonvac::Kind; see the crate's documentation for the others"
@@ -147,13 +151,13 @@ impl Job {
 
     /// Trains a net, replays the prefix, and computes every certificate that applies.
     pub fn run(&self, data: impl Into<Arc<Dataset>>) -> Result<Outcome, RunError> {
-        let (engine, data) = (self.engine(), data.into());
-        let mut outcome = engine.run_in_memory(&self.experiment(&engine, &data)?, &data, &Control::default())?;
-        let mut weights_of = |net| outcome.nets.remove(&net).and_then(Parameters::into_weights);
+        let data = data.into();
+        let mut outcome = self.engine().run_in_memory(&self.experiment(&data)?, &data, &Control::default())?;
+        let mut weights_of = |net| outcome.nets.remove(&net).and_then(paper_weights);
         Ok(Outcome {
             net: weights_of(Subject::Net).ok_or_else(beyond_a_job)?,
             prior: weights_of(Subject::Prior),
-            init: outcome.init.and_then(Parameters::into_weights).ok_or_else(beyond_a_job)?,
+            init: outcome.init.and_then(paper_weights).ok_or_else(beyond_a_job)?,
             record: convert(&outcome.record).map_err(|_| beyond_a_job())?,
         })
     }
@@ -162,11 +166,11 @@ impl Job {
     ///
     /// With a prior, `coupling.prefix` and `coupling.max_epochs` must be set: see [`Claim::prior`].
     pub fn certify(&self, claim: Claim, data: impl Into<Arc<Dataset>>) -> Result<Certified, RunError> {
-        let (engine, data) = (self.engine(), data.into());
+        let data = data.into();
         let layered = |weights: &Weights| Parameters::from(weights.clone());
         let (net, prior, init) = (layered(claim.net), claim.prior.map(layered), claim.init.map(layered));
         let claim = nonvac_pipeline::Claim { net: &net, prior: prior.as_ref(), init: init.as_ref() };
-        let outcome = engine.certify(claim, &self.experiment(&engine, &data)?, &data, &Control::default())?;
+        let outcome = self.engine().certify(claim, &self.experiment(&data)?, &data, &Control::default())?;
         let record: Record = convert(&outcome.record).map_err(|_| beyond_a_job())?;
         Ok(Certified {
             format: Record::FORMAT,
@@ -188,18 +192,22 @@ impl Job {
         #[cfg(not(feature = "bare-flex"))]
         let device = self.device.clone().unwrap_or_default();
         let backend = nonvac_kernels::ops::backend_name(&device);
-        let engine = Engine::new(device, backend, Kernels::Tuned);
-        self.unit.iter().fold(engine, |engine, unit| engine.with_activation(Arc::new(Adapted(unit.clone()))))
+        Engine::new(device, backend, Kernels::Tuned).with(self.extensions())
     }
 
-    fn experiment(&self, engine: &Engine, data: &Dataset) -> Result<Experiment, RunError> {
-        let reads_a_file = ["data.source", "data.label", "data.header", "data.test", "data.unlabelled", "data.drop"];
-        if let Some((key, _)) = self.settings.iter().find(|(key, _)| reads_a_file.contains(&key.as_str())) {
+    fn extensions(&self) -> Extensions {
+        let mut extensions = Extensions::default();
+        self.unit.iter().for_each(|unit| extensions.add_activation(Arc::new(Adapted(unit.clone()))));
+        extensions
+    }
+
+    fn experiment(&self, data: &Dataset) -> Result<Experiment, RunError> {
+        if let Some((key, _)) = self.settings.iter().find(|(key, _)| SOURCE_KEYS.contains(&key.as_str())) {
             return Err(RunError::BadInput(format!("{key} is for files: a job takes its data as an argument")));
         }
         let settings = self.settings.iter().map(|(key, value)| format!("{key}={value}"));
         let settings: Vec<String> = settings.chain(["data.source=arrays".to_owned()]).collect();
-        let experiment = Experiment::read(None, &settings, &engine.activations());
+        let experiment = Experiment::read(None, &settings, &self.extensions().activations());
         let experiment = experiment.map_err(nonvac_pipeline::RunError::from)?;
         // What cannot be returned is refused before it is trained.
         let plan = experiment.plan(|_| Ok(data.facts())).map_err(nonvac_pipeline::RunError::from)?;

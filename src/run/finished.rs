@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use nonvac_bounds::Subject;
-use nonvac_data::{Inputs, Parameters};
+use nonvac_core::{DataError, Inputs, NamedWeights, Parameters};
 use nonvac_experiment::{Files, Record, RunFolder, SplitFile, Standalone, Store, StoreError};
 use nonvac_pipeline::Outcome;
 use serde_json::Value;
@@ -20,10 +20,8 @@ pub struct FinishedRun {
 }
 
 impl FinishedRun {
-    pub(super) fn new(outcome: Outcome, standalone: &Standalone) -> Self {
-        let mut files: Files = outcome.files().into_iter().collect();
-        files.insert(Standalone::FILE.to_owned(), serde_json::json!(standalone).to_string().into_bytes());
-        Self { record: outcome.record, files }
+    pub(super) fn new(outcome: Outcome) -> Self {
+        Self { files: outcome.files().into_iter().collect(), record: outcome.record }
     }
 
     /// Reads a run's folder. It recomputes each bound from its evidence, and refuses files that are not the run's own.
@@ -61,11 +59,23 @@ impl FinishedRun {
         Subject::ALL.into_iter().filter(|&net| self.files.contains_key(&file_of(net))).collect()
     }
 
-    /// The weights of one of them.
-    pub fn net(&self, net: Subject) -> Result<Parameters> {
+    /// The weights of one of them, for any model.
+    pub fn weights(&self, net: Subject) -> Result<NamedWeights> {
         let content = self.files.get(&file_of(net));
         let content = content.ok_or_else(|| Error::NoSuchNet { wanted: net, present: self.nets() })?;
-        Parameters::from_bytes(content).map_err(|error| damaged(&self.record, &file_of(net), error.to_string()))
+        NamedWeights::from_bytes(content).map_err(|error| damaged(&self.record, &file_of(net), error.to_string()))
+    }
+
+    /// The same as layers, for the built-in model.
+    pub fn net(&self, net: Subject) -> Result<Parameters> {
+        let model = &self.record.config.model;
+        if model.is_outside() {
+            return Err(
+                DataError::Unusable(format!("the model {} is no dense net, so it has no layers", model.name)).into()
+            );
+        }
+        Parameters::try_from(self.weights(net)?)
+            .map_err(|error| damaged(&self.record, &file_of(net), error.to_string()))
     }
 
     /// Which training rows were held out, if there was a scout.
@@ -94,7 +104,7 @@ impl FinishedRun {
         }
         if self.record.is_claimed() {
             json["prefix_rows"] = self.record.config.coupling.prefix_rows.unwrap_or(0).into();
-            json["format"] = if fits_first_release(&self.record) { 1 } else { Record::FORMAT }.into();
+            json["format"] = if fits_first_release(&self.record) { 1 } else { self.record.format }.into();
         }
         json
     }

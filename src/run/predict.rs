@@ -1,7 +1,7 @@
 //! Labelling rows with a finished run's nets.
 
 use nonvac_bounds::Subject;
-use nonvac_data::{DataError, Inputs, Parameters};
+use nonvac_data::Inputs;
 
 use super::finished::FinishedRun;
 use super::runner::Runner;
@@ -12,21 +12,13 @@ impl Runner {
     /// Each row's class, as a position in the record's `classes`. It is `None` where the top scores tie, which every
     /// certificate counts as an error.
     pub fn predict(&self, run: &FinishedRun, net: Subject, inputs: &Inputs) -> Result<Vec<Option<u32>>> {
-        let net = classifier(run, net)?;
-        self.compute(&Monitor::new(), |engine| Ok(engine.predict(&run.record().config.model, &net, inputs)?))
+        let net = run.weights(net)?;
+        self.compute(&Monitor::new(), |engine| Ok(engine.predict(run.record(), net, inputs)?))
     }
 
     /// The softmax of each row's scores, as rows × classes. No certificate says that these are calibrated.
     pub fn probabilities(&self, run: &FinishedRun, net: Subject, inputs: &Inputs) -> Result<Vec<f64>> {
-        let net = classifier(run, net)?;
-        self.compute(&Monitor::new(), |engine| Ok(engine.probabilities(&run.record().config.model, &net, inputs)?))
-    }
-}
-
-fn classifier(run: &FinishedRun, net: Subject) -> Result<Parameters> {
-    let (net, classes) = (run.net(net)?, run.record().classes.len());
-    match net.outputs().max(2) {
-        own if own == classes => Ok(net),
-        own => Err(DataError::Unusable(format!("the net has {own} classes, but its record names {classes}")).into()),
+        let net = run.weights(net)?;
+        self.compute(&Monitor::new(), |engine| Ok(engine.probabilities(run.record(), net, inputs)?))
     }
 }

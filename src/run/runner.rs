@@ -1,12 +1,11 @@
-//! A device, threads and activations to compute with.
+//! A device and threads to compute with, and the models and bounds that runs may name.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use burn::tensor::Device;
-use nonvac_bounds::ActivationFacts;
-use nonvac_net::Activation;
-use nonvac_pipeline::{Engine, Kernels};
+use nonvac_net::{Activation, AnyModel, Model};
+use nonvac_pipeline::{AnyBound, Bound, Engine, Extensions, Kernels};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::device::{Adapter, AdapterKind, Backend, DeviceError};
@@ -27,7 +26,7 @@ pub struct Runner {
     wanted_adapter: Option<String>,
     kernels: Kernels,
     threads: Option<usize>,
-    activations: Vec<Arc<dyn Activation>>,
+    pub(crate) extensions: Extensions,
 }
 
 impl Runner {
@@ -42,7 +41,14 @@ impl Runner {
     }
 
     fn with(backend: Option<Backend>, device: OnceLock<(Device, Option<Adapter>)>) -> Self {
-        Self { backend, device, wanted_adapter: None, kernels: Kernels::Tuned, threads: None, activations: Vec::new() }
+        Self {
+            backend,
+            device,
+            wanted_adapter: None,
+            kernels: Kernels::Tuned,
+            threads: None,
+            extensions: Extensions::default(),
+        }
     }
 
     /// Computes on the adapter of this number, or with this in its name: see [`Adapter::choose`]. It needs wgpu.
@@ -65,7 +71,19 @@ impl Runner {
 
     /// Lets `model.activation` name an activation of your own.
     pub fn activation(mut self, activation: impl Activation + 'static) -> Self {
-        self.activations.push(Arc::new(activation));
+        self.extensions.add_activation(Arc::new(activation));
+        self
+    }
+
+    /// Lets `model.name` name a model of your own.
+    pub fn model(mut self, model: impl Model) -> Self {
+        self.extensions.models.push(AnyModel::new(model));
+        self
+    }
+
+    /// Lets `certify.kinds` name a bound of your own.
+    pub fn bound(mut self, bound: impl Bound) -> Self {
+        self.extensions.bounds.push(AnyBound::new(bound));
         self
     }
 
@@ -74,7 +92,7 @@ impl Runner {
     pub fn engine(&self) -> Result<Engine> {
         let (device, _) = self.open()?;
         let engine = Engine::new(device.clone(), nonvac_kernels::ops::backend_name(device), self.kernels);
-        Ok(self.activations.iter().cloned().fold(engine, Engine::with_activation))
+        Ok(engine.with(self.extensions.clone()))
     }
 
     fn open(&self) -> Result<&(Device, Option<Adapter>), DeviceError> {
@@ -101,10 +119,6 @@ impl Runner {
             }
         }
         self.engine()
-    }
-
-    pub(crate) fn activations(&self) -> Result<Vec<ActivationFacts>> {
-        Ok(if self.activations.is_empty() { nonvac_pipeline::activations() } else { self.engine()?.activations() })
     }
 
     /// The runs side by side, unless the caller says.

@@ -25,7 +25,8 @@ pub(super) struct Single {
 
 impl Single {
     pub fn new(runner: &Runner, settings: &Settings, monitor: &Monitor) -> Result<Self> {
-        let (experiment, mut datasets) = (settings.experiment(&runner.activations()?)?, Datasets::new(settings));
+        let experiment = settings.experiment(&runner.extensions.registry()?)?;
+        let mut datasets = Datasets::new(settings);
         let plan = datasets.plan(&experiment, monitor)?;
         let [run] = plan.runs() else { return Err(Error::SeveralRuns(plan.axes().to_vec())) };
         let (data, is_in_memory) = (datasets.of_run(run, monitor)?, settings.data_in_memory().is_some());
@@ -46,7 +47,8 @@ impl Single {
         if self.is_in_memory {
             IN_MEMORY.clone_into(&mut outcome.record.config.data.source);
         }
-        FinishedRun::new(outcome, &Standalone { facts: self.data.facts(), chosen })
+        outcome.standalone = Some(Standalone { facts: self.data.facts(), chosen });
+        FinishedRun::new(outcome)
     }
 }
 

@@ -92,7 +92,7 @@ impl Case<'_> {
             (is_own_data && !config.data.constant_feature && !config.model.bias, "data.constant_feature=true"),
             (stopped_short(self.record) || has_fixed_epochs, "more train.max_epochs"),
             (self.record.converged && !has_fixed_epochs, "a lower train.stop_loss"),
-            (is_own_data && !config.twin.delivered, "`nonvac fit`"),
+            (is_own_data && !config.twin.delivered && !config.model.is_outside(), "`nonvac fit`"),
             (true, "checking the labels"),
         ])
     }
@@ -115,7 +115,10 @@ impl Case<'_> {
             (is_tangent && config.train.optimiser == OptimiserName::Adam, "train.optimiser=sgd"),
             (is_tangent && config.model.activation == "relu", "model.activation=gelu"),
             (is_tangent && config.model.depth > 1, "a smaller twin.held_out"),
-            (!config.certify.kinds.contains(&Kind::Tangent), "`tangent` in certify.kinds"),
+            (
+                !config.certify.kinds.contains(&Kind::Tangent) && !config.model.is_outside(),
+                "`tangent` in certify.kinds",
+            ),
             (is_tangent && !config.certify.kinds.contains(&Kind::Twin), "`twin` in certify.kinds"),
             (true, "more rows"),
         ])
@@ -123,7 +126,7 @@ impl Case<'_> {
 
     fn generalise(&self) -> Remedies {
         let (config, is_trained_here) = (&self.record.config, !self.record.is_claimed());
-        let is_from_prefix = self.kind.facts().reference == Reference::Prefix;
+        let is_from_prefix = self.record.config.certify.facts(self.kind).reference == Reference::Prefix;
         let has_threshold = self.certificate.evidence.strata().is_some() && config.twin.threshold > Some(0.0);
         those([
             (is_trained_here && !config.twin.delivered, self.stop_earlier()),
@@ -134,7 +137,8 @@ impl Case<'_> {
     }
 
     fn certify_on_more(&self) -> Remedies {
-        let (reference, is_trained_here) = (self.kind.facts().reference, !self.record.is_claimed());
+        let (reference, is_trained_here) =
+            (self.record.config.certify.facts(self.kind).reference, !self.record.is_claimed());
         those([
             (true, if reference == Reference::Nothing { "more test rows" } else { "more rows" }),
             (is_trained_here && reference == Reference::Prefix, "a smaller coupling.prefix"),

@@ -1,6 +1,6 @@
 //! The bounds, the nets that they are about, and what they assume.
 
-use nonvac_bounds::{Certificate, Kind, PRIOR_IS_INDEPENDENT, STAR, Subject, round_up};
+use nonvac_bounds::{AUTHORS_THEOREM, Certificate, Kind, PRIOR_IS_INDEPENDENT, STAR, Subject, round_up};
 use nonvac_experiment::wording::{self, STAR_MEANS, aligned};
 use nonvac_experiment::{ClassErrors, Record};
 
@@ -15,7 +15,11 @@ pub(super) fn headline(bounds: Bounds) -> Vec<String> {
     let Some((kind, certificate)) = bounds.in_order().next() else { return Vec::new() };
     let (net, bound) = (bounds.subject(certificate).title(), round_up(certificate.bound, 3));
     let is_claimed = certificate.assumes.iter().any(|assumption| assumption == PRIOR_IS_INDEPENDENT);
-    let conditions = [(wording::assumes_star(certificate), ", if ⋆ holds"), (is_claimed, ", if your claim holds")];
+    let conditions = [
+        (wording::assumes_star(certificate), ", if ⋆ holds"),
+        (is_claimed, ", if your claim holds"),
+        (matches!(kind, Kind::Outside(_)), ", if its author's theorem and assumptions hold"),
+    ];
     let conditions: String = conditions.iter().filter(|pair| pair.0).map(|pair| pair.1).collect();
     let statement = if certificate.bound >= 1.0 {
         format!("The {kind} bound is {bound}, which is vacuous: it says nothing about the {net}'s error.")
@@ -125,6 +129,16 @@ pub(super) fn parts(bounds: Bounds) -> Vec<String> {
 pub(super) fn assumptions(record: &Record) -> Vec<String> {
     let mut lines = vec![EACH_ALONE.to_owned()];
     lines.extend(record.certificates.values().filter_map(wording::unlabelled_rows).map(str::to_owned));
+    let config = &record.config;
+    lines.extend(config.certify.outside.iter().map(|bound| {
+        format!(
+            "{AUTHORS_THEOREM}: {} (version {}) is not nonvac's, which has checked neither its proof nor its code.",
+            bound.name, bound.version
+        )
+    }));
+    lines.extend(config.model.is_outside().then(|| {
+        format!("The model {} is not nonvac's. Its first weights must owe nothing to these rows.", config.model.name)
+    }));
     let check = |(kind, certificate): (Kind, &Certificate)| {
         let (Some(net), Some(stochastic)) = (record.test_error, certificate.stochastic_test_error()) else {
             return format!("  {kind}: there is no test set to check it on.");

@@ -15,7 +15,10 @@ pub(super) fn what_was_done(record: &Record, chosen: &[(String, Value)]) -> Vec<
         other => other.to_uppercase(),
     };
     let layers = if model.depth > 1 { format!(" with {} hidden layers", model.depth) } else { String::new() };
-    let net = format!("{name} net{layers} of width {}", model.width);
+    let net = match model.version {
+        Some(version) => format!("net of the model {} (version {version})", model.name),
+        None => format!("{name} net{layers} of width {}", model.width),
+    };
     let rows = format!("{}{}", data.source, if data.binary { " (two classes)" } else { "" });
     if record.is_claimed() {
         return vec![format!("An imported {net}, certified on {rows}."), how_it_was_read(record)];

@@ -20,7 +20,8 @@ impl<'a> Bounds<'a> {
     }
 
     pub fn in_order(self) -> impl Iterator<Item = (Kind, &'a Certificate)> {
-        Kind::shown().filter_map(move |kind| Some((kind, self.certificates.get(&kind)?)))
+        let kinds = Kind::in_shown_order(self.certificates.keys().copied());
+        kinds.into_iter().map(move |kind| (kind, &self.certificates[&kind]))
     }
 
     /// The net that a certificate is about.

@@ -5,12 +5,12 @@ mod workers;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
-use nonvac_bounds::ActivationFacts;
-use nonvac_experiment::export;
 pub use nonvac_experiment::{
     Cell, Entry, Experiment, Exported, Figure, FigureSpec, Names, Plan, Quantity, Results, Scale, Series, Spread,
     State, Store, Table, TableSpec,
 };
+use nonvac_experiment::{Registry, export};
+use nonvac_pipeline::Extensions;
 use nonvac_sweep::slurm::{Request, Submission, Tasks};
 pub use nonvac_sweep::{BadShard, Memory, Options, RunCost, Shard, Workload, slurm};
 
@@ -40,18 +40,32 @@ pub struct Sweep {
 impl Sweep {
     /// Plans the runs of `settings`, and reads what the folder `out` has of them. It writes nothing.
     pub fn open(settings: &Settings, out: impl AsRef<Path>, monitor: &Monitor) -> Result<Self> {
-        Self::open_knowing(&nonvac_pipeline::activations(), settings, out.as_ref(), monitor)
+        Self::open_knowing(&Extensions::default().registry()?, settings, out.as_ref(), monitor)
     }
 
-    /// The same, for settings that name one of the runner's own activations.
+    /// The same, for settings that name one of the runner's own models, bounds or activations.
     pub fn open_for(runner: &Runner, settings: &Settings, out: impl AsRef<Path>, monitor: &Monitor) -> Result<Self> {
-        Self::open_knowing(&runner.activations()?, settings, out.as_ref(), monitor)
+        Self::open_knowing(&runner.extensions.registry()?, settings, out.as_ref(), monitor)
     }
 
     /// Like [`Sweep::open`], for showing results. With every setting at its default, it takes the runs in `out` that
-    /// no experiment file describes, such as those of `fit` and `certify`, if there are any.
+    /// no experiment file describes, such as those of `fit` and `certify`, if there are any. The settings may name
+    /// any outside model or bound that has a stored run, and then mean its highest version there.
     pub fn open_to_show(settings: &Settings, out: impl AsRef<Path>, monitor: &Monitor) -> Result<Self> {
-        let sweep = Self::open(settings, out, monitor)?;
+        Self::show_knowing(Extensions::default().registry()?, settings, out.as_ref(), monitor)
+    }
+
+    pub(crate) fn show_knowing(
+        mut known: Registry,
+        settings: &Settings,
+        out: &Path,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        // Reading every record is slow, so it waits until some name is unknown.
+        if settings.experiment(&known).is_err() {
+            known.add_stored(&Store::open(out), settings.file());
+        }
+        let sweep = Self::open_knowing(&known, settings, out, monitor)?;
         if !settings.is_default() {
             return Ok(sweep);
         }
@@ -61,12 +75,13 @@ impl Sweep {
         Ok(Self { plan, results, ..sweep })
     }
 
-    fn open_knowing(known: &[ActivationFacts], settings: &Settings, out: &Path, monitor: &Monitor) -> Result<Self> {
+    pub(crate) fn open_knowing(known: &Registry, settings: &Settings, out: &Path, monitor: &Monitor) -> Result<Self> {
         let is_empty = |file: &&Path| file.metadata().is_ok_and(|file| file.is_file() && file.len() == 0);
         if let Some(file) = settings.file().filter(is_empty) {
             monitor.tell(Event::Warning(&format!("{} is empty, so every setting has its default", file.display())));
         }
-        let (experiment, mut datasets) = (settings.experiment(known)?, Datasets::new(settings));
+        let experiment = settings.experiment(known)?;
+        let mut datasets = Datasets::new(settings);
         let plan = datasets.plan(&experiment, monitor)?;
         if out.exists() && !out.is_dir() {
             return Err(Error::NotAFolder(out.to_owned()));

@@ -68,7 +68,8 @@ fn a_backend_that_cannot_run_says_what_to_do() {
         sandbox.nonvac(&format!("run e.toml --backend {backend}")).exits(2).notes(&format!("--features {backend}"));
     }
     if cfg!(all(feature = "wgpu", target_os = "linux")) {
-        let no_drivers = ["env", "VK_ICD_FILENAMES=missing", "__EGL_VENDOR_LIBRARY_FILENAMES=missing"];
+        let no_drivers =
+            ["env", "VK_ICD_FILENAMES=missing", "VK_DRIVER_FILES=missing", "__EGL_VENDOR_LIBRARY_FILENAMES=missing"];
         let ran = crate::support::Ran::of(&mut sandbox.command_under(&no_drivers, "run e.toml --backend wgpu"));
         ran.exits(2).notes("no graphics adapter").notes("--backend flex");
     }

@@ -97,21 +97,6 @@ fn bad_input_exits_2_before_anything_is_trained() {
     assert!(!sandbox.path("runs").exists());
 }
 
-#[cfg(not(feature = "wgpu"))]
-#[test]
-fn a_backend_that_was_not_built_says_how_to_get_it() {
-    Sandbox::with_experiment("").nonvac("run e.toml --backend wgpu").exits(2).notes("--features wgpu");
-}
-
-#[cfg(all(feature = "wgpu", target_os = "linux"))]
-#[test]
-fn wgpu_without_an_adapter_says_what_to_do() {
-    let sandbox = Sandbox::with_experiment("");
-    let no_driver =
-        ["VK_ICD_FILENAMES", "VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"].map(|name| (name, "missing"));
-    Ran::of(sandbox.command("run e.toml --backend wgpu").envs(no_driver)).exits(2).notes("--backend flex");
-}
-
 #[test]
 fn a_closed_pipe_is_no_error_and_loses_no_run() {
     let sandbox = Sandbox::with_experiment("train.seed = [0, 1]");

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use nonvac_data::{Layer, Parameters, Preparation, Rows, Task, epoch_order};
 use nonvac_net::{
-    Adam, Architecture, Batches, Learner, Momentum, PackedTask, Placement, Predictions, Recipe, Rule, Sizes,
+    Adam, Architecture, Batches, Classifier, Learner, Momentum, PackedTask, Placement, Predictions, Recipe, Rule,
+    Sizes, Trainable,
 };
 
 use crate::fixtures::*;
@@ -13,7 +14,7 @@ use crate::kernels::{AWKWARD, placements};
 const FIRST_SCALE: f64 = 1.5;
 
 fn every_architecture() -> impl Iterator<Item = Architecture> {
-    nonvac_activations::built_in().into_iter().map(|unit| Architecture { unit, beta: FIRST_SCALE })
+    nonvac_pipeline::built_in_activations().into_iter().map(|unit| Architecture { unit, beta: FIRST_SCALE })
 }
 
 fn raw_task(rows: usize, features: usize, classes: usize) -> Task {
@@ -102,7 +103,8 @@ fn gradients_match_finite_differences() {
                 let mut learner = Learner::new(&architecture.net(start.clone(), placement.device()));
                 let rows = PackedTask::new(&task, 30, &placement).weighted(&exact.row_weights);
                 let loss = vec![learner.epoch(&rows, &Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 }.into())];
-                let ours = [loss, learner.versions()[1].values().collect()].concat();
+                let velocity = Parameters::try_from(learner.weights_and_state().remove(1)).unwrap();
+                let ours = [loss, velocity.values().collect()].concat();
                 assert_close(&ours, &expected, 1e-5, &format!("{architecture:?}, depth {depth}, {placement:?}"));
             }
         }
@@ -144,7 +146,7 @@ fn each_optimiser_and_schedule_follows_its_textbook_formula() {
             let rows = PackedTask::new(&task, 10, &placement).weighted(&exact.row_weights);
             for epoch in 1..=3 {
                 learner.epoch(&rows, &recipe);
-                learner = Learner::resume(learner.net(), learner.versions(), epoch).unwrap();
+                learner = Learner::resume(learner.net(), learner.weights_and_state(), epoch).unwrap();
             }
             let ours: Vec<f32> = learner.net().parameters().values().collect();
             assert_close(&ours, &narrowed(at.clone()), 2e-5, &format!("{recipe:?}, {placement:?}"));
@@ -169,7 +171,12 @@ fn fused_epochs_and_scores_match_their_tensor_twins_at_awkward_sizes() {
             let mut learner = Learner::new(&architecture.net(start.clone(), placement.device()));
             let loss = vec![learner.epoch(&packed.whole(), &recipe)];
             let scored = learner.net().map_scores(packed.batches(), |row| [row.scores, row.energies].concat());
-            [loss, scored.concat(), learner.versions().iter().flat_map(Parameters::values).collect()].concat()
+            [
+                loss,
+                scored.concat(),
+                learner.weights_and_state().iter().flat_map(nonvac_core::NamedWeights::values).collect(),
+            ]
+            .concat()
         };
         let (plain, others) = placements(&architecture);
         let expected = train(&plain);
@@ -201,8 +208,8 @@ fn a_lead_that_huge_biases_could_have_made_counts_as_an_error() {
     let errors = |bias: [f32; 3]| {
         let mut net = start(&architecture, &task, 4, 1, true);
         net.layers[1].bias = Some(bias.to_vec());
-        let predictions = Predictions::new(&architecture.net(net, &cpu()), &batches);
-        (predictions.error(&[0; 30]), predictions.possible_errors(&[0; 30]))
+        let net = architecture.net(net, &cpu());
+        (Predictions::new(&net, &batches).error(&[0; 30]), net.possible_errors(&batches, &[0; 30]))
     };
     assert_eq!([errors([64.0, 0.0, 0.0]), errors([1e8 + 64.0, 1e8, 1e8])], [(0.0, 0), (0.0, 30)]);
 }

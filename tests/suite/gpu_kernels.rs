@@ -27,7 +27,7 @@ fn trainee(sizes: &[usize], unit: Formula, rows: usize, is_adam: bool) -> Traine
     let sizes = [&[FEATURES], sizes].concat();
     let layers: Vec<_> =
         sizes.windows(2).map(|pair| LayerShape { inputs: pair[0], outputs: pair[1], bias: is_adam }).collect();
-    let version = |scale: f32| {
+    let set = |scale: f32| {
         let shapes = layers.iter().flat_map(|it| [Some([it.outputs, it.inputs]), it.bias.then_some([1, it.outputs])]);
         let draw = |[rows, columns]: [usize; 2]| {
             let draws = Noise::new(2, columns as u32).table(0, rows, columns);
@@ -40,7 +40,7 @@ fn trainee(sizes: &[usize], unit: Formula, rows: usize, is_adam: bool) -> Traine
         false => (1, Move::Momentum { rate: 0.1, momentum: 0.9 }),
     };
     Trainee {
-        versions: [0.1, 0.0, 0.0].into_iter().take(1 + slots).map(version).collect(),
+        weights_and_state: [0.1, 0.0, 0.0].into_iter().take(1 + slots).map(set).collect(),
         layers: layers.clone(),
         unit,
         beta: 1.5,
@@ -63,7 +63,8 @@ fn unlike_nets() -> Vec<Trainee> {
 /// Each net's loss, weights and state after an epoch.
 fn bits_after(rows: &[f32], trainees: &[Trainee]) -> Vec<Vec<u32>> {
     let trained = ops::gpu_kernels(&gpu()).unwrap().train(&pages(rows), trainees);
-    let numbers = trained.into_iter().map(|it| it.versions.concat().into_iter().flat_map(values).chain([it.loss]));
+    let numbers =
+        trained.into_iter().map(|it| it.weights_and_state.concat().into_iter().flat_map(values).chain([it.loss]));
     numbers.map(|numbers| numbers.inspect(|number| assert!(number.is_finite())).map(f32::to_bits).collect()).collect()
 }
 
@@ -77,7 +78,10 @@ fn nets_in_the_same_launches_get_the_bits_that_they_get_alone() {
     with_a_wreck[0].beta = f32::NAN;
     let trained = ops::gpu_kernels(&gpu()).unwrap().train(&pages(&rows), &with_a_wreck);
     assert!(
-        values(trained[1].versions[0][0].clone()).iter().zip(&alone[1]).all(|(ours, bits)| ours.to_bits() == *bits)
+        values(trained[1].weights_and_state[0][0].clone())
+            .iter()
+            .zip(&alone[1])
+            .all(|(ours, bits)| ours.to_bits() == *bits)
     );
 }
 

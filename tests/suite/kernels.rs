@@ -4,7 +4,7 @@ use nonvac_bounds::ROUNDING_ALLOWANCE;
 use nonvac_data::{Task, Weights};
 use nonvac_kernels::noise::Noise;
 use nonvac_kernels::{Hidden, Passes};
-use nonvac_net::{Architecture, Batches, Learner, PackedTask, Placement, Rule};
+use nonvac_net::{Architecture, Batches, Learner, PackedTask, Placement, Rule, Trainable};
 
 use crate::fixtures::*;
 use crate::support::{Ran, Sandbox};
@@ -17,7 +17,7 @@ pub const AWKWARD: [[usize; 5]; 5] =
 pub fn placements(architecture: &Architecture) -> (Placement, Vec<Placement>) {
     let mut others: Vec<_> =
         devices().iter().map(|device| Placement::tuned(device, architecture.unit.as_ref())).collect();
-    assert!(others[0].is_tuned());
+    assert!(others[0].uses_cpu_kernels());
     // Small buffers cut the rows into pages, and send the larger steps back to tensor operations.
     let on_gpu = others.iter().find(|placement| placement.trains_together()).cloned();
     others.extend(on_gpu.map(|placement| placement.limited_to(12_000)));
@@ -44,7 +44,7 @@ fn fused_epochs_match_autodiff() {
             let (mut sgd, recipe) =
                 (Learner::new(&start), Rule { learning_rate: 0.01, momentum: 0.8, threads: 2 }.into());
             let losses = [sgd.epoch(&rows, &recipe), sgd.epoch(&prefix, &recipe), sgd.net().mean_loss(&rows)];
-            let state = sgd.versions().iter().flat_map(|version| version.values()).collect();
+            let state = sgd.weights_and_state().iter().flat_map(|set| set.values()).collect();
             [losses.to_vec(), vec![sgd.distance(&rows, &start)], state].concat()
         };
         let (plain, others) = placements(architecture);

@@ -12,9 +12,10 @@ use rand::{RngExt, SeedableRng};
 
 use crate::support::{Ran, Sandbox, wide_table};
 
-/// Long enough in training and in replay for kills to land in both.
+/// Long enough for kills to land in training, in the replay, in the scout and in the twin.
 const LONG: &str = "model.activation = ['gelu', 'shel']\nmodel.width = 16\ntrain.seed = [0, 1]\n\
-                    train.stop_loss = 0\ntrain.max_epochs = 60\ncoupling.max_epochs = 120\n";
+                    train.stop_loss = 0\ntrain.max_epochs = 60\ncoupling.max_epochs = 120\n\
+                    certify.kinds = ['margin', 'holdout', 'twin', 'scout']\n";
 
 /// The next line of the child's standard error that starts with `start`.
 fn wait_for(child: &mut Child, start: &str) -> String {
@@ -142,4 +143,27 @@ fn an_unwritable_folder_is_found_before_training() {
     Ran::of(&mut sandbox.command_under(wrapper, "run e.toml")).exits(0).prints("Saved in");
     assert_eq!(sandbox.finished("runs"), before);
     fs::set_permissions(sandbox.path("runs"), Permissions::from_mode(0o755)).unwrap();
+}
+
+#[test]
+fn a_scout_and_a_twin_that_are_killed_go_on_to_the_same_bits() {
+    let settings = "train = { stop_loss = 0, max_epochs = 300, optimiser = 'adam', reshuffle = true }";
+    let sandbox = Sandbox::with_experiment("");
+    sandbox.write("e.toml", format!("data.source = 'blobs.csv'\ncertify.kinds = ['twin', 'scout']\n{settings}"));
+    sandbox.nonvac("run e.toml --out alone").exits(0);
+    // The second stage to appear is the scout's, and the third the twin's.
+    for (stages, phase) in [(2, "training the scout: epoch "), (3, "training the twin: epoch ")] {
+        let mut child = sandbox.command("run e.toml --checkpoint-seconds 0").spawn().unwrap();
+        while fs::read_dir(sandbox.path("runs/.stages")).map_or(0, Iterator::count) < stages {
+            assert_eq!(child.try_wait().unwrap(), None);
+        }
+        child.kill().unwrap();
+        assert_eq!(child.wait().unwrap().code(), None);
+        let out = format!("resumed-{stages}");
+        sandbox.copy_folder(&sandbox.path("runs"), &out);
+        let resumed = sandbox.nonvac(&format!("run e.toml --out {out}")).exits(0).notes(phase);
+        assert!(!resumed.stderr.contains(&format!("{phase}1 ")), "{}", resumed.stderr);
+        // A record holds the hash of each net.
+        assert_eq!(sandbox.finished(&out), sandbox.finished("alone"));
+    }
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::sync::Arc;
 
 use nonvac_bounds::{Evidence, Kind, Subject, THRESHOLDS};
-use nonvac_data::{Dataset, Parameters};
+use nonvac_core::{Dataset, NamedWeights};
 use nonvac_experiment::Experiment;
 use nonvac_pipeline::{Control, Engine, Kernels, Outcome};
 use rand::RngExt;
@@ -18,7 +18,7 @@ const COUPLED: &str = "certify.kinds=[tangent,twin,scout] model.width=70 train.b
 
 pub fn experiment(settings: &str) -> Experiment {
     let settings: Vec<String> = settings.split(' ').chain(["data.source=arrays"]).map(str::to_owned).collect();
-    Experiment::read(None, &settings, &nonvac_pipeline::activations()).unwrap()
+    Experiment::read(None, &settings, &nonvac_pipeline::Extensions::default().activations()).unwrap()
 }
 
 fn run(engine: &Engine, settings: &str, (values, labels): &(Vec<f32>, Vec<usize>)) -> Outcome {
@@ -132,7 +132,7 @@ fn the_new_kinds_leave_the_trained_net_alone_and_threads_change_no_bit() {
         })
     };
     assert_eq!(on(2, "certify.kinds=holdout").nets[&Subject::Net], on(2, "train.seed=0").nets[&Subject::Net]);
-    let all = |threads| -> (BTreeMap<Subject, Parameters>, _) {
+    let all = |threads| -> (BTreeMap<Subject, NamedWeights>, _) {
         let outcome =
             on(threads, "model.depth=3 model.bias=true model.init=torch train.optimiser=adam train.reshuffle=true");
         (outcome.nets, outcome.record.certificates)

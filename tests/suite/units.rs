@@ -80,5 +80,5 @@ fn lambda_is_the_steepest_slope_on_a_dense_grid() {
 
 #[test]
 fn the_facts_that_plan_without_a_backend_are_the_activations_own() {
-    assert_eq!(nonvac_pipeline::activations()[..2], nonvac_bounds::ActivationFacts::PAPER);
+    assert_eq!(nonvac_pipeline::Extensions::default().activations()[..2], nonvac_bounds::ActivationFacts::PAPER);
 }

@@ -48,6 +48,7 @@ pub enum Minorant {
 
 impl Minorant {
     /// φ(a).
+    #[inline]
     pub fn value(self, a: f64) -> f64 {
         match self {
             Self::Gelu => a * (0.5 * libm::erfc(-a * std::f64::consts::FRAC_1_SQRT_2)),

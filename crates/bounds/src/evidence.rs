@@ -81,7 +81,10 @@ impl Evidence {
                 theorem: it.as_ref(),
                 kinds: vec![&it.declaration.name],
                 subject: it.declaration.subject,
-                assumes: [AUTHORS_THEOREM].into_iter().chain(it.declaration.assumes.iter().map(String::as_str)).collect(),
+                assumes: [AUTHORS_THEOREM]
+                    .into_iter()
+                    .chain(it.declaration.assumes.iter().map(String::as_str))
+                    .collect(),
                 rows: it.unseen.rows,
             },
         }

@@ -64,4 +64,4 @@ pub use task::{BoundSet, Prefix, Task};
 pub use warning::{Concern, Warning, voids_bounds};
 #[cfg(feature = "archives")]
 pub use weights::Orientation;
-pub use weights::{Layer, Parameters, Weights};
+pub use weights::{Layer, NamedTensor, NamedWeights, Parameters, Weights};

@@ -5,10 +5,14 @@
 
 #![deny(missing_docs)]
 
+mod coupled;
+mod protocol;
+mod repeat;
 mod replay;
 mod resume;
-mod twin;
 
+pub use coupled::{Coupled, Scout, Twin};
+pub use protocol::{ScoutRows, Threshold, TwinRows, row_weights};
+pub use repeat::{EarlyScout, Epochs, Repeat, RepeatLog};
 pub use replay::{Limits, Prior, Replay, ReplayLog};
 pub use resume::Resumable;
-pub use twin::{EarlyScout, Epochs, ForScout, ForTwin, Repeat, RepeatLog, Scout, Threshold, Twin, row_weights};

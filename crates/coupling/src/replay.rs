@@ -3,8 +3,8 @@
 //! The initialisation and the end of each epoch are candidates. They depend on the prefix alone. Which one is
 //! nearest depends on the bound set, so a certificate pays for every candidate that was declared, run or not.
 
-use nonvac_core::{Parameters, Prefix};
-use nonvac_net::{Curve, Init, Learner, Loaded, Net, Recipe};
+use nonvac_core::{NamedWeights, Prefix};
+use nonvac_net::{AnyNet, Curve, Init, Learner, Loaded, Net, Recipe, Trainable};
 use serde::{Deserialize, Serialize};
 
 use crate::resume::Resumable;
@@ -12,18 +12,18 @@ use crate::resume::Resumable;
 /// A net that was made without the bound set, as one of `candidates` declared ones.
 #[derive(Clone, Debug)]
 pub struct Prior {
-    net: Net,
+    net: AnyNet,
     candidates: u64,
 }
 
 impl Prior {
     /// A prior made elsewhere. That it never saw the bound set, and the count, are the caller's claim.
-    pub fn claimed(net: Net, candidates: u64) -> Self {
+    pub fn claimed(net: AnyNet, candidates: u64) -> Self {
         Self { net, candidates }
     }
 
     /// The net, as it is stored.
-    pub fn net(&self) -> &Net {
+    pub fn net(&self) -> &AnyNet {
         &self.net
     }
 
@@ -93,30 +93,31 @@ pub struct ReplayLog {
 /// }
 /// ```
 #[derive(Clone, Debug)]
-pub struct Replay {
-    learner: Learner,
-    best: Net,
+pub struct Replay<N = Net> {
+    learner: Learner<N>,
+    best: N,
     limits: Limits,
     log: ReplayLog,
 }
 
-impl Replay {
+impl<N: Trainable> Replay<N> {
     /// Before the first epoch.
-    pub fn new(init: &Init, prefix: &Loaded<Prefix>, trained: &Net, limits: Limits) -> Self {
-        let learner = Learner::new(init);
+    pub fn new(init: &Init<N>, prefix: &Loaded<Prefix>, trained: &N, limits: Limits) -> Self {
+        let learner = Learner::<N>::new(init);
         let mut log = ReplayLog { best_distance: learner.distance(prefix, trained), ..ReplayLog::default() };
         log.distances.push(0, log.best_distance);
-        Self { learner, best: Net::clone(init), limits, log }
+        Self { learner, best: N::clone(init), limits, log }
     }
 
     /// Whether no epoch is left.
     pub fn is_finished(&self) -> bool {
-        let (ReplayLog { epochs, best_epoch, diverged, .. }, limits) = (&self.log, self.limits);
-        *diverged || *epochs >= limits.max_epochs || (limits.patience > 0 && epochs - best_epoch >= limits.patience)
+        let ReplayLog { epochs, best_epoch, diverged, .. } = self.log;
+        let Limits { max_epochs, patience } = self.limits;
+        diverged || epochs >= max_epochs || (patience > 0 && epochs - best_epoch >= patience)
     }
 
     /// Makes the next candidate, if one is left, and keeps it if it is the nearest yet to `trained`.
-    pub fn advance(&mut self, prefix: &Loaded<Prefix>, trained: &Net, recipe: &Recipe) {
+    pub fn advance(&mut self, prefix: &Loaded<Prefix>, trained: &N, recipe: &Recipe) {
         if self.is_finished() {
             return;
         }
@@ -135,27 +136,28 @@ impl Replay {
 
     /// The nearest candidate.
     pub fn prior(&self) -> Prior {
-        Prior { net: self.best.as_stored(), candidates: u64::from(self.limits.max_epochs) + 1 }
+        Prior { net: AnyNet::new(&self.best), candidates: u64::from(self.limits.max_epochs) + 1 }
     }
 }
 
-impl Resumable for Replay {
+impl<N: Trainable> Resumable for Replay<N> {
     type Log = ReplayLog;
 
     fn log(&self) -> &ReplayLog {
         &self.log
     }
 
-    fn saved(&self) -> Vec<Parameters> {
-        [vec![self.best.parameters()], self.learner.versions()].concat()
+    fn saved(&self) -> Vec<NamedWeights> {
+        [vec![self.best.weights()], self.learner.weights_and_state()].concat()
     }
 
-    fn resumed(&self, log: ReplayLog, mut saved: Vec<Parameters>) -> Option<Self> {
+    fn resumed(&self, log: ReplayLog, saved: Vec<NamedWeights>) -> Option<Self> {
         (log.best_epoch <= log.epochs && log.epochs <= self.limits.max_epochs).then_some(())?;
-        let versions = saved.split_off(saved.len().min(1));
-        let best = Learner::resume(&self.best, saved, log.epochs)?;
+        let mut saved = saved.into_iter();
+        let best = self.best.with_weights(saved.next()?)?;
+        // A finished replay keeps only its best candidate.
         let learner =
-            if versions.is_empty() { best.clone() } else { Learner::resume(&self.best, versions, log.epochs)? };
-        Some(Self { learner, best: best.net().clone(), limits: self.limits, log })
+            if saved.len() == 0 { Learner::new(&best) } else { Learner::resume(&best, saved.collect(), log.epochs)? };
+        Some(Self { learner, best, limits: self.limits, log })
     }
 }

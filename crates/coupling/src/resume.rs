@@ -1,7 +1,7 @@
 //! Saving a loop over epochs, and going on with it.
 
-use nonvac_core::Parameters;
-use nonvac_net::{Learner, Training, TrainingLog};
+use nonvac_core::NamedWeights;
+use nonvac_net::{Learner, Trainable, Training, TrainingLog};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -14,24 +14,24 @@ pub trait Resumable: Sized {
     fn log(&self) -> &Self::Log;
 
     /// The result first, and then what only an unfinished loop needs.
-    fn saved(&self) -> Vec<Parameters>;
+    fn saved(&self) -> Vec<NamedWeights>;
 
     /// This loop at a later point, from what it saved there. `None` if that does not fit it.
-    fn resumed(&self, log: Self::Log, saved: Vec<Parameters>) -> Option<Self>;
+    fn resumed(&self, log: Self::Log, saved: Vec<NamedWeights>) -> Option<Self>;
 }
 
-impl Resumable for Training {
+impl<N: Trainable> Resumable for Training<N> {
     type Log = TrainingLog;
 
     fn log(&self) -> &TrainingLog {
         &self.log
     }
 
-    fn saved(&self) -> Vec<Parameters> {
-        self.learner.versions()
+    fn saved(&self) -> Vec<NamedWeights> {
+        self.learner.weights_and_state()
     }
 
-    fn resumed(&self, log: TrainingLog, saved: Vec<Parameters>) -> Option<Self> {
+    fn resumed(&self, log: TrainingLog, saved: Vec<NamedWeights>) -> Option<Self> {
         Some(Self { learner: Learner::resume(self.learner.net(), saved, log.epochs)?, log })
     }
 }

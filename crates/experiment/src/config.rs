@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use nonvac_bounds::{Capabilities, Kind, Reference, Sampling, Situation};
+use nonvac_bounds::{Capabilities, Declaration, Kind, KindFacts, Reference, Sampling, Situation};
 use nonvac_data::{DataError, Facts, Named, Origin, Preparation, Source, Split, Task, held_out_rows};
 use serde::{Deserialize, Serialize};
 
@@ -81,7 +81,13 @@ pub enum Order {
 /// The net.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelConfig {
-    /// The activation's registered name.
+    /// `dense` for the built-in model, or an outside model's registered name.
+    #[serde(default = "dense", skip_serializing_if = "is_dense")]
+    pub name: String,
+    /// An outside model's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<u32>,
+    /// The activation's registered name, or `none` for an outside model.
     pub activation: String,
     /// The number of units in each hidden layer.
     pub width: usize,
@@ -98,10 +104,24 @@ pub struct ModelConfig {
     pub init: Init,
 }
 
+/// The name of the built-in model.
+pub(crate) fn dense() -> String {
+    "dense".to_owned()
+}
+
+fn is_dense(name: &str) -> bool {
+    name == "dense"
+}
+
 impl ModelConfig {
+    /// Whether the model is from outside nonvac.
+    pub fn is_outside(&self) -> bool {
+        !is_dense(&self.name)
+    }
+
     /// Whether the net has one hidden layer and no bias. Any other is stored with β folded into its first layer.
     pub fn has_paper_shape(&self) -> bool {
-        self.depth == 1 && !self.bias
+        self.depth == 1 && !self.bias && !self.is_outside()
     }
 
     /// What multiplies the first layer of the stored weights.
@@ -233,12 +253,25 @@ pub struct CertifyConfig {
     /// For weights that were trained elsewhere, their hash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claim: Option<String>,
+    /// What each outside bound among `kinds` declares.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outside: Vec<Declaration>,
 }
 
 impl CertifyConfig {
+    /// What `kind` declares, if it is one of this run's outside bounds.
+    pub fn declaration(&self, kind: Kind) -> Option<&Declaration> {
+        self.outside.iter().find(|bound| bound.facts(kind).is_some())
+    }
+
+    /// The row of the table of kinds, for an outside bound too.
+    pub fn facts(&self, kind: Kind) -> KindFacts {
+        self.outside.iter().find_map(|bound| bound.facts(kind)).unwrap_or(kind.facts())
+    }
+
     /// Whether some kind needs this net. The twin needs the scout.
     pub fn needs(&self, reference: Reference) -> bool {
-        let asks_for = |reference| self.kinds.iter().any(|kind| kind.facts().reference == reference);
+        let asks_for = |reference| self.kinds.iter().any(|&kind| self.facts(kind).reference == reference);
         asks_for(reference) || (reference == Reference::Scout && asks_for(Reference::Twin))
     }
 }
@@ -293,6 +326,20 @@ impl Config {
             has_test: facts.test_rows > 0,
             has_unlabelled: facts.unlabelled_rows > 0,
         }
+    }
+
+    /// Why a kind's theorem does not cover this run in `situation`, if it does not.
+    pub fn obstacle(&self, kind: Kind, situation: &Situation) -> Option<&'static str> {
+        let facts = self.certify.facts(kind);
+        match self.model.is_outside() && facts.needs_dense_net() {
+            true => Some("its theorem covers only the built-in dense nets"),
+            false => facts.obstacle(situation),
+        }
+    }
+
+    /// Whether the model or some bound is from outside nonvac.
+    pub fn has_outside_parts(&self) -> bool {
+        self.model.is_outside() || !self.certify.outside.is_empty()
     }
 
     /// Whether the preprocessing looks at the prefix.

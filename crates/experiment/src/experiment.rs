@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use nonvac_bounds::ActivationFacts;
 use serde_json::{Map, Value, json};
 
+use crate::domain::Context;
 use crate::error::ExperimentError;
 use crate::figure::{Figure, FigureSpec};
 use crate::file::{self, Declared, Grid};
-use crate::keys::{Context, Settings};
+use crate::keys::Settings;
 use crate::overrides;
+use crate::registry::Registry;
 
 pub(crate) const MOST_RUNS: u128 = 1_000_000;
 /// The keys that say which rows are read.
@@ -37,7 +39,7 @@ pub struct Experiment {
     written: Declared,
     overrides: Settings,
     released_figures: Vec<FigureSpec>,
-    pub(crate) activations: Vec<ActivationFacts>,
+    pub(crate) registry: Registry,
 }
 
 impl Experiment {
@@ -48,7 +50,17 @@ impl Experiment {
         overrides: &[String],
         activations: &[ActivationFacts],
     ) -> Result<Self, ExperimentError> {
-        let here = Context { folder: Path::new("."), activations };
+        Self::read_knowing(path, overrides, &Registry::new(activations))
+    }
+
+    /// The same, for settings that may name all that `registry` has.
+    #[doc(hidden)]
+    pub fn read_knowing(
+        path: Option<&Path>,
+        overrides: &[String],
+        registry: &Registry,
+    ) -> Result<Self, ExperimentError> {
+        let here = Context { folder: Path::new("."), registry };
         let declared = match path {
             Some(path) => file::read(path, Context { folder: path.parent().unwrap_or(here.folder), ..here })?,
             None => Declared::default(),
@@ -60,7 +72,7 @@ impl Experiment {
             released_figures: declared.figures.iter().map(FigureSpec::of).collect(),
             written: declared,
             overrides,
-            activations: activations.to_vec(),
+            registry: registry.clone(),
         };
         let combinations = experiment.declared.combinations();
         if combinations > MOST_RUNS {

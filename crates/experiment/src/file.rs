@@ -10,9 +10,10 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
+use crate::domain::{Context, Domain};
 use crate::error::ExperimentError;
 use crate::figure::Figure;
-use crate::keys::{self, Context, Domain, Setting, Settings, TABLES};
+use crate::keys::{self, Setting, Settings, TABLES};
 use crate::text::{decode, suggestion};
 
 const MOST_BYTES: u64 = 16 << 20;
@@ -56,6 +57,18 @@ impl Declared {
 }
 
 pub(crate) fn read(path: &Path, context: Context) -> Result<Declared, ExperimentError> {
+    let text = text_of(path)?;
+    let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
+    Reader { path, text: &text, line_ends, context }.document()
+}
+
+/// The results file that an experiment file names, whether or not its other keys can be used.
+pub(crate) fn results_named_in(path: &Path) -> Option<PathBuf> {
+    let document: toml::Table = text_of(path).ok()?.parse().ok()?;
+    Some(path.parent()?.join(document.get("results")?.as_str()?))
+}
+
+fn text_of(path: &Path) -> Result<String, ExperimentError> {
     let refuse = |problem: String| ExperimentError::at(path.display().to_string(), problem);
     if path.is_dir() {
         return Err(refuse(
@@ -69,9 +82,7 @@ pub(crate) fn read(path: &Path, context: Context) -> Result<Declared, Experiment
     if bytes.len() as u64 > MOST_BYTES {
         return Err(refuse("an experiment file may hold 16 MiB at most. If this is data, pass it with --data".into()));
     }
-    let text = decode(&bytes).map_err(refuse)?;
-    let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
-    Reader { path, text: &text, line_ends, context }.document()
+    decode(&bytes).map(String::from).map_err(refuse)
 }
 
 struct Reader<'a> {

@@ -7,6 +7,7 @@
 
 mod atomic;
 mod config;
+mod domain;
 mod error;
 mod experiment;
 mod export;
@@ -20,6 +21,7 @@ mod overrides;
 mod plan;
 mod quantity;
 mod record;
+mod registry;
 mod resolve;
 mod results;
 mod results_file;
@@ -48,6 +50,7 @@ pub use names::Names;
 pub use plan::Plan;
 pub use quantity::Quantity;
 pub use record::{ClassErrors, Curves, Provenance, Record};
+pub use registry::Registry;
 pub use results::{Entry, Results};
 pub use retrain::Retrain;
 pub use run::Run;

@@ -2,8 +2,9 @@
 
 use toml::Value as Toml;
 
+use crate::domain::{Context, Domain};
 use crate::error::ExperimentError;
-use crate::keys::{self, Context, Domain, Setting, Settings};
+use crate::keys::{self, Setting, Settings};
 
 /// The settings that the overrides make. Of two for one key, the later wins.
 pub(crate) fn read(overrides: &[String], context: Context) -> Result<Settings, ExperimentError> {

@@ -53,7 +53,7 @@ struct Planner<'a, FactsOf> {
 
 impl<FactsOf: FnMut(&Source) -> Result<Facts, DataError>> Planner<'_, FactsOf> {
     fn run(&mut self, settings: BTreeMap<&'static str, &Setting>) -> Result<Run, ExperimentError> {
-        let choice = Choice { settings, activations: &self.experiment.activations, place: &self.place };
+        let choice = Choice { settings, registry: &self.experiment.registry, place: &self.place };
         let source = choice.source();
         let facts = self.known.entry(source.clone()).or_insert_with(|| (self.facts_of)(&source)).clone()?;
         Ok(Run::new(choice.resolve(source, &facts)?, facts))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use nonvac_bounds::{Certificate, Kind, Reference, Subject};
+use nonvac_bounds::{Certificate, Evidence, Kind, Subject};
 use nonvac_data::{Concern, Layout, Preprocessing, Warning};
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,7 @@ use crate::config::Config;
 /// The settings, results and provenance of a finished run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
-    /// 1 if the first release reads it rightly, and otherwise [`Record::FORMAT`].
+    /// That of the oldest release that reads it rightly. It is at most [`Record::FORMAT`].
     pub format: u32,
     /// The run's id, which is also its folder's name.
     pub id: String,
@@ -103,7 +103,7 @@ pub struct Provenance {
 
 impl Record {
     /// The newest format that this version writes and reads.
-    pub const FORMAT: u32 = 2;
+    pub const FORMAT: u32 = 3;
     /// The record's name in its run's folder.
     pub const FILE: &str = "record.json";
 
@@ -140,9 +140,16 @@ impl Record {
             return Err("its certificates are not those of certify.kinds".to_owned());
         }
         for (&kind, certificate) in &self.certificates {
+            let declared = match &certificate.evidence {
+                Evidence::Outside(evidence) => Some(&evidence.declaration),
+                _ => None,
+            };
+            if declared != certify.declaration(kind) {
+                return Err(format!("{kind} is not the bound that its settings declare"));
+            }
             // `test` holds however the net was made, so it may do without its owner's word.
             let rests_on_claim = |claimed| certificate.mismatch(kind, certify.confidence, claimed);
-            let needs_no_claim = kind.facts().reference == Reference::Nothing && rests_on_claim(false).is_none();
+            let needs_no_claim = kind == Kind::Test && rests_on_claim(false).is_none();
             if let Some(field) = rests_on_claim(self.is_claimed()).filter(|_| !needs_no_claim) {
                 return Err(format!("{kind}.{field} is not what its evidence gives"));
             }

@@ -1,8 +1,8 @@
 //! The defaults, and the rules that tie one key to another or to the data.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use nonvac_bounds::{ActivationFacts, Kind, Reference, Sampling};
+use nonvac_bounds::{Kind, Reference, Sampling};
 use nonvac_data::{Facts, Named, Origin, Source, SplitError, check_split, held_out_rows, prefix_rows};
 use serde::de::DeserializeOwned;
 
@@ -11,11 +11,12 @@ use crate::config::{
 };
 use crate::error::ExperimentError;
 use crate::keys::Setting;
+use crate::registry::Registry;
 
 /// One point of a grid: a single value for each key that is set.
 pub(crate) struct Choice<'a> {
     pub settings: BTreeMap<&'static str, &'a Setting>,
-    pub activations: &'a [ActivationFacts],
+    pub registry: &'a Registry,
     /// The place to blame when no single line is at fault.
     pub place: &'a str,
 }
@@ -43,6 +44,10 @@ impl Choice<'_> {
             _ => 0.1,
         };
         let usual_stop = if binary || own_data { StopOn::TrainSet } else { StopOn::LastBatch };
+        let model = self.get("model.name").unwrap_or_else(config::dense);
+        let version = self.registry.model_version(&model);
+        let asked = self.get::<Vec<Kind>>("certify.kinds").map(BTreeSet::from_iter);
+        let (usual_activation, usual_beta) = if version.is_some() { ("none", 1.0) } else { ("gelu", 5.0) };
         let mut config = Config {
             data: DataConfig {
                 source: self.source_text(),
@@ -61,9 +66,11 @@ impl Choice<'_> {
                 drop: source.drop,
             },
             model: ModelConfig {
-                activation: self.get("model.activation").unwrap_or_else(|| "gelu".to_owned()),
+                name: model,
+                version,
+                activation: self.get("model.activation").unwrap_or_else(|| usual_activation.to_owned()),
                 width: self.get("model.width").unwrap_or(100),
-                beta: self.get("model.beta").unwrap_or(5.0),
+                beta: self.get("model.beta").unwrap_or(usual_beta),
                 depth: self.get("model.depth").unwrap_or(1),
                 bias: self.get("model.bias").unwrap_or(false),
                 init: self.get("model.init").unwrap_or_default(),
@@ -99,10 +106,12 @@ impl Choice<'_> {
                 sampling: self.get("certify.sampling").unwrap_or(Sampling::Hoeffding),
                 confidence: self.get("certify.confidence"),
                 claim: self.get("certify.claim"),
+                outside: asked.iter().flatten().filter_map(|kind| self.registry.declaration(*kind).cloned()).collect(),
             },
         };
         self.check_split(&config, facts)?;
-        config.certify.kinds = self.kinds(&config, facts)?;
+        self.check_model(&config.model)?;
+        config.certify.kinds = self.kinds(asked, &config, facts)?;
         self.check_twin(&config)?;
         Ok(config)
     }
@@ -117,6 +126,14 @@ impl Choice<'_> {
                 problem.to_string(),
             ),
         })
+    }
+
+    fn check_model(&self, model: &ModelConfig) -> Result<(), ExperimentError> {
+        let mut keys = ["model.activation", "model.beta", "model.init"].into_iter();
+        let Some(key) = keys.find(|key| model.is_outside() && self.settings.contains_key(key)) else { return Ok(()) };
+        let problem =
+            format!("{key} is for the built-in model, and not for {}; give each model a [[case]]", model.name);
+        Err(self.refuse(&[key], problem))
     }
 
     fn check_twin(&self, config: &Config) -> Result<(), ExperimentError> {
@@ -136,24 +153,25 @@ impl Choice<'_> {
         Ok(())
     }
 
-    fn kinds(&self, config: &Config, facts: &Facts) -> Result<Vec<Kind>, ExperimentError> {
-        let activation = self.activations.iter().find(|activation| activation.name == config.model.activation);
-        let situation = config.situation(facts, activation.map(|it| it.capabilities).unwrap_or_default());
-        let Some(mut asked) = self.get::<Vec<Kind>>("certify.kinds") else {
-            let is_usual = |kind: &Kind| kind.facts().by_default || config.twin.delivered;
-            let applies = |kind: &Kind| kind.obstacle(&situation).is_none();
+    fn kinds(
+        &self,
+        asked: Option<BTreeSet<Kind>>,
+        config: &Config,
+        facts: &Facts,
+    ) -> Result<Vec<Kind>, ExperimentError> {
+        let situation = config.situation(facts, self.registry.capabilities(&config.model.activation));
+        let applies = |kind: &Kind| config.obstacle(*kind, &situation).is_none();
+        let Some(asked) = asked else {
+            let is_usual = |kind: &Kind| kind.facts().by_default || config.twin.delivered || config.model.is_outside();
             return Ok(Kind::ALL.iter().copied().filter(is_usual).filter(applies).collect());
         };
-        asked.sort();
-        asked.dedup();
-        match asked.iter().find_map(|kind| Some((kind, kind.obstacle(&situation)?))) {
+        match asked.iter().find_map(|&kind| Some((kind, config.obstacle(kind, &situation)?))) {
             Some((kind, why)) => {
-                let others = Kind::shown().filter(|kind| kind.obstacle(&situation).is_none()).map(Kind::name);
-                let others = others.collect::<Vec<_>>().join(", ");
+                let others = Kind::shown().filter(applies).map(Kind::name).collect::<Vec<_>>().join(", ");
                 let problem = format!("`{kind}` does not apply: {why}. Here certify.kinds may have {others}");
                 Err(self.refuse(&["certify.kinds"], problem))
             }
-            None => Ok(asked),
+            None => Ok(Vec::from_iter(asked)),
         }
     }
 

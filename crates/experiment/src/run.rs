@@ -1,48 +1,19 @@
 //! One planned run, and the ids of it and its stages.
 //!
-//! Stored runs are found by these ids, so the hashed text must never change. A new key may join it only when its
-//! value is not the default.
+//! Stored runs are found by these ids, so the hashed text must never change. The table of keys says where each
+//! later key joins it.
 
 use nonvac_bounds::Sampling;
 use nonvac_data::Facts;
-use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::config::{CertifyConfig, Config, CouplingConfig, DataConfig, ModelConfig, Order, StopOn, TrainConfig};
+use crate::keys::{InId, KEYS};
 
-/// The keys that the first release lacked and that change the trained net, each with its default.
-fn later_training_keys() -> [(&'static str, Value); 9] {
-    [
-        ("data.unit_length", json!(true)),
-        ("data.scale", json!(1.0)),
-        ("model.depth", json!(1)),
-        ("model.bias", json!(false)),
-        ("model.init", json!("paper")),
-        ("train.optimiser", json!("sgd")),
-        ("train.weight_decay", json!(0.0)),
-        ("train.schedule", json!("constant")),
-        ("train.reshuffle", json!(false)),
-    ]
-}
-
-/// The other keys that it lacked. `data.drop` is not among them, as the data's hash stands for it.
-fn later_certifying_keys() -> [(&'static str, Value); 6] {
-    [
-        ("twin.held_out", Value::Null),
-        ("twin.threshold", Value::Null),
-        ("twin.delivered", json!(false)),
-        ("twin.after_prefix", json!(false)),
-        ("certify.confidence", Value::Null),
-        ("certify.claim", Value::Null),
-    ]
-}
-
-/// ` key=value` for each of `keys` that is not at its default.
-fn departures(config: &Config, keys: &[(&str, Value)]) -> String {
-    let departure = |(key, default): &(&str, Value)| {
-        config.get(key).filter(|value| value != default).map(|value| format!(" {key}={value}"))
-    };
-    keys.iter().filter_map(departure).collect()
+/// ` key=value` for each key in this part of the text that is not at its default.
+fn departures(config: &Config, part: InId) -> String {
+    let keys = KEYS.iter().filter(|key| key.in_id == part);
+    keys.filter_map(|key| Some(format!(" {}={}", key.name, key.departure(config)?.0))).collect()
 }
 
 /// One net to train and certify.
@@ -63,7 +34,7 @@ impl Run {
         let CertifyConfig { kinds, passes, sampling, .. } = &run.config.certify;
         let kinds = kinds.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(",");
         let kl = *sampling == Sampling::Kl;
-        let later = departures(&run.config, &later_certifying_keys());
+        let later = departures(&run.config, InId::Certifying);
         run.id = digest(&format!("{}\nkinds={kinds} passes={passes} kl={kl}{later}", run.prior_text()));
         run
     }
@@ -84,26 +55,27 @@ impl Run {
         digest(&format!("{}\nepochs={epochs} weights={weights:x}", self.train_text()))
     }
 
-    /// Whether the first release could have planned this run, and so reads its record rightly.
+    /// The oldest format whose release could have planned this run, and so reads its record rightly.
+    pub fn format(&self) -> u32 {
+        let has_later_kinds = self.config.certify.kinds.iter().any(|kind| !kind.facts().by_default);
+        let least = if has_later_kinds || self.facts.encoded { 2 } else { 1 };
+        KEYS.iter().filter_map(|key| key.departure(&self.config)).map(|(_, format)| format).fold(least, u32::max)
+    }
+
+    /// Whether [`Run::format`] is 1.
     pub fn fits_format_1(&self) -> bool {
-        let config = &self.config;
-        departures(config, &later_training_keys()).is_empty()
-            && departures(config, &later_certifying_keys()).is_empty()
-            && config.certify.kinds.iter().all(|kind| kind.facts().by_default)
-            && config.data.drop.is_empty()
-            && config.coupling.prefix_rows.is_none()
-            && !self.facts.encoded
+        self.format() == 1
     }
 
     fn train_text(&self) -> String {
         let Config { data, model, train, .. } = &self.config;
-        // The other keys of [data] only say where the content is, and its hash stands for them.
         let DataConfig { binary, train_rows, relabel, order, constant_feature, .. } = data;
         let ModelConfig { activation, width, beta, .. } = model;
         let TrainConfig { learning_rate, momentum, batch_size, stop_loss, stop_on, max_epochs, seed, .. } = train;
-        let (shuffled, last_batch) = (*order == Order::Shuffled, *stop_on == StopOn::LastBatch);
+        let shuffled = *order == Order::Shuffled;
+        let last_batch = *stop_on == StopOn::LastBatch;
         let standardised_on = if self.config.fits_on_prefix(&self.facts) { self.config.prefix_share() } else { 0.0 };
-        let later = departures(&self.config, &later_training_keys());
+        let later = departures(&self.config, InId::Training);
         format!(
             "nonvac 1\n\
              data={} binary={binary} rows={train_rows} relabel={relabel} shuffled={shuffled} \

@@ -29,7 +29,7 @@ pub struct Pages {
 }
 
 /// The size of a layer.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LayerShape {
     /// The columns of its matrix.
     pub inputs: usize,
@@ -45,7 +45,7 @@ pub struct Trainee {
     /// At least two.
     pub layers: Vec<LayerShape>,
     /// The weights, and then each slot of the optimiser's state. Each lists every layer's matrix and then its bias.
-    pub versions: Vec<Vec<Tensor<2>>>,
+    pub weights_and_state: Vec<Vec<Tensor<2>>>,
     /// φ.
     pub unit: Formula,
     /// Multiplies the first layer's output.
@@ -63,8 +63,8 @@ pub struct Trainee {
 /// A [`Trainee`] after its epoch.
 #[derive(Clone, Debug)]
 pub struct Trained {
-    /// As [`Trainee::versions`].
-    pub versions: Vec<Vec<Tensor<2>>>,
+    /// As [`Trainee::weights_and_state`].
+    pub weights_and_state: Vec<Vec<Tensor<2>>>,
     /// The last batch's loss before its update.
     pub loss: f32,
 }

@@ -12,11 +12,15 @@ use crate::placement::Placement;
 use crate::resident::Resident;
 use crate::tensors::{regroup, to_device, to_host};
 
-/// One batch, in parts. Only the list for its placement is filled, and neither is for the GPU kernels.
-#[derive(Default)]
-pub(crate) struct Batch {
-    pub tiles: Vec<Tile>,
-    pub tensors: Vec<Tensor<2>>,
+/// The values of some batches, in the form that their placement takes.
+#[derive(Clone)]
+pub(crate) enum Storage {
+    /// For the CPU kernels: each batch's tiles.
+    Tiles(Vec<Arc<[Tile]>>),
+    /// For tensor operations: each batch in parts that fit the device.
+    Tensors(Vec<Arc<[Tensor<2>]>>),
+    /// For the GPU kernels.
+    Resident(Resident),
 }
 
 /// Preprocessed input rows, split into batches.
@@ -26,8 +30,43 @@ pub struct Batches {
     placement: Placement,
     packing: Packing,
     pub(crate) batch_size: usize,
-    pub(crate) batches: Vec<(Range<usize>, Arc<Batch>)>,
-    pub(crate) resident: Option<Resident>,
+    /// Each batch's rows.
+    pub(crate) ranges: Vec<Range<usize>>,
+    pub(crate) storage: Storage,
+}
+
+/// Cuts `rows` into equal parts of at most `most`.
+fn parts(rows: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
+    let part_rows = rows.len().div_ceil(rows.len().div_ceil(most));
+    rows.clone().step_by(part_rows).map(move |start| start..rows.end.min(start + part_rows))
+}
+
+fn write_rows(inputs: &Inputs, rows: Range<usize>, dense: &mut Vec<f32>) {
+    dense.resize(rows.len() * inputs.features(), 0.0);
+    rows.zip(dense.chunks_mut(inputs.features())).for_each(|(row, values)| inputs.write_row(row, values));
+}
+
+fn tiles(inputs: &Inputs, rows: Range<usize>, packing: Packing, dense: &mut Vec<f32>) -> Arc<[Tile]> {
+    let features = inputs.features();
+    let tile = |part: Range<usize>| {
+        if inputs.is_sparse() || features > Tile::MAX_FEATURES {
+            let mut sparse = vec![Vec::new(); part.len()];
+            part.zip(&mut sparse).for_each(|(row, values)| inputs.write_sparse_row(row, values));
+            return Tile::from_sparse(&sparse, features, packing);
+        }
+        write_rows(inputs, part, dense);
+        Tile::from_dense(dense, features, packing)
+    };
+    parts(rows, Tile::MAX_ROWS).map(tile).collect()
+}
+
+fn tensors(inputs: &Inputs, rows: Range<usize>, placement: &Placement) -> Arc<[Tensor<2>]> {
+    let tensor = |part: Range<usize>| {
+        let mut dense = Vec::new();
+        write_rows(inputs, part.clone(), &mut dense);
+        to_device(dense, [part.len(), inputs.features()], placement.device())
+    };
+    parts(rows, placement.chunk_rows(inputs.features())).map(tensor).collect()
 }
 
 impl Batches {
@@ -42,57 +81,44 @@ impl Batches {
     }
 
     pub(crate) fn new(inputs: &Inputs, batch_size: usize, placement: &Placement, packing: Packing) -> Self {
-        let (inputs, placement, batch_size) = (inputs.clone(), placement.clone(), batch_size.max(1));
-        let resident = Resident::new(&inputs, batch_size, &placement);
-        let mut all = Self { inputs, placement, packing, batch_size, batches: Vec::new(), resident };
-        let ranges = (0..all.rows()).step_by(batch_size).map(|start| start..all.rows().min(start + batch_size));
-        let prepare = |dense: &mut Vec<f32>, range: Range<usize>| (range.clone(), all.prepare(range, dense));
-        all.batches = match all.placement.is_tuned() {
-            true => ranges.collect::<Vec<_>>().into_par_iter().map_init(Vec::new, prepare).collect(),
-            false => ranges.map(|range| prepare(&mut Vec::new(), range)).collect(),
+        let batch_size = batch_size.max(1);
+        let starts = (0..inputs.len()).step_by(batch_size);
+        let ranges: Vec<_> = starts.map(|start| start..inputs.len().min(start + batch_size)).collect();
+        let pack = |dense: &mut Vec<f32>, rows: &Range<usize>| tiles(inputs, rows.clone(), packing, dense);
+        let storage = match Resident::new(inputs, batch_size, placement) {
+            Some(resident) => Storage::Resident(resident),
+            None if placement.uses_cpu_kernels() => {
+                Storage::Tiles(ranges.par_iter().map_init(Vec::new, pack).collect())
+            }
+            None => Storage::Tensors(ranges.iter().map(|rows| tensors(inputs, rows.clone(), placement)).collect()),
         };
-        all
-    }
-
-    fn prepare(&self, rows: Range<usize>, dense: &mut Vec<f32>) -> Arc<Batch> {
-        if self.resident.is_some() {
-            return Arc::default();
-        }
-        let (features, is_tuned) = (self.features(), self.placement.is_tuned());
-        let most = if is_tuned { Tile::MAX_ROWS } else { self.placement.chunk_rows(features) };
-        let part_rows = rows.len().div_ceil(rows.len().div_ceil(most));
-        let mut batch = Batch::default();
-        for part in rows.clone().step_by(part_rows).map(|start| start..rows.end.min(start + part_rows)) {
-            if is_tuned && (self.inputs.is_sparse() || features > Tile::MAX_FEATURES) {
-                let mut sparse = vec![Vec::new(); part.len()];
-                part.zip(&mut sparse).for_each(|(row, values)| self.inputs.write_sparse_row(row, values));
-                batch.tiles.push(Tile::from_sparse(&sparse, features, self.packing));
-                continue;
-            }
-            let shape = [part.len(), features];
-            dense.resize(part.len() * features, 0.0);
-            part.zip(dense.chunks_mut(features)).for_each(|(row, values)| self.inputs.write_row(row, values));
-            if is_tuned {
-                batch.tiles.push(Tile::from_dense(dense, features, self.packing));
-            } else {
-                batch.tensors.push(to_device(std::mem::take(dense), shape, self.placement.device()));
-            }
-        }
-        Arc::new(batch)
+        Self { inputs: inputs.clone(), placement: placement.clone(), packing, batch_size, ranges, storage }
     }
 
     /// Shares the batches that lie inside `rows`. One that is cut is prepared again, from the rows inside alone.
     pub(crate) fn slice(&self, rows: Range<usize>) -> Self {
-        let batches = self.batches.iter().filter_map(|(range, batch)| {
-            let kept = range.start.max(rows.start)..range.end.min(rows.end);
-            (!kept.is_empty()).then(|| {
-                let batch = if kept == *range { batch.clone() } else { self.prepare(kept.clone(), &mut Vec::new()) };
-                (kept.start - rows.start..kept.end - rows.start, batch)
-            })
-        });
-        let (batches, placement) = (batches.collect(), self.placement.clone());
-        let resident = self.resident.as_ref().map(|resident| resident.skipping(rows.start));
-        Self { inputs: self.inputs.slice(rows), placement, batches, resident, ..*self }
+        let inside = self.ranges.iter().map(|range| range.start.max(rows.start)..range.end.min(rows.end));
+        let kept = || inside.clone().enumerate().filter(|(_, range)| !range.is_empty());
+        let storage = match &self.storage {
+            Storage::Tiles(all) => {
+                Storage::Tiles(self.reuse(all, kept(), |rows| tiles(&self.inputs, rows, self.packing, &mut Vec::new())))
+            }
+            Storage::Tensors(all) => {
+                Storage::Tensors(self.reuse(all, kept(), |rows| tensors(&self.inputs, rows, &self.placement)))
+            }
+            Storage::Resident(resident) => Storage::Resident(resident.skipping(rows.start)),
+        };
+        let ranges = kept().map(|(_, range)| range.start - rows.start..range.end - rows.start).collect();
+        Self { inputs: self.inputs.slice(rows.clone()), placement: self.placement.clone(), ranges, storage, ..*self }
+    }
+
+    fn reuse<T: Clone>(
+        &self,
+        all: &[T],
+        kept: impl Iterator<Item = (usize, Range<usize>)>,
+        prepare: impl Fn(Range<usize>) -> T,
+    ) -> Vec<T> {
+        kept.map(|(batch, rows)| if rows == self.ranges[batch] { all[batch].clone() } else { prepare(rows) }).collect()
     }
 
     /// The rows that were packed.
@@ -115,27 +141,36 @@ impl Batches {
         &self.placement
     }
 
+    /// Empty unless the rows are packed for the CPU kernels.
     pub(crate) fn tiles(&self) -> Vec<&Tile> {
-        self.batches.iter().flat_map(|(_, batch)| &batch.tiles).collect()
+        let Storage::Tiles(batches) = &self.storage else { return Vec::new() };
+        batches.iter().flat_map(|batch| batch.iter()).collect()
     }
 
     /// All the rows, as tensors of at most `most_rows` rows.
     pub(crate) fn chunks(&self, most_rows: usize) -> impl Iterator<Item = Tensor<2>> {
-        self.chunks_of(0..self.batches.len(), most_rows)
+        self.chunks_of(0..self.ranges.len(), most_rows)
     }
 
     /// The same for some of the batches.
-    pub(crate) fn chunks_of(&self, batches: Range<usize>, most_rows: usize) -> impl Iterator<Item = Tensor<2>> {
-        let batches = &self.batches[batches];
-        let rows = batches.first().zip(batches.last()).map_or(0..0, |(first, last)| first.0.start..last.0.end);
-        let resident = self.resident.iter().flat_map(move |resident| resident.chunks(rows.clone(), most_rows));
-        regroup(batches.iter().flat_map(|(_, batch)| &batch.tensors).cloned(), most_rows).chain(resident)
+    pub(crate) fn chunks_of(
+        &self,
+        batches: Range<usize>,
+        most_rows: usize,
+    ) -> Box<dyn Iterator<Item = Tensor<2>> + '_> {
+        let ranges = &self.ranges[batches.clone()];
+        let rows = ranges.first().zip(ranges.last()).map_or(0..0, |(first, last)| first.start..last.end);
+        match &self.storage {
+            Storage::Tensors(all) => Box::new(regroup(all[batches].iter().flat_map(|parts| parts.to_vec()), most_rows)),
+            Storage::Resident(resident) => Box::new(resident.chunks(rows, most_rows)),
+            Storage::Tiles(_) => unreachable!("tiles go to the CPU kernels"),
+        }
     }
 
     /// The sum of x̂x̂ᵀ over rows that were prepared for training.
     pub fn second_moment(&self) -> Vec<f32> {
         let (placement, features) = (self.placement(), self.features());
-        if placement.is_tuned() {
+        if placement.uses_cpu_kernels() {
             return to_host(ops::second_moment(&self.tiles(), features, placement.device()));
         }
         let band_rows = placement.chunk_rows(features);

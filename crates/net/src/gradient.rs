@@ -5,11 +5,12 @@ use burn::tensor::{Int, Tensor};
 use nonvac_kernels::cross_entropy;
 
 use crate::loaded::{Loaded, Targets};
+use crate::model::Trainable;
 use crate::module::Net;
 use crate::tensors::to_host;
 
 /// The weighted sum over rows of the cross-entropy, as a 1 × 1 tensor. One output means the logistic loss.
-fn total_loss(scores: Tensor<2>, Targets { labels, row_weights }: Targets) -> Tensor<2> {
+pub(crate) fn total_loss(scores: Tensor<2>, Targets { labels, row_weights }: Targets) -> Tensor<2> {
     let scores = if scores.dims()[1] == 1 { Tensor::cat(vec![scores.zeros_like(), scores], 1) } else { scores };
     let [rows, classes] = scores.dims();
     let each_class = Tensor::<1, Int>::arange(0..classes as i64, &labels.device()).float().reshape([1, classes]);
@@ -19,7 +20,7 @@ fn total_loss(scores: Tensor<2>, Targets { labels, row_weights }: Targets) -> Te
 }
 
 impl Targets {
-    fn map(self, change: impl Fn(Tensor<2>) -> Tensor<2>) -> Self {
+    pub(crate) fn map(self, change: impl Fn(Tensor<2>) -> Tensor<2>) -> Self {
         Self { labels: change(self.labels), row_weights: self.row_weights.map(change) }
     }
 }
@@ -37,32 +38,29 @@ fn chunks<Part>(net: &Net, data: &Loaded<Part>, batch: usize) -> impl Iterator<I
     })
 }
 
-impl Net {
-    /// A batch's weighted cross-entropy over its full size, and the gradient of that in each of [`Net::tensors`].
-    pub(crate) fn gradient<Part>(&self, data: &Loaded<Part>, batch: usize) -> (Tensor<2>, Vec<Tensor<2>>) {
-        let batch_rows = data.batches().batches[batch].0.len() as f64;
-        let of_chunk = |(rows, targets): (Tensor<2>, Targets)| {
-            let tracked: Vec<_> = self.tensors().into_iter().map(|weights| weights.autodiff().require_grad()).collect();
-            let scores = self.with_tensors(tracked.clone()).forward(rows.autodiff(), |_| ());
-            let loss = total_loss(scores, targets.map(Tensor::autodiff)) / batch_rows;
-            let all = loss.backward();
-            let gradient = tracked.iter().map(|weights| weights.grad(&all).expect("the loss depends on every layer"));
-            (loss.inner(), gradient.collect::<Vec<_>>())
-        };
-        let parts = chunks(self, data, batch).map(of_chunk);
-        let total = parts.reduce(|a, b| (a.0 + b.0, a.1.into_iter().zip(b.1).map(|(a, b)| a + b).collect()));
-        total.expect("a batch has rows")
-    }
+/// See [`Trainable::gradient`].
+pub(crate) fn of_batch<Part>(net: &Net, data: &Loaded<Part>, batch: usize) -> (Tensor<2>, Vec<Tensor<2>>) {
+    let batch_rows = data.batches().ranges[batch].len() as f64;
+    let of_chunk = |(rows, targets): (Tensor<2>, Targets)| {
+        let tracked: Vec<_> = net.tensors().into_iter().map(|weights| weights.autodiff().require_grad()).collect();
+        let scores = net.with_tensors(tracked.clone()).forward(rows.autodiff(), |_| ());
+        let loss = total_loss(scores, targets.map(Tensor::autodiff)) / batch_rows;
+        let all = loss.backward();
+        let gradient = tracked.iter().map(|weights| weights.grad(&all).expect("the loss depends on every layer"));
+        (loss.inner(), gradient.collect::<Vec<_>>())
+    };
+    let parts = chunks(net, data, batch).map(of_chunk);
+    let total = parts.reduce(|a, b| (a.0 + b.0, a.1.into_iter().zip(b.1).map(|(a, b)| a + b).collect()));
+    total.expect("a batch has rows")
+}
 
-    /// The mean cross-entropy over unweighted `data`.
-    pub fn mean_loss<Part>(&self, data: &Loaded<Part>) -> f32 {
-        let (batches, labels) = (data.batches(), data.labels());
-        if batches.placement().is_plain() {
-            let parts = (0..batches.batches.len()).flat_map(|batch| chunks(self, data, batch));
-            let losses = parts.map(|(rows, targets)| total_loss(self.forward(rows, |_| ()), targets));
-            return to_host(losses.reduce(|a, b| a + b).expect("there are rows") / labels.len() as f64)[0];
-        }
-        let losses = self.map_scores(batches, |row| cross_entropy(row.scores, labels[row.index]));
-        (losses.iter().sum::<f64>() / labels.len() as f64) as f32
+pub(crate) fn mean_loss<Part>(net: &Net, data: &Loaded<Part>) -> f32 {
+    let (batches, labels) = (data.batches(), data.labels());
+    if batches.placement().is_plain() {
+        let parts = (0..batches.ranges.len()).flat_map(|batch| chunks(net, data, batch));
+        let losses = parts.map(|(rows, targets)| total_loss(net.forward(rows, |_| ()), targets));
+        return to_host(losses.reduce(|a, b| a + b).expect("there are rows") / labels.len() as f64)[0];
     }
+    let losses = net.map_scores(batches, |row| cross_entropy(row.scores, labels[row.index]));
+    (losses.iter().sum::<f64>() / labels.len() as f64) as f32
 }

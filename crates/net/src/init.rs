@@ -12,7 +12,7 @@ use crate::purpose::Purpose;
 
 const PAPER_DEVIATION: f32 = 0.1;
 
-/// The shape of a net whose hidden layers are equally wide.
+/// The sizes of a net, from the data and from `[model]`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sizes {
     /// The length of a row.
@@ -36,12 +36,12 @@ impl From<[usize; 3]> for Sizes {
 
 /// A net that has seen no row. Only a seed makes one.
 #[derive(Clone, Debug)]
-pub struct Init(Net);
+pub struct Init<N = Net>(pub(crate) N);
 
-impl Deref for Init {
-    type Target = Net;
+impl<N> Deref for Init<N> {
+    type Target = N;
 
-    fn deref(&self) -> &Net {
+    fn deref(&self) -> &N {
         &self.0
     }
 }

@@ -4,11 +4,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use burn::tensor::Tensor;
-use nonvac_core::{Parameters, epoch_order};
+use nonvac_core::{NamedWeights, Parameters, epoch_order};
 use nonvac_kernels::offload::Trainee;
-use nonvac_kernels::{Epoch, Step, Update};
+use nonvac_kernels::{Epoch, Step, Update, ops};
 
+use crate::batches::Storage;
 use crate::loaded::Loaded;
+use crate::model::Trainable;
 use crate::module::Net;
 use crate::optimiser::Optimiser;
 use crate::tensors::to_host;
@@ -54,53 +56,63 @@ impl Recipe {
 
 /// A net with its optimiser's state.
 #[derive(Clone, Debug)]
-pub struct Learner {
-    /// The weights, and then each slot of the state in the same shape. The slots are made by the first epoch.
-    versions: Vec<Net>,
+pub struct Learner<N = Net> {
+    /// The net, and then each slot of the state in the same shape. The slots are made by the first epoch.
+    weights_and_state: Vec<N>,
     epochs: u32,
     trial: ThreadTrial,
 }
 
-impl Learner {
+impl<N: Trainable> Learner<N> {
     /// Starts from `net`, at rest.
-    pub fn new(net: &Net) -> Self {
-        Self { versions: vec![net.clone()], epochs: 0, trial: ThreadTrial::default() }
+    pub fn new(net: &N) -> Self {
+        Self { weights_and_state: vec![net.clone()], epochs: 0, trial: ThreadTrial::default() }
     }
 
-    /// Goes on from what [`Learner::versions`] gave after `epochs` epochs. `None` if that is not of `like`'s shape.
-    pub fn resume(like: &Net, versions: Vec<Parameters>, epochs: u32) -> Option<Self> {
-        let versions: Vec<Net> = versions.into_iter().map(|it| like.architecture().net(it, &like.device())).collect();
-        let shape = |net: &Net| net.tensors().iter().map(Tensor::dims).collect::<Vec<_>>();
-        let fits = !versions.is_empty() && versions.iter().all(|version| shape(version) == shape(like));
-        fits.then(|| Self { versions, epochs, trial: ThreadTrial::default() })
+    /// Goes on from what [`Learner::weights_and_state`] gave after `epochs` epochs. `None` if that is not of `like`'s
+    /// shape.
+    pub fn resume(like: &N, saved: Vec<NamedWeights>, epochs: u32) -> Option<Self> {
+        let weights_and_state: Vec<N> = saved.into_iter().map(|set| like.with_weights(set)).collect::<Option<_>>()?;
+        (!weights_and_state.is_empty()).then(|| Self { weights_and_state, epochs, trial: ThreadTrial::default() })
     }
 
     /// The net as it is now.
-    pub fn net(&self) -> &Net {
-        &self.versions[0]
+    pub fn net(&self) -> &N {
+        &self.weights_and_state[0]
     }
 
     /// The weights, and then each slot of the optimiser's state.
-    pub fn versions(&self) -> Vec<Parameters> {
-        self.versions.iter().map(Net::parameters).collect()
+    pub fn weights_and_state(&self) -> Vec<NamedWeights> {
+        self.weights_and_state.iter().map(N::weights).collect()
     }
 
-    /// The squared distance from the net to `target`.
-    pub fn distance<Part>(&self, data: &Loaded<Part>, target: &Net) -> f32 {
-        self.net().distance(target, data.batches().placement())
+    /// The squared distance from the net to `target`, over all that is trained.
+    pub fn distance<Part>(&self, data: &Loaded<Part>, target: &N) -> f32 {
+        let placement = data.batches().placement();
+        let (ours, theirs) = (self.net().tensors(), target.tensors());
+        if let Some(kernels) = placement.gpu_kernels() {
+            return kernels.squared_distance(&ours, &theirs) as f32;
+        }
+        let part = |(a, b): (Tensor<2>, Tensor<2>)| match placement.uses_cpu_kernels() {
+            true => ops::squared_distance(a, b),
+            false => (a - b).square().sum().reshape([1, 1]),
+        };
+        to_host(ours.into_iter().zip(theirs).map(part).reduce(|a, b| a + b).expect("a net has weights"))[0]
     }
 
     /// Runs an epoch. Returns the last batch's loss before its update.
     pub fn epoch<Part>(&mut self, data: &Loaded<Part>, recipe: &Recipe) -> f32 {
-        while self.versions.len() <= recipe.optimiser.slots() {
-            self.versions.push(self.net().with_tensors(self.net().tensors().iter().map(Tensor::zeros_like)));
+        while self.weights_and_state.len() <= recipe.optimiser.slots() {
+            let zeros = self.net().tensors().iter().map(Tensor::zeros_like).collect();
+            self.weights_and_state.push(self.net().with_tensors(zeros));
         }
-        let (batches, epoch) = (data.batches(), self.epochs);
-        let steps = recipe.steps(epoch, batches.batches.len());
+        let batches = data.batches();
+        let epoch = self.epochs;
         self.epochs += 1;
+        let steps = recipe.steps(epoch, batches.ranges.len());
         let Some(seed) = recipe.reshuffle else { return self.take(&steps, data, recipe) };
-        let (order, at_a_time) =
-            (epoch_order(batches.rows(), seed, epoch), ROWS_AT_A_TIME.div_ceil(batches.batch_size));
+        let order = epoch_order(batches.rows(), seed, epoch);
+        let at_a_time = ROWS_AT_A_TIME.div_ceil(batches.batch_size);
         let parts = order.chunks(at_a_time * batches.batch_size).zip(steps.chunks(at_a_time));
         let losses = parts.map(|(rows, steps)| self.take(steps, &data.reordered(rows), recipe));
         losses.reduce(|_, last| last).expect("there are rows to train on")
@@ -108,13 +120,11 @@ impl Learner {
 
     /// One step for each batch of `data`.
     fn take<Part>(&mut self, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe) -> f32 {
-        if data.batches().placement().is_tuned() {
-            return self.take_on_cpu(steps, data, recipe);
-        } else if let Some(loss) = self.take_on_gpu(steps, data, recipe) {
+        if let Some(loss) = N::fused_steps(self, steps, data, recipe) {
             return loss;
         }
         let losses = steps.iter().enumerate().map(|(batch, step)| {
-            let (loss, gradient) = self.net().gradient(data, batch);
+            let (loss, gradient) = self.weights_and_state[0].gradient(data, batch, *step);
             self.update(*step, gradient, recipe);
             loss
         });
@@ -122,52 +132,63 @@ impl Learner {
     }
 
     fn update(&mut self, step: Step, gradient: Vec<Tensor<2>>, recipe: &Recipe) {
-        let mut versions: Vec<Vec<Tensor<2>>> = self.versions.iter().map(Net::tensors).collect();
+        let mut sets: Vec<Vec<Tensor<2>>> = self.weights_and_state.iter().map(N::tensors).collect();
         for (index, mut gradient) in gradient.into_iter().enumerate() {
-            let mut own: Vec<Tensor<2>> = versions.iter().map(|version| version[index].clone()).collect();
+            let mut own: Vec<Tensor<2>> = sets.iter().map(|set| set[index].clone()).collect();
             if recipe.weight_decay != 0.0 {
                 gradient = gradient + own[0].clone() * recipe.weight_decay;
             }
             own[0] = recipe.optimiser.update(step, own[0].clone(), gradient, &mut own[1..]);
-            versions.iter_mut().zip(own).for_each(|(version, tensor)| version[index] = tensor);
+            sets.iter_mut().zip(own).for_each(|(set, tensor)| set[index] = tensor);
         }
-        self.versions = versions.into_iter().map(|tensors| self.net().with_tensors(tensors)).collect();
+        self.set_tensors(sets);
     }
 
-    /// `None` where the GPU kernels do not apply.
-    fn take_on_gpu<Part>(&mut self, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe) -> Option<f32> {
-        let (resident, net) = (data.batches().resident.as_ref()?, self.net());
-        let trained = resident.train(Trainee {
-            layers: net.shapes(),
-            versions: self.versions.iter().map(Net::tensors).collect(),
-            unit: net.architecture().unit.vector()?.formula()?,
-            beta: net.architecture().beta as f32,
-            labels: data.labels().to_vec(),
-            row_weights: data.row_weights().map(<[f32]>::to_vec),
-            moves: steps.iter().map(|step| recipe.optimiser.as_move(*step)).collect::<Option<_>>()?,
-            weight_decay: recipe.weight_decay as f32,
-        })?;
-        self.versions = trained.versions.into_iter().map(|tensors| net.with_tensors(tensors)).collect();
-        Some(trained.loss)
+    fn set_tensors(&mut self, sets: Vec<Vec<Tensor<2>>>) {
+        self.weights_and_state = sets.into_iter().map(|tensors| self.net().with_tensors(tensors)).collect();
     }
+}
 
-    fn take_on_cpu<Part>(&mut self, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe) -> f32 {
-        let (architecture, device) = (self.net().architecture().clone(), data.batches().placement().device());
-        let epoch = Epoch {
-            batches: &data.batches().batches.iter().map(|(_, batch)| &batch.tiles[..]).collect::<Vec<_>>(),
-            steps,
-            labels: data.labels(),
-            row_weights: data.row_weights(),
-            unit: architecture.unit.vector().expect("rows are packed only for a unit with vector code"),
-            beta: architecture.beta as f32,
-            update: recipe.update(),
-            threads: self.trial.threads(recipe.threads),
-        };
-        let began = Instant::now();
-        let mut versions: Vec<Parameters> = self.versions.drain(..).map(Net::into_parameters).collect();
-        let loss = epoch.run(&mut versions);
-        self.versions = versions.into_iter().map(|version| architecture.net(version, device)).collect();
-        self.trial.record(epoch.threads, began.elapsed().div_f64(steps.len() as f64));
-        loss
+impl Learner {
+    /// `None` where neither the CPU's kernels nor the GPU's apply.
+    pub(crate) fn fused_steps<Part>(&mut self, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe) -> Option<f32> {
+        let architecture = self.net().architecture().clone();
+        let unit = architecture.unit.vector()?;
+        match &data.batches().storage {
+            Storage::Tensors(_) => None,
+            Storage::Tiles(batches) => {
+                let epoch = Epoch {
+                    batches: &batches.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
+                    steps,
+                    labels: data.labels(),
+                    row_weights: data.row_weights(),
+                    unit,
+                    beta: architecture.beta as f32,
+                    update: recipe.update(),
+                    threads: self.trial.threads(recipe.threads),
+                };
+                let began = Instant::now();
+                let mut sets: Vec<Parameters> = self.weights_and_state.drain(..).map(Net::into_parameters).collect();
+                let loss = epoch.run(&mut sets);
+                let device = data.batches().placement().device();
+                self.weights_and_state = sets.into_iter().map(|set| architecture.net(set, device)).collect();
+                self.trial.record(epoch.threads, began.elapsed().div_f64(steps.len() as f64));
+                Some(loss)
+            }
+            Storage::Resident(resident) => {
+                let trained = resident.train(Trainee {
+                    layers: self.net().shapes(),
+                    weights_and_state: self.weights_and_state.iter().map(Net::tensors).collect(),
+                    unit: unit.formula()?,
+                    beta: architecture.beta as f32,
+                    labels: data.labels().to_vec(),
+                    row_weights: data.row_weights().map(<[f32]>::to_vec),
+                    moves: steps.iter().map(|step| recipe.optimiser.as_move(*step)).collect::<Option<_>>()?,
+                    weight_decay: recipe.weight_decay as f32,
+                })?;
+                self.set_tensors(trained.weights_and_state);
+                Some(trained.loss)
+            }
+        }
     }
 }

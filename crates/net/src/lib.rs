@@ -1,28 +1,34 @@
-//! A fully connected net as a Burn module: its activation, its gradient, its optimisers and its predictions.
+//! Models as Burn modules: the built-in fully connected net, and the adapter for any other. Their gradients,
+//! optimisers and predictions.
 //!
-//! Every operation here has a plain tensor form, which any Burn device runs, and uses a tuned kernel in its place
-//! when the rows were packed for one.
+//! Every operation here has a plain tensor form, which any Burn device runs. The built-in net uses a tuned kernel in
+//! its place when the rows were packed for one.
 
 #![deny(missing_docs)]
 
 mod activation;
 mod batches;
-mod convoy;
 mod curve;
 mod gradient;
 mod init;
+mod job_queue;
 mod learner;
 mod loaded;
+mod model;
 mod module;
 mod optimiser;
+mod outside;
 mod paper_sgd;
 mod passes;
 mod placement;
 mod plain_passes;
 mod prediction;
 mod purpose;
+mod relu;
 mod resident;
+mod rounding;
 mod scores;
+mod tanh;
 mod tensors;
 mod thread_trial;
 mod training;
@@ -33,13 +39,17 @@ pub use curve::Curve;
 pub use init::{Init, Sizes};
 pub use learner::{Learner, Recipe};
 pub use loaded::{Loaded, PackedTask, UnitRows, Weighted};
+pub use model::{AnyNet, Classifier, Trainable};
 pub use module::{Architecture, Net};
 pub use nonvac_kernels::Block;
 pub use optimiser::{Adam, Momentum, Optimiser};
+pub use outside::{AnyModel, Model, ModuleNet};
 pub use paper_sgd::{Rule, Sgd};
 pub use passes::{Lines, PaperNet, Stopped};
 pub use placement::Placement;
-pub use prediction::Predictions;
+pub use prediction::{Predictions, probabilities};
 pub use purpose::Purpose;
+pub use relu::Relu;
 pub use scores::ScoredRow;
+pub use tanh::Tanh;
 pub use training::{Diverged, Stopping, Training, TrainingLog};

@@ -50,6 +50,11 @@ impl<Part> Loaded<Part> {
         &self.batches
     }
 
+    /// The rows themselves.
+    pub fn rows(&self) -> &Rows {
+        &self.rows
+    }
+
     /// One for each row.
     pub fn labels(&self) -> &[u32] {
         self.rows.labels()
@@ -81,7 +86,7 @@ impl<Part> Loaded<Part> {
             let row_weights = self.row_weights().map(|weights| column(weights[rows.clone()].to_vec()));
             Targets { labels: column(labels.collect()), row_weights }
         };
-        self.resident.get_or_init(|| self.batches.batches.iter().map(|(rows, _)| targets(rows)).collect())
+        self.resident.get_or_init(|| self.batches.ranges.iter().map(targets).collect())
     }
 }
 

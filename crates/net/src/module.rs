@@ -1,16 +1,21 @@
-//! The Burn module.
+//! The built-in model: a fully connected net, as a Burn module.
 
 use std::sync::Arc;
 
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor};
-use nonvac_core::{Layer, Parameters};
+use nonvac_core::{Layer, NamedWeights, Parameters};
+use nonvac_kernels::Step;
 use nonvac_kernels::offload::LayerShape;
-use nonvac_kernels::ops;
 
 use crate::activation::Activation;
-use crate::placement::Placement;
+use crate::batches::Batches;
+use crate::learner::{Learner, Recipe};
+use crate::loaded::Loaded;
+use crate::model::{Classifier, Trainable};
+use crate::prediction::Predictions;
 use crate::tensors::{to_device, to_host};
+use crate::{gradient, rounding};
 
 /// What a net is, apart from its weights.
 #[derive(Clone, Debug)]
@@ -70,19 +75,6 @@ impl Net {
         self.layers[0].weight.val().device()
     }
 
-    /// Each layer's matrix and then its bias, if it has one.
-    pub(crate) fn tensors(&self) -> Vec<Tensor<2>> {
-        self.layers.iter().flat_map(|layer| [&layer.weight].into_iter().chain(&layer.bias)).map(Param::val).collect()
-    }
-
-    /// A net of the same shape, from tensors in the order of [`Net::tensors`].
-    pub(crate) fn with_tensors(&self, tensors: impl IntoIterator<Item = Tensor<2>>) -> Self {
-        let mut tensors = tensors.into_iter();
-        let mut next = || parameter(tensors.next().expect("a tensor for each of the net's"));
-        let linear = |layer: &Linear| Linear { weight: next(), bias: layer.bias.as_ref().map(|_| next()) };
-        Self { layers: self.layers.iter().map(linear).collect(), architecture: self.architecture.clone() }
-    }
-
     pub(crate) fn shapes(&self) -> Vec<LayerShape> {
         let shape = |layer: &Linear| {
             let [outputs, inputs] = layer.weight.val().dims();
@@ -121,18 +113,6 @@ impl Net {
         Parameters { layers: self.layers.into_iter().map(layer).collect() }
     }
 
-    /// The net that is stored and certified. Unless it has the paper's shape, β is folded into its first layer.
-    pub fn as_stored(&self) -> Self {
-        let beta = self.architecture.beta;
-        if self.has_paper_shape() || beta == 1.0 {
-            return self.clone();
-        }
-        let mut parameters = self.parameters();
-        let Layer { weight, bias, .. } = &mut parameters.layers[0];
-        weight.iter_mut().chain(bias.iter_mut().flatten()).for_each(|value| *value = (f64::from(*value) * beta) as f32);
-        Architecture { beta: 1.0, ..self.architecture.clone() }.net(parameters, &self.device())
-    }
-
     /// The first layer's output for each row.
     pub(crate) fn project(&self, rows: Tensor<2>) -> Tensor<2> {
         self.layers[0].forward(rows) * self.architecture.beta
@@ -146,17 +126,69 @@ impl Net {
             layer.forward(hidden)
         })
     }
+}
 
-    /// The squared distance between all the weights of two nets.
-    pub(crate) fn distance(&self, other: &Self, placement: &Placement) -> f32 {
-        if let Some(kernels) = placement.gpu_kernels() {
-            return kernels.squared_distance(&self.tensors(), &other.tensors()) as f32;
+impl Classifier for Net {
+    fn weights(&self) -> NamedWeights {
+        self.parameters().into()
+    }
+
+    fn scores(&self, batches: &Batches) -> Vec<Vec<f32>> {
+        self.map_scores(batches, |row| row.scores.to_vec())
+    }
+
+    fn predictions(&self, batches: &Batches) -> Predictions {
+        Predictions::new(self, batches)
+    }
+
+    fn clear_classes(&self, batches: &Batches) -> Vec<Option<u32>> {
+        rounding::clear_classes(self, batches)
+    }
+}
+
+impl Trainable for Net {
+    fn classes(&self) -> usize {
+        self.outputs().max(2)
+    }
+
+    /// Each layer's matrix and then its bias, if it has one.
+    fn tensors(&self) -> Vec<Tensor<2>> {
+        self.layers.iter().flat_map(|layer| [&layer.weight].into_iter().chain(&layer.bias)).map(Param::val).collect()
+    }
+
+    fn with_tensors(&self, tensors: Vec<Tensor<2>>) -> Self {
+        let mut tensors = tensors.into_iter();
+        let mut next = || parameter(tensors.next().expect("a tensor for each of the net's"));
+        let linear = |layer: &Linear| Linear { weight: next(), bias: layer.bias.as_ref().map(|_| next()) };
+        Self { layers: self.layers.iter().map(linear).collect(), architecture: self.architecture.clone() }
+    }
+
+    fn with_weights(&self, weights: NamedWeights) -> Option<Self> {
+        let net = self.architecture.net(weights.try_into().ok()?, &self.device());
+        (net.shapes() == self.shapes()).then_some(net)
+    }
+
+    fn gradient<Part>(&mut self, data: &Loaded<Part>, batch: usize, _: Step) -> (Tensor<2>, Vec<Tensor<2>>) {
+        gradient::of_batch(self, data, batch)
+    }
+
+    fn fused_steps<Part>(learner: &mut Learner, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe) -> Option<f32> {
+        learner.fused_steps(steps, data, recipe)
+    }
+
+    fn mean_loss<Part>(&self, data: &Loaded<Part>) -> f32 {
+        gradient::mean_loss(self, data)
+    }
+
+    /// Unless it has the paper's shape, β is folded into its first layer.
+    fn as_stored(&self) -> Self {
+        let beta = self.architecture.beta;
+        if self.has_paper_shape() || beta == 1.0 {
+            return self.clone();
         }
-        let part = |(a, b): (Tensor<2>, Tensor<2>)| match placement.is_tuned() {
-            true => ops::squared_distance(a, b),
-            false => (a - b).square().sum().reshape([1, 1]),
-        };
-        let parts = self.tensors().into_iter().zip(other.tensors()).map(part);
-        to_host(parts.reduce(|a, b| a + b).expect("a net has layers"))[0]
+        let mut parameters = self.parameters();
+        let Layer { weight, bias, .. } = &mut parameters.layers[0];
+        weight.iter_mut().chain(bias.iter_mut().flatten()).for_each(|value| *value = (f64::from(*value) * beta) as f32);
+        Architecture { beta: 1.0, ..self.architecture.clone() }.net(parameters, &self.device())
     }
 }

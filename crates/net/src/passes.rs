@@ -9,7 +9,8 @@ use nonvac_kernels::offload::GpuEvaluation;
 use nonvac_kernels::{Block, LANES, Lanes, Passes, Tile, VectorUnit, ops};
 use rayon::prelude::*;
 
-use crate::batches::Batches;
+use crate::batches::{Batches, Storage};
+use crate::model::Trainable;
 use crate::module::Net;
 use crate::plain_passes::plain_passes;
 use crate::resident::Resident;
@@ -131,7 +132,7 @@ impl PaperNet<'_> {
         };
         for first in passes.numbers().step_by(PASSES_AT_A_TIME) {
             let some = Passes { first, count: PASSES_AT_A_TIME.min(passes.numbers().end - first), ..passes };
-            if batches.placement().is_tuned() {
+            if batches.placement().uses_cpu_kernels() {
                 let states = self.evaluation(&batches.tiles(), 0, some).visit(&self.weights(), stop, start, count);
                 add_up(states.ok_or(Stopped)?)?;
             } else {
@@ -150,10 +151,10 @@ impl PaperNet<'_> {
     /// All the passes, for one range of rows after another.
     pub(crate) fn slabs<'s>(&'s self, batches: &'s Batches, passes: Passes<'s>) -> impl Iterator<Item = Lines> + 's {
         let lines = passes.count * passes.channels(self.outputs());
-        let results: Box<dyn Iterator<Item = Tensor<2>> + 's> = match &batches.resident {
-            Some(resident) => Box::new(self.gpu_slabs(batches, resident, passes, lines)),
-            None if batches.placement().is_tuned() => Box::new(self.tuned_slabs(batches, passes, lines)),
-            None => Box::new(self.plain_slabs(batches, passes, lines)),
+        let results: Box<dyn Iterator<Item = Tensor<2>> + 's> = match &batches.storage {
+            Storage::Resident(resident) => Box::new(self.gpu_slabs(batches, resident, passes, lines)),
+            Storage::Tiles(_) => Box::new(self.tuned_slabs(batches, passes, lines)),
+            Storage::Tensors(_) => Box::new(self.plain_slabs(batches, passes, lines)),
         };
         results.scan(0, |next_row, result| {
             let (first_row, rows) = (*next_row, result.dims()[1]);

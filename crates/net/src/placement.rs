@@ -51,7 +51,7 @@ impl Placement {
     }
 
     /// Whether rows are packed for the CPU kernels.
-    pub fn is_tuned(&self) -> bool {
+    pub fn uses_cpu_kernels(&self) -> bool {
         self.code == Code::Cpu
     }
 

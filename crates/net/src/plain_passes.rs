@@ -4,6 +4,7 @@ use burn::tensor::Tensor;
 use nonvac_kernels::{Hidden, Passes, ops};
 
 use crate::activation::Sample;
+use crate::model::Trainable;
 use crate::module::Net;
 use crate::tensors::to_device;
 

@@ -21,6 +21,8 @@ pub enum Purpose {
     EstimateMargin = 7,
     /// The stochastic net's test error.
     TestAssumption = 8,
+    /// The seeds of Burn's own generator, for an outside model's first weights and dropout.
+    SeedBurn = 9,
 }
 
 impl Purpose {

@@ -1,13 +1,14 @@
 //! Rows on a GPU, in the form that its fused kernels take.
 
+use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use burn::tensor::Tensor;
 use nonvac_core::Inputs;
-use nonvac_kernels::offload::{GpuKernels, Pages, Trained, Trainee};
+use nonvac_kernels::offload::{GpuKernels, LayerShape, Pages, Trained, Trainee};
 
-use crate::convoy::Convoy;
+use crate::job_queue::JobQueue;
 use crate::placement::Placement;
 use crate::tensors::to_device;
 
@@ -22,8 +23,10 @@ struct Shared {
     pages: Pages,
     page_rows: usize,
     arena_size: usize,
+    /// The floats that a trainee takes, by its layers, its sets of tensors and its rows.
+    sizes: Mutex<HashMap<(Vec<LayerShape>, usize, usize), usize>>,
     /// Each trainee comes with the floats that it takes.
-    convoy: Convoy<(Trainee, usize), Trained>,
+    queue: JobQueue<(Trainee, usize), Trained>,
 }
 
 /// A range of some rows that were uploaded once.
@@ -48,7 +51,7 @@ impl Resident {
         };
         let pages = Pages { tensors: (0..inputs.len()).step_by(page_rows).map(page).collect(), batch_size };
         let arena_size = placement.largest_tensor().min(ARENA_SIZE);
-        let shared = Shared { kernels, pages, page_rows, arena_size, convoy: Convoy::new() };
+        let shared = Shared { kernels, pages, page_rows, arena_size, sizes: Mutex::default(), queue: JobQueue::new() };
         Some(Self { shared: Arc::new(shared), first_row: 0 })
     }
 
@@ -80,10 +83,12 @@ impl Resident {
     /// Runs an epoch, beside whichever other nets are training on these rows. `None` if the fused kernels cannot,
     /// because the rows are not the first ones, or a step would not fit in a buffer.
     pub fn train(&self, trainee: Trainee) -> Option<Trained> {
-        let Shared { kernels, pages, page_rows, arena_size, convoy } = &*self.shared;
-        let floats = kernels.floats_for(&trainee, pages.batch_size);
+        let Shared { kernels, pages, page_rows, arena_size, sizes, queue } = &*self.shared;
+        let shape = (trainee.layers.clone(), trainee.weights_and_state.len(), trainee.labels.len());
+        let measure = || kernels.floats_for(&trainee, pages.batch_size);
+        let floats = *sizes.lock().unwrap_or_else(PoisonError::into_inner).entry(shape).or_insert_with(measure);
         let fits = self.first_row == 0 && *page_rows >= pages.batch_size && floats <= *arena_size;
-        fits.then(|| convoy.join((trainee, floats), |trainees| self.train_all(trainees)))
+        fits.then(|| queue.join((trainee, floats), |trainees| self.train_all(trainees)))
     }
 
     fn train_all(&self, trainees: Vec<(Trainee, usize)>) -> Vec<Trained> {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use crate::batches::Batches;
 use crate::module::Net;
 use crate::passes::PaperNet;
+use crate::prediction::{probabilities, top_of};
 use crate::tensors::to_host;
 
 /// What a net says of one row.
@@ -20,12 +21,24 @@ pub struct ScoredRow<'a> {
     pub energies: &'a [f32],
 }
 
+impl ScoredRow<'_> {
+    /// The top class, or `None` for a tie.
+    pub fn class(&self) -> Option<u32> {
+        top_of(self.scores).map(|(class, _)| class)
+    }
+
+    /// The softmax of the scores: one probability for each class.
+    pub fn probabilities(&self) -> Vec<f64> {
+        probabilities(self.scores)
+    }
+}
+
 impl Net {
     /// Applies `each` to every row's scores.
     pub fn map_scores<T: Send>(&self, batches: &Batches, each: impl Fn(ScoredRow) -> T + Sync) -> Vec<T> {
         match self.paper() {
             Some(net) => map_paper_scores(net, batches, each),
-            None if batches.placement().is_tuned() => self.map_tuned_scores(batches, each),
+            None if batches.placement().uses_cpu_kernels() => self.map_tuned_scores(batches, each),
             None => self.map_plain_scores(batches, each),
         }
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::curve::Curve;
 use crate::learner::{Learner, Recipe};
 use crate::loaded::Loaded;
+use crate::model::Trainable;
 use crate::module::Net;
 
 /// A net this far from its start, in squared distance, has diverged.
@@ -45,16 +46,16 @@ pub struct TrainingLog {
 
 /// The whole state of the main run between two epochs.
 #[derive(Clone, Debug)]
-pub struct Training {
+pub struct Training<N = Net> {
     /// The net and the optimiser's state.
-    pub learner: Learner,
+    pub learner: Learner<N>,
     /// The rest.
     pub log: TrainingLog,
 }
 
-impl Training {
+impl<N: Trainable> Training<N> {
     /// Before the first epoch.
-    pub fn new(init: &Net) -> Self {
+    pub fn new(init: &N) -> Self {
         Self { learner: Learner::new(init), log: TrainingLog::default() }
     }
 
@@ -67,7 +68,7 @@ impl Training {
     pub fn advance(
         &mut self,
         data: &Loaded<Rows>,
-        init: &Net,
+        init: &N,
         recipe: &Recipe,
         stopping: Stopping,
     ) -> Result<f32, Diverged> {
@@ -75,7 +76,7 @@ impl Training {
         let net = self.learner.net();
         let loss = if stopping.on_train_set { net.mean_loss(data) } else { last_batch };
         let moved = self.learner.distance(data, init);
-        let guessing = 0.999 * (net.outputs().max(2) as f32).ln();
+        let guessing = 0.999 * (net.classes() as f32).ln();
         let lost = moved > LOST_DISTANCE && loss > guessing && net.mean_loss(data) > guessing;
         self.log.epochs += 1;
         if loss.is_finite() && moved < DIVERGED_DISTANCE && !lost {

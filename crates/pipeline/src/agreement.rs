@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
-use nonvac_activations::built_in;
 use nonvac_core::{Dataset, Preparation, Task};
 use nonvac_kernels::noise::Noise;
 use nonvac_kernels::{Hidden, Passes, ops};
 use nonvac_net::{Adam, Architecture, Learner, Net, PackedTask, Placement, Recipe, Rule, Sizes};
+
+use crate::extensions::built_in_activations;
 
 const ROWS: usize = 450;
 const SIZES: Sizes = Sizes { features: 203, width: 70, depth: 1, outputs: 10, bias: false };
@@ -47,7 +48,7 @@ pub fn compare_devices(device: &Device, cpu: &Device) -> Vec<Agreement> {
     };
     let mut agreements = vec![compare("noise".to_owned(), 0.0, &noise)];
     let rho: Vec<f32> = (0..ROWS).map(|row| (row % 7) as f32 / 3.0).collect();
-    for unit in built_in() {
+    for unit in built_in_activations() {
         let (name, architecture) = (unit.name(), Architecture { unit: unit.clone(), beta: 5.0 });
         agreements.push(compare(format!("{name}: training"), 0.0, &|device| train(&architecture, &task, device)));
         let mut layers = vec![("scores", 0.0, Hidden::Exact)];
@@ -92,7 +93,7 @@ fn train(architecture: &Architecture, task: &Task, device: &Device) -> Vec<f32> 
         let (net, packed) = start(architecture, task, sizes, device);
         let (mut learner, rows) = (Learner::new(&net), packed.weighted(&weights));
         let summary = [learner.epoch(&rows, &recipe), learner.distance(&rows, &net)];
-        learner.versions().iter().flat_map(|version| version.values()).chain(summary).collect::<Vec<_>>()
+        learner.weights_and_state().iter().flat_map(|set| set.values()).chain(summary).collect::<Vec<_>>()
     };
     [(SIZES, sgd), (Sizes { depth: 2, bias: true, ..SIZES }, adam)].map(epoch).concat()
 }

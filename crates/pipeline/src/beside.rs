@@ -5,12 +5,17 @@ use std::thread;
 use std::time::Instant;
 
 use nonvac_coupling::EarlyScout;
-use nonvac_net::Recipe;
+use nonvac_net::{Recipe, Trainable};
 
 /// Runs `train`, which is to call its argument before each epoch of the net. The scout does an epoch for each call, so
 /// it never gets ahead. Also returns the scout's seconds.
-pub fn with_scout<T>(scout: &mut EarlyScout, recipe: &Recipe, train: impl FnOnce(&dyn Fn()) -> T) -> (T, f64) {
-    let ((ticks, heard), mut seconds) = (sync_channel(0), 0.0);
+pub fn with_scout<T>(
+    scout: &mut EarlyScout<impl Trainable>,
+    recipe: &Recipe,
+    train: impl FnOnce(&dyn Fn()) -> T,
+) -> (T, f64) {
+    let (ticks, heard) = sync_channel(0);
+    let mut seconds = 0.0;
     let follow = || {
         for () in heard {
             let began = Instant::now();

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use nonvac_bounds::{Kind, Reference, Situation};
+use nonvac_bounds::{Kind, KindFacts, Reference, Situation};
 use nonvac_core::{Dataset, Layer, Parameters, Task, check_split};
-use nonvac_coupling::{Prior, Scout};
-use nonvac_experiment::{Config, Experiment, Order, Run};
+use nonvac_coupling::{Prior, Scout, ScoutRows};
+use nonvac_experiment::{CertifyConfig, Config, Experiment, Order, Run};
 use nonvac_kernels::Tile;
 use sha2::{Digest, Sha256};
 
@@ -88,7 +88,9 @@ impl Claim<'_> {
     /// Refuses whatever would have to be guessed, or that contradicts the weights.
     fn check_statements(&self, experiment: &Experiment, config: &Config, data: &Dataset) -> Result<(), RunError> {
         let states = |key| experiment.states(key);
-        if states("data.order") && config.data.order != Order::File {
+        if config.model.is_outside() {
+            refuse("weights that were trained elsewhere must be those of a dense net, so leave model.name unset")
+        } else if states("data.order") && config.data.order != Order::File {
             refuse("data.order must be \"file\": the prefix of a net trained elsewhere is the file's first rows")
         } else if config.fits_on_prefix(&data.facts()) {
             refuse(
@@ -136,29 +138,31 @@ impl Claim<'_> {
     }
 
     /// Why a kind cannot be had, if it cannot.
-    fn obstacle(&self, kind: Kind, situation: &Situation) -> Option<String> {
-        let lacks = match kind.facts().reference {
+    fn obstacle(&self, facts: KindFacts, situation: &Situation) -> Option<String> {
+        let kind = facts.name;
+        let lacks = match facts.reference {
             Reference::Nothing => None,
             Reference::Init => self.init.is_none().then_some("the initialisation"),
             Reference::Prefix | Reference::Scout | Reference::Twin => self.prior.is_none().then_some("a prior"),
         };
-        let inapplicable = kind.obstacle(situation).map(|why| format!("`{kind}` does not apply: {why}"));
+        let inapplicable = facts.obstacle(situation).map(|why| format!("`{kind}` does not apply: {why}"));
         inapplicable.or_else(|| Some(format!("`{kind}` needs {}", lacks?)))
     }
 
     /// Those that were asked for. By default they are the usual ones, and all that apply where `margin` cannot.
-    fn kinds(&self, asked: Option<&[Kind]>, situation: &Situation) -> Result<Vec<Kind>, RunError> {
+    fn kinds(&self, asked: Option<&CertifyConfig>, situation: &Situation) -> Result<Vec<Kind>, RunError> {
         if let Some(asked) = asked {
-            return asked.iter().find_map(|kind| self.obstacle(*kind, situation)).map_or(Ok(asked.to_vec()), refuse);
+            let obstacle = asked.kinds.iter().find_map(|&kind| self.obstacle(asked.facts(kind), situation));
+            return obstacle.map_or(Ok(asked.kinds.clone()), refuse);
         }
         let wants_all =
             self.prior.is_some() && Kind::Margin.obstacle(situation).is_some() && situation.capabilities.minorant;
         let is_given =
-            |kind: &Kind| (wants_all || kind.facts().by_default) && self.obstacle(*kind, situation).is_none();
+            |kind: &Kind| (wants_all || kind.facts().by_default) && self.obstacle(kind.facts(), situation).is_none();
         match Kind::ALL.iter().copied().filter(is_given).collect::<Vec<_>>() {
             kinds if kinds.is_empty() => refuse(format!(
                 "no certificate applies. {}. Give a prior that was trained on a prefix of the rows",
-                self.obstacle(Kind::Full, situation).unwrap_or_default()
+                self.obstacle(Kind::Full.facts(), situation).unwrap_or_default()
             )),
             kinds => Ok(kinds),
         }
@@ -178,8 +182,9 @@ impl Engine {
         claim.check_statements(experiment, &config, data)?;
         claim.fill_in_model(experiment, &mut config)?;
         let seen = prefix_rows(&config, if claim.prior.is_some() { facts.rows } else { config.data.train_rows });
-        (config.data.order, config.coupling.prefix_rows, config.certify.claim) =
-            (Order::File, Some(seen), Some(claim.hash()));
+        config.data.order = Order::File;
+        config.coupling.prefix_rows = Some(seen);
+        config.certify.claim = Some(claim.hash());
         config.twin.after_prefix = true;
         if let Err(problem) = check_split(config.data.train_rows, facts.rows, config.prefix_share()) {
             let kept = config.data.train_rows;
@@ -189,7 +194,7 @@ impl Engine {
             ));
         }
         let situation = config.situation(&facts, self.capabilities(&config.model.activation)?);
-        let asked = experiment.states("certify.kinds").then_some(&config.certify.kinds[..]);
+        let asked = experiment.states("certify.kinds").then_some(&config.certify);
         config.certify.kinds = claim.kinds(asked, &situation)?;
         Ok(Run::new(config, facts))
     }
@@ -204,24 +209,27 @@ impl Engine {
     ) -> Result<Outcome, RunError> {
         [claim.net].into_iter().chain(claim.prior).chain(claim.init).try_for_each(Parameters::check)?;
         let run = self.claimed_run(claim, experiment, data)?;
-        let (config, task) = (&run.config, Task::new(data.clone(), &run.config.preparation())?);
+        let config = &run.config;
+        let task = Task::new(data.clone(), &config.preparation())?;
         claim.check_shapes(&task)?;
         check_rows(&config.certify, &task)?;
 
         let load = |net| self.load(&config.model.activation, config.model.beta, net);
-        let stored = |net| load(net).map(|(net, _)| net.as_stored());
+        let stored = |net| load(net).map(|(net, _)| net);
         let (net, placement) = load(claim.net)?;
-        let (net, prepared) = (net.as_stored(), &Prepared::new(&task, Tile::MAX_ROWS, &placement));
-        let (given, candidates) = (claim.prior.map(stored).transpose()?, u64::from(config.coupling.max_epochs) + 1);
+        let prepared = &Prepared::new(&task, Tile::MAX_ROWS, &placement);
+        let given = claim.prior.map(stored).transpose()?;
+        let candidates = u64::from(config.coupling.max_epochs) + 1;
         let given_for = |reference| given.clone().filter(|_| config.certify.needs(reference));
         let prior = given_for(Reference::Prefix).map(|net| Prior::claimed(net, candidates));
-        let scout = given_for(Reference::Scout).map(|net| Scout::claimed(net, task.split_at_prefix(), candidates));
+        let scout = given_for(Reference::Scout)
+            .map(|net| Scout::claimed(net, ScoutRows::claimed(task.split_at_prefix(), candidates)));
         let twin = (scout.as_ref().filter(|_| config.certify.needs(Reference::Twin)))
-            .map(|scout| scout.as_twin(&prepared.train, threshold(config, Some(&net), scout)));
+            .map(|scout| scout.as_twin(prepared.train.batches(), threshold(config, Some(&net), scout)));
 
         let init = claim.init.map(stored).transpose()?;
         let certifier = Certifier { config, prepared, control, net, init, prior, scout, twin };
         let history = History { converged: true, warnings: task.typed_warnings(), ..History::default() };
-        certifier.conclude(&run, data, self.provenance(&run.facts.hash), history)
+        certifier.conclude(self, &run, data, history)
     }
 }

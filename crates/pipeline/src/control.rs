@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use nonvac_bounds::{Kind, Subject};
 use nonvac_core::DataError;
-use nonvac_experiment::{ExperimentError, StoreError};
+use nonvac_experiment::{ExperimentError, ModelConfig, StoreError};
 
 /// Settings that change how a run goes, and never its result.
 pub struct Control<'a> {
@@ -119,6 +119,20 @@ impl From<nonvac_net::Stopped> for RunError {
 }
 
 impl RunError {
+    pub(crate) fn inapplicable(kind: Kind) -> Self {
+        Self::Refused(format!("the {kind} certificate does not apply to this net and data"))
+    }
+
+    pub(crate) fn of_model(model: &ModelConfig, problem: &str) -> Self {
+        Self::Refused(format!("the model {} cannot be certified: {problem}", model.name))
+    }
+
+    pub(crate) fn unregistered(what: &str, name: &str, version: u32) -> Self {
+        Self::Refused(format!(
+            "this program lacks version {version} of the {what} {name:?}; use the one that registers it"
+        ))
+    }
+
     /// Whether the cause is in what the caller gave.
     pub fn is_bad_input(&self) -> bool {
         matches!(self, Self::Data(_) | Self::Settings(_) | Self::Refused(_))

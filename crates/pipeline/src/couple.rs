@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use nonvac_bounds::Subject;
-use nonvac_coupling::{EarlyScout, Epochs, ForScout, ForTwin, Limits, Repeat, Replay, Resumable};
+use nonvac_coupling::{EarlyScout, Epochs, Limits, Repeat, Replay, Resumable, ScoutRows, TwinRows};
 use nonvac_experiment::{Run, StopOn, Store};
-use nonvac_net::{Diverged, Init, Net, PackedTask, Recipe, Stopping, Training};
+use nonvac_net::{AnyNet, Diverged, Init, PackedTask, Recipe, Stopping, Trainable, Training};
 
 use crate::beside::with_scout;
 use crate::certifier::threshold;
@@ -14,10 +14,10 @@ use crate::control::{Control, Progress, RunError};
 use crate::stage::Stage;
 
 /// What all the stages of a run have in common.
-pub struct Stages<'a> {
+pub struct Stages<'a, N> {
     pub run: &'a Run,
     pub packed: &'a PackedTask,
-    pub init: &'a Init,
+    pub init: &'a Init<N>,
     pub recipe: Recipe,
     pub backend: &'a str,
     pub store: Option<&'a Store>,
@@ -26,7 +26,7 @@ pub struct Stages<'a> {
     pub seconds: BTreeMap<String, f64>,
 }
 
-impl<'a> Stages<'a> {
+impl<'a, N: Trainable> Stages<'a, N> {
     fn stage(&self, key: String) -> Stage<'a> {
         Stage { key, backend: self.backend, store: self.store, control: self.control }
     }
@@ -42,7 +42,7 @@ impl<'a> Stages<'a> {
     }
 
     /// Takes the scout along, if that saves launches.
-    pub fn train(&mut self, scout: Option<&mut EarlyScout>) -> Result<Training, RunError> {
+    pub fn train(&mut self, scout: Option<&mut EarlyScout<N>>) -> Result<Training<N>, RunError> {
         let done = match scout.filter(|_| self.packed.batches().placement().trains_together()) {
             Some(scout) => {
                 let beside = with_scout(scout, &self.recipe, |before_epoch| self.train_net(before_epoch));
@@ -53,29 +53,32 @@ impl<'a> Stages<'a> {
         Ok(self.timed("train", done?))
     }
 
-    fn train_net(&self, before_epoch: &dyn Fn()) -> Result<(Training, f64), RunError> {
-        let (train, rows) = (&self.run.config.train, self.packed.whole());
+    fn train_net(&self, before_epoch: &dyn Fn()) -> Result<(Training<N>, f64), RunError> {
+        let train = &self.run.config.train;
+        let rows = self.packed.whole();
         let on_train_set = train.stop_on == StopOn::TrainSet;
         let stopping = Stopping { loss: train.stop_loss, on_train_set, max_epochs: train.max_epochs };
-        let advance = |training: &mut Training| {
+        let advance = |training: &mut Training<N>| {
             before_epoch();
             let loss =
                 training.advance(&rows, self.init, &self.recipe, stopping).map_err(self.diverged(Subject::Net))?;
             (self.control.progress)(Progress::Training { epoch: training.log.epochs, loss: loss.into() });
             Ok(())
         };
-        let is_finished = |training: &Training| training.is_finished(stopping);
-        self.stage(self.run.train_key()).complete(Training::new(self.init), is_finished, advance)
+        let is_finished = |training: &Training<N>| training.is_finished(stopping);
+        self.stage(self.run.train_key()).complete(Training::<N>::new(self.init), is_finished, advance)
     }
 
-    pub fn replay(&mut self, trained: &Training) -> Result<Replay, RunError> {
-        let (config, net, prefix) = (&self.run.config, trained.learner.net(), self.packed.prefix());
+    pub fn replay(&mut self, trained: &Training<N>) -> Result<Replay<N>, RunError> {
+        let config = &self.run.config;
+        let net = trained.learner.net();
+        let prefix = self.packed.prefix();
         let limits = Limits { max_epochs: config.coupling.max_epochs, patience: config.coupling.patience };
         let expected = match limits.patience {
             0 => limits.max_epochs,
             patience => ((f64::from(trained.log.epochs) / config.prefix_share()) as u32).saturating_add(patience),
         };
-        let advance = |replay: &mut Replay| {
+        let advance = |replay: &mut Replay<N>| {
             replay.advance(&prefix, net, &self.recipe);
             let epoch = replay.log().epochs;
             (self.control.progress)(Progress::Replaying {
@@ -90,7 +93,7 @@ impl<'a> Stages<'a> {
     }
 
     /// `epochs` is the trained net's T, which is free only if the settings state it.
-    pub fn fix_epochs(&self, early: EarlyScout, epochs: u32) -> Result<Repeat<ForScout>, RunError> {
+    pub fn fix_epochs(&self, early: EarlyScout<N>, epochs: u32) -> Result<Repeat<N, ScoutRows>, RunError> {
         let train = &self.run.config.train;
         let is_stated = train.has_fixed_epochs() && epochs == train.max_epochs;
         let paid = if is_stated { Epochs::Stated(epochs) } else { Epochs::Stopped(epochs) };
@@ -101,24 +104,24 @@ impl<'a> Stages<'a> {
         Ok(start)
     }
 
-    pub fn scout(&mut self, start: Repeat<ForScout>, epochs: u32) -> Result<Repeat<ForScout>, RunError> {
-        self.repeat(Subject::Scout, start, epochs)
-    }
-
-    pub fn twin(&mut self, scouting: &Repeat<ForScout>, net: Option<&Net>) -> Result<Repeat<ForTwin>, RunError> {
+    pub fn twin(
+        &mut self,
+        scouting: &Repeat<N, ScoutRows>,
+        net: Option<&AnyNet>,
+    ) -> Result<Repeat<N, TwinRows>, RunError> {
         let began = Instant::now();
-        let start = scouting.of_its_twin(self.packed, threshold(&self.run.config, net, &scouting.scout()));
+        let start = scouting.of_its_twin(self.packed, threshold(&self.run.config, net, &scouting.finished()));
         let start = self.timed("threshold", (start, began.elapsed().as_secs_f64()));
         self.repeat(Subject::Twin, start, scouting.log().epochs)
     }
 
-    fn repeat<Role: Clone>(
+    pub fn repeat<Rows: Clone>(
         &mut self,
         net: Subject,
-        start: Repeat<Role>,
+        start: Repeat<N, Rows>,
         epochs: u32,
-    ) -> Result<Repeat<Role>, RunError> {
-        let advance = |repeat: &mut Repeat<Role>| {
+    ) -> Result<Repeat<N, Rows>, RunError> {
+        let advance = |repeat: &mut Repeat<N, Rows>| {
             repeat.advance(&self.recipe).map_err(self.diverged(net))?;
             (self.control.progress)(Progress::Coupling { net, epoch: repeat.log().epochs, epochs });
             Ok(())

@@ -1,16 +1,16 @@
-//! A device, the activations that it knows, and the data that its runs share.
+//! A device, the models and bounds that it knows, and the data that its runs share.
 
 use std::sync::{Arc, OnceLock};
 
 use burn::tensor::Device;
-use nonvac_activations::built_in;
-use nonvac_bounds::{ActivationFacts, Capabilities};
+use nonvac_bounds::Capabilities;
 use nonvac_experiment::Provenance;
 use nonvac_kernels::ops;
 use nonvac_net::{Activation, Placement, facts_of};
 
 use crate::arithmetic::is_full_precision;
 use crate::control::RunError;
+use crate::extensions::Extensions;
 use crate::prepared::Cache;
 
 /// Where the fused kernels would cut a sum short, Burn's own product is known to be right up to this many terms.
@@ -25,17 +25,12 @@ pub enum Kernels {
     Plain,
 }
 
-/// The activations that are built in.
-pub fn activations() -> Vec<ActivationFacts> {
-    built_in().iter().map(|unit| facts_of(unit.as_ref())).collect()
-}
-
 /// Runs experiments on one device. Threads may share it.
 pub struct Engine {
     device: Device,
     pub(crate) backend: String,
     kernels: Kernels,
-    activations: Vec<Arc<dyn Activation>>,
+    pub(crate) extensions: Extensions,
     is_full_precision: OnceLock<bool>,
     pub(crate) cache: Cache,
 }
@@ -43,21 +38,20 @@ pub struct Engine {
 impl Engine {
     /// `backend` is the device's name in records.
     pub fn new(device: Device, backend: &str, kernels: Kernels) -> Self {
-        let (backend, is_full_precision) = (backend.to_owned(), OnceLock::new());
-        Self { device, backend, kernels, activations: built_in(), is_full_precision, cache: Cache::default() }
+        Self {
+            device,
+            backend: backend.to_owned(),
+            kernels,
+            extensions: Extensions::default(),
+            is_full_precision: OnceLock::new(),
+            cache: Cache::default(),
+        }
     }
 
-    /// Lets `model.activation` name this activation, in place of any other of its name.
+    /// Lets its runs name all that `extensions` has.
     #[must_use]
-    pub fn with_activation(mut self, activation: Arc<dyn Activation>) -> Self {
-        self.activations.retain(|other| other.name() != activation.name());
-        self.activations.push(activation);
-        self
-    }
-
-    /// The activations that its runs may name.
-    pub fn activations(&self) -> Vec<ActivationFacts> {
-        self.activations.iter().map(|unit| facts_of(unit.as_ref())).collect()
+    pub fn with(self, extensions: Extensions) -> Self {
+        Self { extensions, ..self }
     }
 
     /// Whether a record of this provenance came from the same build, backend and device.
@@ -66,7 +60,7 @@ impl Engine {
     }
 
     pub(crate) fn activation(&self, name: &str) -> Result<Arc<dyn Activation>, RunError> {
-        let unit = self.activations.iter().find(|unit| unit.name() == name);
+        let unit = self.extensions.activations.iter().find(|unit| unit.name() == name);
         unit.cloned().ok_or_else(|| RunError::Refused(format!("there is no activation {name:?}")))
     }
 
@@ -74,8 +68,8 @@ impl Engine {
         Ok(facts_of(self.activation(name)?.as_ref()).capabilities)
     }
 
-    /// Where the rows go, for a net whose matrices have these `shapes`.
-    pub(crate) fn place(&self, unit: &dyn Activation, shapes: &[[usize; 2]]) -> Result<Placement, RunError> {
+    /// Where the rows go, for a net whose matrices have these `shapes`. An outside model has no `unit`.
+    pub(crate) fn place(&self, unit: Option<&dyn Activation>, shapes: &[[usize; 2]]) -> Result<Placement, RunError> {
         let entries = shapes.iter().map(|[rows, columns]| rows.saturating_mul(*columns)).max().unwrap_or(0);
         let longest = shapes.iter().flatten().copied().max().unwrap_or(0);
         let is_too_long = longest > ops::longest_sum(&self.device);
@@ -93,8 +87,8 @@ impl Engine {
                 ops::describe(&self.device)
             )));
         }
-        let placement = match self.kernels {
-            Kernels::Tuned if !is_too_long => Placement::tuned(&self.device, unit),
+        let placement = match unit {
+            Some(unit) if self.kernels == Kernels::Tuned && !is_too_long => Placement::tuned(&self.device, unit),
             _ => Placement::plain(&self.device),
         };
         match placement.largest_tensor() {

@@ -5,11 +5,14 @@
 mod agreement;
 mod arithmetic;
 mod beside;
+mod bound;
 mod certifier;
 mod claim;
 mod control;
 mod couple;
+mod elsewhere;
 mod engine;
+mod extensions;
 mod outcome;
 mod pilot;
 mod predict;
@@ -20,8 +23,11 @@ mod setup;
 mod stage;
 
 pub use agreement::{Agreement, compare_devices};
+pub use bound::{AnyBound, Bound, Given};
 pub use claim::Claim;
 pub use control::{Control, Progress, RunError};
-pub use engine::{Engine, Kernels, activations};
+pub use elsewhere::AwaitingTwin;
+pub use engine::{Engine, Kernels};
+pub use extensions::{Extensions, built_in_activations};
 pub use outcome::Outcome;
 pub use pilot::Pilot;

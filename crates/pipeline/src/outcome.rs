@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use nonvac_bounds::{Certificate, Kind, Subject, clopper_pearson_upper, round_up};
-use nonvac_core::{Concern, Dataset, Parameters, Rows, Warning};
-use nonvac_experiment::{ClassErrors, Curves, Provenance, Record, Run, SplitFile, Store, StoreError};
-use nonvac_net::{Batches, Net, Predictions};
+use nonvac_core::{Concern, Dataset, NamedWeights, Rows, Warning};
+use nonvac_experiment::{ClassErrors, Curves, Record, Run, SplitFile, Standalone, Store, StoreError};
+use nonvac_net::{AnyNet, Batches, Loaded};
+use serde_json::json;
 
 use crate::certifier::Certifier;
 use crate::control::{Progress, RunError};
+use crate::engine::Engine;
 
 /// A test set contradicts a bound if it could come from a net within that bound no more often than this.
 const CHANCE: f64 = 1e-3;
@@ -21,11 +23,13 @@ pub struct Outcome {
     /// Its settings, errors and certificates.
     pub record: Record,
     /// The trained net, and the others that its certificates needed, as they are stored.
-    pub nets: BTreeMap<Subject, Parameters>,
+    pub nets: BTreeMap<Subject, NamedWeights>,
     /// The initialisation, unless the net came from elsewhere without one.
-    pub init: Option<Parameters>,
+    pub init: Option<NamedWeights>,
     /// The held-out rows, if there was a scout.
     pub split: Option<SplitFile>,
+    /// For a run that a reader cannot plan from an experiment file.
+    pub standalone: Option<Standalone>,
 }
 
 impl Outcome {
@@ -34,7 +38,9 @@ impl Outcome {
         let nets = self.nets.iter().map(|(net, parameters)| (net.name(), parameters));
         let weights = nets.chain(self.init.iter().map(|init| ("init", init)));
         let weights = weights.map(|(name, parameters)| (format!("{name}.safetensors"), parameters.to_safetensors()));
-        weights.chain(self.split.iter().map(|split| (SplitFile::FILE.to_owned(), split.to_safetensors()))).collect()
+        let split = self.split.iter().map(|split| (SplitFile::FILE.to_owned(), split.to_safetensors()));
+        let standalone = self.standalone.iter().map(|it| (Standalone::FILE.to_owned(), json!(it).to_string().into()));
+        weights.chain(split).chain(standalone).collect()
     }
 
     /// Writes the run's folder, and returns its record.
@@ -74,22 +80,24 @@ impl Certifier<'_> {
     /// Measures the certificates and the errors, and gathers everything that is stored.
     pub(crate) fn conclude(
         &self,
+        engine: &Engine,
         run: &Run,
         data: &Dataset,
-        provenance: Provenance,
         history: History,
     ) -> Result<Outcome, RunError> {
         let History { epochs, converged, prior_epoch, replay_epochs, curves, mut seconds, mut warnings } = history;
-        let certificates = self.certify(&mut seconds)?;
+        let certificates = self.certify(&engine.extensions.bounds, &mut seconds)?;
 
-        let (began, packed, nets) = (Instant::now(), &self.prepared.train, self.nets());
-        let (task, test) = (packed.task(), packed.test());
-        let test_errors: BTreeMap<Subject, f64> = (test.iter())
-            .flat_map(|test| {
-                nets.iter().map(|(subject, net)| (*subject, Predictions::new(net, test.batches()).error(test.labels())))
-            })
-            .collect();
-        let train_error = Predictions::new(&self.net, packed.batches()).error(task.train().labels());
+        let began = Instant::now();
+        let packed = &self.prepared.train;
+        let task = packed.task();
+        let test = packed.test();
+        let nets = self.nets();
+        let error =
+            |net: &AnyNet, rows: &Loaded<Rows>| net.classifier().predictions(rows.batches()).error(rows.labels());
+        let on_test = |(&subject, net): (&Subject, &&AnyNet)| Some((subject, error(net, test.as_ref()?)));
+        let test_errors: BTreeMap<Subject, f64> = nets.iter().filter_map(on_test).collect();
+        let train_error = error(&self.net, &packed.whole());
         let class_errors = if self.config.twin.delivered { self.class_errors() } else { Vec::new() };
         seconds.insert("evaluate".to_owned(), began.elapsed().as_secs_f64());
 
@@ -105,7 +113,7 @@ impl Certifier<'_> {
 
         let test_error = |subject| test_errors.get(&subject).copied();
         let record = Record {
-            format: if run.fits_format_1() { 1 } else { Record::FORMAT },
+            format: run.format(),
             id: run.id.clone(),
             config: run.config.clone(),
             epochs,
@@ -127,32 +135,37 @@ impl Certifier<'_> {
             layout: data.layout().clone(),
             warnings: warnings.iter().map(Warning::to_string).collect(),
             concerns: warnings.iter().map(Warning::concern).collect(),
-            provenance,
+            provenance: engine.provenance(&run.facts.hash),
         };
-        let sure = self.twin.as_ref().map(|twin| twin.sure().to_vec());
+        let sure = self.twin.as_ref().map(|twin| twin.rows().sure().to_vec());
         Ok(Outcome {
             record,
-            nets: nets.into_iter().map(|(subject, net)| (subject, net.parameters())).collect(),
-            init: self.init.as_ref().map(Net::parameters),
-            split: self.scout.as_ref().map(|scout| SplitFile { held_out: scout.split().mask().to_vec(), sure }),
+            nets: nets.into_iter().map(|(subject, net)| (subject, net.weights())).collect(),
+            init: self.init.as_ref().map(AnyNet::weights),
+            split: self.scout.as_ref().map(|scout| SplitFile { held_out: scout.rows().split().mask().to_vec(), sure }),
+            standalone: run
+                .config
+                .has_outside_parts()
+                .then(|| Standalone { facts: run.facts.clone(), chosen: Vec::new() }),
         })
     }
 
     fn class_errors(&self) -> Vec<ClassErrors> {
         let task = self.prepared.train.task();
-        let by_class = |measured: Option<(&Net, Rows)>| {
+        let by_class = |measured: Option<(&AnyNet, Rows)>| {
             let mut counts = vec![(0, 0); task.class_names().len()];
             if let Some((net, rows)) = measured {
                 let predictions =
-                    Predictions::new(net, &Batches::for_evaluation(rows.inputs(), self.prepared.placement()));
+                    net.classifier().predictions(&Batches::for_evaluation(rows.inputs(), self.prepared.placement()));
                 for (class, &label) in predictions.classes().zip(rows.labels()) {
                     let (rows, errors) = &mut counts[label as usize];
-                    (*rows, *errors) = (*rows + 1, *errors + u64::from(class != Some(label)));
+                    *rows += 1;
+                    *errors += u64::from(class != Some(label));
                 }
             }
             counts
         };
-        let held_out = by_class(self.scout.as_ref().map(|scout| (scout.net(), scout.split().held_out())));
+        let held_out = by_class(self.scout.as_ref().map(|scout| (scout.net(), scout.rows().split().held_out())));
         let test = by_class(task.test().map(|rows| (&self.net, rows)));
         let joined = |((held_out, scout_errors), (test_rows, test_errors))| ClassErrors {
             held_out,

@@ -2,7 +2,7 @@
 
 use nonvac_core::{Parameters, Task};
 use nonvac_experiment::{Config, Retrain};
-use nonvac_net::{Learner, Loaded, Net, PackedTask, Recipe};
+use nonvac_net::{Learner, Loaded, Net, PackedTask, Recipe, Trainable};
 
 use crate::control::RunError;
 use crate::engine::Engine;

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use nonvac_bounds::Reference;
-use nonvac_core::{Dataset, Split, Task};
+use nonvac_bounds::{Reference, Subject};
+use nonvac_core::{Dataset, Split, Task, Warning};
 use nonvac_coupling::{EarlyScout, Repeat, Replay, Resumable};
 use nonvac_experiment::{Curves, Experiment, Record, Run, Store};
+use nonvac_net::{AnyNet, Init, Placement, Trainable};
 
 use crate::certifier::{Certifier, check_rows};
 use crate::control::{Control, Progress, RunError};
@@ -41,7 +42,8 @@ impl Engine {
         store: Option<&Store>,
         control: &Control,
     ) -> Result<Outcome, RunError> {
-        let (config, began) = (&run.config, Instant::now());
+        let began = Instant::now();
+        let config = &run.config;
         if data.facts() != run.facts {
             return Err(RunError::Refused(format!("{} changed after the run was planned", config.data.source)));
         } else if config.certify.claim.is_some() {
@@ -54,28 +56,52 @@ impl Engine {
         let warnings = [task.typed_warnings(), split.as_ref().map(Split::typed_warnings).unwrap_or_default()].concat();
         warnings.iter().for_each(|warning| (control.progress)(Progress::Warning(warning.to_string())));
 
-        let (init, placement) = self.initialise(config, &task)?;
-        let slot = self.cache.slot((task.inputs_key(), config.train.batch_size, placement.is_plain()));
-        let prepared =
-            &slot.get_or_init(|| Prepared::new(&task, config.train.batch_size, &placement)).shared_with(&task);
+        let start = Start { engine: self, run, data, task: &task, store, control, split, warnings, began };
+        if config.model.is_outside() {
+            start.carry_out(self.initialise_outside(config, task.train().inputs(), task.class_names().len())?)
+        } else {
+            start.carry_out(self.initialise(config, &task)?)
+        }
+    }
+}
+
+/// A run whose rows have been checked.
+struct Start<'a> {
+    engine: &'a Engine,
+    run: &'a Run,
+    data: &'a Dataset,
+    task: &'a Task,
+    store: Option<&'a Store>,
+    control: &'a Control<'a>,
+    split: Option<Split>,
+    warnings: Vec<Warning>,
+    began: Instant,
+}
+
+impl Start<'_> {
+    fn carry_out<N: Trainable>(self, (init, placement): (Init<N>, Placement)) -> Result<Outcome, RunError> {
+        let Self { engine, run, data, task, store, control, split, warnings, began } = self;
+        let train = &run.config.train;
+        let slot = engine.cache.slot((task.inputs_key(), train.batch_size, placement.is_plain()));
+        let prepared = &slot.get_or_init(|| Prepared::new(task, train.batch_size, &placement)).shared_with(task);
         let stages = Stages {
             run,
             packed: &prepared.train,
             init: &init,
-            recipe: recipe(&config.train, control.threads),
-            backend: &self.backend,
+            recipe: recipe(train, control.threads),
+            backend: &engine.backend,
             store,
             control,
             seconds: BTreeMap::from([("prepare".to_owned(), began.elapsed().as_secs_f64())]),
         };
         let (certifier, history) = train_all(stages, prepared, split)?;
-        certifier.conclude(run, data, self.provenance(&run.facts.hash), History { warnings, ..history })
+        certifier.conclude(engine, run, data, History { warnings, ..history })
     }
 }
 
 /// Trains every net that the run's kinds need.
-fn train_all<'a>(
-    mut stages: Stages<'a>,
+fn train_all<'a, N: Trainable>(
+    mut stages: Stages<'a, N>,
     prepared: &'a Prepared,
     split: Option<Split>,
 ) -> Result<(Certifier<'a>, History), RunError> {
@@ -83,16 +109,16 @@ fn train_all<'a>(
     let mut early = split.map(|split| EarlyScout::new(stages.init, stages.packed, split));
     let training = (!config.twin.delivered).then(|| stages.train(early.as_mut())).transpose()?;
     let epochs = training.as_ref().map_or(config.train.max_epochs, |training| training.log.epochs);
-    let trained = training.as_ref().map(|training| training.learner.net().as_stored());
+    let trained = training.as_ref().map(|training| AnyNet::new(training.learner.net()));
 
     let scouting = early.map(|early| stages.fix_epochs(early, epochs)).transpose()?;
     let for_replay = training.as_ref().filter(|_| config.certify.needs(Reference::Prefix));
     let replay = for_replay.map(|training| stages.replay(training)).transpose()?;
-    let scouting = scouting.map(|start| stages.scout(start, epochs)).transpose()?;
+    let scouting = scouting.map(|start| stages.repeat(Subject::Scout, start, epochs)).transpose()?;
     let for_twin = scouting.as_ref().filter(|_| config.certify.needs(Reference::Twin));
     let twinning = for_twin.map(|scouting| stages.twin(scouting, trained.as_ref())).transpose()?;
 
-    let twin = twinning.as_ref().map(Repeat::twin);
+    let twin = twinning.as_ref().map(Repeat::finished);
     let net = trained.or_else(|| Some(twin.as_ref()?.net().clone()));
     let net = net.ok_or_else(|| RunError::Refused("twin.delivered needs `twin` in certify.kinds".to_owned()))?;
     let losses = training.as_ref().map(|it| &it.log.losses).or(twinning.as_ref().map(|it| &it.log().losses));
@@ -110,7 +136,8 @@ fn train_all<'a>(
         seconds: stages.seconds,
         warnings: Vec::new(),
     };
-    let (init, prior, scout) =
-        (Some(stages.init.as_stored()), replay.as_ref().map(Replay::prior), scouting.as_ref().map(Repeat::scout));
+    let init = Some(AnyNet::new(&**stages.init));
+    let prior = replay.as_ref().map(Replay::prior);
+    let scout = scouting.as_ref().map(Repeat::finished);
     Ok((Certifier { config, prepared, control: stages.control, net, init, prior, scout, twin }, history))
 }

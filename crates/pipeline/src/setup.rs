@@ -1,10 +1,13 @@
 //! From settings to the things that training takes.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use nonvac_core::{Dataset, Task};
-use nonvac_experiment::{self as experiment, Config, Experiment, OptimiserName, Run, Schedule, TrainConfig};
-use nonvac_net::{Adam, Architecture, Init, Momentum, Placement, Recipe, Sizes};
+use nonvac_core::{Dataset, Inputs, Task};
+use nonvac_experiment::{
+    self as experiment, Config, Experiment, ModelConfig, OptimiserName, Run, Schedule, TrainConfig,
+};
+use nonvac_net::{Adam, Architecture, Classifier, Init, ModuleNet, Momentum, Placement, Recipe, Sizes};
 
 use crate::control::RunError;
 use crate::engine::Engine;
@@ -32,19 +35,44 @@ pub fn recipe(train: &TrainConfig, threads: usize) -> Recipe {
     }
 }
 
+fn sizes(model: &ModelConfig, features: usize, outputs: usize) -> Sizes {
+    Sizes { features, width: model.width, depth: model.depth, outputs, bias: model.bias }
+}
+
 impl Engine {
-    /// The seed's initialisation, and where the rows go.
+    /// The seed's initialisation of the built-in model, and where the rows go.
     pub(crate) fn initialise(&self, config: &Config, task: &Task) -> Result<(Init, Placement), RunError> {
-        let (model, seed) = (&config.model, config.train.seed);
-        let (features, outputs) = (task.train().inputs().features(), task.outputs());
-        let sizes = Sizes { features, width: model.width, depth: model.depth, outputs, bias: model.bias };
+        let model = &config.model;
+        let sizes = sizes(model, task.train().inputs().features(), task.outputs());
         let architecture = Architecture { unit: self.activation(&model.activation)?, beta: model.beta };
-        let widest = features.max(outputs).max(if model.depth > 1 { model.width } else { 0 });
-        let placement = self.place(architecture.unit.as_ref(), &[[model.width, widest]])?;
+        let widest = sizes.features.max(sizes.outputs).max(if model.depth > 1 { model.width } else { 0 });
+        let placement = self.place(Some(architecture.unit.as_ref()), &[[model.width, widest]])?;
         let init = match model.init {
-            experiment::Init::Paper => architecture.initialise(sizes, seed, placement.device()),
-            experiment::Init::Torch => architecture.initialise_uniformly(sizes, seed, placement.device()),
+            experiment::Init::Paper => architecture.initialise(sizes, config.train.seed, placement.device()),
+            experiment::Init::Torch => architecture.initialise_uniformly(sizes, config.train.seed, placement.device()),
         };
         Ok((init, placement))
+    }
+
+    /// The same for an outside model, which is tried on a few of `inputs`.
+    pub(crate) fn initialise_outside(
+        &self,
+        config: &Config,
+        inputs: &Inputs,
+        classes: usize,
+    ) -> Result<(Init<ModuleNet>, Placement), RunError> {
+        let ModelConfig { name, version, .. } = &config.model;
+        let model = self.extensions.models.iter().find(|model| model.name == name && Some(model.version) == *version);
+        let model = model.ok_or_else(|| RunError::unregistered("model", name, version.unwrap_or_default()))?;
+        let placement = self.place(None, &[[classes, inputs.features()]])?;
+        let tried = || {
+            let sizes = sizes(&config.model, inputs.features(), classes);
+            let init = model.initialise(sizes, config.train.seed, placement.device());
+            init.check(inputs).map(|()| init)
+        };
+        // Burn panics where shapes do not fit, which is no fault of nonvac's.
+        let failure = |_| Err(format!("it panicked on rows of {} features and {classes} classes", inputs.features()));
+        let init = catch_unwind(AssertUnwindSafe(tried)).unwrap_or_else(failure);
+        Ok((init.map_err(|problem| RunError::of_model(&config.model, &problem))?, placement))
     }
 }

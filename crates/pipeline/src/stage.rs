@@ -4,7 +4,7 @@
 
 use std::time::Instant;
 
-use nonvac_core::Parameters;
+use nonvac_core::NamedWeights;
 use nonvac_coupling::Resumable;
 use nonvac_experiment::Store;
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,7 @@ struct Header<Log> {
     log: Log,
 }
 
-fn decode<S: Resumable>(mut bytes: &[u8]) -> Option<(Header<S::Log>, Vec<Parameters>)> {
+fn decode<S: Resumable>(mut bytes: &[u8]) -> Option<(Header<S::Log>, Vec<NamedWeights>)> {
     let digest = bytes.split_off(..32)?;
     (*digest == Sha256::digest(bytes)[..]).then_some(())?;
     let mut parts = std::iter::from_fn(|| {
@@ -32,7 +32,7 @@ fn decode<S: Resumable>(mut bytes: &[u8]) -> Option<(Header<S::Log>, Vec<Paramet
         bytes.split_off(..usize::try_from(length).ok()?)
     });
     let header: Header<S::Log> = serde_json::from_slice(parts.next()?).ok()?;
-    let saved = parts.map(|part| Parameters::from_bytes(part).ok()).collect::<Option<_>>()?;
+    let saved = parts.map(|part| NamedWeights::from_bytes(part).ok()).collect::<Option<_>>()?;
     (header.format == FORMAT).then_some((header, saved))
 }
 
@@ -46,8 +46,8 @@ pub struct Stage<'a> {
 
 impl Stage<'_> {
     fn encode<S: Resumable>(&self, state: &S, seconds: f64, finished: bool) -> Vec<u8> {
-        let (key, backend) = (Some(self.key.clone()), Some(self.backend.to_owned()));
-        let header = Header { format: FORMAT, key, backend, seconds, log: state.log() };
+        let backend = Some(self.backend.to_owned());
+        let header = Header { format: FORMAT, key: Some(self.key.clone()), backend, seconds, log: state.log() };
         let saved = state.saved().into_iter().take(if finished { 1 } else { usize::MAX });
         let header = serde_json::to_vec(&header).expect("a log is plain data");
         let mut bytes = vec![0; 32];
@@ -104,7 +104,8 @@ impl Stage<'_> {
             let began = Instant::now();
             advance(&mut state)?;
             seconds += began.elapsed().as_secs_f64();
-            let (finished, stop) = (is_finished(&state), self.control.check_stop());
+            let finished = is_finished(&state);
+            let stop = self.control.check_stop();
             if let Some(store) = self.store
                 && (finished || stop.is_err() || saved.elapsed() >= self.control.checkpoint_every)
             {

@@ -22,7 +22,7 @@ pub fn margin(
     sampler: Sampler,
 ) -> Option<Result<Margin, Stopped>> {
     net.architecture().unit.sharpened()?;
-    Some(measure(net, prior.net().paper()?, prior.candidates(), data, shape, sampler))
+    Some(measure(net, prior.net().dense()?.paper()?, prior.candidates(), data, shape, sampler))
 }
 
 fn pairs(first: &[f64], second: &[f64]) -> Vec<(f64, f64)> {

@@ -41,7 +41,8 @@ pub fn coupled(
     sampler: Sampler,
 ) -> Option<Result<Evidence, Stopped>> {
     let (candidates, purposes) = (prior.candidates(), [Purpose::ChooseCoupled, Purpose::EstimateCoupled]);
-    Measurement { net, prior: prior.net().paper()?.weights(), candidates, data: rows, sampler, purposes }.evidence()
+    Measurement { net, prior: prior.net().dense()?.paper()?.weights(), candidates, data: rows, sampler, purposes }
+        .evidence()
 }
 
 struct Measurement<'a, Part> {

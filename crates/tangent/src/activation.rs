@@ -9,16 +9,6 @@ pub fn normal_cdf(x: f64) -> f64 {
     0.5 * libm::erfc(-x * FRAC_1_SQRT_2)
 }
 
-/// φ(a).
-pub fn value(minorant: Minorant, a: f64) -> f64 {
-    match minorant {
-        Minorant::Gelu => a * normal_cdf(a),
-        Minorant::Erf => libm::erf(a),
-        Minorant::Tanh => libm::tanh(a),
-        Minorant::Relu => a.max(0.0),
-    }
-}
-
 /// φ′(a).
 pub fn slope(minorant: Minorant, a: f64) -> f64 {
     match minorant {

@@ -5,7 +5,6 @@ use nonvac_bounds::Minorant;
 use nonvac_core::{Layer, Parameters, Rows};
 use rayon::prelude::*;
 
-use crate::activation::value;
 use crate::algebra::vectors_at_a_time;
 use crate::linear::{Block, Linear};
 
@@ -80,7 +79,7 @@ impl<'a> Net<'a> {
     pub fn forward(&self, block: Block) -> Trace {
         let mut trace = Trace { outputs: vec![self.layers[0].apply(&block)], inputs: vec![block] };
         for (below, layer) in self.layers[1..].iter().enumerate() {
-            let hidden = Block::Dense(trace.outputs[below].map(|&a| value(self.minorant, a)));
+            let hidden = Block::Dense(trace.outputs[below].map(|&a| self.minorant.value(a)));
             trace.outputs.push(layer.apply(&hidden));
             trace.inputs.push(hidden);
         }

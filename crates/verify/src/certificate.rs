@@ -10,6 +10,7 @@ use crate::counts::{check_disagreement, check_errors, check_holdout};
 use crate::files::Nets;
 use crate::given::Given;
 use crate::margin::check_margin;
+use crate::outside::{check_bound, check_counted};
 use crate::paper::{check_sampled, check_vote};
 use crate::request::Request;
 use crate::strata::Division;
@@ -30,16 +31,33 @@ pub struct Stored<'a> {
 }
 
 pub fn check_certificate(checks: Checks, kind: Kind, certificate: &Certificate, stored: Stored) {
-    let applied = match kind.facts().reference {
-        Reference::Init | Reference::Prefix => check_with_prior(checks, kind, &certificate.evidence, stored),
-        Reference::Nothing | Reference::Scout | Reference::Twin => {
-            check_other(checks, kind, &certificate.evidence, stored)
+    let record = stored.request.record;
+    let applied = match (&certificate.evidence, kind.facts().reference) {
+        (Evidence::Outside(bound), _) => {
+            check_bound(checks, bound, record, stored.task, stored.division);
+            Ok(())
+        }
+        (evidence, Reference::Init | Reference::Prefix) => check_with_prior(checks, kind, evidence, stored),
+        (evidence, Reference::Nothing | Reference::Scout | Reference::Twin) => {
+            check_other(checks, kind, evidence, stored)
         }
     };
     if let Err(why) = applied {
         checks.fail("theorem", why);
     }
-    check_conclusion(checks, certificate, stored.request.record);
+    check_conclusion(checks, certificate, record);
+}
+
+/// The same without the nets, for an outside model.
+pub fn check_without_nets(checks: Checks, kind: Kind, record: &Record, task: &Task, division: Option<&Division>) {
+    let certificate = &record.certificates[&kind];
+    let is_of_its_kind = certificate.mismatch(kind, record.config.certify.confidence, false) != Some("theorem");
+    match &certificate.evidence {
+        Evidence::Outside(bound) => check_bound(checks, bound, record, task, division),
+        evidence if is_of_its_kind && check_counted(checks, evidence, record, task, division) => {}
+        _ => checks.fail("theorem", WRONG_THEOREM),
+    }
+    check_conclusion(checks, certificate, record);
 }
 
 fn check_with_prior(checks: Checks, kind: Kind, evidence: &Evidence, stored: Stored) -> Result<(), &'static str> {

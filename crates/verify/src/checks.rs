@@ -13,7 +13,7 @@ pub enum Verdict {
     Passed,
     /// It does not.
     Failed,
-    /// Rounding hides the answer.
+    /// Rounding hides the answer, or it needs the code of an outside model or bound.
     Undecided,
 }
 

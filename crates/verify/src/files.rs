@@ -76,7 +76,7 @@ pub fn read_nets(
     };
     let Some(net) = read("net", None)? else { return Ok(None) };
 
-    let needs = |reference| record.certificates.keys().any(|kind| kind.facts().reference == reference);
+    let needs = |reference| record.certificates.keys().any(|&kind| config.certify.facts(kind).reference == reference);
     let (has_twin, claimed) = (needs(Reference::Twin), record.is_claimed());
     let has_scout = has_twin || needs(Reference::Scout);
     let roles = [

@@ -15,6 +15,7 @@ mod geometry;
 mod given;
 mod margin;
 mod net;
+mod outside;
 mod paper;
 mod replay;
 mod request;

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use nonvac_bounds::Reference;
 use nonvac_core::Task;
 use nonvac_experiment::Run;
 
 use crate::activation::Activation;
-use crate::certificate::{Stored, check_certificate};
-use crate::checks::{Checks, Log};
+use crate::certificate::{Stored, check_certificate, check_without_nets};
+use crate::checks::{Checks, Log, Verdict};
 use crate::counts::{check_class_errors, check_error_rate};
 use crate::files::{Nets, read_nets};
 use crate::replay::Replay;
@@ -21,9 +22,14 @@ pub fn verify(request: &Request) -> Result<Findings, VerifyError> {
     let (stopped, asked) = (AtomicBool::new(false), request.stop);
     let stop = || stopped.fetch_or(asked(), Ordering::Relaxed) || stopped.load(Ordering::Relaxed);
     let request = &Request { stop: &stop, data: request.data.clone(), ..*request };
-    let name = &request.record.config.model.activation;
-    let activation = Activation::from_name(name).ok_or_else(|| VerifyError::UnknownActivation(name.clone()))?;
-    let (log, mut warnings) = (Log::new(request.progress, request.stop), Vec::new());
+    let model = &request.record.config.model;
+    let activation = match Activation::from_name(&model.activation) {
+        _ if model.is_outside() => None,
+        None => return Err(VerifyError::UnknownActivation(model.activation.clone())),
+        known => known,
+    };
+    let log = Log::new(request.progress, request.stop);
+    let mut warnings = Vec::new();
     if let Some(task) = check_data(log.under("data"), request)? {
         let checked = check_run(&log, request, &task, activation, &mut warnings);
         request.go_on().and(checked)?;
@@ -68,7 +74,7 @@ fn check_run(
     log: &Log,
     request: &Request,
     task: &Task,
-    activation: Activation,
+    activation: Option<Activation>,
     warnings: &mut Vec<nonvac_core::Warning>,
 ) -> Result<(), VerifyError> {
     let (record, config, of_record) = (request.record, &request.record.config, log.under("record"));
@@ -76,6 +82,7 @@ fn check_run(
     of_record.equal("id", &record.id, &Run::new(config.clone(), request.data.facts()).id);
     of_record.equal("kinds", &record.certificates.keys().copied().collect::<Vec<_>>(), &config.certify.kinds);
 
+    let Some(activation) = activation else { return check_outside_model(log, request, task, warnings) };
     let Some(nets) = &read_nets(log.under("weights"), request, task, activation)? else { return Ok(()) };
     let (cap, mut prior_epoch) = (config.coupling.max_epochs, None);
     if nets.prior.is_some() && !record.is_claimed() {
@@ -85,7 +92,7 @@ fn check_run(
     }
     let mut division = None;
     if let Some(scout) = &nets.scout {
-        let Some(read) = Division::read(log.under("split"), request, task, scout)? else { return Ok(()) };
+        let Some(read) = Division::read(log.under("split"), request, task, Some(scout))? else { return Ok(()) };
         warnings.extend(read.split.typed_warnings());
         division = Some(read);
     }
@@ -98,6 +105,27 @@ fn check_run(
         check_certificate(log.under(kind.name()), kind, certificate, stored);
     }
     if request.replay && !record.is_claimed() { check_replays(log, stored, prior_epoch) } else { Ok(()) }
+}
+
+fn check_outside_model(
+    log: &Log,
+    request: &Request,
+    task: &Task,
+    warnings: &mut Vec<nonvac_core::Warning>,
+) -> Result<(), VerifyError> {
+    let record = request.record;
+    let why = "its weights, its error rates and the rows that each net saw were not checked";
+    log.under("model").add(&record.config.model.name, Verdict::Undecided, why);
+    let mut division = None;
+    if record.config.certify.needs(Reference::Scout) {
+        let Some(read) = Division::read(log.under("split"), request, task, None)? else { return Ok(()) };
+        warnings.extend(read.split.typed_warnings());
+        division = Some(read);
+    }
+    for &kind in record.certificates.keys() {
+        check_without_nets(log.under(kind.name()), kind, record, task, division.as_ref());
+    }
+    Ok(())
 }
 
 fn check_error_rates(checks: Checks, Stored { request, task, nets, division }: Stored) {

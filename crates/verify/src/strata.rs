@@ -4,7 +4,7 @@ use nonvac_bounds::{Strata, THRESHOLDS};
 use nonvac_core::{Rows, Split, Task, held_out_rows};
 use nonvac_experiment::{Record, SplitFile};
 
-use crate::checks::Checks;
+use crate::checks::{Checks, Verdict};
 use crate::counts::label_leads;
 use crate::files::read_file;
 use crate::net::Net;
@@ -23,12 +23,18 @@ pub struct Sure {
     mask: Vec<bool>,
     /// The sure held-out rows.
     pub held_out: Rows,
-    strata: Strata,
+    pub strata: Strata,
 }
 
 impl Division {
-    /// `None` if the stored split fails a check that leaves the rest without meaning.
-    pub fn read(checks: Checks, request: &Request, task: &Task, scout: &Net) -> Result<Option<Self>, VerifyError> {
+    /// `None` if the stored split fails a check that leaves the rest without meaning. An outside model gives no
+    /// `scout`.
+    pub fn read(
+        checks: Checks,
+        request: &Request,
+        task: &Task,
+        scout: Option<&Net>,
+    ) -> Result<Option<Self>, VerifyError> {
         let (record, config, rows) = (request.record, &request.record.config, task.train().len());
         let after_prefix = record.is_claimed() || config.twin.after_prefix;
         let split = match after_prefix {
@@ -58,7 +64,10 @@ impl Division {
             return Ok(None);
         };
         let (threshold, thresholds) = threshold(checks, stored.threshold, config.twin.threshold);
-        check_sure(checks, &mask, scout, &split.all(), threshold);
+        match scout {
+            Some(scout) => check_sure(checks, &mask, scout, &split.all(), threshold),
+            None => checks.add("sure", Verdict::Undecided, "the scout's leads need the code of its model"),
+        }
         let chosen: Vec<u32> = (0..rows).filter(|&row| mask[row] && split.mask()[row]).map(|row| row as u32).collect();
         let held_out = split.held_out().len() as u64;
         let unsure = held_out - chosen.len() as u64;

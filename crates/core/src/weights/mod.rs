@@ -2,6 +2,7 @@
 
 #[cfg(feature = "archives")]
 mod import;
+mod named;
 #[cfg(feature = "archives")]
 mod naming;
 mod paper;
@@ -9,6 +10,7 @@ mod parameters;
 mod stored;
 mod tensors;
 
+pub use named::{NamedTensor, NamedWeights};
 #[cfg(feature = "archives")]
 pub use naming::Orientation;
 pub use paper::Weights;

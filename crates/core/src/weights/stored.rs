@@ -1,8 +1,8 @@
 //! The two forms in which a run stores a net.
 
+use super::named::{NamedTensor, NamedWeights, unusable};
 use super::parameters::{Layer, Parameters};
-use super::tensors::{TensorFile, serialise};
-use crate::error::{DataError, Parsed, printable, quote_list};
+use crate::error::{DataError, Parsed, quote, quote_list};
 
 impl Parameters {
     /// A safetensors file. A net of the paper's shape has the tensors `u` and `v`. Any other is the state dict of a
@@ -12,12 +12,7 @@ impl Parameters {
     ///
     /// If a layer's lengths do not match its sizes.
     pub fn to_safetensors(&self) -> Vec<u8> {
-        let tensors = self.layers.iter().enumerate().flat_map(|(position, layer)| {
-            let name = if self.has_paper_shape() { ["u", "v"][position].into() } else { key(position, "weight") };
-            let bias = layer.bias.as_deref().map(|bias| (key(position, "bias"), vec![layer.outputs], bias));
-            [(name, vec![layer.outputs, layer.inputs], &layer.weight[..])].into_iter().chain(bias)
-        });
-        serialise(tensors)
+        NamedWeights::from(self.clone()).to_safetensors()
     }
 
     /// Reads a file that [`Parameters::to_safetensors`] wrote. Every value must be finite.
@@ -28,7 +23,27 @@ impl Parameters {
 
     /// Like `read`, from a file's content.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, DataError> {
-        parse(bytes).map_err(|cause| DataError::Unusable(format!("weights: {}", printable(&cause))))
+        parse(bytes).map_err(unusable)
+    }
+}
+
+impl From<Parameters> for NamedWeights {
+    fn from(parameters: Parameters) -> Self {
+        let has_paper_shape = parameters.has_paper_shape();
+        let tensors = parameters.layers.into_iter().enumerate().flat_map(|(position, layer)| {
+            let name = if has_paper_shape { ["u", "v"][position].into() } else { key(position, "weight") };
+            let bias = layer.bias.map(|bias| (key(position, "bias"), NamedTensor::new(vec![layer.outputs], bias)));
+            [(name, NamedTensor::new(vec![layer.outputs, layer.inputs], layer.weight))].into_iter().chain(bias)
+        });
+        tensors.collect()
+    }
+}
+
+impl TryFrom<NamedWeights> for Parameters {
+    type Error = DataError;
+
+    fn try_from(weights: NamedWeights) -> Result<Self, DataError> {
+        layers_of(weights).map_err(unusable)
     }
 }
 
@@ -37,28 +52,31 @@ fn key(position: usize, part: &str) -> String {
 }
 
 fn parse(bytes: &[u8]) -> Parsed<Parameters> {
-    let mut file = TensorFile::open(bytes)?;
-    let names = file.names();
-    let present = |name: String| names.binary_search(&name).is_ok().then_some(name);
-    let keys: Vec<(String, Option<String>)> = if names == ["u", "v"] {
-        names.iter().map(|name| (name.clone(), None)).collect()
-    } else {
-        (0..).map_while(|position| Some((present(key(position, "weight"))?, present(key(position, "bias"))))).collect()
-    };
-    if keys.len() + keys.iter().filter(|(_, bias)| bias.is_some()).count() != names.len() {
+    NamedWeights::parse(bytes).and_then(layers_of)
+}
+
+fn layers_of(NamedWeights(mut tensors): NamedWeights) -> Parsed<Parameters> {
+    let names: Vec<String> = tensors.keys().cloned().collect();
+    let mut layers = Vec::new();
+    for position in 0..names.len() {
+        let name = if names == ["u", "v"] { names[position].clone() } else { key(position, "weight") };
+        let Some(NamedTensor { shape, values: weight }) = tensors.remove(&name) else { break };
+        let [outputs, inputs] = shape[..] else {
+            return Err(format!("tensor {}: its shape is {shape:?}, but it must be a matrix", quote(&name)));
+        };
+        let bias_name = key(position, "bias");
+        let bias = tensors.remove(&bias_name);
+        if let Some(bias) = bias.as_ref().filter(|bias| bias.shape != [outputs]) {
+            return Err(format!("{} {:?} does not fit {} {shape:?}", quote(&bias_name), bias.shape, quote(&name)));
+        }
+        layers.push(Layer { weight, bias: bias.map(|bias| bias.values), inputs, outputs });
+    }
+    if !tensors.is_empty() {
         return Err(format!(
             "a stored net has the tensors u and v, or 0.weight, 2.weight, ... and their biases, but this file has [{}]",
             quote_list(&names)
         ));
     }
-    let layers = keys.into_iter().map(|(weight, bias)| {
-        let (weight, bias) = (file.read(&weight)?, bias.map(|name| file.read(&name)).transpose()?);
-        let [outputs, inputs] = weight.matrix_shape()?;
-        match bias {
-            Some(bias) if bias.shape != [outputs] => Err(format!("{bias} does not fit {weight}")),
-            _ => Ok(Layer { weight: weight.values, bias: bias.map(|bias| bias.values), inputs, outputs }),
-        }
-    });
-    let parameters = Parameters { layers: layers.collect::<Parsed<_>>()? };
+    let parameters = Parameters { layers };
     parameters.check_shapes().map(|()| parameters)
 }

@@ -1,8 +1,9 @@
 //! What changes a run's id, and what does not.
 
-use nonvac_experiment::Config;
+use nonvac_bounds::{ActivationFacts, Declaration, Reference, Subject};
+use nonvac_experiment::{Config, Experiment, Registry};
 
-use crate::support::only_run;
+use crate::support::{only_run, plan_of};
 
 /// The values are SHA-256 sums of the hashed text, taken with Python's hashlib. Stored runs depend on them.
 #[test]
@@ -75,7 +76,9 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
     ];
     let untried: Vec<_> = Config::keys().filter(|key| !changes.iter().any(|line| line.starts_with(key))).collect();
     let by_the_hash = ["data.label", "data.header", "data.test", "data.unlabelled", "data.drop"];
-    assert_eq!(untried, [&by_the_hash[..], &["twin.delivered"]].concat(), "the last one changes train.stop_loss too");
+    // `twin.delivered` changes train.stop_loss too, and the others need a registry.
+    let tried_apart = ["model.name", "model.version", "twin.delivered", "certify.versions"];
+    assert_eq!(untried, [&by_the_hash[..], &tried_apart].concat());
 
     let default = only_run("");
     for change in changes {
@@ -91,4 +94,25 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
 fn under_standardising_the_trained_net_depends_on_the_prefix() {
     let key = |prefix| only_run(format!("data.standardise = true\ncoupling.prefix = {prefix}")).train_key();
     assert_ne!(key(0.5), key(0.6));
+}
+
+#[test]
+fn the_version_of_an_outside_model_or_bound_joins_the_id_of_the_runs_that_use_it() {
+    let run = |model, bound, settings: &[&str]| {
+        let mut registry = Registry::new(&ActivationFacts::PAPER);
+        registry.add_model("cnn", model).unwrap();
+        registry.add_model("rnn", model).unwrap();
+        registry.add_bound(Declaration::new("mine", bound, Subject::Net, Reference::Twin)).unwrap();
+        let settings: Vec<String> = settings.iter().map(|&setting| setting.to_owned()).collect();
+        plan_of(&Experiment::read_knowing(None, &settings, &registry).unwrap()).unwrap().runs()[0].clone()
+    };
+    let both = ["model.name=cnn", "certify.kinds=mine"];
+    let first = run(1, 1, &both);
+    assert_ne!(run(2, 1, &both).train_key(), first.train_key());
+    assert_ne!(run(1, 1, &["model.name=rnn", both[1]]).train_key(), first.train_key());
+    assert_eq!(run(1, 2, &both).train_key(), first.train_key());
+    assert_ne!(run(1, 2, &both).id, first.id);
+    assert!(first.config.certify.needs(Reference::Scout));
+    assert_eq!(run(1, 1, &[]).id, "125aff497e60504a");
+    assert_eq!([&[][..], &["model.depth=2"], &both[..1], &both[1..]].map(|it| run(1, 1, it).format()), [1, 2, 3, 3]);
 }

@@ -44,22 +44,22 @@ pub struct Epoch<'a> {
 }
 
 impl<'a> Epoch<'a> {
-    /// Trains `versions[0]`. The others are the optimiser's state. Returns the last batch's loss before its update.
-    pub fn run(&self, versions: &mut [Parameters]) -> f32 {
-        self.run_with(versions, thread::Builder::new)
+    /// Trains `weights_and_state[0]`. The others are the optimiser's state. Returns the last batch's loss before its update.
+    pub fn run(&self, weights_and_state: &mut [Parameters]) -> f32 {
+        self.run_with(weights_and_state, thread::Builder::new)
     }
 
-    pub(super) fn run_with(&self, versions: &mut [Parameters], builder: impl Fn() -> thread::Builder) -> f32 {
-        let (parts, second) = (self.tile_steps(), &versions[0].layers[1]);
+    pub(super) fn run_with(&self, weights_and_state: &mut [Parameters], builder: impl Fn() -> thread::Builder) -> f32 {
+        let (parts, second) = (self.tile_steps(), &weights_and_state[0].layers[1]);
         let panels = split(second.inputs);
         // A wide second layer is work that the threads share too.
-        let deep_work = if versions[0].layers.len() > 2 { 3 * Tile::MAX_ROWS * second.outputs } else { 0 };
+        let deep_work = if weights_and_state[0].layers.len() > 2 { 3 * Tile::MAX_ROWS * second.outputs } else { 0 };
         let work = parts.first().map_or(0, |part| (part.tile.work() + deep_work) * second.inputs);
         let wanted = self.threads.min(panels.len()).min(work / WORK_PER_THREAD).max(1);
         // Two sets of shares, so that a thread can start on the next tile while another still reads this one's.
         let share = || RwLock::new(Aligned::zeros(Tile::MAX_ROWS * second.outputs.next_multiple_of(LANES)));
         let shares = [(); 2].map(|()| panels.iter().map(|_| share()).collect());
-        let team = &Team { epoch: self, versions, parts, panels, shares, barrier: OnceLock::new() };
+        let team = &Team { epoch: self, weights_and_state, parts, panels, shares, barrier: OnceLock::new() };
 
         let (units, tail, loss) = thread::scope(|scope| {
             // The work is divided among the threads that did start, so none waits for one that did not.
@@ -72,8 +72,8 @@ impl<'a> Epoch<'a> {
             }
             (units, tail, loss)
         });
-        units.into_iter().for_each(|units| units.store(versions));
-        tail.store(versions);
+        units.into_iter().for_each(|units| units.store(weights_and_state));
+        tail.store(weights_and_state);
         loss
     }
 
@@ -105,7 +105,7 @@ impl<'a> Epoch<'a> {
 /// What the threads of an epoch share.
 struct Team<'a> {
     epoch: &'a Epoch<'a>,
-    versions: &'a [Parameters],
+    weights_and_state: &'a [Parameters],
     parts: Vec<TileStep<'a>>,
     panels: Vec<Range<usize>>,
     shares: [Vec<RwLock<Aligned>>; 2],
@@ -120,9 +120,9 @@ impl Team<'_> {
         let mut member = barrier.join();
         let edge = |thread: usize| thread * self.panels.len() / barrier.threads();
         let own = edge(thread)..edge(thread + 1);
-        let load = |units: &Range<usize>| Units::load(self.versions, update, units.clone());
+        let load = |units: &Range<usize>| Units::load(self.weights_and_state, update, units.clone());
         let mut panels: Vec<Units> = self.panels[own.clone()].iter().map(load).collect();
-        let (mut tail, mut loss) = (Tail::load(self.versions, update), 0.0);
+        let (mut tail, mut loss) = (Tail::load(self.weights_and_state, update), 0.0);
         for index in 0..=self.parts.len() {
             let (previous, next) = (index.checked_sub(1).map(|index| &self.parts[index]), self.parts.get(index));
             // A panel goes forward straight after its update, while its weights are still in the cache.

@@ -31,10 +31,10 @@ pub struct Link {
 
 impl Link {
     /// The columns `units` of a layer's matrix.
-    pub fn load(versions: &[Parameters], update: Update, layer: usize, units: Range<usize>) -> Self {
-        let (columns, outputs) = (units.len().next_multiple_of(LANES), versions[0].layers[layer].outputs);
-        let read = |version: &Parameters| {
-            let (mut part, layer) = (Aligned::zeros(outputs * columns), &version.layers[layer]);
+    pub fn load(weights_and_state: &[Parameters], update: Update, layer: usize, units: Range<usize>) -> Self {
+        let (columns, outputs) = (units.len().next_multiple_of(LANES), weights_and_state[0].layers[layer].outputs);
+        let read = |set: &Parameters| {
+            let (mut part, layer) = (Aligned::zeros(outputs * columns), &set.layers[layer]);
             for (line, row) in part.chunks_mut(columns).zip(layer.weight.chunks(layer.inputs)) {
                 line[..units.len()].copy_from_slice(&row[units.clone()]);
             }
@@ -44,7 +44,7 @@ impl Link {
             layer,
             columns,
             outputs,
-            trained: Trained::load(versions, update, read),
+            trained: Trained::load(weights_and_state, update, read),
             transposed: Aligned::zeros(columns * outputs.next_multiple_of(LANES)),
             hidden: Aligned::zeros(Tile::MAX_ROWS * columns),
             slope: Aligned::zeros(Tile::MAX_ROWS * columns),
@@ -52,9 +52,9 @@ impl Link {
         }
     }
 
-    pub fn store(&self, versions: &mut [Parameters]) {
-        self.trained.store(versions, |part, version| {
-            let layer = &mut version.layers[self.layer];
+    pub fn store(&self, weights_and_state: &mut [Parameters]) {
+        self.trained.store(weights_and_state, |part, set| {
+            let layer = &mut set.layers[self.layer];
             for (row, line) in layer.weight.chunks_mut(layer.inputs).zip(part.chunks(self.columns)) {
                 row[self.units.clone()].copy_from_slice(&line[..self.units.len()]);
             }

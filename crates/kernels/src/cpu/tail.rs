@@ -27,19 +27,23 @@ fn input_of<'a>(links: &'a mut [Link], scores: &'a mut Aligned, rows: usize) -> 
 }
 
 impl Tail {
-    pub fn load(versions: &[Parameters], update: Update) -> Self {
-        let (layers, outputs) = (&versions[0].layers, versions[0].outputs());
+    pub fn load(weights_and_state: &[Parameters], update: Update) -> Self {
+        let (layers, outputs) = (&weights_and_state[0].layers, weights_and_state[0].outputs());
         Self {
-            biases: (1..layers.len()).map(|at| Bias::load(versions, update, at, 0..layers[at].outputs)).collect(),
-            links: (2..layers.len()).map(|at| Link::load(versions, update, at, 0..layers[at].inputs)).collect(),
+            biases: (1..layers.len())
+                .map(|at| Bias::load(weights_and_state, update, at, 0..layers[at].outputs))
+                .collect(),
+            links: (2..layers.len())
+                .map(|at| Link::load(weights_and_state, update, at, 0..layers[at].inputs))
+                .collect(),
             outputs,
             scores: Aligned::zeros(Tile::MAX_ROWS * outputs.next_multiple_of(LANES)),
         }
     }
 
-    pub fn store(&self, versions: &mut [Parameters]) {
-        self.biases.iter().flatten().for_each(|bias| bias.store(versions));
-        self.links.iter().for_each(|link| link.store(versions));
+    pub fn store(&self, weights_and_state: &mut [Parameters]) {
+        self.biases.iter().flatten().for_each(|bias| bias.store(weights_and_state));
+        self.links.iter().for_each(|link| link.store(weights_and_state));
     }
 
     /// Where the second matrix's output goes.

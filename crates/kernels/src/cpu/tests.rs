@@ -41,7 +41,7 @@ fn results(threads: usize, builder: fn() -> Builder, pack: fn(&[f32]) -> Tile) -
     let is_absent = |index: usize| index / FEATURES / ROWS == 1 && index % FEATURES % 7 < 2;
     values.iter_mut().enumerate().for_each(|(at, x)| *x = if is_absent(at) { 0.0 } else { (*x - 0.3).max(0.0) / 5.0 });
     let tiles: Vec<Tile> = values.chunks(ROWS * FEATURES).map(pack).collect();
-    let mut versions = [net(0.2), net(0.0)];
+    let mut weights_and_state = [net(0.2), net(0.0)];
     let epoch = Epoch {
         batches: &[&tiles[..1], &tiles[1..]],
         steps: &[Step { rate: 0.1, number: 1 }; 2],
@@ -52,9 +52,9 @@ fn results(threads: usize, builder: fn() -> Builder, pack: fn(&[f32]) -> Tile) -
         update: Update::Momentum(0.9),
         threads,
     };
-    let loss = epoch.run_with(&mut versions, builder);
-    let scored = Forward::new(&versions[0], &Erf, 1.5).run(&tiles[0]);
-    let weights = versions.iter().flat_map(Parameters::values).collect();
+    let loss = epoch.run_with(&mut weights_and_state, builder);
+    let scored = Forward::new(&weights_and_state[0], &Erf, 1.5).run(&tiles[0]);
+    let weights = weights_and_state.iter().flat_map(Parameters::values).collect();
     let moment = second_moment(&tiles.iter().collect::<Vec<_>>(), FEATURES);
     [vec![loss], weights, scored.scores, scored.energies, moment].concat()
 }

@@ -77,9 +77,10 @@ pub struct Trained {
 }
 
 impl Trained {
-    /// `versions` holds the weights, and then each part of the optimiser's state in the same shape.
-    pub fn load(versions: &[Parameters], update: Update, read: impl Fn(&Parameters) -> Aligned) -> Self {
-        let (weights, mut state): (_, Vec<_>) = (read(&versions[0]), versions[1..].iter().map(&read).collect());
+    /// `weights_and_state` holds the weights, and then each part of the optimiser's state in the same shape.
+    pub fn load(weights_and_state: &[Parameters], update: Update, read: impl Fn(&Parameters) -> Aligned) -> Self {
+        let (weights, mut state): (_, Vec<_>) =
+            (read(&weights_and_state[0]), weights_and_state[1..].iter().map(&read).collect());
         let sums = match update {
             Update::Momentum(_) => state.pop().expect("momentum has a velocity"),
             Update::General { .. } => Aligned::zeros(weights.len()),
@@ -88,9 +89,9 @@ impl Trained {
     }
 
     /// Undoes [`Trained::load`].
-    pub fn store(&self, versions: &mut [Parameters], write: impl Fn(&[f32], &mut Parameters)) {
+    pub fn store(&self, weights_and_state: &mut [Parameters], write: impl Fn(&[f32], &mut Parameters)) {
         let own = [&self.weights].into_iter().chain(&self.state).chain([&self.sums]);
-        own.zip(versions).for_each(|(values, version)| write(values, version));
+        own.zip(weights_and_state).for_each(|(values, set)| write(values, set));
     }
 
     /// Takes the step, if this tile ends its batch and folding has not done so already.
@@ -114,22 +115,21 @@ pub struct Bias {
 
 impl Bias {
     /// `None` if the layer has no bias.
-    pub fn load(versions: &[Parameters], update: Update, layer: usize, range: Range<usize>) -> Option<Self> {
-        versions[0].layers[layer].bias.as_ref()?;
+    pub fn load(weights_and_state: &[Parameters], update: Update, layer: usize, range: Range<usize>) -> Option<Self> {
+        weights_and_state[0].layers[layer].bias.as_ref()?;
         let columns = range.len().next_multiple_of(LANES);
-        let read = |version: &Parameters| {
+        let read = |set: &Parameters| {
             let mut values = Aligned::zeros(columns);
-            values[..range.len()]
-                .copy_from_slice(&version.layers[layer].bias.as_ref().expect(SAME_SHAPE)[range.clone()]);
+            values[..range.len()].copy_from_slice(&set.layers[layer].bias.as_ref().expect(SAME_SHAPE)[range.clone()]);
             values
         };
-        let trained = Trained::load(versions, update, read);
+        let trained = Trained::load(weights_and_state, update, read);
         Some(Self { layer, range, trained, gradient: Aligned::zeros(columns) })
     }
 
-    pub fn store(&self, versions: &mut [Parameters]) {
-        self.trained.store(versions, |values, version| {
-            let bias = version.layers[self.layer].bias.as_mut().expect(SAME_SHAPE);
+    pub fn store(&self, weights_and_state: &mut [Parameters]) {
+        self.trained.store(weights_and_state, |values, set| {
+            let bias = set.layers[self.layer].bias.as_mut().expect(SAME_SHAPE);
             bias[self.range.clone()].copy_from_slice(&values[..self.range.len()]);
         });
     }

@@ -24,25 +24,25 @@ pub struct Units {
 }
 
 impl Units {
-    pub fn load(versions: &[Parameters], update: Update, units: Range<usize>) -> Self {
-        let features = versions[0].features();
+    pub fn load(weights_and_state: &[Parameters], update: Update, units: Range<usize>) -> Self {
+        let features = weights_and_state[0].features();
         let within = units.start * features..units.end * features;
-        let read = |version: &Parameters| transposed(&version.layers[0].weight[within.clone()], features);
+        let read = |set: &Parameters| transposed(&set.layers[0].weight[within.clone()], features);
         Self {
-            first: Trained::load(versions, update, read),
-            bias: Bias::load(versions, update, 0, units.clone()),
-            link: Link::load(versions, update, 1, units),
+            first: Trained::load(weights_and_state, update, read),
+            bias: Bias::load(weights_and_state, update, 0, units.clone()),
+            link: Link::load(weights_and_state, update, 1, units),
             within,
         }
     }
 
-    pub fn store(&self, versions: &mut [Parameters]) {
-        let features = versions[0].features();
-        self.first.store(versions, |values, version| {
-            write_back(values, &mut version.layers[0].weight[self.within.clone()], features);
+    pub fn store(&self, weights_and_state: &mut [Parameters]) {
+        let features = weights_and_state[0].features();
+        self.first.store(weights_and_state, |values, set| {
+            write_back(values, &mut set.layers[0].weight[self.within.clone()], features);
         });
-        self.bias.iter().for_each(|bias| bias.store(versions));
-        self.link.store(versions);
+        self.bias.iter().for_each(|bias| bias.store(weights_and_state));
+        self.link.store(weights_and_state);
     }
 
     /// Writes these units' share of the second layer's output, as rows × padded outputs.

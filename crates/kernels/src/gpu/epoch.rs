@@ -44,14 +44,14 @@ fn train_on(pages: &[Buffer], rows: &Pages, trainees: &[Trainee]) -> Vec<Trained
     let copy_out = |(trainee, &start): (&Trainee, &usize)| {
         map_tensors(trainee, start, |tensor, at| arena.copy_out(at, tensor.dims()).into_tensor())
     };
-    let versions: Vec<_> = trainees.iter().zip(&plan.starts).map(copy_out).collect();
+    let weights_and_state: Vec<_> = trainees.iter().zip(&plan.starts).map(copy_out).collect();
     let losses = arena.copy_out(0, [trainees.len(), batch_size]).read();
-    let trained = |((trainee, versions), losses): ((&Trainee, _), &[f32])| {
+    let trained = |((trainee, weights_and_state), losses): ((&Trainee, _), &[f32])| {
         let last_rows = trainee.labels.len() - (trainee.moves.len() - 1) * batch_size;
         let total: f64 = losses[..last_rows].iter().copied().map(f64::from).sum();
-        Trained { versions, loss: (total / last_rows as f64) as f32 }
+        Trained { weights_and_state, loss: (total / last_rows as f64) as f32 }
     };
-    trainees.iter().zip(versions).zip(losses.chunks(batch_size)).map(trained).collect()
+    trainees.iter().zip(weights_and_state).zip(losses.chunks(batch_size)).map(trained).collect()
 }
 
 /// Visits each of a trainee's tensors, with its place in the arena.
@@ -60,5 +60,5 @@ fn map_tensors<T>(trainee: &Trainee, mut at: usize, mut visit: impl FnMut(&Tenso
         let next = at + tensor.dims().iter().product::<usize>();
         visit(tensor, std::mem::replace(&mut at, next))
     };
-    trainee.versions.iter().map(|version| version.iter().map(&mut visit_next).collect()).collect()
+    trainee.weights_and_state.iter().map(|set| set.iter().map(&mut visit_next).collect()).collect()
 }

@@ -42,7 +42,7 @@ pub struct Plan {
     batch_size: usize,
     /// The arena's size so far.
     pub floats: usize,
-    /// Where each net's tensors start. They follow each other in the order of [`Trainee::versions`].
+    /// Where each net's tensors start. They follow each other in the order of [`Trainee::weights_and_state`].
     pub starts: Vec<usize>,
 }
 
@@ -95,7 +95,7 @@ impl Plan {
         };
         let placed: Vec<Placed> = trainee.layers.iter().map(&mut place).collect();
         let slot_stride = self.floats - start;
-        self.reserve(slot_stride * (trainee.versions.len() - 1));
+        self.reserve(slot_stride * (trainee.weights_and_state.len() - 1));
 
         let layer = Hidden { rows: trainee.labels.len(), formula: trainee.unit as usize, ..layer };
         let hidden = self.add_forward(&placed, layer, trainee.beta);

@@ -66,6 +66,11 @@ fn hold_out_the_bound_set(experiment: &Experiment, config: &mut Config) -> Resul
 impl Engine {
     /// The settings from which the search starts.
     fn starting_point(&self, experiment: &Experiment, mut config: Config, facts: &Facts) -> Result<Config, RunError> {
+        if config.model.is_outside() {
+            return Err(RunError::Refused(
+                "a fit chooses the settings of the built-in model; use run for another".into(),
+            ));
+        }
         let rows = config.data.train_rows;
         // The weight decay is that of a standard normal prior on each weight.
         unless_stated! { experiment, config,
@@ -94,7 +99,7 @@ impl Engine {
         }
         let kinds = &config.certify.kinds;
         // The pilot has seen the prefix, so nothing may treat the initialisation as a prior that saw no row.
-        if let Some((kind, why)) = kinds.iter().find_map(|kind| Some((kind, kind.obstacle(&situation)?))) {
+        if let Some((kind, why)) = kinds.iter().find_map(|kind| Some((kind, config.obstacle(*kind, &situation)?))) {
             return Err(RunError::Refused(format!("`{kind}` does not apply to a fit: {why}")));
         }
         let needs_no_other =

@@ -1,0 +1,72 @@
+//! A synthetic distribution, and a net's true risk on it by a plain `f64` forward pass.
+
+use nonvac::data::{Layer, Parameters, Rows};
+use rand::RngExt;
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand_distr::StandardNormal;
+
+/// Gaussian classes, with a share of the labels redrawn at random.
+pub struct World {
+    pub features: usize,
+    centres: Vec<Vec<f64>>,
+    label_noise: f64,
+}
+
+pub fn pick<T: Copy>(random: &mut StdRng, options: &[T]) -> T {
+    *options.choose(random).expect("there are options")
+}
+
+impl World {
+    pub fn new(random: &mut StdRng, label_noise: f64) -> Self {
+        let (features, classes) = (pick(random, &[3, 6, 12]), pick(random, &[2, 2, 3, 5]));
+        let scale = pick(random, &[2.0, 4.0, 8.0]) / (features as f64).sqrt();
+        let mut centre = |_| (0..features).map(|_| scale * random.sample::<f64, _>(StandardNormal)).collect();
+        Self { features, centres: (0..classes).map(&mut centre).collect(), label_noise }
+    }
+
+    /// Independent rows, and their labels.
+    pub fn sample(&self, random: &mut StdRng, rows: usize) -> (Vec<f32>, Vec<usize>) {
+        let (mut values, mut labels) = (Vec::new(), Vec::new());
+        for _ in 0..rows {
+            let class = random.random_range(0..self.centres.len());
+            values
+                .extend(self.centres[class].iter().map(|mean| (mean + random.sample::<f64, _>(StandardNormal)) as f32));
+            let redrawn = random.random_bool(self.label_noise);
+            labels.push(if redrawn { random.random_range(0..self.centres.len()) } else { class });
+        }
+        (values, labels)
+    }
+}
+
+/// The share of rows that the net gets wrong or ties on. `beta` multiplies its first layer.
+pub fn risk(net: &Parameters, activation: &str, beta: f64, rows: &Rows) -> f64 {
+    let activate: fn(f64) -> f64 = match activation {
+        "gelu" => |a| a * (1.0 + libm::erf(a / std::f64::consts::SQRT_2)) / 2.0,
+        "shel" => libm::erf,
+        "tanh" => f64::tanh,
+        "relu" => |a| a.max(0.0),
+        other => panic!("no activation {other}"),
+    };
+    let apply = |layer: &Layer, input: &[f64]| -> Vec<f64> {
+        let unit = |(unit, weights): (usize, &[f32])| {
+            let bias = layer.bias.as_ref().map_or(0.0, |bias| f64::from(bias[unit]));
+            bias + weights.iter().zip(input).map(|(&weight, x)| f64::from(weight) * x).sum::<f64>()
+        };
+        layer.weight.chunks(layer.inputs).enumerate().map(unit).collect()
+    };
+    let is_right = |row: usize| {
+        let mut values = apply(&net.layers[0], &rows.inputs().row_f64(row));
+        values.iter_mut().for_each(|a| *a *= beta);
+        for layer in &net.layers[1..] {
+            values.iter_mut().for_each(|a| *a = activate(*a));
+            values = apply(layer, &values);
+        }
+        let label = rows.labels()[row] as usize;
+        match values[..] {
+            [score] => score * (2.0 * label as f64 - 1.0) > 0.0,
+            _ => (0..values.len()).all(|rival| rival == label || values[label] > values[rival]),
+        }
+    };
+    (0..rows.len()).filter(|&row| !is_right(row)).count() as f64 / rows.len() as f64
+}
