@@ -23,6 +23,7 @@ mod released;
 mod rounding;
 mod sampling;
 mod standalone;
+mod stated;
 mod summary;
 mod support;
 mod sweep;

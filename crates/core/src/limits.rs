@@ -48,6 +48,7 @@ pub fn check_size(packed: u64, unpacked: u64) -> Parsed<()> {
 }
 
 /// An empty buffer, or an error where a plain allocation would abort.
+#[cfg(feature = "archives")]
 pub fn reserve(bytes: usize) -> Parsed<Vec<u8>> {
     let mut buffer = Vec::new();
     buffer.try_reserve_exact(bytes).map_err(|_| format!("there is not enough memory for {bytes} bytes"))?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nonvac_bounds::{Kind, KindFacts, Reference, Situation};
-use nonvac_core::{Dataset, Layer, Parameters, Task, check_split};
+use nonvac_core::{Concern, Dataset, Layer, Parameters, Task, Warning, check_split};
 use nonvac_coupling::{Prior, Scout, ScoutRows};
 use nonvac_experiment::{CertifyConfig, Config, Experiment, Order, Run};
 use nonvac_kernels::Tile;
@@ -175,6 +175,15 @@ fn prefix_rows(config: &Config, file_rows: usize) -> usize {
     config.coupling.prefix_rows.unwrap_or((file_rows as f64 * config.coupling.prefix - 1e-6).ceil() as usize)
 }
 
+fn unstated_activation(experiment: &Experiment, config: &Config) -> Option<Warning> {
+    let finding = format!(
+        "the activation was not stated, and weights do not show it. These bounds are about the net with {}. If yours has \
+         another, as scikit-learn's has relu, they say nothing about it: set model.activation",
+        config.model.activation
+    );
+    (!experiment.states("model.activation")).then(|| Warning::new(Concern::Mistake, finding))
+}
+
 impl Engine {
     /// The experiment's one run, with what the weights and their owner decide filled in.
     fn claimed_run(&self, claim: Claim, experiment: &Experiment, data: &Dataset) -> Result<Run, RunError> {
@@ -229,7 +238,8 @@ impl Engine {
 
         let init = claim.init.map(stored).transpose()?;
         let certifier = Certifier { config, prepared, control, net, init, prior, scout, twin };
-        let history = History { converged: true, warnings: task.typed_warnings(), ..History::default() };
+        let warnings = task.typed_warnings().into_iter().chain(unstated_activation(experiment, config)).collect();
+        let history = History { converged: true, warnings, ..History::default() };
         certifier.conclude(self, &run, data, history)
     }
 }

@@ -24,8 +24,14 @@ pub struct Header {
 
 pub fn parse_header(bytes: &[u8]) -> Parsed<Header> {
     let mut start = bytes[..bytes.len().min(1 << 16)].to_vec();
-    // Python 2 wrote sizes as `3L`.
-    start.iter_mut().skip(10).filter(|byte| **byte == b'L').for_each(|byte| *byte = b' ');
+    for byte in start.iter_mut().skip(10) {
+        // Python 2 wrote sizes as `3L`, and some writers give the byte order as `=`.
+        match byte {
+            b'L' => *byte = b' ',
+            b'=' => *byte = b'<',
+            _ => {}
+        }
+    }
     // The parser's time doubles with each level of brackets.
     let line = start.iter().skip(10).take_while(|&&byte| byte != b'\n');
     if line.filter(|byte| b"([{".contains(byte)).count() > 10 {

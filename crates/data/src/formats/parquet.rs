@@ -1,5 +1,7 @@
 //! Apache Parquet, with flat columns and lists of numbers.
 
+use std::collections::HashSet;
+
 use bytes::Bytes;
 use nonvac_core::reading::{Parsed, byte_encoding, check_shape, check_size, guarded};
 use parquet::basic::{CompressionCodec, ConvertedType, LogicalType, Repetition, Type as Physical};
@@ -38,6 +40,8 @@ pub(super) fn open(bytes: Vec<u8>, request: Request) -> Parsed<Sheet<'static>> {
     let pandas = file.key_value_metadata().into_iter().flatten().find(|entry| entry.key == "pandas");
     let pandas: Value = pandas.and_then(|entry| serde_json::from_str(entry.value.as_ref()?).ok()).unwrap_or_default();
     let listed = |key: &str| pandas[key].as_array().into_iter().flatten();
+    let categorical = listed("columns").filter(|column| column["pandas_type"] == "categorical");
+    let categorical: HashSet<&str> = categorical.filter_map(|column| column["field_name"].as_str()).collect();
 
     let mut head = Head::new(0, "row");
     let mut names = Vec::new();
@@ -51,13 +55,11 @@ pub(super) fn open(bytes: Vec<u8>, request: Request) -> Parsed<Sheet<'static>> {
             names.extend((0..length).map(|item| format!("{name}_{item}")));
             continue;
         }
-        let is_categorical =
-            |column: &Value| column["field_name"] == field.name() && column["pandas_type"] == "categorical";
         let stated = match shape {
             Shape::Nested => {
                 Some(Stated::Unreadable("holds lists or structures, other than lists of numbers of one length".into()))
             }
-            _ => stated(field).or(listed("columns").any(is_categorical).then_some(Stated::Text)),
+            _ => stated(field).or(categorical.contains(field.name()).then_some(Stated::Text)),
         };
         head.stated.extend(stated.map(|stated| (names.len(), stated)));
         head.index.extend(listed("index_columns").any(|index| index == field.name()).then_some(names.len()));

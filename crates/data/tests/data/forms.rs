@@ -181,7 +181,7 @@ fn numpy_forms() {
         python_2,
         npy("|i1", &[30, 2, 3, 1], &encode(values, |value| (value as i8).to_le_bytes())),
         npy(">i2", &[30, 6], &encode(values, |value| (value as i16).to_be_bytes())),
-        npy("<i8", &[30, 6], &encode(values, |value| (value as i64).to_le_bytes())),
+        npy("=i8", &[30, 6], &encode(values, |value| (value as i64).to_le_bytes())),
         npy("<f2", &[30, 6], &encode(values, |value| f16::from_f32(value).to_le_bytes())),
         npy(">f8", &[30, 6], &encode(values, |value| f64::from(value).to_be_bytes())),
     ];

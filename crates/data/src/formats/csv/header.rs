@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use nonvac_core::reading::{Parsed, check_shape};
 
 use crate::formats::sheet::number::{is_number, is_text, value};
-use crate::formats::sheet::{Head, Record, is_label_name, is_same_name};
+use crate::formats::sheet::{Head, Record, caseless, is_label_name, is_same_name};
 use crate::formats::table::Request;
 
 /// A first line such as scikit-learn's `150,4,setosa,versicolor,virginica`.
@@ -121,8 +121,8 @@ impl Head {
         let (texts, numbers) = (cells.iter().filter(|cell| is_text(cell)).count(), first.numbers());
         // Among texts, only the names can tell a short file's header from a row.
         let has_texts = request.like.is_some_and(|like| !like.texts.is_empty());
-        let has_names =
-            |names: &Vec<String>| names.iter().all(|name| cells.iter().any(|cell| is_same_name(cell, name)));
+        let own_names: HashSet<String> = cells.iter().map(|cell| caseless(cell)).collect();
+        let has_names = |names: &Vec<String>| names.iter().all(|name| own_names.contains(&caseless(name)));
         if repeats_names || first.is_comment || (has_texts && known_names.is_some_and(has_names)) {
             return Ok(true);
         } else if self.sample.is_empty() {

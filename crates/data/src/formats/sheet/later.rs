@@ -7,7 +7,7 @@ use nonvac_core::reading::{FileLayout, Parsed, quote};
 use super::columns::{Columns, Label};
 use super::head::{Head, Sheet};
 use super::label::{self, holds_names};
-use super::naming::{is_label_name, is_same_name, near_miss};
+use super::naming::{caseless, is_label_name, near_miss};
 use super::one_hot::{OneHot, class_names};
 use crate::formats::table::Request;
 
@@ -18,9 +18,12 @@ pub(super) fn adopt_names(head: &mut Head, like: &FileLayout) {
     let known: HashSet<&String> =
         like.columns.iter().flatten().chain(&like.label_name).chain(&like.one_hot).chain(dropped).collect();
     let own: HashSet<String> = names.iter().cloned().collect();
-    let absent: Vec<&String> = known.iter().copied().filter(|name| !own.contains(*name)).collect();
+    let mut absent: HashMap<String, Vec<&String>> = HashMap::new();
+    for name in known.iter().filter(|name| !own.contains(**name)) {
+        absent.entry(caseless(name)).or_default().push(name);
+    }
     for name in names.iter_mut().filter(|name| !known.contains(&**name)) {
-        if let [only] = absent.iter().filter(|other| is_same_name(other, name)).collect::<Vec<_>>()[..] {
+        if let Some([only]) = absent.get(&caseless(name)).map(Vec::as_slice) {
             name.clone_from(only);
         }
     }
@@ -111,6 +114,7 @@ fn match_names(columns: &[usize], names: &[String], wanted: &[String]) -> Parsed
     }
     let find = |name: &String| {
         unused.remove(name).ok_or_else(|| {
+            let wanted: HashSet<&String> = wanted.iter().collect();
             let spare = names.iter().filter(|own| !wanted.contains(own));
             let advice =
                 near_miss(name, spare).map_or(String::new(), |own| format!(". If it is {}, rename that", quote(own)));

@@ -21,7 +21,7 @@ use nonvac_core::reading::{FileLayout, Parsed};
 use self::cell_reader::read_rows;
 use self::columns::{Columns, Label};
 pub(super) use self::head::{Head, PART_LINES, SAMPLE_RECORDS, Sheet, Stated, Visitor};
-pub(super) use self::naming::{is_label_name, is_same_name};
+pub(super) use self::naming::{caseless, is_label_name, is_same_name};
 pub(super) use self::record::Record;
 use super::table::{Request, Table};
 

@@ -10,9 +10,13 @@ pub(crate) fn is_label_name(name: &str) -> bool {
     LABEL_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known))
 }
 
-/// Whether two names differ at most in case and in Unicode normalisation.
+/// What names have in common that differ at most in case and in Unicode normalisation.
+pub(crate) fn caseless(name: &str) -> String {
+    composed(name).to_lowercase()
+}
+
 pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
-    composed(a).to_lowercase() == composed(b).to_lowercase()
+    caseless(a) == caseless(b)
 }
 
 /// The one of `names` that `name` is probably a misspelling of.
