@@ -1,7 +1,6 @@
 //! `nonvac table`
 
 use clap::ValueEnum;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nonvac_bounds::Kind;
 use nonvac_experiment::{Table, TableSpec};
 
@@ -16,11 +15,11 @@ pub(super) struct Args {
     /// The form of the table
     #[arg(long, value_enum, default_value_t = Format::Md)]
     format: Format,
-    /// Show the best run for each data set, activation and momentum, beside the bound that pays for the choice
+    /// Show the best run for each data set, model, activation and momentum, beside the bound that pays for the choice
     #[arg(long)]
     best: bool,
     /// The certificate that --best ranks by [default: tangent if it was asked for, else coupled]
-    #[arg(long, value_name = "KIND", requires = "best", value_parser = kind_parser())]
+    #[arg(long, value_name = "KIND", requires = "best", value_parser = kind_parser)]
     by: Option<Kind>,
     /// Show Kendall's rank correlation between measured numbers, for each data set and activation
     #[arg(long, conflicts_with = "best")]
@@ -56,9 +55,9 @@ enum Format {
     Latex,
 }
 
-fn kind_parser() -> impl TypedValueParser<Value = Kind> {
-    PossibleValuesParser::new(Kind::ALL.iter().map(|kind| kind.name()))
-        .try_map(|name| serde_json::from_value::<Kind>(name.into()))
+/// Only the runs can tell an outside bound's name from a slip.
+fn kind_parser(name: &str) -> Result<Kind, String> {
+    Kind::from_name(name).map_or_else(|| Kind::outside(name), Ok)
 }
 
 fn name_parser(text: &str) -> Result<(String, String), &'static str> {

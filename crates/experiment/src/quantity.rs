@@ -59,7 +59,9 @@ impl Quantity {
         let listed: Vec<Self> = of_kinds.chain(Self::OF_THE_RUN).collect();
         let term = name.rsplit(['.', '-', '_', ' ']).nth(1).and_then(|term| serde_json::from_value(json!(term)).ok());
         let costs = kinds().filter_map(|kind| Some(Self::Cost(kind, term?)));
-        listed.iter().copied().chain(costs).find(|it| is_same_word(&it.to_string(), name)).ok_or_else(|| {
+        let fitting = listed.iter().copied().chain(costs).filter(|it| is_same_word(&it.to_string(), name));
+        // Two outside bounds may differ only in a `-` and a `_`.
+        fitting.min_by_key(|it| it.to_string() != name).ok_or_else(|| {
             let names: Vec<String> = listed.iter().map(Self::to_string).collect();
             let alike = names.iter().map(String::as_str).filter(|known| known.contains('.') == name.contains('.'));
             let hint = suggestion(name, alike).map(|it| format!("; did you mean `{it}`?"));

@@ -164,9 +164,7 @@ impl Results {
     pub fn kinds(&self) -> Vec<Kind> {
         let planned = self.entries.iter().flat_map(|entry| &entry.run.config.certify.kinds);
         let recorded = self.finished().flat_map(|(_, record)| record.certificates.keys());
-        let mut kinds: Vec<Kind> = planned.chain(recorded).copied().collect::<BTreeSet<_>>().into_iter().collect();
-        kinds.sort_by_key(|&kind| Kind::shown().position(|shown| shown == kind).unwrap_or(usize::MAX));
-        kinds
+        Kind::in_shown_order(planned.chain(recorded).copied().collect::<BTreeSet<_>>())
     }
 
     /// See [`Plan::axes`].

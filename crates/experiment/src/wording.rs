@@ -79,6 +79,8 @@ pub fn setting_name(key: &str) -> &str {
         "data.binary" => "binary",
         "data.train_rows" => "training rows",
         "data.relabel" => "share of labels redrawn",
+        "model.name" => "model",
+        "model.version" => "model version",
         "model.activation" => "activation",
         "model.width" => "width",
         "model.beta" => "β",

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use nonvac_bounds::Kind;
 use nonvac_data::Warning;
 
 use crate::record::Record;
@@ -45,4 +46,32 @@ pub fn caveat(records: &[&Record]) -> Option<&'static str> {
         (false, true) => Some("claimed"),
         (false, false) => None,
     }
+}
+
+/// What follows the name of an outside bound, and of its parts, wherever it is shown.
+pub const AUTHORS_MARK: char = '‡';
+
+/// `name`, with [`AUTHORS_MARK`] if it stands for a number of an outside bound.
+pub fn marked(name: &str, kind: Option<Kind>) -> String {
+    if matches!(kind, Some(Kind::Outside(_))) { format!("{name}{AUTHORS_MARK}") } else { name.to_owned() }
+}
+
+/// What the mark means, if `kind` is an outside bound. `name` is what the reader knows it by.
+pub fn authors_theorem<'a>(kind: Kind, name: &str, records: impl IntoIterator<Item = &'a Record>) -> Option<String> {
+    let Kind::Outside(_) = kind else { return None };
+    let declarations = records.into_iter().filter_map(|record| record.config.certify.declaration(kind));
+    let assumptions: BTreeSet<&str> = declarations.flat_map(|it| &it.assumes).map(String::as_str).collect();
+    let mut note = format!("{AUTHORS_MARK} {name} rests on its author's theorem, which nonvac has not checked.");
+    if !assumptions.is_empty() {
+        note += &format!(" It also assumes: {}.", Vec::from_iter(assumptions).join(", "));
+    }
+    Some(one_line(&note))
+}
+
+/// Names the outside models of these runs, which no column or panel does where all runs have the same.
+pub fn outside_models<'a>(records: impl IntoIterator<Item = &'a Record>) -> Option<String> {
+    let models = records.into_iter().map(|record| &record.config.model).filter(|model| model.is_outside());
+    let names: BTreeSet<String> =
+        models.map(|model| format!("{} (version {})", model.name, model.version.unwrap_or_default())).collect();
+    (!names.is_empty()).then(|| one_line(&format!("Models from outside nonvac: {}.", Vec::from_iter(names).join(", "))))
 }

@@ -2,13 +2,15 @@
 
 use nonvac_bounds::Kind;
 
+use super::correlation::TAU_WITH;
 use super::{Cell, Row, Spread, TableSpec, caveats};
-use crate::names::is_same_word;
+use crate::names::{Names, is_same_word};
 use crate::quantity::Quantity;
 use crate::record::Record;
 use crate::results::Results;
 
 const CAVEAT: &str = "caveat";
+pub(super) const PAID: &str = " paid";
 
 /// The columns after the settings.
 pub(super) struct Layout {
@@ -58,7 +60,19 @@ pub(super) fn require(quantity: Quantity, results: &Results) -> Result<(), Strin
 }
 
 pub(super) fn heading(quantity: Quantity) -> String {
-    if quantity.is_bound() { quantity.to_string() } else { quantity.to_string().replace('-', " ") }
+    let kind = quantity.kind().map_or("", Kind::name);
+    format!("{kind}{}", quantity.to_string()[kind.len()..].replace('-', " "))
+}
+
+/// The certificate whose number stands under this heading.
+pub(super) fn kind_under(heading: &str, kinds: &[Kind]) -> Option<Kind> {
+    let number = heading.strip_prefix(TAU_WITH).or(heading.strip_suffix(PAID)).unwrap_or(heading);
+    Quantity::named(number, kinds).ok()?.kind()
+}
+
+/// A heading as its reader sees it.
+pub(super) fn shown(heading: &str, kinds: &[Kind], names: &Names) -> String {
+    caveats::marked(names.of(heading).unwrap_or(heading), kind_under(heading, kinds))
 }
 
 pub(super) fn headings(rows: &[Row]) -> Vec<&str> {

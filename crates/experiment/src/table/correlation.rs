@@ -10,7 +10,7 @@ use crate::results::{Entry, Results};
 pub(super) const NUMBER: &str = "number";
 pub(super) const TAU_WITH: &str = "tau with ";
 /// Runs that differ in these are no rivals, and ranking them together would mostly rank the tasks.
-const GROUP_KEYS: [&str; 4] = ["data.source", "data.label", "data.binary", "model.activation"];
+const GROUP_KEYS: [&str; 5] = ["data.source", "data.label", "data.binary", "model.name", "model.activation"];
 
 /// Kendall's τ-b of these pairs. `None` if either number never varies.
 fn kendall_tau(pairs: &[(f64, f64)]) -> Option<f64> {
@@ -40,7 +40,7 @@ impl Quantity {
 }
 
 impl Table {
-    /// For each task and activation, one row for each [`Quantity`] named in `of`, with its rank correlation with each
+    /// For each task, model and activation, one row for each [`Quantity`] named in `of`, with its rank correlation with each
     /// one named in `with`. By default those are the bounds, and the test error and the gap. `spec.best` plays no part.
     pub fn correlations(results: &Results, spec: &TableSpec, of: &[String], with: &[String]) -> Result<Self, String> {
         let kinds = results.kinds();
@@ -63,7 +63,7 @@ impl Table {
                 .collect();
             let heading = columns::heading(quantity);
             let mut row: Row = settings(results, &spec.names, &keys, group.first().copied());
-            row.push((NUMBER.to_owned(), Cell::Plain(spec.names.of(&heading).unwrap_or(&heading).into())));
+            row.push((NUMBER.to_owned(), Cell::Plain(columns::shown(&heading, &kinds, &spec.names).into())));
             row.push(("runs".to_owned(), Cell::Runs { finished: records.len(), declared: group.len() }));
             row.extend(layout.caveat(&records));
             for &other in &with {

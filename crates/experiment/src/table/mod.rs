@@ -47,7 +47,7 @@ impl Table {
         Self::with_every_column(results, &TableSpec::default())
     }
 
-    /// For each data set, activation and momentum, the run with the lowest bound of kind `by`, beside the bound that
+    /// For each data set, model, activation and momentum, the run with the lowest bound of kind `by`, beside the bound that
     /// pays for that choice. By default the kind is `tangent`, or else `coupled` as in the paper's Table 1, if every
     /// run has it.
     pub fn best(results: &Results, by: Option<Kind>) -> Self {
@@ -56,8 +56,10 @@ impl Table {
 
     /// The table that `spec` asks for, or why it does not fit these runs.
     pub fn of(results: &Results, spec: &TableSpec) -> Result<Self, String> {
-        if let Some(kind) = spec.by.filter(|kind| !results.kinds().contains(kind)) {
-            return Err(format!("--by {kind}: no run of this experiment has that certificate"));
+        let kinds = results.kinds();
+        if let Some(kind) = spec.by.filter(|kind| !kinds.contains(kind)) {
+            let known = kinds.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(", ");
+            return Err(format!("--by {kind}: no run of this experiment has that certificate; they have {known}"));
         }
         Self::of_runs(columns::chosen(rows(results, spec), results, spec, &[])?, results, spec).without_repeats()
     }
@@ -70,7 +72,7 @@ impl Table {
         let headings = columns::headings(&rows);
         let is_shown = |&kind: &Kind| headings.contains(&kind.name()) || headings.contains(&paid(kind).as_str());
         let kinds: Vec<Kind> = results.kinds().into_iter().filter(is_shown).collect();
-        let name = |heading: &str| spec.names.of(heading).unwrap_or(heading).to_owned();
+        let name = |heading: &str| columns::shown(heading, &results.kinds(), &spec.names);
         let meaning = match spec.best.then(|| ranking_kind(results, spec)) {
             Some(by) => {
                 let paid = headings.contains(&paid(by).as_str()).then(|| name(&paid(by)));
@@ -83,11 +85,14 @@ impl Table {
 
     /// `meaning` says what the figures are, and `kinds` are the bounds among them.
     fn new(rows: Vec<Row>, meaning: String, kinds: &[Kind], results: &Results, spec: &TableSpec) -> Self {
-        let name = |heading| spec.names.of(heading).unwrap_or(heading).to_owned();
+        let known = results.kinds();
+        let headings = columns::headings(&rows);
+        let mut partly_shown: Vec<Kind> = headings.iter().filter_map(|it| columns::kind_under(it, &known)).collect();
+        partly_shown.extend(spec.best.then(|| ranking_kind(results, spec)));
         Self {
-            columns: columns::headings(&rows).into_iter().map(name).collect(),
+            columns: headings.iter().map(|heading| columns::shown(heading, &known, &spec.names)).collect(),
             void: caveats::void_warnings(results.finished().map(|(_, record)| record)),
-            notes: [meaning].into_iter().chain(notes::of(results, kinds, &spec.names)).collect(),
+            notes: [meaning].into_iter().chain(notes::of(results, kinds, &partly_shown, &spec.names)).collect(),
             rows: rows.into_iter().map(|row| row.into_iter().map(|(_, cell)| cell).collect()).collect(),
             spec: spec.clone(),
         }
@@ -122,7 +127,8 @@ fn mean_rows(results: &Results, layout: &Layout, names: &Names) -> Vec<Row> {
 }
 
 fn best_rows(results: &Results, layout: &Layout, by: Kind, names: &Names) -> Vec<Row> {
-    let names_a_group = |key: &&str| key.starts_with("data.") || ["model.activation", "train.momentum"].contains(key);
+    let names_a_group =
+        |key: &&str| key.starts_with("data.") || ["model.name", "model.activation", "train.momentum"].contains(key);
     let (group_keys, chosen_keys): (Vec<_>, Vec<_>) =
         results.axes().iter().map(String::as_str).partition(names_a_group);
     let row = |group: Vec<&Entry>| {
@@ -159,7 +165,7 @@ fn ranking_kind(results: &Results, spec: &TableSpec) -> Kind {
 }
 
 fn paid(kind: Kind) -> String {
-    format!("{kind} paid")
+    format!("{kind}{}", columns::PAID)
 }
 
 /// The runs that agree on `keys`, in the plan's order.

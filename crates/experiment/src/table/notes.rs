@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use nonvac_bounds::{Certificate, Kind, Subject};
 
-use super::caveats::CLAIM_MEANS;
+use super::caveats::{CLAIM_MEANS, authors_theorem, outside_models};
 use crate::names::Names;
 use crate::record::Record;
 use crate::results::{DeclaredBy, Results};
@@ -45,24 +45,29 @@ pub(super) fn best(by: &str, paid: Option<String>, results: &Results) -> String 
     format!("Each row is the run with the lowest {by} bound, and bounds are rounded up. {validity}")
 }
 
-/// The notes for a table that shows these kinds.
-pub(super) fn of(results: &Results, kinds: &[Kind], names: &Names) -> Vec<String> {
+/// The notes for a table that shows the bounds of `kinds`, and some number of each of `partly_shown`.
+pub(super) fn of(results: &Results, kinds: &[Kind], partly_shown: &[Kind], names: &Names) -> Vec<String> {
     let records: Vec<&Record> = results.finished().map(|(_, record)| record).collect();
+    let name = |kind: Kind| names.of(kind.name()).unwrap_or(kind.name());
     let column = |&kind: &Kind| Column {
-        name: names.of(kind.name()).unwrap_or(kind.name()),
-        subject: kind.facts().subject,
+        name: name(kind),
         certificates: records.iter().filter_map(|record| record.certificates.get(&kind)).collect(),
     };
     let columns: Vec<Column> = kinds.iter().map(column).filter(|column| !column.certificates.is_empty()).collect();
 
     let mut notes = vec![IID.to_owned()];
     notes.extend(records.iter().any(|record| record.is_claimed()).then(|| CLAIM_MEANS.to_owned()));
+    let marked = results.kinds().into_iter().filter(|kind| kinds.contains(kind) || partly_shown.contains(kind));
+    notes.extend(marked.filter_map(|kind| authors_theorem(kind, name(kind), records.iter().copied())));
+    notes.extend(outside_models(records.iter().copied()));
     notes.extend(confidences(&columns));
     notes.extend(star(&columns, &records));
     let certificates = columns.iter().flat_map(|column| column.certificates.iter().copied());
     notes.extend(certificates.filter_map(unlabelled_rows).collect::<BTreeSet<_>>().into_iter().map(str::to_owned));
-    for Column { name, subject, .. } in columns.iter().filter(|column| column.subject != Subject::Net) {
-        notes.push(format!("{name} is about the {}: {}.", subject.title(), subject.meaning()));
+    for Column { name, certificates } in &columns {
+        let subjects: BTreeSet<Subject> = certificates.iter().map(|certificate| certificate.certifies).collect();
+        let others = subjects.into_iter().filter(|&subject| subject != Subject::Net);
+        notes.extend(others.map(|subject| format!("{name} is about the {}: {}.", subject.title(), subject.meaning())));
     }
     let failed = results.entries().iter().filter(|entry| matches!(entry.state, State::Failed(_))).count();
     let missing = results.entries().len() - records.len();
@@ -82,7 +87,6 @@ pub(super) fn of(results: &Results, kinds: &[Kind], names: &Names) -> Vec<String
 /// A column of bounds.
 struct Column<'a> {
     name: &'a str,
-    subject: Subject,
     certificates: Vec<&'a Certificate>,
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use nonvac_bounds::round_up;
 use serde_json::{Map, Value, json};
 
+use super::caveats::AUTHORS_MARK;
 use super::{Cell, Spread, Table};
 use crate::text::{one_line, plain, safe_json, spreadsheet_text};
 
@@ -62,7 +63,9 @@ impl Table {
     fn fields(&self, row: &[Cell]) -> Vec<(String, Value)> {
         let mut fields = Vec::new();
         for (heading, cell) in self.columns.iter().zip(row) {
-            let mut add = |suffix: &str, value| fields.push((heading.replace(' ', "_") + suffix, value));
+            // The notes say which fields rest on an author's theorem.
+            let name = heading.trim_end_matches(AUTHORS_MARK).replace(' ', "_");
+            let mut add = |suffix: &str, value| fields.push((format!("{name}{suffix}"), value));
             let deviation = |spread: &Option<Spread>| json!(spread.and_then(|spread| spread.deviation));
             match cell {
                 Cell::Plain(value) => add("", value.clone()),

@@ -1,8 +1,10 @@
 //! The small print of a figure: its seeds, its gaps, and what its bounds assume.
 
-use nonvac_bounds::Subject;
+use std::collections::BTreeSet;
+
+use nonvac_bounds::{Kind, Subject};
 use nonvac_experiment::Quantity;
-use nonvac_experiment::caveats::{CLAIM_MEANS, stopped_short, void_warnings};
+use nonvac_experiment::caveats::{CLAIM_MEANS, authors_theorem, marked, outside_models, stopped_short, void_warnings};
 use nonvac_experiment::wording::{assumes_star, count};
 
 use super::{Chart, SeedGroup};
@@ -13,7 +15,7 @@ const STAR_MARK: char = '⋆';
 impl Chart<'_> {
     /// What stands after the name of a series, for what it assumes.
     pub(super) fn marks(&self, series: Quantity) -> String {
-        self.assumes_star(series).then_some(STAR_MARK).into_iter().collect()
+        marked(&String::from_iter(self.assumes_star(series).then_some(STAR_MARK)), series.kind())
     }
 
     /// Whether any bound drawn for the series rests on assumption ⋆. On a binary task none does.
@@ -76,17 +78,23 @@ impl Chart<'_> {
             "Close markers are moved sideways.".to_owned(),
         );
         for &series in drawn.iter().filter(|series| series.is_bound()) {
-            let subject = series.kind().map_or(Subject::Net, |kind| kind.facts().subject);
-            note(
-                subject != Subject::Net,
-                format!("The {} is about the {}.", self.series_name(series), subject.title()),
-            );
+            let entries = self.groups().flat_map(|group| &group.entries);
+            let subjects: BTreeSet<Subject> =
+                entries.filter_map(|entry| Some(entry.run.config.certify.facts(series.kind()?).subject)).collect();
+            for subject in subjects.into_iter().filter(|&subject| subject != Subject::Net) {
+                note(true, format!("The {} is about the {}.", self.series_name(series), subject.title()));
+            }
         }
         note(self.records().any(|record| record.is_claimed()), CLAIM_MEANS.to_owned());
         note(
             drawn.iter().any(|&series| self.assumes_star(series)),
             format!("{STAR_MARK}\u{a0}Assumes that the net errs at most twice as often as its stochastic version."),
         );
+        for kind in Kind::in_shown_order(drawn.iter().filter_map(|series| series.kind())) {
+            let name = self.figure.names.of(kind.name()).unwrap_or(kind.name());
+            notes.extend(authors_theorem(kind, name, self.records()));
+        }
+        notes.extend(outside_models(self.records()));
         notes
     }
 

@@ -45,12 +45,13 @@ pub(super) fn available(wanted: impl IntoIterator<Item = Quantity>, entries: &[&
 }
 
 /// The paper's three series, or whichever bounds there are if `coupled` is not among them. A run's headline joins
-/// them if it was asked for by name, or if the run would otherwise show no bound.
+/// them if it was asked for by name, or if the run would otherwise show no bound. So do outside bounds.
 fn usual(entries: &[&Entry], kinds: &[Kind]) -> Vec<Quantity> {
     let has = |entry: &Entry, kind: Kind| entry.gives(Quantity::Bound(kind));
     let is_needed_by = |entry: &Entry, kind: Kind| {
         let headline = kinds.iter().copied().find(|&kind| has(entry, kind));
-        headline == Some(kind) && !(kind.facts().by_default && has(entry, Kind::Coupled))
+        matches!(kind, Kind::Outside(_))
+            || headline == Some(kind) && !(kind.facts().by_default && has(entry, Kind::Coupled))
     };
     let has_coupled = entries.iter().any(|entry| has(entry, Kind::Coupled));
     let is_kept =

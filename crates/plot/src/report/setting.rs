@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use nonvac_bounds::{Certificate, Kind, Subject, Term};
-use nonvac_experiment::caveats::{caveat, stopped_short};
+use nonvac_experiment::caveats::{authors_theorem, caveat, marked, stopped_short};
 use nonvac_experiment::wording::{self, count};
 use nonvac_experiment::{Entry, Names, Record, Results};
 
@@ -65,6 +65,11 @@ fn section(html: &mut Html, kinds: &[Kind], records: &[&Record]) -> Result<(), P
     }
     html.markup("</div>\n");
     runs(html, &kinds, shown);
+    let theorems: Vec<String> =
+        kinds.iter().filter_map(|&kind| authors_theorem(kind, kind.name(), records.iter().copied())).collect();
+    if !theorems.is_empty() {
+        html.notes(theorems);
+    }
     if shown.len() < records.len() {
         html.notes([format!("The curves and this table show the first {MOST_SEEDS} seeds.")]);
     }
@@ -90,7 +95,7 @@ fn breakdown(html: &mut Html, kind: Kind, certificates: &[&Certificate]) {
         other => format!(", about the {}", other.title()),
     };
     let each = if certificates.len() > 1 { " for each run" } else { "" };
-    html.markup("<div>").element("h3", format!("{kind} {}", wording::bound(bound)));
+    html.markup("<div>").element("h3", format!("{} {}", marked(kind.name(), Some(kind)), wording::bound(bound)));
     html.element("small", format!("{} confidence{each}{star}{subject}", wording::confidence(first.confidence)));
     html.markup("<div class=\"costs\">");
     let mut before = 0.0;
@@ -131,6 +136,7 @@ fn runs(html: &mut Html, kinds: &[Kind], records: &[&Record]) {
             .collect::<Vec<_>>()
     };
     let rest = ["test error", "training error", "epochs", "prior's epoch", "seconds", "id"];
-    let headings = [wording::setting_name(SEED)].into_iter().chain(kinds.iter().map(|kind| kind.name())).chain(rest);
+    let bounds: Vec<String> = kinds.iter().map(|&kind| marked(kind.name(), Some(kind))).collect();
+    let headings = [wording::setting_name(SEED)].into_iter().chain(bounds.iter().map(String::as_str)).chain(rest);
     html.table(headings, records.iter().map(row));
 }

@@ -4,11 +4,12 @@ mod figures;
 mod made_up;
 mod measured;
 mod output;
+mod outside;
 
 use std::fs;
 
 use nonvac_data::{Facts, Named, Origin, Source};
-use nonvac_experiment::{Experiment, Results, Run, State, Store};
+use nonvac_experiment::{Experiment, Registry, Results, Run, State, Store};
 use tempfile::TempDir;
 
 use crate::PlotError;
@@ -23,10 +24,14 @@ struct Fixture {
 
 impl Fixture {
     fn new(toml: &str, outcome: impl Fn(&Run) -> State) -> Self {
+        Self::knowing(&Registry::new(&nonvac_bounds::ActivationFacts::PAPER), toml, outcome)
+    }
+
+    fn knowing(registry: &Registry, toml: &str, outcome: impl Fn(&Run) -> State) -> Self {
         let folder = TempDir::new().unwrap();
         let path = folder.path().join("sweep.toml");
         fs::write(&path, toml).unwrap();
-        let experiment = Experiment::read(Some(&path), &[], &nonvac_bounds::ActivationFacts::PAPER).unwrap();
+        let experiment = Experiment::read_knowing(Some(&path), &[], registry).unwrap();
         let plan = experiment.plan(|source| Ok(facts(source))).unwrap();
         let store = Store::create(folder.path().join("runs")).unwrap();
         for run in plan.runs() {
