@@ -14,6 +14,7 @@ mod integrity;
 mod kernels;
 mod library;
 mod loss_floor;
+mod measured;
 mod mistakes;
 mod noise;
 mod outside_bound;
