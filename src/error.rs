@@ -103,6 +103,7 @@ impl From<RunError> for Error {
             RunError::Data(error) => Self::Data(error),
             RunError::Settings(error) => Self::Settings(error),
             RunError::Store(error) => Self::Write(error),
+            RunError::Memory(error) => Self::Memory(error),
             other => Self::Run(other),
         }
     }

@@ -39,7 +39,9 @@ fn net_parser() -> impl TypedValueParser<Value = Subject> {
 impl Args {
     pub fn execute(self) -> Outcome {
         let run = FinishedRun::open(&self.run_dir)?;
-        let classes = self.hardware.runner()?.predict(&run, self.net, &run.read_inputs(&self.input)?)?;
+        let inputs = run.read_inputs(&self.input)?;
+        let classes = self.hardware.runner()?.predict(&run, self.net, &inputs)?;
+        run.unfamiliar(&inputs).iter().for_each(|doubt| note(&format!("warning: {doubt}")));
         let name = |class: Option<u32>| Some(run.record().classes[class? as usize].as_str());
         let names: Vec<Option<&str>> = classes.into_iter().map(name).collect();
 

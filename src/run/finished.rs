@@ -94,6 +94,12 @@ impl FinishedRun {
         Ok(nonvac_data::read_inputs(path, &self.record.layout, &self.record.preprocessing)?)
     }
 
+    /// Says how rows to label are unlike the training rows: a sentence for each column with unknown categories, values
+    /// far outside the seen range, or new gaps. The certificates do not cover such rows.
+    pub fn unfamiliar(&self, inputs: &Inputs) -> Vec<String> {
+        inputs.unfamiliar(&self.record.layout, &self.record.ranges)
+    }
+
     /// The record as JSON. A run of `fit` adds `chosen`, and imported weights add `prefix_rows`.
     pub fn to_json(&self) -> Value {
         // Through text, which keeps an f32 as short as it is in the record's file.

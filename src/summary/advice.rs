@@ -84,8 +84,9 @@ impl Case<'_> {
         }
         let (config, has_fixed_epochs) = (&self.record.config, self.record.config.train.has_fixed_epochs());
         let is_own_data = Named::from_name(&config.data.source).is_none();
-        // `full` does not apply to standardised rows.
-        let may_standardise = is_own_data && !config.data.standardise && self.kind != Kind::Full;
+        // `full` does not apply to standardised rows, and the pilot of `fit` has weighed them already.
+        let may_standardise =
+            is_own_data && !config.data.standardise && self.kind != Kind::Full && !config.twin.delivered;
         those([
             (config.data.relabel > 0.0, "a lower data.relabel"),
             (may_standardise, "data.standardise=true"),

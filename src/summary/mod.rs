@@ -8,7 +8,7 @@ mod reading;
 use std::collections::BTreeMap;
 
 use nonvac_bounds::{Certificate, Kind, Subject};
-use nonvac_data::Warning;
+use nonvac_data::{Concern, Warning};
 use nonvac_experiment::wording::{self, count, duration};
 use nonvac_experiment::{Record, one_line};
 use serde_json::Value;
@@ -76,7 +76,11 @@ pub fn warning(text: &str) -> String {
 
 /// The same, for a warning that knows its concern.
 pub fn typed_warning(warning: &Warning) -> String {
-    let start = if warning.voids_bounds() { "WARNING, THE BOUNDS MAY BE VOID" } else { "Warning" };
+    let start = match warning.concern() {
+        _ if warning.voids_bounds() => "WARNING, THE BOUNDS MAY BE VOID",
+        Concern::Repeats => "Note",
+        _ => "Warning",
+    };
     one_line(&format!("{start}: {warning}"))
 }
 

@@ -4,6 +4,7 @@ mod backends;
 mod cli;
 mod deep;
 mod degenerate;
+mod fit_inputs;
 mod fit_pilot;
 mod fixtures;
 #[cfg(all(feature = "wgpu", target_os = "linux"))]

@@ -12,7 +12,8 @@ use crate::encoding::{Coding, Encoding};
 use crate::error::{Parsed, quote, quote_list};
 use crate::labels::Labels;
 use crate::layout::{FileLayout, Layout};
-use crate::warning::{Warning, in_words};
+use crate::unfamiliar::Ranges;
+use crate::warning::{Concern, Warning, in_words};
 
 /// A data set's size and identity.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -47,6 +48,8 @@ pub struct Dataset {
     pub(crate) train: Labelled,
     pub(crate) test: Option<Labelled>,
     pub(crate) unlabelled: Option<Cells>,
+    /// The training file's name without its folder, which a shared record must not give away.
+    pub(crate) file_name: Option<String>,
     /// What a reader skipped or inferred.
     pub(crate) notes: Vec<String>,
     /// What a reader may have got wrong.
@@ -75,6 +78,7 @@ impl Dataset {
             train,
             test: None,
             unlabelled: None,
+            file_name: None,
             notes: Vec::new(),
             doubts: Vec::new(),
             published: false,
@@ -127,11 +131,6 @@ impl Dataset {
         self.parts().into_iter().flatten().any(|(cells, _)| !cells.is_plain())
     }
 
-    /// The number of training values that are not zero, if only those are stored.
-    pub fn stored_values(&self) -> Option<usize> {
-        self.train.cells.matrix.stored_values()
-    }
-
     /// Sorted as numbers if all are numbers, else as text. A label is a position in this list.
     pub fn class_names(&self) -> &[String] {
         &self.classes
@@ -174,16 +173,30 @@ impl Dataset {
         if self.published {
             return Vec::new();
         }
-        let is_number = |column: usize| {
-            self.overview.as_ref().is_none_or(|overview| matches!(overview.columns[column], Coding::Number { .. }))
-        };
+        let is_number = |column| self.is_number(column);
         let mut warnings = self.doubts.clone();
         warnings.extend(diagnose::id_columns(&self.train.cells.matrix, &self.layout.0, is_number));
         warnings
             .extend(self.overview.iter().flat_map(|overview| diagnose::similar_categories(overview, &self.layout.0)));
         warnings.extend(diagnose::similar_classes(&self.classes));
         warnings.extend(diagnose::lone_class(&self.train.labels, &self.classes));
-        warnings.into_iter().map(Warning::mistake).collect()
+        warnings.into_iter().map(Warning::mistake).chain(self.far_cells()).collect()
+    }
+
+    pub(crate) fn is_number(&self, column: usize) -> bool {
+        self.overview.as_ref().is_none_or(|overview| matches!(overview.columns[column], Coding::Number { .. }))
+    }
+
+    fn far_cells(&self) -> Vec<Warning> {
+        let found = diagnose::far_cells(&self.train.cells.matrix, &self.layout.0, |column| self.is_number(column));
+        let file = self.file_name.as_ref().map(|name| format!("in {name}, ")).unwrap_or_default();
+        found.into_iter().map(|cell| Warning::new(Concern::FarCell, format!("{file}{cell}"))).collect()
+    }
+
+    /// The ranges of the training rows' columns, for [`Inputs::unfamiliar`](crate::Inputs::unfamiliar). A published
+    /// set's are not looked for.
+    pub fn ranges(&self) -> Ranges {
+        if self.published { Ranges::default() } else { Ranges::of(&self.train.cells) }
     }
 
     fn content_hash(&self) -> String {

@@ -59,7 +59,11 @@ impl Coding {
         Self::Categories { names, flag }
     }
 
-    fn has_flag(&self) -> bool {
+    pub(crate) fn categories(&self) -> &[String] {
+        if let Self::Categories { names, .. } = self { names } else { &[] }
+    }
+
+    pub(crate) fn has_flag(&self) -> bool {
         matches!(self, Self::Number { flag: true, .. } | Self::Categories { flag: true, .. })
     }
 
@@ -184,8 +188,7 @@ struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     fn new(coding: &'a Coding, words: Option<&'a Words>) -> Self {
-        let names = if let Coding::Categories { names, .. } = coding { &names[..] } else { &[] };
-        Self { coding, words, position_of: names.iter().map(String::as_str).zip(0..).collect() }
+        Self { coding, words, position_of: coding.categories().iter().map(String::as_str).zip(0..).collect() }
     }
 
     /// Which of the column's features a cell sets, apart from the flag, and to what.

@@ -42,10 +42,12 @@ mod random;
 #[doc(hidden)]
 pub mod reading;
 mod rows;
+mod sparseness;
 #[allow(missing_docs)]
 mod spelling;
 mod split;
 mod task;
+mod unfamiliar;
 mod warning;
 mod weights;
 
@@ -61,6 +63,7 @@ pub use random::epoch_order;
 pub use rows::{Example, Inputs, Rows};
 pub use split::Split;
 pub use task::{BoundSet, Prefix, Task};
+pub use unfamiliar::Ranges;
 pub use warning::{Concern, Warning, voids_bounds};
 #[cfg(feature = "archives")]
 pub use weights::Orientation;

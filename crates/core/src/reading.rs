@@ -55,6 +55,11 @@ pub fn set_unlabelled(data: &mut Dataset, cells: Cells) -> Parsed<()> {
     data.set_unlabelled(cells)
 }
 
+/// For warnings that name a cell.
+pub fn set_file(data: &mut Dataset, path: &std::path::Path) {
+    data.file_name = path.file_name().map(|name| show(name.as_ref()));
+}
+
 /// For a set whose files had their published checksums, so that its rows need no checks and no hashing.
 pub fn mark_published(data: &mut Dataset, hash: String) {
     data.published = true;

@@ -11,6 +11,7 @@ use crate::error::Parsed;
 use crate::layout::Layout;
 use crate::matrix::{Matrix, Row};
 use crate::preprocessing::Preprocessing;
+use crate::unfamiliar::{Ranges, unfamiliar};
 
 /// Input vectors in a fixed order. Methods panic on an index or a range past the end, as slices do.
 #[derive(Clone)]
@@ -19,18 +20,29 @@ pub struct Inputs {
     order: Option<Arc<[u32]>>,
     range: Range<usize>,
     preprocessing: Arc<Preprocessing>,
+    /// For rows to label, the cells before encoding.
+    as_read: Option<Arc<Cells>>,
 }
 
 impl Inputs {
     pub(crate) fn new(matrix: Arc<Matrix>, order: Option<Arc<[u32]>>, preprocessing: Arc<Preprocessing>) -> Self {
-        Self { range: 0..matrix.rows(), matrix, order, preprocessing }
+        Self { range: 0..matrix.rows(), matrix, order, preprocessing, as_read: None }
     }
 
     /// Rows for a trained net, in their own order.
     pub(crate) fn prepared(cells: &Cells, layout: &Layout, preprocessing: &Preprocessing) -> Parsed<Self> {
         preprocessing.check(layout.0.features)?;
         layout.0.check_width(&cells.matrix)?;
-        Ok(Self::new(preprocessing.encode(cells)?, None, Arc::new(preprocessing.clone())))
+        let inputs = Self::new(preprocessing.encode(cells)?, None, Arc::new(preprocessing.clone()));
+        Ok(Self { as_read: Some(Arc::new(cells.clone())), ..inputs })
+    }
+
+    /// Says, column by column, how rows to label are unlike the training rows, which had this `layout` and `ranges`.
+    /// It says nothing of a task's own rows.
+    pub fn unfamiliar(&self, layout: &Layout, ranges: &Ranges) -> Vec<String> {
+        let Some(cells) = &self.as_read else { return Vec::new() };
+        let rows: Vec<usize> = (0..self.len()).map(|row| self.file_row(row)).collect();
+        unfamiliar(cells, &rows, &layout.0, self.preprocessing.encoding.as_ref(), ranges)
     }
 
     /// The number of rows.

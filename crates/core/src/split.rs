@@ -52,7 +52,7 @@ impl Split {
     pub fn typed_warnings(&self) -> Vec<Warning> {
         let missing =
             diagnose::missing_classes(self.seen.labels(), "the part that is not held out", "scout", &self.classes);
-        let copies = if self.published { None } else { diagnose::between_parts(self.all.inputs(), &self.mask) };
+        let copies = if self.published { None } else { diagnose::between_parts(&self.all, &self.mask) };
         missing.map(Warning::mistake).into_iter().chain(copies).collect()
     }
 

@@ -210,8 +210,8 @@ impl Task {
                 warnings.extend(diagnose::sorted_labels(&self.data.train.labels, self.data.class_names().len()));
             }
             if !self.data.published {
-                let (test, unlabelled) = (self.test.as_ref().map(Rows::inputs), self.unlabelled());
-                warnings.extend(diagnose::in_task(self.train.inputs(), self.prefix_rows, test, unlabelled.as_ref()));
+                let unlabelled = self.unlabelled.as_ref();
+                warnings.extend(diagnose::in_task(&self.train, self.prefix_rows, self.test.as_ref(), unlabelled));
             }
             warnings
         };
@@ -238,7 +238,7 @@ impl Task {
     }
 
     fn check_fresh(&self, fresh: &Inputs, name: &str, kind: &str) -> Result<(), DataError> {
-        diagnose::check_fresh(self.train.inputs(), fresh, name).map_err(|cause| {
+        diagnose::check_fresh(&self.train, fresh, name).map_err(|cause| {
             DataError::Unusable(format!(
                 "{cause}, which would make the {kind} certificate too small. Give fresh rows, or leave it out of \
                  certify.kinds"

@@ -20,7 +20,11 @@ pub enum Concern {
     Order,
     /// A test set contradicts a bound.
     Contradiction,
-    /// A likely mistake, which leaves the bounds true.
+    /// Rows repeat, but too few to matter or as independent draws may.
+    Repeats,
+    /// A cell dwarfs the rest of its column, which can spoil training.
+    FarCell,
+    /// Another likely mistake, which leaves the bounds true.
     Mistake,
 }
 
@@ -40,7 +44,7 @@ impl Warning {
             Concern::Contradiction => format!(
                 "{finding}. Either it comes from another distribution, or some assumptions are false, and {ASSUMPTIONS}"
             ),
-            Concern::Mistake => finding,
+            Concern::Repeats | Concern::FarCell | Concern::Mistake => finding,
         };
         Self { concern, text }
     }

@@ -74,6 +74,7 @@ pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError
 
     main.notes.extend(main.layout.first_index.map(|first| format!("indices from {first}")));
     let mut data = labels_of(&mut main).and_then(|labels| reading::dataset(main, &labels)).in_file(path)?;
+    reading::set_file(&mut data, path);
     if let Some((path, mut table)) = test {
         let added = labels_of(&mut table).and_then(|labels| reading::set_test(&mut data, table.cells, &labels));
         added.map_err(|cause| format!("test set: {cause}")).in_file(path)?;

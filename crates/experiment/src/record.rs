@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use nonvac_bounds::{Certificate, Evidence, Kind, Subject};
-use nonvac_data::{Concern, Layout, Preprocessing, Warning};
+use nonvac_data::{Concern, Layout, Preprocessing, Ranges, Warning};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
@@ -55,6 +55,9 @@ pub struct Record {
     pub preprocessing: Preprocessing,
     /// How the data file was read, so that later inputs are read alike.
     pub layout: Layout,
+    /// The range of each column in the training rows. Earlier releases did not store it.
+    #[serde(default, skip_serializing_if = "Ranges::is_empty")]
+    pub ranges: Ranges,
     /// Reasons to doubt that the rows are independent, and the like.
     pub warnings: Vec<String>,
     /// What each of them is about. Earlier releases did not store it.

@@ -104,6 +104,9 @@ pub enum RunError {
     /// A checkpoint or the result could not be read or stored.
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// The run would not fit in memory.
+    #[error(transparent)]
+    Memory(#[from] nonvac_sweep::TooLarge),
     /// The machine could not carry the run out.
     #[error("{0}")]
     Failed(String),

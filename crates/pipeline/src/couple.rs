@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use nonvac_bounds::Subject;
+use nonvac_core::Concern;
 use nonvac_coupling::{EarlyScout, Epochs, Limits, Repeat, Replay, Resumable, ScoutRows, TwinRows};
 use nonvac_experiment::{Run, StopOn, Store};
 use nonvac_net::{AnyNet, Diverged, Init, PackedTask, Recipe, Stopping, Trainable, Training};
@@ -38,7 +39,11 @@ impl<'a, N: Trainable> Stages<'a, N> {
 
     fn diverged(&self, net: Subject) -> impl Fn(Diverged) -> RunError {
         let learning_rate = self.recipe.learning_rate;
-        move |Diverged { epoch }| RunError::Diverged { net, epoch, learning_rate }
+        let task = self.packed.task();
+        move |Diverged { epoch }| match task.typed_warnings().iter().find(|it| it.concern() == Concern::FarCell) {
+            Some(cell) => RunError::Failed(format!("the {} diverged in epoch {epoch}: {cell}", net.title())),
+            None => RunError::Diverged { net, epoch, learning_rate },
+        }
     }
 
     /// Takes the scout along, if that saves launches.

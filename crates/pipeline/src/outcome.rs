@@ -133,6 +133,7 @@ impl Certifier<'_> {
             classes: task.class_names().to_vec(),
             preprocessing: task.preprocessing().clone(),
             layout: data.layout().clone(),
+            ranges: data.ranges(),
             warnings: warnings.iter().map(Warning::to_string).collect(),
             concerns: warnings.iter().map(Warning::concern).collect(),
             provenance: engine.provenance(&run.facts.hash),

@@ -30,6 +30,8 @@ const MOST_SHAPED_FEATURES: f64 = 4096.0;
 const MOST_SHAPED_UNITS: f64 = 2048.0;
 /// Packing leaves out blocks of zeros, which are over half of MNIST. Other data is taken to have none.
 const MNIST_SHARE_KEPT: f64 = 0.45;
+/// Reshuffled rows are packed again, so many at a time.
+const RESHUFFLED_ROWS: f64 = 8192.0;
 /// All of a run's certificates cost about as much as this many epochs.
 pub(crate) const CERTIFICATE_EPOCHS: f64 = 12.0;
 
@@ -45,6 +47,8 @@ pub struct RunCost {
     pub packed_bytes: f64,
     /// Equal for runs that share those.
     pub(crate) packing: String,
+    /// Whether standardising fills in the zeros of sparse rows.
+    pub(crate) fills_zeros: bool,
 }
 
 impl RunCost {
@@ -56,6 +60,7 @@ impl RunCost {
             working_bytes: working_bytes(run, &sizes),
             packed_bytes: sizes.packed_bytes(run),
             packing: format!("{} {}", run.config.preparation().inputs_key(&run.facts), run.config.train.batch_size),
+            fills_zeros: stored_values.is_some() && run.config.data.standardise,
         }
     }
 
@@ -82,7 +87,9 @@ impl Sizes {
         Self {
             rows: data.train_rows as f64,
             features: facts.features as f64,
-            sparse_row: stored_values.map(|values| values as f64 / facts.rows.max(1) as f64),
+            sparse_row: stored_values
+                .filter(|_| !data.standardise)
+                .map(|values| values as f64 / facts.rows.max(1) as f64),
             width: model.width.next_multiple_of(16) as f64,
             depth: model.depth as f64,
             outputs: if data.binary { 1.0 } else { facts.classes as f64 },
@@ -100,10 +107,14 @@ impl Sizes {
     /// Training rows are packed for both directions, and the others for one.
     fn packed_bytes(&self, run: &Run) -> f64 {
         let others = (run.facts.test_rows + run.facts.unlabelled_rows) as f64;
-        let values = (2.0 * self.rows + others) * self.sparse_row.unwrap_or(self.features);
+        (2.0 * self.rows + others) * self.packed_row_bytes(run)
+    }
+
+    /// For one direction. A value of a sparse row seldom shares its block of four.
+    fn packed_row_bytes(&self, run: &Run) -> f64 {
         let is_plain_mnist = run.facts.hash == Named::Mnist.facts().hash && !run.config.data.standardise;
         let dense = 4.5 * if is_plain_mnist { MNIST_SHARE_KEPT } else { 1.0 };
-        values * if self.sparse_row.is_some() { 12.0 } else { dense }
+        self.sparse_row.map_or(dense * self.features, |values| 19.0 * values)
     }
 
     /// The size of each eigendecomposition that shapes a certificate's noise.
@@ -189,7 +200,9 @@ fn working_bytes(run: &Run, sizes: &Sizes) -> f64 {
     let hidden = 8.0 * 4.0 * batch * (sizes.depth * sizes.width + sizes.outputs);
     let by_row = 200.0 * (sizes.rows + run.facts.test_rows as f64);
     let largest = sizes.decompositions(run).into_iter().fold(0.0, f64::max);
-    weights + hidden + by_row + 5.0 * 8.0 * largest * largest
+    let reshuffled_rows = if config.train.reshuffle { sizes.rows.min(RESHUFFLED_ROWS) } else { 0.0 };
+    let reshuffled = 2.0 * reshuffled_rows * sizes.packed_row_bytes(run);
+    weights + hidden + by_row + reshuffled + 5.0 * 8.0 * largest * largest
 }
 
 #[cfg(test)]
@@ -236,5 +249,11 @@ mod tests {
         let (dense, sparse) = (RunCost::of(&run, None), RunCost::of(&run, Some(60_000 * 75)));
         assert!(dense.packed_bytes > 4.0 * 60_000.0 * 50_000.0 && sparse.packed_bytes < 2e8);
         assert!(sparse.seconds < dense.seconds);
+    }
+
+    #[test]
+    fn standardised_sparse_rows_cost_all_their_values() {
+        let run = run_on(|facts| facts.features = 50_000, &["data.standardise=true", "certify.kinds=test"]);
+        assert!(RunCost::of(&run, Some(60_000 * 75)).packed_bytes > 4.0 * 60_000.0 * 50_000.0);
     }
 }

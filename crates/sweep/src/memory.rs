@@ -26,9 +26,10 @@ pub struct Memory {
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[error(
     "it needs about {:.1} GB of memory, and there is {:.1} GB; lower model.width, train.batch_size or \
-     data.train_rows, or allow more memory",
+     data.train_rows, or allow more memory{}",
     needed / 1e9,
-    available / 1e9
+    available / 1e9,
+    if *fills_zeros { ". With data.standardise=false the rows would stay sparse, and take far less" } else { "" }
 )]
 #[non_exhaustive]
 pub struct TooLarge {
@@ -36,6 +37,7 @@ pub struct TooLarge {
     pub needed: f64,
     /// Bytes.
     pub available: f64,
+    fills_zeros: bool,
 }
 
 impl Memory {
@@ -65,7 +67,13 @@ impl Memory {
 
     /// Refuses a run that cannot fit even alone.
     pub fn admit(&self, cost: &RunCost) -> Result<(), TooLarge> {
-        if cost.bytes() <= self.most { Ok(()) } else { Err(TooLarge { needed: cost.bytes(), available: self.most }) }
+        let refusal = TooLarge { needed: cost.bytes(), available: self.most, fills_zeros: cost.fills_zeros };
+        if cost.bytes() <= self.most { Ok(()) } else { Err(refusal) }
+    }
+
+    /// How many runs of this cost can go side by side, if each packs its own rows. At least one.
+    pub fn copies_that_fit(&self, cost: &RunCost) -> usize {
+        ((self.free * USABLE_SHARE / cost.bytes()) as usize).max(1)
     }
 
     /// How many runs of these costs, up to `wanted`, can go side by side even if the largest meet. At least one.

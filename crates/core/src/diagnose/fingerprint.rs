@@ -38,14 +38,18 @@ fn mix(word: u64) -> u64 {
     word ^ word >> 31
 }
 
+pub(super) fn hash<'a>(entries: impl Iterator<Item = &'a (u32, f32)>) -> u64 {
+    let words = entries.map(|&(column, value)| mix(u64::from(column) << 32 | u64::from(value.to_bits())));
+    words.fold(0, u64::wrapping_add)
+}
+
 fn magnitude(value: f32) -> i64 {
     value.abs().to_bits().into()
 }
 
 impl Fingerprint {
     fn exact(entries: &[(u32, f32)]) -> Self {
-        let words = entries.iter().map(|&(column, value)| mix(u64::from(column) << 32 | u64::from(value.to_bits())));
-        Self { pattern: words.fold(0, u64::wrapping_add), sums: [0; 4], slack: 0 }
+        Self { pattern: hash(entries.iter()), sums: [0; 4], slack: 0 }
     }
 
     fn near(entries: &[(u32, f32)]) -> Self {
@@ -113,17 +117,12 @@ impl Index {
         self.sorted.iter().filter_map(original).collect()
     }
 
-    /// How often each different row occurs.
-    pub fn multiplicities(&self) -> Vec<usize> {
-        let (mut counts, mut group_of) = (Vec::new(), Vec::with_capacity(self.len()));
-        for (at, &(print, row)) in self.sorted.iter().enumerate() {
+    /// Each row, with one before it in this order that it repeats.
+    pub fn repeats(&self) -> impl Iterator<Item = (usize, Option<usize>)> {
+        self.sorted.iter().enumerate().map(|(at, &(print, row))| {
             let earlier = self.first_match((0..at).rev(), print, &self.inputs, row);
-            let group = earlier.map_or(counts.len(), |earlier| group_of[earlier]);
-            counts.resize(counts.len().max(group + 1), 0);
-            counts[group] += 1;
-            group_of.push(group);
-        }
-        counts
+            (row, earlier.map(|earlier| self.sorted[earlier].1))
+        })
     }
 
     /// The first of `positions`, which lead away from `print`, whose row matches the given one.

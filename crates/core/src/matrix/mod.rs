@@ -33,7 +33,7 @@ enum Storage {
 }
 
 /// `set` counts the values that are not zero.
-fn is_worth_sparse(rows: usize, columns: usize, set: impl FnOnce() -> usize) -> bool {
+pub(crate) fn is_worth_sparse(rows: usize, columns: usize, set: impl FnOnce() -> usize) -> bool {
     let cells = rows.saturating_mul(columns);
     (columns >= SPARSE_FROM_COLUMNS || cells > SPARSE_FROM_CELLS) && set() <= cells / SPARSE_FROM_SHARE
 }
@@ -128,6 +128,11 @@ impl Matrix {
     pub fn first_gap(&self) -> Option<(usize, usize)> {
         let gap_in = |row: usize| Some((row, self.row(row).to_vec().iter().position(|value| value.is_nan())?));
         self.has_gaps.then(|| (0..self.rows()).find_map(gap_in))?
+    }
+
+    /// Whether the values are stored as bytes.
+    pub fn holds_bytes(&self) -> bool {
+        matches!(self.storage, Storage::Dense(Values::Bytes(_)))
     }
 
     pub fn has_gaps(&self) -> bool {

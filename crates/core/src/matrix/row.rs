@@ -35,6 +35,15 @@ impl Row<'_> {
         }
     }
 
+    /// Calls `visit` with each column and its value, but not with the zeros of a sparse row.
+    pub fn for_each_stored(self, mut visit: impl FnMut(usize, f32)) {
+        match self {
+            Self::Bytes(bytes) => bytes.iter().enumerate().for_each(|(column, &byte)| visit(column, byte.into())),
+            Self::Floats(floats) => floats.iter().enumerate().for_each(|(column, &float)| visit(column, float)),
+            Self::Sparse { entries, .. } => entries.iter().for_each(|&(column, value)| visit(column as usize, value)),
+        }
+    }
+
     /// The columns, ascending, and values that are not zero.
     pub fn entries(self) -> Vec<(u32, f32)> {
         let is_set = |&(_, value): &(u32, f32)| value != 0.0;

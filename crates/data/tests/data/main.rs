@@ -16,6 +16,7 @@ mod sparse;
 mod split;
 mod stated_types;
 mod tables;
+mod unfamiliar;
 mod unit_rows;
 mod warnings;
 mod weights;

@@ -72,8 +72,8 @@ fn overall_scale(prefix: &Arc<Dataset>) -> f64 {
     libm::exp2(exponent.clamp(-90.0, 90.0))
 }
 
-/// Each column by its own mean and deviation, or all by one factor. Sparse rows are never centred.
-fn scaling(experiment: &Experiment, prefix: &Arc<Dataset>) -> Ladder {
+/// Each column by its own mean and deviation, or all by one factor. Centring would fill in sparse rows.
+fn scaling(experiment: &Experiment, rows: usize, prefix: &Arc<Dataset>) -> Ladder {
     let scale = overall_scale(prefix);
     let keeps_scale = experiment.states("data.scale");
     let rung = |standardise: bool| {
@@ -84,7 +84,7 @@ fn scaling(experiment: &Experiment, prefix: &Arc<Dataset>) -> Ladder {
             }
         }) as Change
     };
-    let rungs = if prefix.stored_values().is_some() { vec![rung(false)] } else { vec![rung(true), rung(false)] };
+    let rungs = if prefix.suits_standardising(rows) { vec![rung(true), rung(false)] } else { vec![rung(false)] };
     Ladder { keys: &["data.standardise", "data.scale"], start: 0, rungs }
 }
 
@@ -95,7 +95,7 @@ pub fn ladders(experiment: &Experiment, start: &Config, prefix: &Arc<Dataset>) -
     let all = [
         Ladder::of(&["train.weight_decay"], &DECAYS, train.weight_decay, |it, value| it.train.weight_decay = value),
         // After the weight decay, or a scaling could win only by keeping the net from overfitting.
-        scaling(experiment, prefix),
+        scaling(experiment, start.data.train_rows, prefix),
         Ladder::of(&["train.learning_rate"], &RATES, train.learning_rate, |it, value| it.train.learning_rate = value),
         Ladder::of(&["train.max_epochs"], &epochs, train.max_epochs.into(), |it, value| {
             it.train.max_epochs = value as u32

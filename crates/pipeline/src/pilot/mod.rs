@@ -11,6 +11,7 @@ use std::sync::Arc;
 use nonvac_bounds::Kind;
 use nonvac_core::{Dataset, Facts, Task, held_out_rows};
 use nonvac_experiment::{Config, Experiment, Init, OptimiserName, Order, Run, Schedule};
+use nonvac_sweep::{Memory, RunCost};
 use serde_json::Value;
 
 use self::ladder::{Ladder, ladders};
@@ -119,7 +120,11 @@ impl Engine {
         let open: Vec<Ladder> = ladders(experiment, &config, &prefix);
         open.iter().for_each(|ladder| ladder.apply(ladder.start, &mut config));
 
-        if let Some(mut trials) = Trials::new(self, prefix, control) {
+        // No trial is larger than the run that the search starts from.
+        let memory = Memory::here(control.threads);
+        memory.admit(&RunCost::of(&Run::new(config.clone(), facts.clone()), data.stored_values()))?;
+
+        if let Some(mut trials) = Trials::new(self, prefix, memory, control) {
             for (round, ladder) in (1..).zip(&open) {
                 (control.progress)(Progress::Tuning { round, rounds: open.len() as u32 });
                 config = ladder.climb(&config, |candidates| trials.score(candidates))?;

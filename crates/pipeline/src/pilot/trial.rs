@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use nonvac_core::{Dataset, Preparation, Task};
-use nonvac_experiment::Config;
+use nonvac_experiment::{Config, Run};
 use nonvac_net::{Learner, PackedTask};
+use nonvac_sweep::{Memory, RunCost};
 use rayon::prelude::*;
 
 use crate::control::{Control, RunError};
@@ -25,17 +26,18 @@ pub struct Trials<'a> {
     prefix: Arc<Dataset>,
     rows: usize,
     splits: usize,
+    memory: Memory,
     control: &'a Control<'a>,
     scored: Vec<(Config, f64)>,
 }
 
 impl<'a> Trials<'a> {
     /// `None` if the prefix is too small.
-    pub fn new(engine: &'a Engine, prefix: Arc<Dataset>, control: &'a Control<'a>) -> Option<Self> {
+    pub fn new(engine: &'a Engine, prefix: Arc<Dataset>, memory: Memory, control: &'a Control<'a>) -> Option<Self> {
         let rows = prefix.facts().rows.min(MOST_ROWS);
         let splits =
             ((PREDICTED_ROWS as f64 / (rows as f64 * (1.0 - TRAINING_SHARE))).ceil() as usize).min(MOST_SPLITS);
-        (rows >= LEAST_ROWS).then(|| Self { engine, prefix, rows, splits, control, scored: Vec::new() })
+        (rows >= LEAST_ROWS).then(|| Self { engine, prefix, rows, splits, memory, control, scored: Vec::new() })
     }
 
     /// Each candidate's error plus its Brier score. The error alone is noisy, and the Brier score alone can favour a
@@ -44,12 +46,23 @@ impl<'a> Trials<'a> {
         let new: Vec<&Config> = candidates.iter().filter(|candidate| self.known(candidate).is_none()).collect();
         let jobs: Vec<_> =
             new.iter().flat_map(|config| (0..self.splits as u64).map(move |split| (*config, split))).collect();
-        let threads = (self.control.threads / jobs.len().max(1)).max(1);
-        let scores = jobs.into_par_iter().with_max_len(1).map(|(config, split)| self.trial(config, split, threads));
-        let scores: Vec<f64> = scores.collect::<Result<_, _>>()?;
+        let side_by_side = new.iter().map(|config| self.memory.copies_that_fit(&self.cost(config))).min().unwrap_or(1);
+        let mut scores = Vec::new();
+        for together in jobs.chunks(side_by_side) {
+            let threads = (self.control.threads / together.len()).max(1);
+            let trials = together.par_iter().with_max_len(1).map(|&(config, split)| self.trial(config, split, threads));
+            scores.extend(trials.collect::<Result<Vec<f64>, _>>()?);
+        }
         let means = scores.chunks(self.splits).map(|scores| scores.iter().sum::<f64>() / self.splits as f64);
         self.scored.extend(new.into_iter().cloned().zip(means));
         Ok(candidates.iter().filter_map(|candidate| self.known(candidate)).collect())
+    }
+
+    fn cost(&self, config: &Config) -> RunCost {
+        let mut config = config.clone();
+        config.data.train_rows = self.rows;
+        config.certify.kinds.clear();
+        RunCost::of(&Run::new(config, self.prefix.facts()), self.prefix.stored_values())
     }
 
     fn known(&self, config: &Config) -> Option<f64> {

@@ -74,6 +74,7 @@ pub fn record(run: &Run, error: f64) -> Record {
         classes: Vec::new(),
         preprocessing: Default::default(),
         layout: Default::default(),
+        ranges: Default::default(),
         warnings: Vec::new(),
         concerns: Vec::new(),
         provenance: Provenance { backend: "flex".to_owned(), data_hash: run.facts.hash.clone(), ..Default::default() },
