@@ -14,6 +14,7 @@ use crate::device::Backend;
 use crate::error::{Error, Result};
 use crate::monitor::{Event, Monitor};
 use crate::run::{Runner, without_panic};
+use crate::settings::IN_MEMORY;
 use crate::summary;
 
 /// How to verify a run.
@@ -32,6 +33,10 @@ pub struct Options {
     pub test: Option<PathBuf>,
     /// Likewise for `data.unlabelled`.
     pub unlabelled: Option<PathBuf>,
+    /// The label's column in that file, as `data.label` gives it. A run on data in memory has none on record.
+    pub label: Option<String>,
+    /// Likewise for `data.drop`: the file's columns that the run was not given.
+    pub drop: Vec<String>,
 }
 
 /// What the verifier found.
@@ -147,7 +152,12 @@ fn load(record: &Record, options: &Options, monitor: &Monitor) -> Result<Dataset
     };
     source.test = options.test.clone().or(source.test.map(found));
     source.unlabelled = options.unlabelled.clone().or(source.unlabelled.map(found));
-    nonvac_data::load(&source, &|note| monitor.tell(Event::Note(note))).map_err(Error::DataMoved)
+    source.label = options.label.clone().or(source.label);
+    if !options.drop.is_empty() {
+        source.drop.clone_from(&options.drop);
+    }
+    let not_found = if record.config.data.source == IN_MEMORY { Error::DataInMemory } else { Error::DataMoved };
+    nonvac_data::load(&source, &|note| monitor.tell(Event::Note(note))).map_err(not_found)
 }
 
 /// The recorded path, or else the longest end of it that exists in the current folder. A wrong guess fails the hash.

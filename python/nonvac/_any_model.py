@@ -1,7 +1,8 @@
 """The `scout` and `twin` certificates, which hold for any kind of model."""
 
 import copy
-import json
+import sys
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -9,13 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._certificates import Certified, certificates_of
-from ._copies import as_rows, count, fingerprints, take
-from ._inputs import as_array, is_missing, is_module, labels_of, names_of
+from ._blank import CURE, Blank, blank_of
+from ._certificates import Certified, certified, doubt_of_start
+from ._copies import as_rows, count, take
+from ._fingerprints import fingerprints
+from ._inputs import labels_of, names_of
+from ._kinds import is_frame, is_module
+from ._labelling import Labeller, are_wrong, doubts_of
+from ._learnt import array_digests, changed, findings
 from ._progress import warn
+from ._seeds import seeded
+from ._tables import date_columns
 
-# So many rows are also labelled alone, to see that their labels do not depend on the rest of a batch.
-_SPOT_CHECKS = 16
+# The chance that guessing is taken for knowledge of the labels.
+_LUCK = 1e-3
 
 
 def certify(
@@ -36,130 +44,115 @@ def certify(
     one distribution, and nothing in `model` or in the features may have been chosen by looking at them.
 
     Args:
-        model: An estimator with `fit` and `predict`, which is cloned. Or a function from `(X, y)` to a predictor,
-            which has `predict` or is itself a function from rows to labels.
+        model: An estimator with `fit` and `predict`, which is cloned, and must have learnt nothing. Or a function from
+            `(X, y)` to a new predictor, which has `predict` or is itself a function from rows to labels.
         X: An array, list, tensor, sparse matrix or data frame, with one row for each label.
         y: The labels.
-        seed: Decides the order of the rows, which are held out, and any `random_state` that `model` leaves open.
+        seed: Decides the order of the rows, which are held out, any `random_state` that `model` leaves open, and the
+            state of Python's, NumPy's and PyTorch's generators during training.
         held_out: The share of the rows that is held out. The default falls from 0.4 as the rows grow in number.
         confidence: Of each certificate alone. The default is 0.965.
         choices: The number of calls on these rows among which you will choose, declared before the first.
         one_by_one: Has each row labelled alone, for a predictor whose labels depend on the rest of a batch.
     """
-    train = _trainer(model, seed)
+    is_estimator = _is_estimator(model)
     X = as_rows(X)
     labels = labels_of(y, count(X))
+    y = labels if isinstance(y, list | tuple) else as_rows(y)
     coupling = _native.Coupling(
         _native.Rows.dense(fingerprints(X)), names_of(labels), seed, held_out, choices, confidence
     )
-    doubts = coupling.warnings()
+    blank = blank_of(model, seed) if is_estimator else Blank(None, [str(it) for it in findings(model)], [])
+    train = _trainer(blank.estimator) if is_estimator else model
+    doubts = [*coupling.warnings(), *_doubts_of_dates(X), *blank.notes, *doubt_of_start(blank.unchecked)]
     warn(doubts)
-    order, is_held_out = np.array(coupling.order(), dtype=np.intp), np.array(coupling.held_out())
+    order = np.array(coupling.order(), dtype=np.intp)
+    is_held_out = np.array(coupling.held_out())
+    held = order[is_held_out]
 
-    def errors(trained_on: NDArray[np.bool_], tried_on: NDArray[np.bool_]) -> tuple[Any, NDArray[np.bool_]]:
-        seen, fresh = order[trained_on], order[tried_on]
-        fitted = train(take(X, seen), take(labels if isinstance(y, list | tuple) else as_rows(y), seen))
+    def trained_on(seen: NDArray[np.intp]) -> Labeller:
+        fitted = _seeded_call(lambda: train(take(X, seen), take(y, seen)), seed)
         # The model may have changed its own copy.
-        as_trained = take(X, seen) if _has_categories(X) else None
-        label = _labeller(fitted, lambda positions: take(X, positions, as_trained))
-        predicted = _labels_alone(label, fresh) if one_by_one else _checked_labels(label, fresh)
-        is_wrong = np.zeros_like(tried_on)
-        is_wrong[tried_on] = [guess != truth for guess, truth in zip(predicted, labels[fresh].tolist())]
-        return fitted, is_wrong
+        as_trained = take(X, seen) if is_frame(X) else None
+        return Labeller(fitted, lambda positions: take(X, positions, as_trained), one_by_one)
 
-    scout, is_unsure = errors(~is_held_out, is_held_out)
+    scout = trained_on(order[~is_held_out])
+    scout_labels = scout.checked_labels(held)
+    is_unsure = np.zeros_like(is_held_out)
+    is_unsure[is_held_out] = are_wrong(scout_labels, labels[held])
     is_sure = is_held_out & ~is_unsure
-    twin, twin_errs = errors(~is_sure, is_sure)
-    if twin is scout:
-        raise ValueError("the function gave the same object twice, so the twin overwrote the scout; build a new model")
-    certificates, summary = coupling.certify_counts(int(is_unsure.sum()), int(twin_errs.sum()))
-    return Certified(
-        certificates_of(json.loads(certificates)), twin, scout, np.sort(order[is_held_out]), tuple(doubts), summary
-    )
+    sure = order[is_sure]
+
+    scout_arrays = array_digests(scout.model)
+    twin = trained_on(order[~is_sure])
+    is_shared = twin.model is scout.model or bool(changed(scout_arrays, array_digests(scout.model)))
+    if is_shared or _has_other_labels(scout, held, scout_labels):
+        raise ValueError(
+            "the same object twice was trained, so the twin overwrote the scout. Build a new model on each call"
+        )
+    twin_labels = twin.checked_labels(sure)
+    strays = doubts_of(scout_labels, labels, "scout") or doubts_of(twin_labels, labels, "twin")
+    warn(strays)
+
+    counted = coupling.certify_counts(int(is_unsure.sum()), int(sum(are_wrong(twin_labels, labels[sure]))))
+    result = certified(counted, held, doubts + strays, bool(blank.unchecked), twin=twin.model, scout=scout.model)
+    if is_estimator and blank.unchecked:
+        unfitted = Labeller(blank.estimator, scout.rows_at, one_by_one)
+        if _knows_labels(unfitted, held, labels, result.certificates["scout"].bound):
+            raise ValueError(
+                f"the {type(model).__name__} labels the held-out rows well before any fit, and has "
+                f"{blank.unchecked[0]}, so it is already trained. {CURE}"
+            )
+    return result
 
 
-def _has_categories(X: Any) -> bool:
-    return any(str(dtype) == "category" for dtype in np.atleast_1d(getattr(X, "dtypes", [])))
-
-
-def _trainer(model: Any, seed: int) -> Callable[[Any, Any], Any]:
+def _is_estimator(model: Any) -> bool:
+    """False for a function that trains a model."""
     if isinstance(model, type):
         raise TypeError(f"pass an estimator, {model.__name__}(), and not its class")
-    if hasattr(model, "fit") and hasattr(model, "predict"):
-        blank = _unfitted_copy(model, seed)
-
-        def train(X: Any, y: Any) -> Any:
-            estimator = copy.deepcopy(blank)
-            estimator.fit(X, y)
-            return estimator
-
-        return train
+    # A StackingClassifier hides its predict until it is fitted.
+    if hasattr(model, "fit") and (hasattr(model, "predict") or hasattr(type(model), "predict")):
+        return True
     if is_module(model):
         raise TypeError("certify has to train the model: pass a function that trains a new module, or see certify_net")
     if callable(model):
-        function: Callable[[Any, Any], Any] = model
-        return function
+        return False
     raise TypeError(f"model must have fit and predict, or be a function that trains one, not {type(model).__name__}")
 
 
-def _unfitted_copy(estimator: Any, seed: int) -> Any:
+def _trainer(blank: Any) -> Callable[[Any, Any], Any]:
+    def train(X: Any, y: Any) -> Any:
+        estimator = copy.deepcopy(blank)
+        estimator.fit(X, y)
+        return estimator
+
+    return train
+
+
+def _seeded_call(train: Callable[[], Any], seed: int) -> Any:
+    had_torch = "torch" in sys.modules
+    with seeded(seed):
+        fitted = train()
+    # If the call itself imported PyTorch, that was not seeded.
+    return fitted if had_torch or "torch" not in sys.modules else _seeded_call(train, seed)
+
+
+def _has_other_labels(labeller: Labeller, positions: NDArray[np.intp], before: list[Any]) -> bool:
+    now = labeller.labels(positions)
+    # A predictor that labels at random has not been overwritten.
+    return now != before and labeller.labels(positions) == now
+
+
+def _knows_labels(unfitted: Labeller, held: NDArray[np.intp], labels: NDArray[Any], bound: float) -> bool:
+    """Whether it is as good as the trained scout could be, and better than luck."""
     try:
-        from sklearn.base import clone
-
-        blank = clone(estimator, safe=False)
-    except ImportError:
-        blank = copy.deepcopy(estimator)
-    settings = blank.get_params() if hasattr(blank, "get_params") else {}
-    for part in [blank, *(value for value in settings.values() if hasattr(value, "fit"))]:
-        has_learnt = any(name.endswith("_") and not name.startswith("_") for name in getattr(part, "__dict__", ()))
-        if not isinstance(part, type) and (has_learnt or type(part).__name__ == "FrozenEstimator"):
-            raise ValueError(
-                f"the {type(part).__name__} is still fitted after cloning, so it may have seen the held-out rows. Pass "
-                "it unfitted. If it was fitted on other data, use it inside a function that trains the rest"
-            )
-    # A shared generator's state could depend on earlier fits to all rows.
-    open_seeds = [name for name, value in settings.items() if name.split("__")[-1] == "random_state"]
-    open_seeds = [name for name in open_seeds if not isinstance(settings[name], int | np.integer)]
-    if open_seeds:
-        blank.set_params(**dict.fromkeys(open_seeds, seed % 2**32))
-    return blank
+        errors = sum(are_wrong(unfitted.labels(held), labels[held]))
+    except Exception:  # noqa: BLE001 (each model says in its own way that it is not fitted)
+        return False
+    guessing = 1 - max(Counter(labels.tolist()).values()) / len(labels)
+    return errors <= bound * len(held) and _native.clopper_pearson_upper(int(errors), len(held), _LUCK) < guessing
 
 
-_Labeller = Callable[[NDArray[np.intp]], list[Any]]
-
-
-def _labeller(fitted: Any, rows_at: Callable[[NDArray[np.intp]], Any]) -> _Labeller:
-    predict = getattr(fitted, "predict", fitted)
-    if not callable(predict):
-        raise TypeError(f"the function must return a predictor, but it returned {type(fitted).__name__}")
-
-    def label(positions: NDArray[np.intp]) -> list[Any]:
-        predicted = as_array(predict(rows_at(positions)))
-        if predicted.shape not in [(len(positions),), (len(positions), 1)]:
-            raise ValueError(
-                f"the predictor must give one label for each of {len(positions)} rows, but gave the shape "
-                f"{predicted.shape}. If those are scores, take their argmax"
-            )
-        # No label is None, so a missing prediction counts as an error.
-        return [None if is_missing(guess) else guess for guess in predicted.ravel().tolist()]
-
-    return label
-
-
-def _labels_alone(label: _Labeller, positions: NDArray[np.intp]) -> list[Any]:
-    return [label(positions[at : at + 1])[0] for at in range(len(positions))]
-
-
-def _checked_labels(label: _Labeller, positions: NDArray[np.intp]) -> list[Any]:
-    """The labels of one batch, if some rows get the same alone, and all get the same in other batches."""
-    if len(positions) < 2:
-        return _labels_alone(label, positions)
-    predicted, half = label(positions), len(positions) // 2
-    in_halves = label(positions[:half][::-1])[::-1] + label(positions[half:][::-1])[::-1]
-    if in_halves != predicted or _labels_alone(label, positions[:_SPOT_CHECKS]) != predicted[:_SPOT_CHECKS]:
-        raise ValueError(
-            "a row's label changed with the other rows of its batch, or by chance, but a certificate needs a fixed "
-            "function of one row. Turn off dropout and batch statistics, as model.eval() does. If only rounding "
-            "differs between batches, pass one_by_one=True"
-        )
-    return predicted
+def _doubts_of_dates(X: Any) -> list[str]:
+    dates = ", ".join(map(repr, date_columns(X)))
+    return [f"the model is given dates ({dates}), and no certificate covers drift in time"] if dates else []

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from . import _native
 
 _STATEMENT = ("bound", "confidence", "certifies", "assumes", "ledger", "breakdown")
+_START = "start-independent"
+_HELD_OUT = "The twin has trained on some of the rows in held_out, so they can test the scout alone."
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +59,10 @@ def certificates_of(stored: Mapping[str, Any]) -> dict[str, Certificate]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Certified:
-    """Models that your own code trained, with their certificates. It prints as their summary."""
+    """Models that your own code trained, with their certificates. It prints as their summary.
+
+    `held_out` is no test set for the twin, which has trained on some of those rows, nor for the net.
+    """
 
     certificates: dict[str, Certificate]
     twin: Any
@@ -65,7 +70,7 @@ class Certified:
     scout: Any
     """The model that `certificates["scout"]` is about."""
     held_out: NDArray[np.intp]
-    """The positions in X of the rows that the scout never saw."""
+    """The positions in X of the rows that the scout never saw. The twin has trained on some, and the net on all."""
     warnings: tuple[str, ...]
     summary: str
     net: Any = field(default=None)
@@ -73,3 +78,28 @@ class Certified:
 
     def __repr__(self) -> str:
         return self.summary
+
+
+def doubt_of_start(unchecked: list[str]) -> list[str]:
+    if not unchecked:
+        return []
+    return [
+        (
+            f"training can start from {' and '.join(unchecked[:3])}. The certificates assume that nothing there was "
+            f"learnt from these rows ({_START}), and do not hold otherwise"
+        )
+    ]
+
+
+def certified(
+    native: tuple[str, str], held_out: NDArray[np.intp], doubts: list[str], is_on_trust: bool, **models: Any
+) -> Certified:
+    """From the library's certificates and their summary."""
+    stored, summary = json.loads(native[0]), native[1]
+    certificates = certificates_of(stored)
+    if is_on_trust:
+        certificates = {kind: replace(it, assumes=(*it.assumes, _START)) for kind, it in certificates.items()}
+    lines = [summary, _HELD_OUT, *(f"Warning: {doubt}" for doubt in doubts if doubt not in summary)]
+    return Certified(
+        certificates, held_out=np.sort(held_out), warnings=tuple(doubts), summary="\n".join(lines), **models
+    )

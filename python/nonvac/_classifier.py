@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._inputs import as_array, as_table, is_frame, labels_of, names_of, rows_of, settings_of
+from ._inputs import as_array, labels_of, names_of, settings_of, workers_of
 from ._progress import Listener, warn
 from ._stored import Run
+from ._tables import as_table, column_names, training_rows
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -36,7 +37,8 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
         confidence: Of each certificate alone. The default is 0.965.
         held_out: The share of the rows that is held out. The default falls from 0.4 as the rows grow in number.
         settings: Pins any keys of an experiment file, such as `{"model.width": 64}`.
-        n_jobs: The number of threads, which changes no result. The default is one for each core.
+        n_jobs: The number of threads, which changes no result. The default, or -1, is one for each core. -2 is one
+            fewer, and so on.
         verbose: Shows a progress bar on standard error.
 
     Attributes:
@@ -82,16 +84,16 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
 
         own = {"train.seed": self._seed(), "certify.confidence": self.confidence, "twin.held_out": self.held_out}
         settings = settings_of(own) + settings_of(self.settings)
-        threads = None if self.n_jobs == -1 else self.n_jobs
         with Listener(self.verbose) as listener:
-            run = Run(_native.fit(rows_of(table), names_of(labels), settings, threads, listener))
+            run = Run(_native.fit(training_rows(table), names_of(labels), settings, workers_of(self.n_jobs), listener))
         self._outputs = _outputs_of(names_of(classes), run.classes)
         warn([*listener.doubts, *run.record["warnings"]])
 
         self.run_, self.certificates_, self.classes_ = run, run.certificates, classes
         self.n_features_in_ = int(table.shape[1])
-        if is_frame(table) and all(isinstance(name, str) for name in table.columns):
-            self.feature_names_in_ = np.array(table.columns, dtype=object)
+        names = column_names(table)
+        if names and all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, dtype=object)
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -104,9 +106,6 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "
                 "features as input"
             )
-        if is_frame(table) and not hasattr(self, "feature_names_in_"):
-            # The training columns had no names, so these are matched by position.
-            table = table.set_axis(self.run_.record["layout"].get("columns", table.columns), axis="columns")
         return self.run_.predict_proba(table)[:, self._outputs]
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -128,16 +127,12 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
 
 
 def _outputs_of(labels: list[str], classes: list[str]) -> list[int]:
-    """The net's output for each label. The library sorts and spells class names in its own way."""
+    """The net's output for each label. The library sorts class names in its own way, and trims them."""
 
-    def spelling(name: str) -> object:
-        try:
-            return float(name) if abs(float(name)) < 1e15 else name
-        except ValueError:
-            return unicodedata.normalize("NFC", name.strip())
+    def spelling(name: str) -> str:
+        return unicodedata.normalize("NFC", name.strip())
 
-    if len(labels) != len(classes):
+    output_of = {spelling(name): output for output, name in enumerate(classes)}
+    if len(labels) != len(classes) or any(spelling(label) not in output_of for label in labels):
         raise ValueError(f"y has the {len(labels)} labels {labels}, but they were read as the classes {classes}")
-    exact = {name: output for output, name in enumerate(classes)}
-    spelt = {spelling(name): output for output, name in enumerate(classes)}
-    return [exact[label] if label in exact else spelt[spelling(label)] for label in labels]
+    return [output_of[spelling(label)] for label in labels]

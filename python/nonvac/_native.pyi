@@ -41,7 +41,13 @@ def sweep(
     listener: _Listener,
 ) -> tuple[str, str]: ...
 def verify(
-    run_dir: _Path, replay: bool, data: _Path | None, in_memory: tuple[Rows, Sequence[str]] | None, listener: _Listener
+    run_dir: _Path,
+    replay: bool,
+    data: _Path | None,
+    label: str | None,
+    drop: Sequence[str],
+    in_memory: tuple[Rows, Sequence[str]] | None,
+    listener: _Listener,
 ) -> str: ...
 
 @final
@@ -53,7 +59,7 @@ class Rows:
         starts: NDArray[np.uint64], columns: NDArray[np.uint32], values: NDArray[np.float32], features: int
     ) -> Rows: ...
     @staticmethod
-    def columns(columns: Sequence[tuple[str, NDArray[np.float64] | list[str | None], bool]]) -> Rows: ...
+    def columns(columns: Sequence[tuple[str, NDArray[np.float64] | list[str | None], str | None]]) -> Rows: ...
     @staticmethod
     def file(path: _Path) -> Rows: ...
 

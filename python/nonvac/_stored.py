@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,8 +12,9 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._certificates import Certificate, certificates_of
-from ._inputs import FilePath, as_table, labels_of, names_of, rows_of
+from ._inputs import FilePath, labels_of, names_of
 from ._progress import Listener, warn
+from ._tables import as_table, column_names, default_names, rows_of, training_rows
 
 if TYPE_CHECKING:
     import torch
@@ -91,7 +93,23 @@ class Run:
     def _rows(self, X: Any) -> _native.Rows:
         if isinstance(X, str | os.PathLike):
             return _native.Rows.file(X)
-        return rows_of(X, self.record["layout"].get("columns"))
+        table = as_table(X)
+        trained = _training_names(self.record["layout"], table.shape[1])
+        given = column_names(table)
+        # Columns that were only numbered are matched by position, unless these have the same numbers.
+        was_numbered = trained in (default_names(len(trained)), [str(at) for at in range(len(trained))])
+        is_by_position = given is None or (was_numbered and set(map(str, given)) != set(trained))
+        return rows_of(table, trained if is_by_position else None)
+
+
+def _training_names(layout: dict[str, Any], columns: int) -> list[str]:
+    """The features' names, with those that were left out if the new rows have so many `columns`."""
+    names = list(layout.get("columns", ()))
+    dropped = layout.get("dropped", [])
+    if len(names) + len(dropped) == columns and "label_position" not in layout:
+        for column in dropped:
+            names.insert(column["position"], column["name"])
+    return names
 
 
 def _unpickle(record: str, files: dict[str, bytes]) -> Run:
@@ -133,7 +151,14 @@ class Verification:
 
 
 def verify(
-    run_dir: FilePath, X: Any = None, y: Any = None, *, data: FilePath | None = None, replay: bool = False
+    run_dir: FilePath,
+    X: Any = None,
+    y: Any = None,
+    *,
+    data: FilePath | None = None,
+    label: str | None = None,
+    drop: str | Sequence[str] = (),
+    replay: bool = False,
 ) -> Verification:
     """Recomputes a stored run's certificates from its weights and data, by independent code.
 
@@ -141,18 +166,21 @@ def verify(
         run_dir: The run's folder.
         X: The rows, for a run on data in memory.
         y: Their labels.
-        data: Where the run's data file is now, if it has moved.
+        data: Where the run's data file is now, if it has moved or the rows were in memory.
+        label: The label's column in that file, for a run on data in memory.
+        drop: The columns of that file that such a run was not given.
         replay: Also retrains the prior, the scout and the twin, to see that they never saw the rows that certify them.
     """
     in_memory = None
     if X is not None:
         table = as_table(X)
-        in_memory = rows_of(table), names_of(labels_of(y, table.shape[0]))
+        in_memory = training_rows(table), names_of(labels_of(y, table.shape[0]))
+    dropped = [drop] if isinstance(drop, str) else list(drop)
     try:
-        found = Verification(**json.loads(_native.verify(run_dir, replay, data, in_memory, Listener())))
+        found = Verification(**json.loads(_native.verify(run_dir, replay, data, label, dropped, in_memory, Listener())))
     except ValueError as error:
         if in_memory is None and data is None and "--data" in str(error):
-            error.add_note("From Python, give the file as data=, or rows that were in memory as X and y.")
+            error.add_note("From Python, give the file as data= with label=, or rows that were in memory as X and y.")
         raise
     warn(found.warnings)
     return found

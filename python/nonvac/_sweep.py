@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._inputs import FilePath, settings_of
+from ._inputs import FilePath, settings_of, workers_of
 from ._progress import Listener, warn
 
 if TYPE_CHECKING:
@@ -58,7 +58,9 @@ def run(
         progress: Shows a bar on standard error.
     """
     with Listener(progress) as listener:
-        outcome, summary = _native.sweep(file, settings_of(settings), out, jobs, threads, force, listener)
+        outcome, summary = _native.sweep(
+            file, settings_of(settings), out, workers_of(jobs), workers_of(threads), force, listener
+        )
     found = json.loads(outcome)
     if not found["finished"]:
         raise RuntimeError("\n".join(found["problems"]))

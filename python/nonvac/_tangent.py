@@ -1,6 +1,5 @@
 """The `tangent` certificate, for a PyTorch net that was trained on all rows."""
 
-import json
 import operator
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -9,10 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._certificates import Certified, certificates_of
-from ._inputs import as_array, as_float32, as_table, is_sparse, labels_of, names_of, settings_of
+from ._certificates import Certified, certified, doubt_of_start
+from ._inputs import as_array, as_float32, labels_of, names_of, settings_of
+from ._kinds import is_sparse
+from ._learnt import changed, findings, module_digests
 from ._progress import Listener, warn
+from ._seeds import seeded
 from ._stored import Run
+from ._tables import as_table
 
 if TYPE_CHECKING:
     import torch
@@ -90,7 +93,7 @@ def certify_training(
             each row's loss by its weight, and must keep nothing from one call to the next.
         X: The rows as the net takes them.
         y: Their classes, numbered from 0.
-        seed: Decides the order of the rows, which are held out, and the state of PyTorch's generator.
+        seed: Decides the order of the rows, which are held out, and the state of the random generators.
         held_out: The share of the rows that is held out. The default falls from 0.4 as the rows grow in number.
         confidence: Of each certificate alone. The default is 0.965.
         choices: The number of calls on these rows among which you will choose, declared before the first.
@@ -105,7 +108,8 @@ def certify_training(
     values, labels = _numbered_rows(X, y)
     rows = _native.Rows.dense(values.reshape(len(values), -1))
     coupling = _native.Coupling(rows, names_of(labels), seed, held_out, choices, confidence)
-    doubts = coupling.warnings()
+    unchecked = [str(finding) for finding in findings(train)]
+    doubts = [*coupling.warnings(), *doubt_of_start(unchecked)]
     warn(doubts)
     order = np.array(coupling.order(), dtype=np.intp)
     made: dict[str, tuple[torch.nn.Sequential, Net]] = {}
@@ -113,11 +117,12 @@ def certify_training(
     def make(role: str, row_weights: list[float]) -> Net:
         inputs, targets, weights = values[order], labels[order], np.array(row_weights, dtype=np.float32)
         inputs[weights == 0], targets[weights == 0] = 0, 0
-        with torch.random.fork_rng():
-            torch.manual_seed(seed)
+        outside = module_digests(train)
+        with seeded(seed):
             module = train(torch.from_numpy(inputs), torch.from_numpy(targets), torch.from_numpy(weights))
         net = read(module, role)
-        if any(share_weights(module, other) for other, _ in made.values()):
+        has_trained_outside = changed(outside, module_digests(train))
+        if has_trained_outside or any(share_weights(module, other) for other, _ in made.values()):
             raise ValueError("train must build a new net on each call, or the twin would inherit what it may not see")
         if any(net.shape() != other.shape() for _, other in made.values()):
             raise ValueError("train must give the same layers and the same activation on each call")
@@ -127,14 +132,9 @@ def certify_training(
     scout = make("scout", coupling.scout_weights())
     net = make("net", [1.0] * len(order))
     plan = coupling.plan_twin(net.activation, net.layers, scout.layers, threshold)
-    certificates, summary = plan.certify(make("twin", plan.weights()).layers)
-    return Certified(
-        certificates_of(json.loads(certificates)),
-        held_out=np.sort(order[np.array(coupling.held_out())]),
-        warnings=tuple(doubts),
-        summary=summary,
-        **{role: module for role, (module, _) in made.items()},
-    )
+    counted = plan.certify(make("twin", plan.weights()).layers)
+    modules = {role: module for role, (module, _) in made.items()}
+    return certified(counted, order[np.array(coupling.held_out())], doubts, bool(unchecked), **modules)
 
 
 def _numbered_rows(X: Any, y: Any) -> tuple[NDArray[np.float32], NDArray[np.int64]]:

@@ -8,6 +8,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import nn
+from torch.nn.modules import module as torch_module
+
+_MOST_INITIALISATIONS = 4
 
 
 class Erf(nn.Module):
@@ -88,6 +91,10 @@ def read(module: object, role: str) -> Net:
             f"the {role} must be a plain torch.nn.Sequential, not {type(module).__name__}, whose forward could do "
             "anything. nonvac.certify takes any model"
         )
+    if torch_module._global_forward_hooks or torch_module._global_forward_pre_hooks:
+        raise ValueError(
+            f"a global forward hook is registered, which could change what the {role} computes. Remove it first"
+        )
     parts = list(_parts(module, role))
     names = {kind: name for name, kind in _ACTIVATIONS.items()}
     for part in parts:
@@ -104,14 +111,20 @@ def read(module: object, role: str) -> Net:
         raise ValueError(f"the {role} mixes {' and '.join(sorted(activations))}, but tangent needs one activation")
     if any(weights.dtype != torch.float32 for weights in module.parameters()):
         raise ValueError(f"the {role} must have float32 weights, since rounding them would certify another net")
-    layers = [(_copy(linear.weight), None if linear.bias is None else _copy(linear.bias)) for linear in linears]
-    return Net(activations.pop(), layers)
+    tensors = [weights for linear in linears for weights in (linear.weight, linear.bias) if weights is not None]
+    if any(type(weights) not in (nn.Parameter, torch.Tensor) for weights in tensors):
+        raise ValueError(f"the {role} has weights of a subclass of Tensor, which could change what it computes")
+    return Net(activations.pop(), [(_copy(it.weight), None if it.bias is None else _copy(it.bias)) for it in linears])
 
 
 def _parts(module: nn.Module, role: str) -> Iterator[nn.Module]:
     """The layers of nested Sequentials, without those that change nothing in eval mode."""
     if module._forward_hooks or module._forward_pre_hooks or "forward" in vars(module):
         raise ValueError(f"the {role} has a hook on its {type(module).__name__}, which could change what it computes")
+    if _is_patched(module):
+        raise ValueError(
+            f"the code of {type(module).__name__} was replaced, which could change what the {role} computes"
+        )
     if type(module) is nn.Sequential:
         for child in module:
             yield from _parts(child, role)
@@ -121,9 +134,47 @@ def _parts(module: nn.Module, role: str) -> Iterator[nn.Module]:
         yield module
 
 
+def _is_patched(module: nn.Module) -> bool:
+    kind = type(module)
+    # functools.wraps copies a function's __module__, but not its globals.
+    home = getattr(kind.forward, "__globals__", {}).get("__name__")
+    is_covered = kind in (nn.Sequential, nn.Linear, nn.Flatten, nn.Identity, nn.Dropout, *_ACTIVATIONS.values())
+    return is_covered and home != kind.__module__
+
+
 def _copy(weights: torch.Tensor) -> NDArray[np.float32]:
     return np.array(weights.detach().cpu().numpy(), dtype=np.float32, order="C")
 
 
 def share_weights(a: nn.Module, b: nn.Module) -> bool:
     return bool({weights.data_ptr() for weights in a.parameters()} & {weights.data_ptr() for weights in b.parameters()})
+
+
+def looks_trained(weights: object) -> bool:
+    """Each step of training changes the weights in place, and an initialisation does so a few times at most."""
+    if not isinstance(weights, torch.Tensor):
+        return False
+    return not weights.requires_grad or weights.grad is not None or weights._version > _MOST_INITIALISATIONS
+
+
+@torch.no_grad()
+def reset(modules: list[nn.Module]) -> set[int]:
+    """Has each module draw its weights anew, and gives the ids of the tensors of which nothing old is left."""
+
+    def tensors() -> list[torch.Tensor]:
+        held = [tensor for module in modules for tensor in [*module.parameters(False), *module.buffers(False)]]
+        return [tensor for tensor in held if not nn.parameter.is_lazy(tensor) and tensor.is_floating_point()]
+
+    old = [(tensor, tensor.clone()) for tensor in tensors()]
+    for tensor, _ in old:
+        tensor.fill_(torch.nan)
+    # A module comes before its children here, and may overrule how they start.
+    for module in reversed(modules):
+        draw = getattr(module, "reset_parameters", None) or getattr(module, "_reset_parameters", None)
+        if draw:
+            draw()
+    new = {id(tensor) for tensor in tensors() if not tensor.isnan().any()}
+    for tensor, values in old:
+        if id(tensor) not in new:
+            tensor.copy_(values)
+    return new

@@ -1,8 +1,13 @@
+"""The tests of all that the last release could do are in tests/released/python. These are of what came later."""
+
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+import torch
+
+torch.set_num_threads(1)
 
 
 @pytest.fixture(autouse=True)

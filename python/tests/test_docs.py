@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 PAGE = Path(__file__).parents[2] / "docs/python.md"
 
@@ -21,12 +20,10 @@ def test_the_first_example():
 
 
 def test_the_example_of_any_model():
-    pytest.importorskip("sklearn")
     assert run_example("Any model")["result"].certificates["twin"].bound < 0.2
 
 
 def test_the_head_on_frozen_embeddings():
-    pytest.importorskip("torch", reason="PyTorch is not installed, and PyPI has no CPU-only build for Linux")
     random = np.random.default_rng(0)
     y = random.integers(4, size=5000)
     np.savez("embeddings.npz", x=random.normal(size=(5000, 32)) + 4 * np.eye(4, 32)[y], y=y)

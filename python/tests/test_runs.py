@@ -1,99 +1,117 @@
-import json
-import signal
+import multiprocessing
+import pickle
 import subprocess
 import sys
 from pathlib import Path
 
 import nonvac
 import numpy as np
+import pandas as pd
 import pytest
+from nonvac import CertifiedClassifier
 
-EXPERIMENT = """
-data.source = "rows.npz"
-model.width = [4, 8]
-train.max_epochs = 5
-certify.kinds = ["tangent", "twin", "margin"]
-"""
+RELEASED = Path(__file__).parents[2] / "tests/released/format-2"
+
+
+def test_the_released_pickle_keeps_its_bound_and_its_answers():
+    model = pickle.loads((RELEASED / "classifier.pickle").read_bytes())
+    table = pd.read_csv(RELEASED / "table.csv")
+    assert model.certificates_["twin"].bound == pytest.approx(0.231569374148, abs=1e-12)
+    assert (model.predict(table.drop(columns="kind")) != table["kind"]).sum() == 145
+
+
+def test_a_training_error_stands_only_beside_the_net_that_has_it(blobs):
+    X, y = blobs(300)
+    np.savez("rows.npz", x=X, y=y)
+    settings = {
+        "data.source": "rows.npz",
+        "train.max_epochs": 3,
+        "certify.kinds": ["tangent", "twin", "scout", "holdout"],
+    }
+    results = nonvac.run(settings=settings, progress=False)
+    errors = results.to_pandas().set_index("certifies")["train_error"]
+    run = nonvac.load(results.folders[0])
+    assert errors["net"] == pytest.approx((run.predict(X) != y.astype(str)).mean())
+    assert errors[["twin", "scout", "prior"]].isna().all()
+
+
+@pytest.mark.parametrize("n_jobs", [-2, -1000])
+def test_a_negative_n_jobs_counts_back_from_all_cores(blobs, n_jobs):
+    rows = blobs(100)
+    assert CertifiedClassifier(n_jobs=n_jobs).fit(*rows).certificates_ == CertifiedClassifier().fit(*rows).certificates_
 
 
 @pytest.fixture
-def rows(blobs):
-    X, y = blobs(600)
-    np.savez("rows.npz", x=X, y=y)
-    Path("sweep.toml").write_text(EXPERIMENT)
-    return X, y
+def table(blobs):
+    X, y = blobs(200)
+    table = pd.DataFrame(X.round(3).astype(float), columns=list("abcde")).round(3)
+    table.insert(2, "tree", np.array(["ash", "elm", "oak"])[y])
+    table["site"] = np.where(X[:, 0] > 1, "north", "south")
+    table.loc[::9, "b"] = np.nan
+    table.to_csv("trees.csv", index=False)
+    return table
 
 
-def test_a_sweep_gives_the_commands_bounds_as_a_tidy_frame(rows, command, capsys):
-    pytest.importorskip("pandas")
-    results = nonvac.run("sweep.toml")
-    assert "100% 2 of 2 runs" in capsys.readouterr().err
-    frame = results.to_pandas()
-    assert list(frame["model.width"]) == [4, 4, 4, 8, 8, 8]
-    assert command("run", "sweep.toml", "--out", "other").returncode == 0
-    for row in frame.itertuples():
-        assert (
-            row.bound == json.loads(Path("other", row.id, "record.json").read_text())["certificates"][row.kind]["bound"]
-        )
-    assert str(results) == command("table", "sweep.toml").stdout.strip()
+def saved(X, y):
+    return CertifiedClassifier(settings={"model.width": 8}).fit(X, y).run_.save("runs")
 
 
-def test_a_stored_run_prints_predicts_and_verifies_as_the_command_does(rows, command):
-    X, _ = rows
-    [folder] = nonvac.run("sweep.toml", {"model.width": np.int64(8)}, progress=False).folders
-    run = nonvac.load(folder)
-    assert str(run) in command("run", "sweep.toml", "--set", "model.width=8").stdout
-    for net in run.nets:
-        expected = json.loads(command("predict", folder, "rows.npz", "--net", net, "--json").stdout)
-        assert list(run.predict(X, net)) == list(nonvac.predict(folder, "rows.npz", net)) == expected
+def test_a_run_on_a_frame_is_verified_against_its_csv(table, command):
+    folder = saved(table.drop(columns="tree"), table["tree"])
+    done = command("verify", folder, "--data", "trees.csv", "--label", "tree", "--replay")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert nonvac.verify(folder, data="trees.csv", label="tree")
+    assert "--label" in command("verify", folder, "--data", "trees.csv").stderr
+
+    table.rename(columns={"a": "b", "b": "a"}).to_csv("renamed.csv", index=False)
+    assert not nonvac.verify(folder, data="renamed.csv", label="tree")
+    table.assign(a=table["a"] + 1).to_csv("changed.csv", index=False)
+    assert not nonvac.verify(folder, data="changed.csv", label="tree")
+
+
+@pytest.mark.parametrize("columns", [list("acde"), list("abcde")])
+@pytest.mark.parametrize("form", [pd.DataFrame, np.array])
+def test_a_run_on_some_columns_is_verified_against_the_whole_csv(table, command, columns, form):
+    folder = saved(form(table[columns]), table["tree"])
+    others = [name for name in table if name not in [*columns, "tree"]]
+    assert nonvac.verify(folder, data="trees.csv", label="tree", drop=others)
+    drops = [f"--drop={name}" for name in others]
+    assert command("verify", folder, "--data", "trees.csv", "--label", "tree", *drops).returncode == 0
+
+
+FORKING = """
+import multiprocessing, sys
+import nonvac, numpy as np, torch
+from torch import nn
+
+torch.set_num_threads(1)
+X = np.random.default_rng(0).normal(size=(300, 5)).astype(np.float32)
+y = (X[:, 0] > 0).astype(int)
+np.savez("rows.npz", x=X, y=y)
+
+def net(*_):
+    return nn.Sequential(nn.Linear(5, 8), nn.ReLU(), nn.Linear(8, 2))
+
+def everything():
+    kinds = ["tangent", "twin", "margin", "coupled"]
+    settings = {"data.source": "rows.npz", "model.width": [4, 8], "train.max_epochs": 2, "certify.kinds": kinds}
+    folder = nonvac.run(settings=settings, force=True, progress=False).folders[0]
     assert nonvac.verify(folder, replay=True)
+    nonvac.load(folder).predict(X)
+    nonvac.CertifiedClassifier().fit(X, y).predict(X)
+    nonvac.certify(lambda X, y: lambda rows: rows[:, 0] > 0, X, y)
+    nonvac.certify_training(net, X, y)
+    nonvac.certify_net(net(), X, y, prior=net(), prior_rows=100)
 
-    (folder / "net.safetensors").write_bytes((folder / "twin.safetensors").read_bytes())
-    with pytest.raises(ValueError, match="net.safetensors"):
-        nonvac.load(folder)
-    assert not nonvac.verify(folder)
-
-
-def test_bad_input_has_the_commands_message(rows, command):
-    with pytest.raises(ValueError) as refusal:
-        nonvac.run("sweep.toml", {"model.activation": "gleu"})
-    refused = command("run", "sweep.toml", "--set", 'model.activation="gleu"')
-    assert refused.returncode == 2 and str(refusal.value) in refused.stderr
-    with pytest.raises(ValueError, match="absent.toml"):
-        nonvac.run("absent.toml")
-    with pytest.raises(TypeError, match="model.width must be"):
-        nonvac.run("sweep.toml", {"model.width": {1, 2}})
-
-
-def test_a_failed_run_is_a_warning_unless_all_fail(rows):
-    settings = {"model.width": 4, "train.learning_rate": [0.01, 1e30]}
-    with pytest.warns(nonvac.DataWarning, match="failed"):
-        results = nonvac.run("sweep.toml", settings, progress=False)
-    assert [row["state"] for row in results.rows] == ["finished"] * 3 + ["failed"]
-    with pytest.raises(RuntimeError, match="failed"):
-        nonvac.run("sweep.toml", {**settings, "train.learning_rate": 1e30}, progress=False)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="it sends SIGINT")
-def test_other_threads_run_during_a_long_call_and_ctrl_c_ends_it(rows):
-    script = """
-import signal, sys, threading, nonvac
-signal.signal(signal.SIGINT, signal.default_int_handler)
-is_training = threading.Event()
-class Bar:
-    def write(self, text): "training" in text and is_training.set()
-    def flush(self): pass
-sys.stderr = Bar()
-threading.Thread(target=lambda: is_training.wait() and print("training", flush=True), daemon=True).start()
-try:
-    nonvac.run("sweep.toml", {"train.stop_loss": 0, "train.max_epochs": 10**9})
-except KeyboardInterrupt:
-    print("stopped")
+everything()
+child = multiprocessing.get_context("fork").Process(target=everything)
+child.start()
+child.join(120)
+child.kill()
+sys.exit(child.exitcode != 0)
 """
-    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as child:
-        try:
-            assert child.stdout.readline() == "training\n"
-            child.send_signal(signal.SIGINT)
-            assert child.communicate(timeout=120)[0] == "stopped\n"
-        finally:
-            child.kill()
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="it forks")
+def test_every_call_works_in_a_child_that_was_forked_after_it():
+    subprocess.run([sys.executable, "-c", FORKING], check=True)

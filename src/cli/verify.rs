@@ -28,6 +28,12 @@ pub(super) struct Args {
     /// Likewise for data.unlabelled
     #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     unlabelled: Option<PathBuf>,
+    /// The label's column in the data, for a run that was made on rows in memory
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+    /// A column of the data that such a run was not given. Repeat it for each
+    #[arg(long, value_name = "COLUMN")]
+    drop: Vec<String>,
     /// Repeat the noise of an earlier check. Without it, the noise is new each time
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -35,8 +41,8 @@ pub(super) struct Args {
 
 impl Args {
     pub fn execute(self) -> Outcome {
-        let Self { run_dir, replay, data, test, unlabelled, seed } = self;
-        let options = Options { replay, seed, data, test, unlabelled, ..Options::default() };
+        let Self { run_dir, replay, data, test, unlabelled, label, drop: dropped, seed } = self;
+        let options = Options { replay, seed, data, test, unlabelled, label, drop: dropped, ..Options::default() };
         let (display, unprinted) = (Display::default(), OnceLock::new());
         let listener = |event: Event| match event {
             Event::Checked(check) => drop(print_lines([line(check)]).map_err(|failure| unprinted.set(failure))),

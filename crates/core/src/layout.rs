@@ -55,6 +55,21 @@ pub struct Dropped {
     pub position: usize,
 }
 
+impl Layout {
+    /// Whether `data` is laid out as this says. Rows in memory have no place for a label, and may have no names, so
+    /// between them and a table only the features are compared.
+    #[doc(hidden)]
+    pub fn fits(&self, data: &Self) -> bool {
+        let (own, other) = (&self.0, &data.0);
+        if own.label_position.is_some() == other.label_position.is_some() {
+            return own == other;
+        }
+        let is_unnamed = own.columns.iter().flatten().enumerate().all(|(at, name)| *name == format!("x{at}"));
+        (own.features, &own.texts, &own.verbatim) == (other.features, &other.texts, &other.verbatim)
+            && (own.columns == other.columns || is_unnamed)
+    }
+}
+
 impl FileLayout {
     /// Notes how many features `cells` has, and which of them hold text.
     pub fn with_kinds_of(self, cells: &Cells) -> Self {

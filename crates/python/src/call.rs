@@ -6,10 +6,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use nonvac::error::Error;
 use nonvac::monitor::{Event, Monitor};
 use nonvac::summary;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+use rayon::{ThreadBuilder, ThreadPoolBuilder};
+
+use crate::values::exception;
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -59,6 +63,13 @@ fn locked(news: &Mutex<News>) -> MutexGuard<'_, News> {
     news.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// A forked child inherits rayon's global pool without its threads, and would wait for them for ever. These threads
+/// end with the call.
+fn on_own_pool<T: Send>(work: impl FnOnce() -> PyResult<T> + Send) -> PyResult<T> {
+    let outcome = ThreadPoolBuilder::new().build_scoped(ThreadBuilder::run, |pool| pool.install(work));
+    outcome.map_err(|error| exception(Error::Threads(error.to_string())))?
+}
+
 /// Does `work` without the GIL. An exception from a signal handler or from `listener` sets its flag, and is raised
 /// once it has stopped.
 pub fn stoppable<T: Send>(
@@ -76,7 +87,7 @@ pub fn stoppable<T: Send>(
     thread::scope(|scope| {
         let worker = thread::Builder::new().spawn_scoped(scope, || {
             let hear = |event: Event| locked(&news).hear(event);
-            let outcome = work(&Monitor::new().on_event(&hear).stopped_by(&stop), &stop);
+            let outcome = on_own_pool(|| work(&Monitor::new().on_event(&hear).stopped_by(&stop), &stop));
             is_done.store(true, Ordering::SeqCst);
             waiting.unpark();
             outcome

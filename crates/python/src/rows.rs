@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use nonvac::data::{Column, Csr, Dataset, Inputs};
+use nonvac::data::{Column, Csr, Dataset, Inputs, TextLabel};
 use nonvac::run::{FinishedRun, Record};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
@@ -59,13 +59,18 @@ impl Rows {
         Ok(Self(Form::Sparse(Sparse { starts, columns: columns.to_vec(py)?, values: values.to_vec(py)?, features })))
     }
 
-    /// Each column's name, its values, and whether they are categories even if they look like numbers.
+    /// Each column's name, its values, and what its texts are. Those of no stated kind are read as a CSV file's cells.
     #[staticmethod]
-    fn columns(py: Python, columns: Vec<(String, GivenColumn, bool)>) -> PyResult<Self> {
-        let named = |(name, column, is_categorical)| match column {
-            GivenColumn::Numbers(numbers) => Ok((name, Column::Numbers(numbers.to_vec(py)?))),
-            GivenColumn::Text(texts) if is_categorical => Ok((name, Column::Categories(texts))),
-            GivenColumn::Text(texts) => Ok((name, Column::Text(texts))),
+    fn columns(py: Python, columns: Vec<(String, GivenColumn, Option<String>)>) -> PyResult<Self> {
+        let named = |(name, given, kind): (String, GivenColumn, Option<String>)| {
+            let column = match (given, kind.as_deref()) {
+                (GivenColumn::Numbers(numbers), _) => Column::Numbers(numbers.to_vec(py)?),
+                (GivenColumn::Text(texts), Some("categories")) => Column::Categories(texts),
+                (GivenColumn::Text(texts), Some("strings")) => Column::Strings(texts),
+                (GivenColumn::Text(texts), Some("dates")) => Column::Dates(texts),
+                (GivenColumn::Text(texts), _) => Column::Text(texts),
+            };
+            Ok((name, column))
         };
         Ok(Self(Form::Columns(columns.into_iter().map(named).collect::<PyResult<_>>()?)))
     }
@@ -78,6 +83,8 @@ impl Rows {
 
 impl Rows {
     pub fn labelled(&self, labels: &[String]) -> PyResult<Dataset> {
+        // The package has given each number one spelling.
+        let labels = &labels.iter().map(TextLabel::new).collect::<Vec<_>>();
         let data = match &self.0 {
             Form::Dense { values, features } => Dataset::from_arrays(values.clone(), *features, labels),
             Form::Sparse(sparse) => Dataset::from_sparse(sparse.view(), labels),

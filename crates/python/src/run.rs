@@ -145,12 +145,17 @@ pub fn verify(
     run_dir: PathBuf,
     replay: bool,
     data: Option<PathBuf>,
+    label: Option<String>,
+    drop: Vec<String>,
     in_memory: Option<(Py<Rows>, Vec<String>)>,
     listener: &Bound<PyAny>,
 ) -> PyResult<String> {
     stoppable(listener.py(), Some(listener), |monitor, _| {
         let mut options = Options::default();
-        (options.replay, options.data) = (replay, data);
+        options.replay = replay;
+        options.data = data;
+        options.label = label;
+        options.drop = drop;
         options.dataset = in_memory.map(|(rows, labels)| rows.get().labelled(&labels).map(Arc::new)).transpose()?;
         let found = nonvac::verify::verify(run_dir, &options, monitor).map_err(exception)?;
         let check = |Check { term, verdict, detail }: &Check| json!({ "term": term, "verdict": format!("{verdict:?}").to_lowercase(), "detail": detail });

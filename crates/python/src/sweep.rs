@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use nonvac::certificate::Kind;
+use nonvac::certificate::{Kind, Subject};
 use nonvac::settings::Settings;
 use nonvac::summary;
 use nonvac::sweep::{Entry, Options, Results, State, Sweep, Table};
@@ -58,6 +58,11 @@ fn rows<'a>(entry: &Entry, axes: &'a [String]) -> Vec<Vec<(&'a str, Value)>> {
     let Some(record) = entry.record() else { return vec![run] };
     let row = |kind: Kind| {
         let certificate = record.certificates.get(&kind)?;
+        // Only the run's own net has its training error measured.
+        let is_own_net = match certificate.certifies {
+            Subject::Twin => record.config.twin.delivered,
+            other => other == Subject::Net,
+        };
         let own = [
             ("kind", json!(kind)),
             ("bound", json!(certificate.bound)),
@@ -66,7 +71,7 @@ fn rows<'a>(entry: &Entry, axes: &'a [String]) -> Vec<Vec<(&'a str, Value)>> {
             ("assumes", json!(certificate.assumes.join(", "))),
             ("may_be_void", json!(record.may_be_void())),
             ("test_error", json!(record.test_error_of(certificate.certifies))),
-            ("train_error", json!(record.train_error)),
+            ("train_error", json!(is_own_net.then_some(record.train_error))),
             ("epochs", json!(record.epochs)),
         ];
         Some([&run[..], &own].concat())

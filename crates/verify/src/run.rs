@@ -54,7 +54,7 @@ fn check_data(checks: Checks, request: &Request) -> Result<Option<Task>, VerifyE
     for (term, holds) in [
         ("classes", record.classes == task.class_names() || record.classes == respelled(task.class_names())),
         ("preprocessing", record.preprocessing == *task.preprocessing()),
-        ("layout", record.layout == *request.data.layout()),
+        ("layout", record.layout.fits(request.data.layout())),
     ] {
         checks.require(term, holds, if holds { "as the data gives" } else { "not as the data gives" });
     }

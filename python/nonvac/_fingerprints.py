@@ -1,0 +1,74 @@
+"""Stand-ins for rows of any kind, in which the library can look for copies."""
+
+import hashlib
+import pickle
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._inputs import as_array
+from ._kinds import is_frame, is_sparse, is_tensor
+
+
+def fingerprints(X: Any) -> NDArray[np.float32]:
+    """Eight numbers for each row, which are equal only for equal rows.
+
+    The library knows chance repeats by different rows that agree in the first or second half of their columns, or in
+    the even or odd ones. So each number stands for the columns that lie as it does.
+    """
+    table = _as_table(X)
+    column = np.arange(table.shape[1])
+    halves = [column[: len(column) // 2], column[len(column) // 2 :]]
+    quarters = [[_hashes(table[:, half[half % 2 == parity]]) for parity in (0, 1)] for half in halves]
+    return np.hstack([np.stack(pair, axis=2).reshape(-1, 4) for pair in quarters])
+
+
+def _as_table(X: Any) -> Any:
+    """Rows and columns. Texts and other objects make one column."""
+    if is_sparse(X):
+        return X
+    if is_frame(X):
+        from . import _frames
+
+        cells = [np.fromiter(series.to_list(), object) for _, series in _frames.columns(X)]
+        return np.stack(cells, axis=1) if cells else np.empty((len(X), 0))
+    if isinstance(X, list | tuple):
+        has_columns = all(isinstance(row, list | tuple | np.ndarray) or is_tensor(row) for row in X)
+        rows = [_cells(row) for row in X] if has_columns else []
+        return np.stack(rows) if len({len(row) for row in rows}) == 1 else np.fromiter(X, object)[:, None]
+    array = as_array(X)
+    return array.reshape(len(array), int(np.prod(array.shape[1:])))
+
+
+def _cells(row: Any) -> NDArray[Any]:
+    return np.fromiter(row, object) if isinstance(row, list | tuple) else as_array(row).ravel()
+
+
+def _hashes(table: Any) -> NDArray[np.float32]:
+    """Two for each row, since a float32 has too few bits."""
+    digests = b"".join(hashlib.blake2b(row, digest_size=8).digest() for row in _row_bytes(table))
+    return ((np.frombuffer(digests, np.uint32).reshape(-1, 2) + 0.5) / 2.0**32).astype(np.float32)
+
+
+def _row_bytes(table: Any) -> Iterable[bytes]:
+    if is_sparse(table):
+        table = table.sorted_indices()
+        spans = (slice(start, end) for start, end in zip(table.indptr, table.indptr[1:]))
+        return (table.indices[span].tobytes() + table.data[span].tobytes() for span in spans)
+    return map(_bytes, table.tolist()) if table.dtype == object else (row.tobytes() for row in table)
+
+
+def _bytes(value: Any) -> bytes:
+    if isinstance(value, str | int | float | None):
+        return repr(value).encode()
+    if is_tensor(value) or isinstance(value, np.ndarray | np.generic):
+        array = as_array(value)
+        return _bytes(array.tolist()) if array.dtype == object else array.tobytes()
+    if isinstance(value, list | tuple):
+        return b"\0".join(map(_bytes, value))
+    try:
+        return pickle.dumps(value)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        return repr(value).encode()
