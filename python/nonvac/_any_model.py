@@ -80,7 +80,7 @@ def certify(
     scout_labels = scout.checked_labels(held)
     is_unsure = np.zeros_like(is_held_out)
     is_unsure[is_held_out] = are_wrong(scout_labels, labels[held])
-    is_sure = is_held_out & ~is_unsure
+    is_sure = np.array(coupling.twin_weights(is_unsure.tolist())) == 0
     sure = order[is_sure]
 
     scout_arrays = array_digests(scout.model)
@@ -94,7 +94,7 @@ def certify(
     strays = doubts_of(scout_labels, labels, "scout") or doubts_of(twin_labels, labels, "twin")
     warn(strays)
 
-    counted = coupling.certify_counts(int(is_unsure.sum()), int(sum(are_wrong(twin_labels, labels[sure]))))
+    counted = coupling.certify_counts(is_unsure.tolist(), int(sum(are_wrong(twin_labels, labels[sure]))))
     result = certified(counted, held, doubts + strays, bool(blank.unchecked), twin=twin.model, scout=scout.model)
     if is_estimator and blank.unchecked:
         unfitted = Labeller(blank.estimator, scout.rows_at, one_by_one)

@@ -16,8 +16,8 @@ pub(super) struct Args {
 
 impl Args {
     pub fn execute(self) -> Outcome {
+        let mut sweep = self.selection.read()?;
         Display::default().watch(|monitor| {
-            let mut sweep = self.selection.open(&monitor)?;
             let Exported { added, replaced, total, .. } = sweep.export(&monitor)?;
             let file = sweep.experiment.results().map(|path| path.display().to_string()).unwrap_or_default();
             let replaced = if replaced > 0 { format!(" and replaced {replaced} in it") } else { String::new() };

@@ -107,6 +107,12 @@ impl Sandbox {
         Ran::of(&mut self.command(arguments))
     }
 
+    /// The number of checkpoints in the folder `runs`, without the file that proves it writable.
+    pub fn stages(&self) -> usize {
+        let files = fs::read_dir(self.path("runs/.stages")).into_iter().flatten().flatten();
+        files.filter(|file| !file.file_name().to_string_lossy().starts_with('.')).count()
+    }
+
     /// Each finished run in the folder `out`, by id. Panics at a record that is half written or lacks its net.
     pub fn finished(&self, out: &str) -> BTreeMap<String, Finished> {
         let folders = fs::read_dir(self.path(out)).into_iter().flatten().map(|entry| entry.unwrap().path());

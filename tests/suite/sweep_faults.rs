@@ -154,7 +154,7 @@ fn a_scout_and_a_twin_that_are_killed_go_on_to_the_same_bits() {
     // The second stage to appear is the scout's, and the third the twin's.
     for (stages, phase) in [(2, "training the scout: epoch "), (3, "training the twin: epoch ")] {
         let mut child = sandbox.command("run e.toml --checkpoint-seconds 0").spawn().unwrap();
-        while fs::read_dir(sandbox.path("runs/.stages")).map_or(0, Iterator::count) < stages {
+        while sandbox.stages() < stages {
             assert_eq!(child.try_wait().unwrap(), None);
         }
         child.kill().unwrap();

@@ -76,7 +76,7 @@ fn rows<'a>(entry: &Entry, axes: &'a [String]) -> Vec<Vec<(&'a str, Value)>> {
         ];
         Some([&run[..], &own].concat())
     };
-    Kind::shown().filter_map(row).collect()
+    Kind::in_shown_order(record.certificates.keys().copied()).into_iter().filter_map(row).collect()
 }
 
 fn words(results: &Results) -> String {
