@@ -71,11 +71,11 @@ pub enum Error {
         present: Vec<Subject>,
     },
     /// A stored run's data is not where its record says.
-    #[error("{0}. If the data has moved, give --data, --test or --unlabelled")]
+    #[error(
+        "{0}. If the data has moved, give --data, --test or --unlabelled. For rows that were in memory, give their \
+         file as --data, with --label and any --drop"
+    )]
     DataMoved(DataError),
-    /// A stored run's data was in memory, and no file stands in for it.
-    #[error("{0}. The run had its rows in memory: give their file as --data, with --label and any --drop")]
-    DataInMemory(DataError),
     /// The system refused, for this reason.
     #[error("cannot start threads ({0}); lower --jobs or --threads")]
     Threads(String),

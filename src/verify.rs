@@ -14,7 +14,6 @@ use crate::device::Backend;
 use crate::error::{Error, Result};
 use crate::monitor::{Event, Monitor};
 use crate::run::{Runner, without_panic};
-use crate::settings::IN_MEMORY;
 use crate::summary;
 
 /// How to verify a run.
@@ -156,8 +155,7 @@ fn load(record: &Record, options: &Options, monitor: &Monitor) -> Result<Dataset
     if !options.drop.is_empty() {
         source.drop.clone_from(&options.drop);
     }
-    let not_found = if record.config.data.source == IN_MEMORY { Error::DataInMemory } else { Error::DataMoved };
-    nonvac_data::load(&source, &|note| monitor.tell(Event::Note(note))).map_err(not_found)
+    nonvac_data::load(&source, &|note| monitor.tell(Event::Note(note))).map_err(Error::DataMoved)
 }
 
 /// The recorded path, or else the longest end of it that exists in the current folder. A wrong guess fails the hash.

@@ -58,15 +58,17 @@ class Run:
     def predict(self, X: Any, net: str | None = None) -> NDArray[Any]:
         """The name of each row's class, or None for a tie. `X` holds raw rows, or is the path of a file of them."""
         names = self.classes
-        return np.array([at if at is None else names[at] for at in self._native.predict(self._rows(X), net)], object)
+        classes = self._native.predict(self._rows_to_label(X), net)
+        return np.array([at if at is None else names[at] for at in classes], object)
 
     def predict_proba(self, X: Any, net: str | None = None) -> NDArray[np.float64]:
         """The softmax of each row's scores, in the order of `classes`. No certificate says that it is calibrated."""
-        return np.frombuffer(self._native.probabilities(self._rows(X), net)).reshape(-1, len(self.classes)).copy()
+        probabilities = self._native.probabilities(self._rows_to_label(X), net)
+        return np.frombuffer(probabilities).reshape(-1, len(self.classes)).copy()
 
     def preprocess(self, X: Any) -> NDArray[np.float32]:
         """The rows as the net's first layer takes them."""
-        values, features = self._native.preprocess(self._rows(X))
+        values, features = self._native.preprocess(self._rows_to_label(X))
         return np.frombuffer(values, np.float32).reshape(-1, features).copy()
 
     def to_torch(self, net: str | None = None, *, preprocessing: bool = True) -> "torch.nn.Sequential":
@@ -89,6 +91,11 @@ class Run:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self._native.record(), self._native.files())
+
+    def _rows_to_label(self, X: Any) -> _native.Rows:
+        rows = self._rows(X)
+        warn(self._native.unfamiliar(rows))
+        return rows
 
     def _rows(self, X: Any) -> _native.Rows:
         if isinstance(X, str | os.PathLike):

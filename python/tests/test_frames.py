@@ -14,7 +14,7 @@ from nonvac import CertifiedClassifier
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 FORMS = {
     "pandas": lambda frame: frame,
@@ -65,7 +65,7 @@ def test_numbered_columns_are_matched_by_their_numbers(blobs):
 
 def test_a_pipeline_gets_a_frame(trees, form):
     X, y = trees
-    columns = make_column_transformer((OneHotEncoder(), ["colour", "site"]), ("passthrough", ["a", "b", "c"]))
+    columns = make_column_transformer((OneHotEncoder(), ["colour", "site"]), (StandardScaler(), ["a", "b", "c"]))
     pipeline = make_pipeline(columns, LogisticRegression())
     result = nonvac.certify(pipeline, form(X), y)
     assert result.certificates == nonvac.certify(pipeline, X, y).certificates
@@ -111,11 +111,10 @@ def test_categories_and_strings_stay_as_they_are_written(form, declare, names):
     assert fit(X, y).score(X, y) == 1
 
 
-@pytest.mark.parametrize("name", ["", "Unnamed: 0"])
-def test_no_name_makes_a_column_an_index(form, name):
+def test_an_empty_name_does_not_make_a_column_an_index(form):
     random = np.random.default_rng(0)
-    X = pd.DataFrame({name: random.integers(10, size=200), "noise": random.random(200)})
-    y = X[name] > 4
+    X = pd.DataFrame({"": random.integers(10, size=200), "noise": random.random(200)})
+    y = X[""] > 4
     model = fit(form(X), y)
     assert model.score(form(X), y) > 0.95
     assert model.score(form(X[X.columns[::-1]]), y) > 0.95

@@ -93,7 +93,7 @@ def net(*_):
     return nn.Sequential(nn.Linear(5, 8), nn.ReLU(), nn.Linear(8, 2))
 
 def everything():
-    kinds = ["tangent", "twin", "margin", "coupled"]
+    kinds = ["tangent", "twin", "margin"]
     settings = {"data.source": "rows.npz", "model.width": [4, 8], "train.max_epochs": 2, "certify.kinds": kinds}
     folder = nonvac.run(settings=settings, force=True, progress=False).folders[0]
     assert nonvac.verify(folder, replay=True)

@@ -31,7 +31,11 @@ fn padded_labels_keep_their_names_and_a_record_with_the_short_ones_still_verifie
     assert_eq!((answers.as_array().unwrap().len(), &answers[0], &answers[2]), (3, &json!("01"), &json!("02")));
 
     for (classes, status) in [(["1", "2", "12"], 0), (["2", "1", "12"], 1)] {
-        sandbox.edit_json(&format!("{run}/record.json"), |record| record["classes"] = json!(classes));
+        sandbox.edit_json(&format!("{run}/record.json"), |record| {
+            record["classes"] = json!(classes);
+            // As in a record of the first release, which has no hashes.
+            record.as_object_mut().unwrap().remove("hashes");
+        });
         sandbox.nonvac(&format!("verify {run}")).exits(status);
     }
 }

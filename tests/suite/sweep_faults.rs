@@ -147,7 +147,9 @@ fn an_unwritable_folder_is_found_before_training() {
 
 #[test]
 fn a_scout_and_a_twin_that_are_killed_go_on_to_the_same_bits() {
-    let settings = "train = { stop_loss = 0, max_epochs = 300, optimiser = 'adam', reshuffle = true }";
+    // Without rows that the scout gets wrong, the twin would be the scout.
+    let settings =
+        "data.relabel = 0.2\ntrain = { stop_loss = 0, max_epochs = 300, optimiser = 'adam', reshuffle = true }";
     let sandbox = Sandbox::with_experiment("");
     sandbox.write("e.toml", format!("data.source = 'blobs.csv'\ncertify.kinds = ['twin', 'scout']\n{settings}"));
     sandbox.nonvac("run e.toml --out alone").exits(0);

@@ -89,6 +89,10 @@ impl Run {
         detached(py, || runner()?.predict(&self.0, self.subject(net)?, &rows.inputs_of(&self.0)?).map_err(exception))
     }
 
+    fn unfamiliar(&self, py: Python, rows: &Rows) -> PyResult<Vec<String>> {
+        detached(py, || Ok(self.0.unfamiliar(&rows.inputs_of(&self.0)?)))
+    }
+
     fn probabilities(&self, py: Python, rows: &Rows, net: Option<&str>) -> PyResult<Vec<u8>> {
         detached(py, || {
             let probabilities = runner()?.probabilities(&self.0, self.subject(net)?, &rows.inputs_of(&self.0)?);

@@ -66,7 +66,7 @@ fn every_form_is_sparse_and_has_the_hash_of_the_full_rows() {
 
 #[test]
 fn rows_of_a_million_columns_load_and_are_checked() {
-    let line = |row: usize| format!("{} {}:3 {}:4\n", row % 2, 1 + row % 2999, 1_300_000 - row % 2999);
+    let line = |row: usize| format!("{} {}:3 {}:4\n", row % 2999 % 2, 1 + row % 2999, 1_300_000 - row % 2999);
     let data = read_content((0..3000).map(line).collect::<String>()).unwrap();
     assert_eq!((data.facts().features, data.stored_values()), (1_300_000, Some(6000)));
     let (task, mut row) = (in_file_order(data.clone()), Vec::new());

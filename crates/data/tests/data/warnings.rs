@@ -20,12 +20,16 @@ fn clean_data_has_no_warnings() {
 fn duplicates_across_the_split() {
     let mut sample = Sample::bytes(30, 4, 1);
     sample.values.copy_within(0..4, 4);
+    sample.labels[1] = sample.labels[0];
     assert_eq!(in_file_order(sample.dataset()).warnings(), [""; 0]);
+    let clean = sample.dataset();
     sample.values.copy_within(8..16, 100);
+    sample.labels.copy_within(2..4, 25);
     assert_warns(sample.dataset(), &["2 of 12 bound-set rows", "row 26 repeats row 3"]);
     let floats = [&sample.values[116..], &[0.5; 4]].concat();
-    assert_warns(sample.dataset().with_test(floats.clone(), &[0, 1]).unwrap(), &["1 of 2 test rows", "repeats row 30"]);
-    assert_warns(sample.dataset().with_unlabelled(floats).unwrap(), &["1 of 2 unlabelled rows"]);
+    let labels = [sample.labels[29], 1];
+    assert_warns(clean.clone().with_test(floats.clone(), &labels).unwrap(), &["1 of 2 test rows", "repeats row 30"]);
+    assert_warns(clean.with_unlabelled(floats).unwrap(), &["1 of 2 unlabelled rows"]);
 }
 
 #[test]

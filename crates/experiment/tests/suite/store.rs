@@ -54,7 +54,7 @@ fn a_damaged_newer_or_misplaced_record_is_named() {
     for (text, expected) in [
         ("", "damaged"),
         (&FORMAT_1[..500], "damaged"),
-        ("{\"format\": 3}", "newer nonvac"),
+        ("{\"format\": 4}", "newer nonvac"),
         (&FORMAT_1.replace("\"format\":1", "\"format\":4"), "newer nonvac"),
         (&FORMAT_1.replace(&run.id, "0123"), "record of run 0123"),
     ] {
