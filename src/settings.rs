@@ -6,8 +6,8 @@ use std::sync::Arc;
 use nonvac_bounds::Kind;
 use nonvac_data::Dataset;
 pub use nonvac_experiment::{
-    CertifyConfig, Config, CouplingConfig, DataConfig, Init, ModelConfig, OptimiserName, Order, Schedule, StopOn,
-    TrainConfig, TwinConfig,
+    CertifyConfig, Channels, Config, CouplingConfig, DataConfig, Init, ModelConfig, OptimiserName, Order, Schedule,
+    StopOn, TrainConfig, TwinConfig,
 };
 use nonvac_experiment::{Experiment, Registry, SOURCE_KEYS};
 
@@ -32,7 +32,7 @@ pub struct Settings {
     data: Option<Arc<Dataset>>,
 }
 
-/// The value of a setting. A list makes an axis of a sweep, except for `certify.kinds` and `data.drop`.
+/// The value of a setting. A list makes an axis of a sweep, except for a key whose one value is a list.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value {

@@ -4,12 +4,15 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+
+if TYPE_CHECKING:
+    from ._stored import Run
 
 _STATEMENT = ("bound", "confidence", "certifies", "assumes", "ledger", "breakdown")
 _START = "start-independent"
@@ -75,6 +78,8 @@ class Certified:
     summary: str
     net: Any = field(default=None)
     """From `certify_training`, the net trained on all rows, which `certificates["tangent"]` is about."""
+    run: "Run | None" = field(default=None)
+    """From `certify_training`, all three nets as a run, to save, verify and plot. It rests on your word."""
 
     def __repr__(self) -> str:
         return self.summary

@@ -12,7 +12,7 @@ from . import _native
 from ._inputs import as_array, labels_of, names_of, settings_of, workers_of
 from ._progress import Listener, warn
 from ._stored import Run
-from ._tables import as_table, column_names, training_rows
+from ._tables import as_table, column_names, features_of, training_rows
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -29,7 +29,7 @@ _LEAST_ROWS = 20
 class CertifiedClassifier(*_BASES):  # type: ignore[misc]
     """A small neural net that tunes itself, and comes with an upper bound on its true error.
 
-    It takes arrays, sparse matrices, and data frames with categories and missing values. The net is the twin of
+    It takes arrays, images, sparse matrices, and data frames with categories and missing values. The net is the twin of
     `nonvac fit`, and the same rows and seed give the same certificates as that command.
 
     Args:
@@ -90,7 +90,7 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
         warn([*listener.doubts, *run.record["warnings"]])
 
         self.run_, self.certificates_, self.classes_ = run, run.certificates, classes
-        self.n_features_in_ = int(table.shape[1])
+        self.n_features_in_ = features_of(table)
         names = column_names(table)
         if names and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, dtype=object)
@@ -101,10 +101,10 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
         if not hasattr(self, "run_"):
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
         table = as_table(X)
-        if table.shape[1] != self.n_features_in_:
+        if features_of(table) != self.n_features_in_:
             raise ValueError(
-                f"X has {table.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "
-                "features as input"
+                f"X has {features_of(table)} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input"
             )
         return self.run_.predict_proba(table)[:, self._outputs]
 

@@ -69,18 +69,25 @@ class Run:
     def preprocess(self, X: Any) -> NDArray[np.float32]:
         """The rows as the net's first layer takes them."""
         values, features = self._native.preprocess(self._rows_to_label(X))
-        return np.frombuffer(values, np.float32).reshape(-1, features).copy()
+        rows = np.frombuffer(values, np.float32).reshape(-1, features).copy()
+        config = self.record["config"]
+        if not config["model"].get("kernel"):
+            return rows
+        channels, height, width = config["data"]["image"]
+        if config["data"].get("channels") == "last":
+            return np.ascontiguousarray(rows.reshape(-1, height, width, channels).transpose(0, 3, 1, 2))
+        return rows.reshape(-1, channels, height, width)
 
     def to_torch(self, net: str | None = None, *, preprocessing: bool = True) -> "torch.nn.Sequential":
         """The net as a module from raw rows to scores. A single score is positive for the second of two classes.
 
-        Without `preprocessing`, it has only linear layers and activations, and takes what `preprocess` gives.
+        β is folded into the first layer. Without `preprocessing`, the module takes what `preprocess` gives.
         """
-        from ._torch import sequential_of
+        from ._to_torch import sequential_of
 
         record = self.record
         steps = record["preprocessing"] if preprocessing else None
-        return sequential_of(*self._native.layers(net), record["config"]["model"]["activation"], steps)
+        return sequential_of(*self._native.layers(net), record["config"], steps)
 
     def save(self, out: FilePath = "runs") -> Path:
         """Stores the run in a folder of runs, for `load` and the `nonvac` command, and returns its own folder."""

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import math
 import numbers
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -22,7 +23,7 @@ _MOST_CODES = 20
 
 
 def as_table(X: Any) -> Any:
-    """A data frame, a sparse matrix or an array, with two dimensions and at least one value."""
+    """A data frame, a sparse matrix or an array, with at least one value. An array of numbers may hold images."""
     if is_frame(X):
         from . import _frames
 
@@ -31,14 +32,19 @@ def as_table(X: Any) -> Any:
         table = X if is_sparse(X) else as_array(X)
     if not table.shape:
         raise TypeError(f"X must be an array, a sparse matrix or a data frame, not {type(X).__name__}")
-    if len(table.shape) != 2:
+    has_images = isinstance(table, np.ndarray) and table.ndim in (3, 4) and table.dtype.kind in "biuf"
+    if len(table.shape) != 2 and not has_images:
         raise ValueError(f"X must be a table of rows and features, but has the shape {table.shape}. Reshape your data")
-    for size, what in zip(table.shape, ["sample(s)", "feature(s)"]):
+    for size, what in zip([table.shape[0], features_of(table)], ["sample(s)", "feature(s)"]):
         if size == 0:
             raise ValueError(f"X has 0 {what} (shape={table.shape}) while a minimum of 1 is required.")
     if not is_frame(table) and table.dtype.kind == "c":
         raise ValueError("Complex data not supported")
     return table
+
+
+def features_of(table: Any) -> int:
+    return math.prod(table.shape[1:])
 
 
 def column_names(table: Any) -> list[Any] | None:
@@ -79,7 +85,7 @@ def rows_of(table: Any, names: Sequence[str] | None) -> _native.Rows:
         names = None
     if is_frame(table):
         return _native.Rows.columns(_frame_columns(table, names))
-    if table.dtype.kind in "biuf" and not np.isnan(table).any():
+    if table.ndim > 2 or (table.dtype.kind in "biuf" and not np.isnan(table).any()):
         return _native.Rows.dense(as_float32(table))
     names = names or default_names(table.shape[1])
     return _native.Rows.columns([_column(name, values, None) for name, values in zip(names, table.T)])

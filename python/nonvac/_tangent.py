@@ -20,6 +20,10 @@ from ._tables import as_table
 if TYPE_CHECKING:
     import torch
 
+    from ._torch import Net
+
+_PAPER_KINDS = {"full", "coupled", "margin", "gibbs"}
+
 
 def certify_net(
     net: "torch.nn.Sequential",
@@ -28,6 +32,7 @@ def certify_net(
     *,
     prior: "torch.nn.Sequential",
     prior_rows: int,
+    init: "torch.nn.Sequential | None" = None,
     candidates: int = 1,
     confidence: float | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -37,37 +42,38 @@ def certify_net(
     The bound rests on your word that the prior saw only `X[:prior_rows]`, and was not derived from the net.
 
     Args:
-        net: Linear layers with one kind of activation between them, trained in any way.
+        net: Linear layers with one kind of activation between them, or Conv2d, an activation, AvgPool2d, Flatten and
+            Linear. It may be trained in any way, and may be what `to_torch` gave.
         X: The rows as the net takes them, in a random order.
         y: Their classes, numbered from 0.
         prior: A net of the same shape. The nearer it is to `net`, the smaller is the bound.
         prior_rows: The number of first rows that the prior may have seen.
+        init: The net before any training, which `full` needs.
         candidates: The number of priors, declared in advance, among which you chose by looking at other rows.
         confidence: Of each certificate alone. The default is 0.965.
-        settings: Any other keys of `nonvac certify`, such as `certify.kinds`.
+        settings: Any other keys of `nonvac certify`, such as `certify.kinds`. The paper's kinds need rows of length 1.
     """
     from ._torch import read
 
     trained, reference = read(net, "net"), read(prior, "prior")
-    if trained.shape() != reference.shape():
+    start = None if init is None else read(init, "initialisation")
+    if any(trained.shape() != other.shape() for other in [reference, start] if other):
         raise ValueError("the net and the prior must have the same layers and the same activation")
     if operator.index(candidates) < 1:
         raise ValueError(f"candidates must be at least 1, not {candidates}")
     values, labels = _numbered_rows(X, y)
     chosen = {"certify.kinds": ["tangent", "holdout"], "certify.confidence": confidence}
-    stated = {
-        "data.unit_length": False,
-        "model.activation": trained.activation,
-        "model.beta": 1.0,
-        "coupling.prefix_rows": prior_rows,
-        "coupling.max_epochs": candidates - 1,
-    }
-    for key, _ in settings_of(settings):
+    stated = {**trained.settings, "coupling.prefix_rows": prior_rows, "coupling.max_epochs": candidates - 1}
+    for key, value in settings_of(settings):
         if key in stated or key.startswith(("data.", "model.", "coupling.")):
             raise ValueError(f"{key} follows from the net and the other arguments, and cannot be set")
+        # Scaling such rows to length 1 changes nothing, and the paper's theorems ask for it.
+        if key == "certify.kinds" and _PAPER_KINDS & set(np.atleast_1d(np.array(value))) and _are_unit(trained, values):
+            stated["data.unit_length"] = True
     pairs = settings_of(chosen) + settings_of(settings) + settings_of(stated)
-    rows, listener = _native.Rows.dense(values.reshape(len(values), -1)), Listener()
-    run = Run(_native.certify_net(rows, names_of(labels), trained.layers, reference.layers, pairs, listener))
+    rows, listener = _native.Rows.dense(values), Listener()
+    others = reference.layers, start.layers if start else None
+    run = Run(_native.certify_net(rows, names_of(labels), trained.layers, *others, pairs, listener))
     warn([*listener.doubts, *run.record["warnings"]])
     return run
 
@@ -89,7 +95,7 @@ def certify_training(
     the call may not see has weight 0, and its values and its label are set to 0.
 
     Args:
-        train: A function from tensors `(X, y, weights)` to a new `Sequential` of linear layers. It should multiply
+        train: A function from tensors `(X, y, weights)` to a new net that `certify_net` would take. It should multiply
             each row's loss by its weight, and must keep nothing from one call to the next.
         X: The rows as the net takes them.
         y: Their classes, numbered from 0.
@@ -101,20 +107,19 @@ def certify_training(
     """
     import torch
 
-    from ._torch import Net, read, share_weights
+    from ._torch import read, share_weights
 
     if not callable(train) or isinstance(train, torch.nn.Module):
         raise TypeError("train must be a function that trains a new net. For a trained net, see certify_net")
     values, labels = _numbered_rows(X, y)
-    rows = _native.Rows.dense(values.reshape(len(values), -1))
-    coupling = _native.Coupling(rows, names_of(labels), seed, held_out, choices, confidence)
+    coupling = _native.Coupling(_native.Rows.dense(values), names_of(labels), seed, held_out, choices, confidence)
     unchecked = [str(finding) for finding in findings(train)]
     doubts = [*coupling.warnings(), *doubt_of_start(unchecked)]
     warn(doubts)
     order = np.array(coupling.order(), dtype=np.intp)
     made: dict[str, tuple[torch.nn.Sequential, Net]] = {}
 
-    def make(role: str, row_weights: list[float]) -> Net:
+    def make(role: str, row_weights: list[float]) -> "Net":
         inputs, targets, weights = values[order], labels[order], np.array(row_weights, dtype=np.float32)
         inputs[weights == 0], targets[weights == 0] = 0, 0
         outside = module_digests(train)
@@ -131,10 +136,15 @@ def certify_training(
 
     scout = make("scout", coupling.scout_weights())
     net = make("net", [1.0] * len(order))
-    plan = coupling.plan_twin(net.activation, net.layers, scout.layers, threshold)
-    counted = plan.certify(make("twin", plan.weights()).layers)
+    plan = coupling.plan_twin(settings_of(net.settings), net.layers, scout.layers, threshold)
+    counted, run = plan.certify(make("twin", plan.weights()).layers)
     modules = {role: module for role, (module, _) in made.items()}
-    return certified(counted, order[np.array(coupling.held_out())], doubts, bool(unchecked), **modules)
+    return certified(counted, order[np.array(coupling.held_out())], doubts, bool(unchecked), run=Run(run), **modules)
+
+
+def _are_unit(net: "Net", values: NDArray[np.float32]) -> bool:
+    lengths = np.linalg.norm(values.reshape(len(values), -1), axis=1)
+    return "data.scale" not in net.settings and bool(np.allclose(lengths, 1, rtol=0, atol=1e-5))
 
 
 def _numbered_rows(X: Any, y: Any) -> tuple[NDArray[np.float32], NDArray[np.int64]]:

@@ -1,6 +1,6 @@
-"""Between PyTorch's modules and the library's nets. Only calls that need PyTorch import this."""
+"""Reads PyTorch's modules, and refuses those that no theorem covers. Only calls that need PyTorch import this."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,78 +10,23 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn.modules import module as torch_module
 
+# Pickles of earlier releases look for Erf and Preprocess in this module.
+from ._to_torch import ACTIVATIONS, Erf, Preprocess  # noqa: F401
+
 _MOST_INITIALISATIONS = 4
-
-
-class Erf(nn.Module):
-    """The activation of a SHEL net."""
-
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        return torch.erf(x)
-
-
-class Preprocess(nn.Module):
-    """What a run does to a row of numbers before its first layer."""
-
-    def __init__(self, steps: Mapping[str, Any]) -> None:
-        super().__init__()
-        self.scale: float = steps.get("scale", 1.0)
-        self.constant_feature: bool = steps["constant_feature"]
-        self.unit_length: bool = steps.get("unit_length", True)
-        self.fills_gaps = steps["standardisation"] is not None
-        standardisation = steps["standardisation"] or {"mean": 0.0, "deviation": 1.0}
-        self.mean: torch.Tensor
-        self.deviation: torch.Tensor
-        for name in ["mean", "deviation"]:
-            self.register_buffer(name, torch.tensor(standardisation[name], dtype=torch.float64))
-
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        x = ((x.float().double() * self.scale).float() - self.mean.double()) / self.deviation
-        if self.fills_gaps:
-            x = torch.where(x.isnan(), 0.0, x)
-        if self.constant_feature:
-            x = nn.functional.pad(x, (0, 1), value=1.0)
-        return (nn.functional.normalize(x.double(), dim=-1, eps=1e-300) if self.unit_length else x).float()
-
-    def does_nothing(self) -> bool:
-        return self.scale == 1.0 and not (self.fills_gaps or self.constant_feature or self.unit_length)
-
-
-_ACTIVATIONS: dict[str, type[nn.Module]] = {"gelu": nn.GELU, "relu": nn.ReLU, "tanh": nn.Tanh, "shel": Erf}
-
-
-def sequential_of(
-    beta: float, layers: list[tuple[bytes, bytes | None, int]], activation: str, steps: Mapping[str, Any] | None
-) -> nn.Sequential:
-    if activation not in _ACTIVATIONS:
-        raise ValueError(f"PyTorch has no module for the activation {activation!r}")
-    if steps and steps.get("encoding"):
-        raise ValueError(
-            "the run encodes categories or gaps, which a tensor cannot hold. Use to_torch(preprocessing=False) on "
-            "the rows that preprocess(X) gives"
-        )
-    modules: list[nn.Module] = []
-    for weight, bias, inputs in layers:
-        scale = 1.0 if modules else beta
-        matrix = scale * torch.tensor(np.frombuffer(weight, np.float32)).reshape(-1, inputs)
-        linear = nn.Linear(inputs, len(matrix), bias=bias is not None, device="meta")
-        linear.weight = nn.Parameter(matrix)
-        if bias is not None:
-            linear.bias = nn.Parameter(scale * torch.tensor(np.frombuffer(bias, np.float32)))
-        modules += [linear, _ACTIVATIONS[activation]()]
-    first = [] if steps is None or Preprocess(steps).does_nothing() else [Preprocess(steps)]
-    return nn.Sequential(*first, *modules[:-1]).eval()
+_COVERED = (nn.Linear, nn.Conv2d, nn.AvgPool2d, nn.Flatten, Preprocess, *ACTIVATIONS.values())
+_CONVOLUTIONAL = "Conv2d, an activation, AvgPool2d if any, Flatten and Linear, in that order"
 
 
 @dataclass(frozen=True)
 class Net:
-    """A copy of a module's weights."""
+    """A copy of a module's weights, and the settings that say the rest."""
 
-    activation: str
+    settings: dict[str, Any]
     layers: list[tuple[NDArray[np.float32], NDArray[np.float32] | None]]
 
     def shape(self) -> tuple[object, ...]:
-        return self.activation, *((weight.shape, bias is None) for weight, bias in self.layers)
+        return self.settings, *((weight.shape, bias is None) for weight, bias in self.layers)
 
 
 def read(module: object, role: str) -> Net:
@@ -96,25 +41,87 @@ def read(module: object, role: str) -> Net:
             f"a global forward hook is registered, which could change what the {role} computes. Remove it first"
         )
     parts = list(_parts(module, role))
-    names = {kind: name for name, kind in _ACTIVATIONS.items()}
     for part in parts:
-        if type(part) is not nn.Linear and type(part) not in names or getattr(part, "approximate", "none") != "none":
+        is_partial_flatten = isinstance(part, nn.Flatten) and (part.start_dim, part.end_dim) != (1, -1)
+        if type(part) not in _COVERED or getattr(part, "approximate", "none") != "none" or is_partial_flatten:
             raise ValueError(
                 f"the {role} has a layer {part}, but tangent covers only Linear layers with GELU (exact), ReLU or Tanh "
-                "between them. Leave out a last softmax or sigmoid, or use nonvac.certify, which takes any model"
+                "between them, or one Conv2d with AvgPool2d. Leave out a last softmax or sigmoid, or use "
+                "nonvac.certify, which takes any model"
             )
-    linears = [part for part in parts[::2] if isinstance(part, nn.Linear)]
+    settings: dict[str, Any] = {"data.unit_length": False, "model.beta": 1.0}
+    if parts and isinstance(parts[0], Preprocess):
+        settings |= _preprocessing(parts[0], role)
+        if [type(part) for part in parts[1:2]] != [nn.Conv2d if parts[0].image else nn.Linear]:
+            raise ValueError(f"the {role}'s preprocessing was made for another kind of first layer")
+        del parts[0]
+    if parts and isinstance(parts[0], nn.Conv2d):
+        settings = {"data.channels": "first"} | settings | _convolution(parts[0], parts[2:], role)
+        parts = [*parts[:2], parts[-1]]
+    else:
+        parts = [part for part in parts if not isinstance(part, nn.Flatten)]
+
+    names = {kind: name for name, kind in ACTIVATIONS.items()}
+    layers = [part for part in parts[::2] if isinstance(part, nn.Linear | nn.Conv2d)]
     activations = {names.get(type(part), "") for part in parts[1::2]}
-    if len(parts) < 3 or len(parts) != 2 * len(linears) - 1 or "" in activations:
-        raise ValueError(f"the {role} must be two or more Linear layers, with one activation between each two")
+    has_other_filters = "model.kernel" not in settings and any(isinstance(layer, nn.Conv2d) for layer in layers)
+    if len(parts) != 2 * len(layers) - 1 or "" in activations or has_other_filters:
+        raise ValueError(f"the {role} must be Linear layers, with one activation between each two, or {_CONVOLUTIONAL}")
     if len(activations) > 1:
         raise ValueError(f"the {role} mixes {' and '.join(sorted(activations))}, but tangent needs one activation")
     if any(weights.dtype != torch.float32 for weights in module.parameters()):
         raise ValueError(f"the {role} must have float32 weights, since rounding them would certify another net")
-    tensors = [weights for linear in linears for weights in (linear.weight, linear.bias) if weights is not None]
+    tensors = [weights for layer in layers for weights in (layer.weight, layer.bias) if weights is not None]
     if any(type(weights) not in (nn.Parameter, torch.Tensor) for weights in tensors):
         raise ValueError(f"the {role} has weights of a subclass of Tensor, which could change what it computes")
-    return Net(activations.pop(), [(_copy(it.weight), None if it.bias is None else _copy(it.bias)) for it in linears])
+    # A single layer has no activation, so any will do.
+    settings["model.activation"] = next(iter(activations), "gelu")
+    return Net(settings, [(_copy(it.weight), None if it.bias is None else _copy(it.bias)) for it in layers])
+
+
+def _preprocessing(first: Preprocess, role: str) -> dict[str, Any]:
+    if first.fills_gaps or first.mean.ndim or first.mean != -first.shift or first.deviation != 1:
+        raise ValueError(
+            f"the {role} standardises its rows, by means that may have seen those that certify. Use "
+            "to_torch(preprocessing=False), and standardise by the prior's rows alone"
+        )
+    steps = {f"data.{name}": getattr(first, name) for name in ["scale", "shift", "constant_feature", "unit_length"]}
+    return steps | ({"data.image": list(first.image), "data.channels": first.channels} if first.image else {})
+
+
+def _convolution(conv: nn.Conv2d, rest: list[nn.Module], role: str) -> dict[str, int]:
+    """`rest` are the layers after the activation."""
+    if [type(part) for part in rest] not in ([nn.AvgPool2d, nn.Flatten, nn.Linear], [nn.Flatten, nn.Linear]):
+        raise ValueError(f"the {role} must be {_CONVOLUTIONAL}. nonvac.certify takes any model")
+
+    def require(holds: bool, layer: nn.Module, name: str) -> None:
+        if not holds:
+            raise ValueError(
+                f"the {role}'s {type(layer).__name__} has {name}={getattr(layer, name)!r}, which tangent does not "
+                "cover. nonvac.certify takes any model"
+            )
+
+    def side(layer: nn.Module, name: str) -> int:
+        sides = set(np.atleast_1d(getattr(layer, name)).tolist())
+        require(len(sides) == 1, layer, name)
+        return int(sides.pop())
+
+    require(side(conv, "dilation") == 1, conv, "dilation")
+    require(conv.groups == 1, conv, "groups")
+    require(conv.padding_mode == "zeros", conv, "padding_mode")
+    kernel = side(conv, "kernel_size")
+    require(conv.weight.shape[2:] == (kernel, kernel), conv, "kernel_size")
+    require(conv.padding != "same" or kernel % 2 == 1, conv, "padding")
+    padding = (
+        {"valid": 0, "same": kernel // 2}[conv.padding] if isinstance(conv.padding, str) else side(conv, "padding")
+    )
+    pool = rest[0] if isinstance(rest[0], nn.AvgPool2d) else nn.AvgPool2d(1)
+    require(side(pool, "stride") == side(pool, "kernel_size"), pool, "stride")
+    require(side(pool, "padding") == 0, pool, "padding")
+    require(not pool.ceil_mode, pool, "ceil_mode")
+    require(pool.divisor_override is None, pool, "divisor_override")
+    sizes = {"kernel": kernel, "stride": side(conv, "stride"), "padding": padding, "pool": side(pool, "kernel_size")}
+    return {f"model.{name}": size for name, size in sizes.items()}
 
 
 def _parts(module: nn.Module, role: str) -> Iterator[nn.Module]:
@@ -128,8 +135,6 @@ def _parts(module: nn.Module, role: str) -> Iterator[nn.Module]:
     if type(module) is nn.Sequential:
         for child in module:
             yield from _parts(child, role)
-    elif type(module) is nn.Flatten and (module.start_dim, module.end_dim) == (1, -1):
-        return
     elif type(module) not in (nn.Identity, nn.Dropout):
         yield module
 
@@ -138,7 +143,7 @@ def _is_patched(module: nn.Module) -> bool:
     kind = type(module)
     # functools.wraps copies a function's __module__, but not its globals.
     home = getattr(kind.forward, "__globals__", {}).get("__name__")
-    is_covered = kind in (nn.Sequential, nn.Linear, nn.Flatten, nn.Identity, nn.Dropout, *_ACTIVATIONS.values())
+    is_covered = kind in (nn.Sequential, nn.Identity, nn.Dropout, *_COVERED)
     return is_covered and home != kind.__module__
 
 

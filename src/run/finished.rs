@@ -66,15 +66,15 @@ impl FinishedRun {
         NamedWeights::from_bytes(content).map_err(|error| damaged(&self.record, &file_of(net), error.to_string()))
     }
 
-    /// The same as layers, for the built-in model.
+    /// The same as layers, for the built-in model. A convolution's filters are the rows of the first.
     pub fn net(&self, net: Subject) -> Result<Parameters> {
         let model = &self.record.config.model;
         if model.is_outside() {
             return Err(
-                DataError::Unusable(format!("the model {} is no dense net, so it has no layers", model.name)).into()
+                DataError::Unusable(format!("the model {} is not built in, so it has no layers", model.name)).into()
             );
         }
-        Parameters::try_from(self.weights(net)?)
+        Parameters::of_named(self.weights(net)?, self.record.config.convolution())
             .map_err(|error| damaged(&self.record, &file_of(net), error.to_string()))
     }
 
@@ -124,7 +124,7 @@ impl FinishedRun {
 /// Whether the first release could have certified these weights, so that its scripts read the result rightly.
 fn fits_first_release(record: &Record) -> bool {
     let config = &record.config;
-    let plain_rows = config.data.unit_length && config.data.scale == 1.0;
+    let plain_rows = config.data.unit_length && config.data.scale == 1.0 && config.data.shift == 0.0;
     let usual_kinds =
         config.certify.kinds.iter().all(|kind| kind.facts().by_default) && config.certify.confidence.is_none();
     config.model.has_paper_shape() && plain_rows && usual_kinds

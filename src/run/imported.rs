@@ -46,7 +46,10 @@ impl Runner {
         let single = Single::new(self, settings, monitor)?;
         let task = Task::new(single.data.clone(), &Preparation { shuffle: false, ..single.run.config.preparation() })?;
         let (features, classes) = (task.train().inputs().features(), task.class_names().len());
-        let import = |path: &PathBuf| Parameters::import(path, features, classes, files.orientation);
+        let import = |path: &PathBuf| match single.run.config.convolution() {
+            Some(convolution) => Parameters::import_convolutional(path, convolution),
+            None => Parameters::import(path, features, classes, files.orientation),
+        };
         let [prior, init] = [&files.prior, &files.init].map(|path| path.as_ref().map(import).transpose());
         let (net, prior, init) = (import(&files.net)?, prior?, init?);
         self.certify_on(Claim { net: &net, prior: prior.as_ref(), init: init.as_ref() }, &single, monitor)

@@ -1,5 +1,6 @@
 //! One run: training, fitting or certifying a net, storing it, and predicting with it.
 
+mod elsewhere;
 mod finished;
 mod imported;
 mod predict;
@@ -9,6 +10,8 @@ mod single;
 pub use nonvac_experiment::{ClassErrors, Curves, Files, Provenance, Record, Run, SplitFile};
 pub use nonvac_pipeline::Claim;
 
+#[doc(hidden)]
+pub use self::elsewhere::TwinPlan;
 pub use self::finished::FinishedRun;
 pub use self::imported::ClaimFiles;
 pub use self::runner::Runner;

@@ -87,7 +87,7 @@ impl Runner {
         self
     }
 
-    /// For the Python package, which is versioned with this crate.
+    /// The engine, which is no part of the API.
     #[doc(hidden)]
     pub fn engine(&self) -> Result<Engine> {
         let (device, _) = self.open()?;

@@ -15,7 +15,45 @@ pub(super) fn of(record: &Record) -> Vec<String> {
             remedies.join(", or ")
         ))
     };
-    runaway_unit(record).into_iter().chain(Bounds::of(record).in_order().filter_map(advise)).collect()
+    let of_tangent = [runaway_unit(record).or_else(|| parted(record)), spoilt_twin(record)];
+    of_tangent.into_iter().flatten().chain(Bounds::of(record).in_order().filter_map(advise)).collect()
+}
+
+/// A net that is this share of its whole way from its twin has taken another path.
+const PARTED: f64 = 0.3;
+
+fn parted(record: &Record) -> Option<String> {
+    let certificate = record.certificates.get(&Kind::Tangent)?;
+    let share = record.twin_distance.filter(|&share| share > PARTED)?;
+    // The distance does no harm where the scout's errors make most of the bound.
+    record.certificates.get(&Kind::Scout).is_none_or(|scout| certificate.bound > scout.bound + 0.1).then_some(())?;
+    let config = &record.config;
+    let is_centred =
+        config.data.standardise || config.data.shift != 0.0 || (config.model.whiten > 0.0 && config.model.bias);
+    let remedies = those([
+        (true, "smaller steps (a lower train.learning_rate, for more epochs)"),
+        (config.train.warmup == 0.0, "a warm-up (train.warmup=0.3)"),
+        (!is_centred, "centring (a data.shift of minus the mean value)"),
+    ]);
+    Some(format!(
+        "tangent is loose because the net and its twin have parted: they are {:.0}% as far from each other as the net \
+         is from its start. Try {}.",
+        100.0 * share,
+        remedies.join(", or ")
+    ))
+}
+
+/// γ is picked for `tangent` before anyone knows that it will be vacuous.
+fn spoilt_twin(record: &Record) -> Option<String> {
+    let twin = record.certificates.get(&Kind::Twin).filter(|_| record.config.twin.threshold.is_none())?;
+    let threshold = twin.evidence.strata()?.threshold;
+    Bounds::of(record).flaw(record.certificates.get(&Kind::Tangent)?).map(|flaw| {
+        format!(
+            "twin is larger than it need be: it counts every row on which the scout leads by under {threshold} as an \
+             error, for the sake of a tangent that is {flaw}. Set twin.threshold=0 (in Python, threshold=0) for the \
+             better twin. To report the lower of the two, pay for both."
+        )
+    })
 }
 
 /// One hidden unit that took another path in the twin can multiply `tangent` several times over.

@@ -66,7 +66,7 @@ pub(super) fn nets(record: &Record) -> Vec<String> {
     for net in [own].into_iter().chain(nets) {
         let meaning = match net {
             Subject::Net if record.is_claimed() => "the one that you gave",
-            _ if record.is_claimed() => "the prior that you gave",
+            _ if record.is_claimed() && record.config.twin.after_prefix => "the prior that you gave",
             Subject::Twin if delivered => {
                 "your net: trained on all rows but the held-out ones that the scout got right"
             }

@@ -51,6 +51,11 @@ pub fn of_certificates(certificates: &BTreeMap<Kind, Certificate>, commonest_cla
     ])
 }
 
+/// What would help each bound that is loose, vacuous or useless.
+pub fn advice(record: &Record) -> Vec<String> {
+    joined([advice::of(record)])
+}
+
 fn joined(paragraphs: impl IntoIterator<Item = Vec<String>>) -> Vec<String> {
     let paragraphs: Vec<Vec<String>> = paragraphs.into_iter().filter(|lines| !lines.is_empty()).collect();
     paragraphs.join(&String::new()).iter().map(|line| one_line(line)).collect()

@@ -1,8 +1,8 @@
 //! What was trained, or what was claimed of weights from elsewhere.
 
 use nonvac_bounds::{Kind, PRIOR_IS_INDEPENDENT};
-use nonvac_experiment::Record;
 use nonvac_experiment::wording::count;
+use nonvac_experiment::{Channels, Record};
 use serde_json::Value;
 
 use super::reading::stopped_short;
@@ -17,9 +17,22 @@ pub(super) fn what_was_done(record: &Record, chosen: &[(String, Value)]) -> Vec<
     let layers = if model.depth > 1 { format!(" with {} hidden layers", model.depth) } else { String::new() };
     let net = match model.version {
         Some(version) => format!("net of the model {} (version {version})", model.name),
+        None if model.depth == 0 => "linear classifier".to_owned(),
+        None if model.kernel > 0 => format!(
+            "convolutional {name} net ({} filters of {side} × {side}, stride {}, padding {}, average pooling by {})",
+            model.width,
+            model.stride,
+            model.padding,
+            model.pool,
+            side = model.kernel
+        ),
         None => format!("{name} net{layers} of width {}", model.width),
     };
-    let rows = format!("{}{}", data.source, if data.binary { " (two classes)" } else { "" });
+    let order = if data.channels == Channels::Last { ", channels last" } else { "" };
+    let images =
+        data.image.map(|[channels, height, width]| format!(" (images of {channels} × {height} × {width}{order})"));
+    let rows =
+        format!("{}{}{}", data.source, images.unwrap_or_default(), if data.binary { " (two classes)" } else { "" });
     if record.is_claimed() {
         return vec![format!("An imported {net}, certified on {rows}."), how_it_was_read(record)];
     }
@@ -43,11 +56,12 @@ pub(super) fn what_was_done(record: &Record, chosen: &[(String, Value)]) -> Vec<
 fn how_it_was_read(record: &Record) -> String {
     let (data, model) = (&record.config.data, &record.config.model);
     let input = if data.unit_length { "x/‖x‖" } else { "x" };
-    if model.has_paper_shape() && data.scale == 1.0 {
+    if model.has_paper_shape() && data.scale == 1.0 && data.shift == 0.0 {
         return format!("It was read as F(x) = V·{}({}·U·{input}).", model.activation, model.beta);
     }
+    let shift = if data.shift == 0.0 { String::new() } else { format!(", data.shift={}", data.shift) };
     format!(
-        "It was read with model.activation={}, model.beta={}, data.scale={} and data.unit_length={}.",
+        "It was read with model.activation={}, model.beta={}, data.scale={}{shift} and data.unit_length={}.",
         model.activation, model.beta, data.scale, data.unit_length
     )
 }
@@ -56,6 +70,10 @@ pub(super) fn claim(record: &Record) -> Vec<String> {
     let (coupling, has) = (&record.config.coupling, |kind| record.certificates.contains_key(&kind));
     let has_prior = record.certificates.keys().any(|kind| ![Kind::Full, Kind::Test].contains(kind));
     let prior = has_prior.then(|| {
+        if !record.config.twin.after_prefix {
+            let calls = count(coupling.max_epochs as usize + 1, "attempt");
+            return format!("  The scout and the twin were trained from nothing on their own rows, in one of {calls} declared in advance.");
+        }
         format!(
             "  The prior saw only the first {} rows, and is one of {} declared in advance.",
             coupling.prefix_rows.unwrap_or(0),

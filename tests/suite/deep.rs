@@ -123,7 +123,11 @@ fn each_optimiser_and_schedule_follows_its_textbook_formula() {
         for step in 0..9 {
             let order = if varies { epoch_order(23, 7, step / 3) } else { (0..23).collect() };
             let gradient = exact.gradient(&at, order.chunks(10).nth(step as usize % 3).unwrap());
-            let rate = if varies { 0.02 * (1.0 - f64::from(step) / 9.0) } else { 0.02 };
+            let rate = if varies {
+                0.02 * (1.0 - f64::from(step) / 9.0) * f64::min(1.0, f64::from(step + 1) / 4.5)
+            } else {
+                0.02
+            };
             let filled = |decay: f64| 1.0 - decay.powi(step as i32 + 1);
             for (index, weight) in at.iter_mut().enumerate() {
                 let gradient = gradient[index] + weight_decay * *weight;
@@ -138,6 +142,8 @@ fn each_optimiser_and_schedule_follows_its_textbook_formula() {
             learning_rate: 0.02,
             weight_decay,
             falls_over: varies.then_some(3),
+            rises_over: if varies { 1.5 } else { 0.0 },
+            is_sketched: false,
             reshuffle: varies.then_some(7),
             threads: 1,
         };

@@ -2,6 +2,7 @@
 
 mod backends;
 mod cli;
+mod convolution;
 mod deep;
 mod degenerate;
 mod fit_inputs;

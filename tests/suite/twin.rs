@@ -10,6 +10,7 @@ use nonvac_experiment::Experiment;
 use nonvac_pipeline::{Control, Engine, Kernels, Outcome};
 use rand::RngExt;
 
+use crate::convolution::IMAGES;
 use crate::fixtures::*;
 use crate::support::Sandbox;
 
@@ -17,11 +18,11 @@ const FEATURES: usize = 70;
 const COUPLED: &str = "certify.kinds=[tangent,twin,scout] model.width=70 train.batch_size=50 data.order=file";
 
 pub fn experiment(settings: &str) -> Experiment {
-    let settings: Vec<String> = settings.split(' ').chain(["data.source=arrays"]).map(str::to_owned).collect();
+    let settings: Vec<String> = settings.split_whitespace().chain(["data.source=arrays"]).map(str::to_owned).collect();
     Experiment::read(None, &settings, &nonvac_pipeline::Extensions::default().activations()).unwrap()
 }
 
-fn run(engine: &Engine, settings: &str, (values, labels): &(Vec<f32>, Vec<usize>)) -> Outcome {
+pub fn run(engine: &Engine, settings: &str, (values, labels): &(Vec<f32>, Vec<usize>)) -> Outcome {
     let data = Arc::new(Dataset::from_arrays(values.clone(), values.len() / labels.len(), labels).unwrap());
     engine.run_in_memory(&experiment(&format!("{COUPLED} {settings}")), &data, &Control::default()).unwrap()
 }
@@ -36,13 +37,14 @@ fn bits(outcome: &Outcome, net: Subject) -> Vec<u8> {
 }
 
 #[test]
-fn no_held_out_row_reaches_the_scout_and_no_sure_one_the_twin() {
+fn on_every_backend_no_held_out_row_reaches_the_scout_and_no_sure_one_the_twin() {
     let fixed = "train.stop_loss=0 train.max_epochs=3 twin.threshold=0.5 certify.kinds=twin";
     let deep = "model.activation=relu model.depth=2 model.bias=true model.init=torch model.beta=1 data.standardise=true \
                 train.optimiser=adam train.reshuffle=true data.unit_length=false train.batch_size=300";
     let engines = devices().into_iter().map(|device| Engine::new(device, "any", Kernels::Tuned));
     for engine in engines.chain([engine(Kernels::Plain)]) {
-        for settings in [format!("{fixed} train.learning_rate=0.05"), format!("{fixed} {deep}")] {
+        let whitened = format!("{IMAGES} model.whiten=0.3 train.learning_rate=0.1 train.reshuffle=true");
+        for settings in ["train.learning_rate=0.05", deep, &whitened].map(|own| format!("{fixed} {own}")) {
             let rows = arrays(400, FEATURES, 3);
             let before = run(&engine, &settings, &rows);
             let (held_out, sure) = before.split.clone().map(|split| (split.held_out, split.sure.unwrap())).unwrap();

@@ -39,7 +39,16 @@ pub struct Cell {
 impl Cell {
     /// Whether it is one of the cells that were paid for, for a net of `depth` hidden layers.
     pub fn is_declared(&self, depth: usize, minorant: Minorant) -> bool {
-        let lists = [(&self.sigma, depth + 1), (&self.sigma_square, depth), (&self.zeta, depth), (&self.m, depth)];
+        self.is_on_grid(depth, depth, minorant)
+    }
+
+    /// The same for a convolutional net, whose `zeta` holds τ, and whose `m` holds m and m∞.
+    pub fn is_declared_for_convolution(&self, minorant: Minorant) -> bool {
+        self.is_on_grid(1, 2, minorant)
+    }
+
+    fn is_on_grid(&self, depth: usize, norms: usize, minorant: Minorant) -> bool {
+        let lists = [(&self.sigma, depth + 1), (&self.sigma_square, depth), (&self.zeta, depth), (&self.m, norms)];
         let is_scale = |value: &f64| scales().any(|scale| scale == *value);
         lists.iter().all(|(list, length)| list.len() == *length && list.iter().all(is_scale))
             && OFFSETS.contains(&self.t)
@@ -49,8 +58,17 @@ impl Cell {
 
 /// The logarithm of the number of cells, rounded up, for a net of `depth` hidden layers.
 pub fn log_cells(depth: usize, minorant: Minorant) -> f64 {
+    log_cells_of(4 * depth + 1, minorant)
+}
+
+/// The same for a convolutional net.
+pub fn log_convolution_cells(minorant: Minorant) -> f64 {
+    log_cells_of(6, minorant)
+}
+
+fn log_cells_of(chosen_scales: usize, minorant: Minorant) -> f64 {
     let log = |count: usize| libm::log(count as f64);
-    nudge_up((4 * depth + 1) as f64 * log(scales().count()) + log(OFFSETS.len() * minorant.bends().len()))
+    nudge_up(chosen_scales as f64 * log(scales().count()) + log(OFFSETS.len() * minorant.bends().len()))
 }
 
 /// What the tangent certificate measures.

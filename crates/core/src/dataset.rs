@@ -34,6 +34,9 @@ pub struct Facts {
     /// Whether categories or fill values are fitted on the prefix.
     #[serde(default)]
     pub encoded: bool,
+    /// The shape of a row, if it has several axes, as an image does.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub axes: Vec<usize>,
 }
 
 #[derive(Clone)]
@@ -118,6 +121,7 @@ impl Dataset {
             test_rows: self.test.as_ref().map_or(0, |test| test.labels.len()),
             unlabelled_rows: self.unlabelled.as_ref().map_or(0, |cells| cells.matrix.rows()),
             encoded: self.is_encoded(),
+            axes: self.train.cells.matrix.axes().to_vec(),
         }
     }
 

@@ -22,6 +22,7 @@
 mod arrays;
 #[allow(missing_docs)]
 mod cells;
+mod convolution;
 mod dataset;
 mod diagnose;
 mod encoding;
@@ -51,6 +52,7 @@ mod unfamiliar;
 mod warning;
 mod weights;
 
+pub use convolution::{Convolution, Image, Patches, Whitening};
 pub use dataset::{Dataset, Facts};
 pub use encoding::{Coding, Encoding};
 pub use error::DataError;

@@ -1,6 +1,7 @@
 //! Data sets and inputs from values that are already in memory.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use crate::cells::Cells;
 use crate::dataset::Dataset;
@@ -58,7 +59,16 @@ impl Dataset {
     /// Takes row-major `values` with `features` columns, and one label a row: numbers or names. Every value must be
     /// finite; [`Dataset::from_columns`] takes missing ones.
     pub fn from_arrays(values: Vec<f32>, features: usize, labels: &[impl Label]) -> Result<Self, DataError> {
-        let build = || Self::new(complete(values, features)?, &Labels::collect(labels)?, FileLayout::default());
+        Self::from_images(values, &[features], labels)
+    }
+
+    /// The same for rows that each have the shape `axes`, such as `[3, 32, 32]`, which a convolution then knows.
+    pub fn from_images(values: Vec<f32>, axes: &[usize], labels: &[impl Label]) -> Result<Self, DataError> {
+        let build = || {
+            let flat = complete(values, axes.iter().copied().fold(1, usize::saturating_mul))?;
+            let matrix = Arc::unwrap_or_clone(flat.matrix).with_axes(axes.to_vec());
+            Self::new(matrix.into(), &Labels::collect(labels)?, FileLayout::default())
+        };
         within("training arrays", build())
     }
 

@@ -29,6 +29,10 @@ pub struct Preparation {
     pub unit_length: bool,
     /// Multiplies every value.
     pub scale: f64,
+    /// Is added to every value after that.
+    pub shift: f64,
+    /// Above 0, a convolution's patches are whitened on the prefix, with this ridge.
+    pub whiten: f64,
     /// The share of the training rows that a prior may see.
     pub prefix: f64,
     /// Fixes the shuffle, the redrawn labels and the held-out rows.
@@ -46,6 +50,8 @@ impl Default for Preparation {
             constant_feature: false,
             unit_length: true,
             scale: 1.0,
+            shift: 0.0,
+            whiten: 0.0,
             prefix: 0.6,
             seed: 0,
         }
@@ -60,7 +66,7 @@ impl Preparation {
                 return Err(format!("{key} is {share}, but must be from 0 to 1"));
             }
         }
-        check_scale(self.scale)?;
+        check_scale(self.scale, self.shift)?;
         let rows = self.train_rows.unwrap_or(available);
         check_split(rows, available, self.prefix).map_err(|error| error.to_string())?;
         Ok((rows, prefix_rows(rows, self.prefix)))
@@ -69,11 +75,13 @@ impl Preparation {
     /// A cache key for the input vectors of the training rows in their order. Settings that change only labels, or
     /// nothing, leave it alone.
     pub fn inputs_key(&self, facts: &Facts) -> String {
-        let Self { shuffle, standardise, constant_feature, unit_length, scale, seed, .. } = *self;
+        let Self { shuffle, standardise, constant_feature, unit_length, scale, shift, seed, .. } = *self;
         let rows = self.train_rows.unwrap_or(facts.rows);
         let order = if shuffle { format!("seed{seed}") } else { "file".into() };
         let fitted_on = if standardise || facts.encoded { prefix_rows(rows, self.prefix) } else { 0 };
-        format!("{}-{rows}-{order}-{fitted_on}-{standardise}-{constant_feature}-{unit_length}-{scale:e}", facts.hash)
+        let shift = if shift == 0.0 { String::new() } else { format!("{shift:+e}") };
+        let steps = format!("{standardise}-{constant_feature}-{unit_length}-{scale:e}{shift}");
+        format!("{}-{rows}-{order}-{fitted_on}-{steps}", facts.hash)
     }
 }
 

@@ -60,6 +60,11 @@ impl Inputs {
         self.matrix.columns() + usize::from(self.preprocessing.constant_feature)
     }
 
+    /// The shape that a row had in its file, if it had several axes.
+    pub fn axes(&self) -> &[usize] {
+        self.matrix.axes()
+    }
+
     /// The rows in `range`.
     pub fn slice(&self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.len(), "rows {range:?} of {}", self.len());
@@ -87,7 +92,7 @@ impl Inputs {
 
     /// Whether the rows are wide and mostly zeros, so that [`Inputs::write_sparse_row`] is the fast way to read them.
     pub fn is_sparse(&self) -> bool {
-        self.matrix.stored_values().is_some() && self.preprocessing.standardisation.is_none()
+        self.matrix.stored_values().is_some() && self.preprocessing.keeps_zeros()
     }
 
     /// Writes a row as the net sees it to `out`, whose length must be [`Inputs::features`]. Every value is finite.

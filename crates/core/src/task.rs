@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::convolution::{Convolution, Whitening};
 use crate::dataset::Dataset;
 use crate::diagnose;
 use crate::error::{DataError, Parsed};
@@ -64,14 +65,15 @@ impl Task {
     }
 
     fn prepare(data: Arc<Dataset>, preparation: &Preparation) -> Parsed<Self> {
-        let Preparation { binary, shuffle, standardise, constant_feature, unit_length, scale, seed, .. } = *preparation;
+        let Preparation { binary, shuffle, standardise, constant_feature, unit_length, scale, shift, seed, .. } =
+            *preparation;
         let available = data.train.labels.len();
         let (rows, prefix_rows) = preparation.sizes(available)?;
         let order: Option<Arc<[u32]>> = shuffle.then(|| permutation(available, seed).into());
         let file_row = |row: usize| order.as_ref().map_or(row, |order| order[row] as usize);
 
         let prefix: Vec<usize> = (0..prefix_rows).map(file_row).collect();
-        let settings = Preprocessing { constant_feature, unit_length, scale, ..Preprocessing::default() };
+        let settings = Preprocessing { constant_feature, unit_length, scale, shift, ..Preprocessing::default() };
         let encode_like = data.is_encoded().then(|| &data.layout().0);
         let (preprocessing, matrix) = settings.fit(&data.train.cells, &prefix, encode_like, standardise)?;
         let preprocessing = Arc::new(preprocessing);
@@ -124,9 +126,16 @@ impl Task {
         BoundSet { rows: self.train.slice(self.prefix_rows..self.train.len()), start: self.prefix_rows }
     }
 
-    /// Whether the preprocessing has looked at the prefix, to standardise or to encode.
+    /// Whether the preprocessing has looked at the prefix: to standardise, to encode or to whiten.
     pub fn fits_on_prefix(&self) -> bool {
-        self.preparation.standardise || self.data.is_encoded()
+        self.preparation.standardise || self.data.is_encoded() || self.preparation.whiten > 0.0
+    }
+
+    /// The whitening of this convolution's patches, if the task has one. Filters with a bias get centred patches.
+    #[doc(hidden)]
+    pub fn whitening(&self, convolution: Convolution, has_bias: bool) -> Option<Whitening> {
+        let ridge = self.preparation.whiten;
+        (ridge > 0.0).then(|| Whitening::fit(convolution, &self.prefix(), ridge, has_bias))
     }
 
     /// Holds out a uniformly random subset of `count` training rows, which depends on the seed and on no row. If the

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use nonvac_bounds::epoch_choices;
 use nonvac_core::{NamedWeights, Split};
-use nonvac_net::{AnyNet, Curve, Diverged, Init, Learner, Loaded, PackedTask, Recipe, Trainable, Weighted};
+use nonvac_net::{AnyNet, Curve, Diverged, Init, Learner, Loaded, PackedTask, Recipe, Sketches, Trainable, Weighted};
 use serde::{Deserialize, Serialize};
 
 use crate::coupled::Coupled;
@@ -42,6 +42,9 @@ pub struct RepeatLog {
     pub epochs: u32,
     /// The last batch's weighted loss, by epoch.
     pub losses: Curve,
+    /// The weights by epoch, if the recipe asks.
+    #[serde(default, skip_serializing_if = "Sketches::is_empty")]
+    pub sketches: Sketches,
 }
 
 /// The training of a scout or a twin between two epochs. It makes its own row weights, and takes no other rows:
@@ -89,6 +92,9 @@ impl<N: Trainable, Rows: Clone> Repeat<N, Rows> {
         self.log.epochs += 1;
         self.log.losses.push(self.log.epochs, loss);
         let is_sound = loss.is_finite() && self.learner.distance(&self.weighted, &self.init).is_finite();
+        if is_sound && recipe.is_sketched {
+            self.log.sketches.push(self.learner.net());
+        }
         if is_sound { Ok(()) } else { Err(Diverged { epoch: self.log.epochs }) }
     }
 

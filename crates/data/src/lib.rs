@@ -15,7 +15,8 @@ pub use formats::Column;
 pub use load::{Origin, Source, load, read_inputs};
 pub use named::Named;
 pub use nonvac_core::{
-    BoundSet, Coding, Concern, Csr, DataError, Dataset, Encoding, Example, Facts, Inputs, Layer, Layout, Orientation,
-    Parameters, Prefix, Preparation, Preprocessing, Ranges, Rows, Split, SplitError, Standardisation, Task, TextLabel,
-    Warning, Weights, check_split, epoch_order, held_out_rows, prefix_rows, voids_bounds,
+    BoundSet, Coding, Concern, Convolution, Csr, DataError, Dataset, Encoding, Example, Facts, Image, Inputs, Layer,
+    Layout, Orientation, Parameters, Prefix, Preparation, Preprocessing, Ranges, Rows, Split, SplitError,
+    Standardisation, Task, TextLabel, Warning, Weights, check_split, epoch_order, held_out_rows, prefix_rows,
+    voids_bounds,
 };

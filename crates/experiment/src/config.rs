@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use nonvac_bounds::{Capabilities, Declaration, Kind, KindFacts, Reference, Sampling, Situation};
-use nonvac_data::{DataError, Facts, Named, Origin, Preparation, Source, Split, Task, held_out_rows};
+use nonvac_data::{
+    Convolution, DataError, Facts, Image, Named, Origin, Preparation, Source, Split, Task, held_out_rows,
+};
 use serde::{Deserialize, Serialize};
 
 /// The resolved, checked settings of one run. Each field is a table of the experiment file.
@@ -58,6 +60,35 @@ pub struct DataConfig {
     /// Columns to ignore.
     #[serde(default)]
     pub drop: Vec<String>,
+    /// Is added to every value, after `scale`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shift: f64,
+    /// For a convolution, the channels, height and width of a row.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub image: Option<[usize; 3]>,
+    /// Where the channels are among a row's axes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub channels: Channels,
+}
+
+/// Where an image's channels are among its axes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Channels {
+    /// As in PyTorch.
+    #[default]
+    First,
+    /// As in Keras and most image libraries.
+    Last,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+fn is_one(value: &usize) -> bool {
+    *value == 1
 }
 
 fn yes() -> bool {
@@ -102,6 +133,21 @@ pub struct ModelConfig {
     /// How the first weights are drawn.
     #[serde(default)]
     pub init: Init,
+    /// Above 0, the hidden layer is a convolution with `width` filters of this side.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub kernel: usize,
+    /// The step between the filters' positions.
+    #[serde(default = "one", skip_serializing_if = "is_one")]
+    pub stride: usize,
+    /// The zeros on each side of the image.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub padding: usize,
+    /// The side of the squares of positions that are averaged.
+    #[serde(default = "one", skip_serializing_if = "is_one")]
+    pub pool: usize,
+    /// Above 0, patches are whitened on the prefix, with this share of their mean variance as a ridge.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub whiten: f64,
 }
 
 /// The name of the built-in model.
@@ -119,9 +165,9 @@ impl ModelConfig {
         !is_dense(&self.name)
     }
 
-    /// Whether the net has one hidden layer and no bias. Any other is stored with β folded into its first layer.
+    /// Whether the net has one dense hidden layer and no bias. Any other is stored with β folded into its first layer.
     pub fn has_paper_shape(&self) -> bool {
-        self.depth == 1 && !self.bias && !self.is_outside()
+        self.depth == 1 && !self.bias && !self.is_outside() && self.kernel == 0
     }
 
     /// What multiplies the first layer of the stored weights.
@@ -170,6 +216,9 @@ pub struct TrainConfig {
     /// Whether each epoch takes the rows in a new order.
     #[serde(default)]
     pub reshuffle: bool,
+    /// The share of `max_epochs` over which the rate rises from 0.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub warmup: f64,
 }
 
 impl TrainConfig {
@@ -301,9 +350,21 @@ impl Config {
             constant_feature: self.data.constant_feature,
             unit_length: self.data.unit_length,
             scale: self.data.scale,
+            shift: self.data.shift,
+            whiten: self.model.whiten,
             prefix: self.prefix_share(),
             seed: self.train.seed,
         }
+    }
+
+    /// The hidden layer, if it is a convolution.
+    #[doc(hidden)]
+    pub fn convolution(&self) -> Option<Convolution> {
+        let ModelConfig { kernel, stride, padding, pool, .. } = self.model;
+        // Without a shape, the convolution fails its check.
+        let image =
+            Image { shape: self.data.image.unwrap_or_default(), channels_last: self.data.channels == Channels::Last };
+        (kernel > 0).then_some(Convolution { image, kernel, stride, padding, pool })
     }
 
     /// The seen and the held-out rows of this run's task.
@@ -344,7 +405,7 @@ impl Config {
 
     /// Whether the preprocessing looks at the prefix.
     pub fn fits_on_prefix(&self, facts: &Facts) -> bool {
-        self.data.standardise || facts.encoded
+        self.data.standardise || facts.encoded || self.model.whiten > 0.0
     }
 
     /// The share of the training rows that gives the prefix, once it is rounded down.

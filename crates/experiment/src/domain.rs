@@ -22,6 +22,11 @@ pub(crate) enum Domain {
         wanted: &'static str,
     },
     OneOf(&'static [&'static str]),
+    /// One value that is a list, and so no axis.
+    List {
+        items: &'static Domain,
+        length: Option<usize>,
+    },
     Activation,
     Model,
     /// It comes from the code of an outside model or bound, and cannot be set.
@@ -56,6 +61,7 @@ impl Domain {
                 .map(|real| Value::from(real + 0.0))
                 .ok_or_else(|| refuse(wanted)),
             Self::OneOf(words) => one_of(item, words),
+            Self::List { items, .. } => items.check(item, context),
             Self::Activation => one_of(item, &context.registry.activation_names()),
             Self::Model => one_of(item, &context.registry.model_names()),
             Self::Registered => Err("cannot be set, since it comes from the code of an outside model or bound".into()),

@@ -82,7 +82,7 @@ fn text_of(path: &Path) -> Result<String, ExperimentError> {
     if bytes.len() as u64 > MOST_BYTES {
         return Err(refuse("an experiment file may hold 16 MiB at most. If this is data, pass it with --data".into()));
     }
-    decode(&bytes).map(String::from).map_err(refuse)
+    decode(&bytes).map_err(refuse)
 }
 
 struct Reader<'a> {

@@ -74,6 +74,11 @@ const NOT_NEGATIVE: Domain =
 const SHARE: Domain = Domain::Real { accepts: |x| x > 0.0 && x < 1.0, wanted: "a number above 0 and below 1" };
 const FROM_0_TO_1: Domain = Domain::Real { accepts: |x| (0.0..=1.0).contains(&x), wanted: "a number from 0 to 1" };
 const BELOW_1: Domain = Domain::Real { accepts: |x| (0.0..1.0).contains(&x), wanted: "at least 0 and below 1" };
+const SIGNED: Domain = Domain::Real { accepts: |x| x.abs() <= 1e30, wanted: "a number from -1e30 to 1e30" };
+const RIDGE: Domain =
+    Domain::Real { accepts: |x| x == 0.0 || (1e-6..=1e6).contains(&x), wanted: "0, or a number from 1e-6 to 1e6" };
+const SIDE: Domain = Domain::Whole { least: 1, most: 65_536 };
+const SIDE_OR_0: Domain = Domain::Whole { least: 0, most: 65_536 };
 const MOST_EPOCHS: i64 = 1_000_000_000;
 const MOST_ROWS: i64 = u32::MAX as i64;
 
@@ -93,6 +98,9 @@ pub(crate) const KEYS: &[Key] = &[
     key!(data.unit_length, Domain::Flag, Training, 2, true),
     key!(data.scale, POSITIVE, Training, 2, 1.0),
     key!(data.drop, Domain::Columns, ByContent, 2, []),
+    key!(data.shift, SIGNED, Training, 3, 0.0),
+    key!(data.image, Domain::List { items: &SIDE, length: Some(3) }, Training, 3, null),
+    key!(data.channels, Domain::OneOf(&["first", "last"]), Training, 3, "first"),
     key!(model.name, Domain::Model, Training, 3, "dense"),
     key!(model.version, Domain::Registered, Training, 3, null),
     key!(model.activation, Domain::Activation, FirstRelease),
@@ -101,6 +109,11 @@ pub(crate) const KEYS: &[Key] = &[
     key!(model.depth, Domain::Whole { least: 1, most: 64 }, Training, 2, 1),
     key!(model.bias, Domain::Flag, Training, 2, false),
     key!(model.init, Domain::OneOf(&["paper", "torch"]), Training, 2, "paper"),
+    key!(model.kernel, SIDE_OR_0, Training, 3, 0),
+    key!(model.stride, SIDE, Training, 3, 1),
+    key!(model.padding, SIDE_OR_0, Training, 3, 0),
+    key!(model.pool, SIDE, Training, 3, 1),
+    key!(model.whiten, RIDGE, Training, 3, 0.0),
     key!(train.learning_rate, POSITIVE, FirstRelease),
     key!(train.momentum, BELOW_1, FirstRelease),
     key!(train.batch_size, Domain::Whole { least: 1, most: MOST_ROWS }, FirstRelease),
@@ -112,6 +125,7 @@ pub(crate) const KEYS: &[Key] = &[
     key!(train.weight_decay, NOT_NEGATIVE, Training, 2, 0.0),
     key!(train.schedule, Domain::OneOf(&["constant", "linear"]), Training, 2, "constant"),
     key!(train.reshuffle, Domain::Flag, Training, 2, false),
+    key!(train.warmup, FROM_0_TO_1, Training, 3, 0.0),
     key!(coupling.prefix, SHARE, FirstRelease),
     key!(coupling.prefix_rows, Domain::Whole { least: 1, most: MOST_ROWS }, FirstRelease, 2, null),
     key!(coupling.max_epochs, Domain::Whole { least: 0, most: MOST_EPOCHS }, FirstRelease),
@@ -191,6 +205,12 @@ impl Key {
             .iter()
             .map(|item| self.domain.check(item, context).map_err(|problem| format!("{} {problem}", self.name)))
             .collect::<Result<_, _>>()?;
-        Ok(if matches!(self.domain, Domain::Kinds | Domain::Columns) { vec![Value::Array(values)] } else { values })
+        match self.domain {
+            Domain::List { length: Some(length), .. } if values.len() != length => {
+                Err(format!("{} must be a list of {length} numbers, not of {}", self.name, values.len()))
+            }
+            Domain::Kinds | Domain::Columns | Domain::List { .. } => Ok(vec![Value::Array(values)]),
+            _ => Ok(values),
+        }
     }
 }

@@ -38,8 +38,8 @@ pub mod wording;
 
 pub use atomic::write_atomically;
 pub use config::{
-    CertifyConfig, Config, CouplingConfig, DataConfig, Init, ModelConfig, OptimiserName, Order, Schedule, StopOn,
-    TrainConfig, TwinConfig,
+    CertifyConfig, Channels, Config, CouplingConfig, DataConfig, Init, ModelConfig, OptimiserName, Order, Schedule,
+    StopOn, TrainConfig, TwinConfig,
 };
 pub use error::{ExperimentError, StoreError};
 pub use experiment::{Experiment, SOURCE_KEYS};

@@ -37,6 +37,9 @@ pub struct Record {
     /// The twin's error on the test set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub twin_test_error: Option<f64>,
+    /// The net's distance from its twin, as a share of its distance from the initialisation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub twin_distance: Option<f64>,
     /// The error on the training rows of always guessing their commonest class.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commonest_class_error: Option<f64>,
@@ -87,6 +90,9 @@ pub struct Curves {
     pub loss: Vec<(u32, f32)>,
     /// The replay's squared distance from the trained net.
     pub distance: Vec<(u32, f32)>,
+    /// An estimate of the squared distance between the net and its twin, where the epochs are stated and few.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub twin_distance: Vec<(u32, f32)>,
 }
 
 /// What made a record.
@@ -190,7 +196,9 @@ impl Curves {
     /// At most `points` evenly spaced points of each curve, with both ends. The lowest point is kept as well.
     #[must_use]
     pub fn thinned(&self, points: usize) -> Self {
-        Self { loss: thin(&self.loss, points.max(2)), distance: thin(&self.distance, points.max(2)) }
+        let [loss, distance, twin_distance] =
+            [&self.loss, &self.distance, &self.twin_distance].map(|it| thin(it, points.max(2)));
+        Self { loss, distance, twin_distance }
     }
 }
 

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use nonvac_bounds::{Kind, Reference, Sampling};
-use nonvac_data::{Facts, Named, Origin, Source, SplitError, check_split, held_out_rows, prefix_rows};
+use nonvac_data::{Facts, Image, Named, Origin, Source, SplitError, check_split, held_out_rows, prefix_rows};
 use serde::de::DeserializeOwned;
 
 use crate::config::{
-    self, CertifyConfig, Config, CouplingConfig, DataConfig, ModelConfig, Order, StopOn, TrainConfig, TwinConfig,
+    self, CertifyConfig, Channels, Config, CouplingConfig, DataConfig, ModelConfig, Order, StopOn, TrainConfig,
+    TwinConfig,
 };
 use crate::error::ExperimentError;
 use crate::keys::Setting;
@@ -64,6 +65,9 @@ impl Choice<'_> {
                 unit_length: self.get("data.unit_length").unwrap_or(true),
                 scale: self.get("data.scale").unwrap_or(1.0),
                 drop: source.drop,
+                shift: self.get("data.shift").unwrap_or(0.0),
+                image: None,
+                channels: Channels::First,
             },
             model: ModelConfig {
                 name: model,
@@ -74,6 +78,11 @@ impl Choice<'_> {
                 depth: self.get("model.depth").unwrap_or(1),
                 bias: self.get("model.bias").unwrap_or(false),
                 init: self.get("model.init").unwrap_or_default(),
+                kernel: self.get("model.kernel").unwrap_or(0),
+                stride: 1,
+                padding: 0,
+                pool: 1,
+                whiten: 0.0,
             },
             train: TrainConfig {
                 learning_rate: self.get("train.learning_rate").unwrap_or(0.01),
@@ -87,6 +96,7 @@ impl Choice<'_> {
                 weight_decay: self.get("train.weight_decay").unwrap_or(0.0),
                 schedule: self.get("train.schedule").unwrap_or_default(),
                 reshuffle: self.get("train.reshuffle").unwrap_or(false),
+                warmup: self.get("train.warmup").unwrap_or(0.0),
             },
             coupling: CouplingConfig {
                 prefix: self.get("coupling.prefix").unwrap_or(0.6),
@@ -111,6 +121,7 @@ impl Choice<'_> {
         };
         self.check_split(&config, facts)?;
         self.check_model(&config.model)?;
+        self.add_convolution(&mut config, facts)?;
         config.certify.kinds = self.kinds(asked, &config, facts)?;
         self.check_twin(&config)?;
         Ok(config)
@@ -129,11 +140,40 @@ impl Choice<'_> {
     }
 
     fn check_model(&self, model: &ModelConfig) -> Result<(), ExperimentError> {
-        let mut keys = ["model.activation", "model.beta", "model.init"].into_iter();
+        let mut keys = ["model.activation", "model.beta", "model.init", "model.kernel"].into_iter();
         let Some(key) = keys.find(|key| model.is_outside() && self.settings.contains_key(key)) else { return Ok(()) };
         let problem =
             format!("{key} is for the built-in model, and not for {}; give each model a [[case]]", model.name);
         Err(self.refuse(&[key], problem))
+    }
+
+    /// A dense net in a sweep over `model.kernel` ignores the other keys of a convolution.
+    fn add_convolution(&self, config: &mut Config, facts: &Facts) -> Result<(), ExperimentError> {
+        let keys = ["model.pool", "model.stride", "model.padding", "model.whiten"];
+        let Config { data, model, .. } = config;
+        if model.kernel == 0 {
+            let stray = keys
+                .into_iter()
+                .find(|key| self.settings.contains_key(key) && !self.settings.contains_key("model.kernel"));
+            return stray.map_or(Ok(()), |key| {
+                Err(self.refuse(&[key], format!("{key} is for a convolution: set model.kernel")))
+            });
+        } else if model.depth > 1 || data.constant_feature {
+            let problem = "a convolution is the one hidden layer and takes only pixels, so model.depth must be 1 and \
+                           data.constant_feature false. Other layers need a model of your own";
+            return Err(self.refuse(&["model.depth", "data.constant_feature"], problem.to_owned()));
+        }
+        let channels_last = self.get("data.channels").map(|channels: Channels| channels == Channels::Last);
+        let image = Image::of(&facts.axes, self.get("data.image"), channels_last);
+        let image = image.map_err(|problem| self.refuse(&["data.image", "data.channels", "model.kernel"], problem))?;
+        data.image = Some(image.shape);
+        data.channels = if image.channels_last { Channels::Last } else { Channels::First };
+        model.stride = self.get("model.stride").unwrap_or(1);
+        model.padding = self.get("model.padding").unwrap_or(0);
+        model.pool = self.get("model.pool").unwrap_or(1);
+        model.whiten = self.get("model.whiten").unwrap_or(0.0);
+        let checked = config.convolution().map_or(Ok(()), |convolution| convolution.check(facts.features));
+        checked.map_err(|problem| self.refuse(&["data.image", "model.kernel"], problem))
     }
 
     fn check_twin(&self, config: &Config) -> Result<(), ExperimentError> {

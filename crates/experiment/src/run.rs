@@ -58,7 +58,14 @@ impl Run {
     /// The oldest format whose release could have planned this run, and so reads its record rightly.
     pub fn format(&self) -> u32 {
         let has_later_kinds = self.config.certify.kinds.iter().any(|kind| !kind.facts().by_default);
-        let least = if has_later_kinds || self.facts.encoded { 2 } else { 1 };
+        let has_claimed_twin = self.config.certify.claim.is_some() && !self.config.twin.after_prefix;
+        let least = if has_claimed_twin {
+            3
+        } else if has_later_kinds || self.facts.encoded {
+            2
+        } else {
+            1
+        };
         KEYS.iter().filter_map(|key| key.departure(&self.config)).map(|(_, format)| format).fold(least, u32::max)
     }
 

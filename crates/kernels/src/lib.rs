@@ -16,6 +16,7 @@ pub mod ops;
 mod request;
 mod simd;
 
+pub use cpu::convolution::Convolved;
 pub use cpu::epoch::Epoch;
 pub use cpu::evaluation::Block;
 pub use cpu::forward::{Forward, Scored};

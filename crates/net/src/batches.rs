@@ -21,6 +21,8 @@ pub(crate) enum Storage {
     Tensors(Vec<Arc<[Tensor<2>]>>),
     /// For the GPU kernels.
     Resident(Resident),
+    /// For the convolution's kernel.
+    Unpacked,
 }
 
 /// Preprocessed input rows, split into batches.
@@ -87,6 +89,7 @@ impl Batches {
         let pack = |dense: &mut Vec<f32>, rows: &Range<usize>| tiles(inputs, rows.clone(), packing, dense);
         let storage = match Resident::new(inputs, batch_size, placement) {
             Some(resident) => Storage::Resident(resident),
+            None if placement.leaves_rows_unpacked() => Storage::Unpacked,
             None if placement.uses_cpu_kernels() => {
                 Storage::Tiles(ranges.par_iter().map_init(Vec::new, pack).collect())
             }
@@ -107,6 +110,7 @@ impl Batches {
                 Storage::Tensors(self.reuse(all, kept(), |rows| tensors(&self.inputs, rows, &self.placement)))
             }
             Storage::Resident(resident) => Storage::Resident(resident.skipping(rows.start)),
+            Storage::Unpacked => Storage::Unpacked,
         };
         let ranges = kept().map(|(_, range)| range.start - rows.start..range.end - rows.start).collect();
         Self { inputs: self.inputs.slice(rows.clone()), placement: self.placement.clone(), ranges, storage, ..*self }
@@ -163,7 +167,7 @@ impl Batches {
         match &self.storage {
             Storage::Tensors(all) => Box::new(regroup(all[batches].iter().flat_map(|parts| parts.to_vec()), most_rows)),
             Storage::Resident(resident) => Box::new(resident.chunks(rows, most_rows)),
-            Storage::Tiles(_) => unreachable!("tiles go to the CPU kernels"),
+            Storage::Tiles(_) | Storage::Unpacked => unreachable!("these go to the CPU kernels"),
         }
     }
 

@@ -27,7 +27,7 @@ impl Targets {
 
 /// One batch, in chunks that fit the device. Rows of weight 0 are blanked.
 fn chunks<Part>(net: &Net, data: &Loaded<Part>, batch: usize) -> impl Iterator<Item = (Tensor<2>, Targets)> {
-    let most_rows = data.batches().placement().chunk_rows(net.widest());
+    let most_rows = net.chunk_rows(data.batches().placement());
     let mut start = 0;
     data.batches().chunks_of(batch..batch + 1, most_rows).map(move |rows| {
         let shape = rows.dims();

@@ -4,9 +4,10 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use std::ops::Deref;
 
 use burn::tensor::Device;
-use nonvac_core::{Layer, Parameters};
+use nonvac_core::{Convolution, Layer, Parameters};
 use nonvac_kernels::noise::Noise;
 
+use crate::convolution::Filtering;
 use crate::module::{Architecture, Net};
 use crate::purpose::Purpose;
 
@@ -46,29 +47,52 @@ impl<N> Deref for Init<N> {
     }
 }
 
-impl Architecture {
-    /// The paper's initialisation: every weight is drawn from N(0, 0.1²). Biases are 0.
-    pub fn initialise(&self, sizes: impl Into<Sizes>, seed: u64, device: &Device) -> Init {
-        self.draw(sizes.into(), seed, device, |normal, _, is_bias| if is_bias { 0.0 } else { PAPER_DEVIATION * normal })
-    }
-
+/// How the first weights are drawn.
+#[derive(Clone, Copy, Debug)]
+pub enum Law {
+    /// The paper's: every weight is drawn from N(0, 0.1²). Biases are 0.
+    Paper,
     /// PyTorch's: weights and biases are uniform within ±1/√(inputs).
-    pub fn initialise_uniformly(&self, sizes: Sizes, seed: u64, device: &Device) -> Init {
-        let uniform = |normal: f32| libm::erf(f64::from(normal) * FRAC_1_SQRT_2);
-        self.draw(sizes, seed, device, |normal, inputs, _| (uniform(normal) / (inputs as f64).sqrt()) as f32)
+    Uniform,
+}
+
+impl Law {
+    fn value(self, normal: f32, inputs: usize, is_bias: bool) -> f32 {
+        match self {
+            Self::Paper if is_bias => 0.0,
+            Self::Paper => PAPER_DEVIATION * normal,
+            Self::Uniform => (libm::erf(f64::from(normal) * FRAC_1_SQRT_2) / (inputs as f64).sqrt()) as f32,
+        }
+    }
+}
+
+impl Architecture {
+    /// A dense net by [`Law::Paper`].
+    pub fn initialise(&self, sizes: impl Into<Sizes>, seed: u64, device: &Device) -> Init {
+        self.draw(sizes.into(), None, Law::Paper, seed, device)
     }
 
-    /// `value` takes a standard normal, the layer's inputs, and whether it is for a bias.
-    fn draw(&self, sizes: Sizes, seed: u64, device: &Device, value: impl Fn(f32, usize, bool) -> f32) -> Init {
+    /// A dense net by [`Law::Uniform`].
+    pub fn initialise_uniformly(&self, sizes: Sizes, seed: u64, device: &Device) -> Init {
+        self.draw(sizes, None, Law::Uniform, seed, device)
+    }
+
+    /// A net with `sizes.width` units in each hidden layer, or with so many filters.
+    pub fn draw(&self, sizes: Sizes, filtering: Option<Filtering>, law: Law, seed: u64, device: &Device) -> Init {
+        let convolution = filtering.as_ref().map(|filtering| filtering.convolution);
         let layer = |index: usize| {
-            let inputs = if index == 0 { sizes.features } else { sizes.width };
+            let inputs = match index {
+                0 => convolution.map_or(sizes.features, Convolution::patch_len),
+                _ => sizes.width * convolution.map_or(1, Convolution::regions),
+            };
             let outputs = if index == sizes.depth { sizes.outputs } else { sizes.width };
             let table = |is_bias: bool, columns| {
                 let noise = Noise { draw: index as u32, pass: is_bias.into(), ..Purpose::Initialise.noise(seed) };
-                noise.table(0, outputs, columns).into_iter().map(|normal| value(normal, inputs, is_bias)).collect()
+                noise.table(0, outputs, columns).into_iter().map(|normal| law.value(normal, inputs, is_bias)).collect()
             };
             Layer { weight: table(false, inputs), bias: sizes.bias.then(|| table(true, 1)), inputs, outputs }
         };
-        Init(self.net(Parameters { layers: (0..=sizes.depth).map(layer).collect() }, device))
+        let parameters = Parameters { layers: (0..=sizes.depth).map(layer).collect() };
+        Init(self.net(parameters, device).with_filtering(filtering))
     }
 }

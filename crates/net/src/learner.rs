@@ -30,6 +30,10 @@ pub struct Recipe {
     pub weight_decay: f64,
     /// The epochs over which the rate falls to 0, step by step. Without them it is constant.
     pub falls_over: Option<u32>,
+    /// The epochs over which the rate first rises from 0, step by step.
+    pub rises_over: f64,
+    /// Whether each epoch's weights are [sketched](crate::Sketches).
+    pub is_sketched: bool,
     /// The seed of a new order of rows for each epoch. Without one the order is fixed.
     pub reshuffle: Option<u64>,
     /// The most threads to use. They change the speed, never the result.
@@ -41,7 +45,9 @@ impl Recipe {
         let step = |batch: usize| {
             let done = f64::from(epoch) + batch as f64 / batches as f64;
             let share = self.falls_over.map_or(1.0, |epochs| (1.0 - done / f64::from(epochs)).max(0.0));
-            Step { rate: self.learning_rate * share, number: u64::from(epoch) * batches as u64 + batch as u64 + 1 }
+            let number = u64::from(epoch) * batches as u64 + batch as u64 + 1;
+            let risen = (number as f64 / (self.rises_over * batches as f64)).min(1.0);
+            Step { rate: self.learning_rate * share * risen, number }
         };
         (0..batches).map(step).collect()
     }
@@ -93,9 +99,9 @@ impl<N: Trainable> Learner<N> {
         if let Some(kernels) = placement.gpu_kernels() {
             return kernels.squared_distance(&ours, &theirs) as f32;
         }
-        let part = |(a, b): (Tensor<2>, Tensor<2>)| match placement.uses_cpu_kernels() {
-            true => ops::squared_distance(a, b),
-            false => (a - b).square().sum().reshape([1, 1]),
+        let part = |(a, b): (Tensor<2>, Tensor<2>)| match placement.is_plain() {
+            true => (a - b).square().sum().reshape([1, 1]),
+            false => ops::squared_distance(a, b),
         };
         to_host(ours.into_iter().zip(theirs).map(part).reduce(|a, b| a + b).expect("a net has weights"))[0]
     }
@@ -156,6 +162,13 @@ impl Learner {
         let unit = architecture.unit.vector()?;
         match &data.batches().storage {
             Storage::Tensors(_) => None,
+            Storage::Unpacked => {
+                let like = self.net().clone();
+                let mut sets: Vec<Parameters> = self.weights_and_state.iter().map(Net::parameters).collect();
+                let loss = like.convolved_steps(&mut sets, steps, data, recipe)?;
+                self.weights_and_state = sets.into_iter().map(|set| like.with_parameters(set)).collect();
+                Some(loss)
+            }
             Storage::Tiles(batches) => {
                 let epoch = Epoch {
                     batches: &batches.iter().map(AsRef::as_ref).collect::<Vec<_>>(),

@@ -1,4 +1,4 @@
-//! Models as Burn modules: the built-in fully connected net, and the adapter for any other. Their gradients,
+//! Models as Burn modules: the built-in net, dense or convolutional, and the adapter for any other. Their gradients,
 //! optimisers and predictions.
 //!
 //! Every operation here has a plain tensor form, which any Burn device runs. The built-in net uses a tuned kernel in
@@ -8,6 +8,7 @@
 
 mod activation;
 mod batches;
+mod convolution;
 mod curve;
 mod gradient;
 mod init;
@@ -28,6 +29,7 @@ mod relu;
 mod resident;
 mod rounding;
 mod scores;
+mod sketch;
 mod tanh;
 mod tensors;
 mod thread_trial;
@@ -35,8 +37,9 @@ mod training;
 
 pub use activation::{Activation, Sample, Sharpened, Stochastic, facts_of};
 pub use batches::Batches;
+pub use convolution::Filtering;
 pub use curve::Curve;
-pub use init::{Init, Sizes};
+pub use init::{Init, Law, Sizes};
 pub use learner::{Learner, Recipe};
 pub use loaded::{Loaded, PackedTask, UnitRows, Weighted};
 pub use model::{AnyNet, Classifier, Trainable};
@@ -46,10 +49,11 @@ pub use optimiser::{Adam, Momentum, Optimiser};
 pub use outside::{AnyModel, Model, ModuleNet};
 pub use paper_sgd::{Rule, Sgd};
 pub use passes::{Lines, PaperNet, Stopped};
-pub use placement::Placement;
+pub use placement::{Code, Placement};
 pub use prediction::{Predictions, probabilities};
 pub use purpose::Purpose;
 pub use relu::Relu;
 pub use scores::ScoredRow;
+pub use sketch::Sketches;
 pub use tanh::Tanh;
 pub use training::{Diverged, Stopping, Training, TrainingLog};

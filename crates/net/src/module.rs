@@ -1,21 +1,26 @@
-//! The built-in model: a fully connected net, as a Burn module.
+//! The built-in model: a dense or convolutional net, as a Burn module.
 
 use std::sync::Arc;
 
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor};
-use nonvac_core::{Layer, NamedWeights, Parameters};
+use nonvac_core::{Convolution, Layer, NamedWeights, Parameters};
 use nonvac_kernels::Step;
 use nonvac_kernels::offload::LayerShape;
 
 use crate::activation::Activation;
 use crate::batches::Batches;
+use crate::convolution::Filtering;
 use crate::learner::{Learner, Recipe};
 use crate::loaded::Loaded;
 use crate::model::{Classifier, Trainable};
+use crate::placement::Placement;
 use crate::prediction::Predictions;
 use crate::tensors::{to_device, to_host};
 use crate::{gradient, rounding};
+
+/// The filters' gradient is a sum over patches, and a software renderer may cut a longer one short.
+const MOST_SUMMED_PATCHES: usize = 1 << 15;
 
 /// What a net is, apart from its weights.
 #[derive(Clone, Debug)]
@@ -40,6 +45,8 @@ pub struct Net {
     layers: Vec<Linear>,
     #[module(skip)]
     architecture: Architecture,
+    #[module(skip)]
+    filtering: Option<Arc<Filtering>>,
 }
 
 fn parameter(tensor: Tensor<2>) -> Param<Tensor<2>> {
@@ -60,7 +67,7 @@ impl Architecture {
             weight: parameter(to_device(weight, [outputs, inputs], device)),
             bias: bias.map(|bias| parameter(to_device(bias, [1, outputs], device))),
         };
-        Net { layers: parameters.layers.into_iter().map(linear).collect(), architecture: self.clone() }
+        Net { layers: parameters.layers.into_iter().map(linear).collect(), architecture: self.clone(), filtering: None }
     }
 }
 
@@ -68,6 +75,43 @@ impl Net {
     /// Its activation and β.
     pub fn architecture(&self) -> &Architecture {
         &self.architecture
+    }
+
+    /// The same layers, with the rows of the first as the filters of a convolution if there is one.
+    #[must_use]
+    pub fn with_filtering(self, filtering: Option<Filtering>) -> Self {
+        Self { filtering: filtering.map(Arc::new), ..self }
+    }
+
+    pub(crate) fn filtering(&self) -> Option<&Filtering> {
+        self.filtering.as_deref()
+    }
+
+    /// Its hidden layer, if that is a convolution.
+    pub fn convolution(&self) -> Option<Convolution> {
+        self.filtering().map(|filtering| filtering.convolution)
+    }
+
+    /// A net like this one, with other weights.
+    pub(crate) fn with_parameters(&self, parameters: Parameters) -> Self {
+        Self { filtering: self.filtering.clone(), ..self.architecture.net(parameters, &self.device()) }
+    }
+
+    /// Weights for a net like this one, with β and any whitening folded into their first layer.
+    pub(crate) fn folded(&self, mut parameters: Parameters) -> Parameters {
+        if let Some(whitening) = self.filtering().and_then(|filtering| filtering.whitening.as_ref()) {
+            parameters.layers[0] = whitening.folded(&parameters.layers[0]);
+        }
+        parameters.layers[0].scale(self.architecture.beta);
+        parameters
+    }
+
+    /// How many rows tensor operations take at a time.
+    pub(crate) fn chunk_rows(&self, placement: &Placement) -> usize {
+        let Some(convolution) = self.convolution() else { return placement.chunk_rows(self.widest()) };
+        let widest = self.layers[0].weight.val().dims().into_iter().max().unwrap_or(1) * convolution.positions();
+        let fitting = placement.chunk_rows(widest.max(convolution.image.features() + 1));
+        fitting.min(MOST_SUMMED_PATCHES / convolution.positions()).max(1)
     }
 
     /// Where its weights are.
@@ -93,9 +137,9 @@ impl Net {
         self.layers.iter().flat_map(|layer| layer.weight.val().dims()).max().unwrap_or(1)
     }
 
-    /// Whether it has one hidden layer and no bias.
+    /// Whether it has one dense hidden layer and no bias.
     pub fn has_paper_shape(&self) -> bool {
-        self.layers.len() == 2 && self.layers.iter().all(|layer| layer.bias.is_none())
+        self.layers.len() == 2 && self.filtering.is_none() && self.layers.iter().all(|layer| layer.bias.is_none())
     }
 
     /// Copies the weights to the host.
@@ -120,8 +164,10 @@ impl Net {
 
     /// The scores of preprocessed rows, as rows × outputs. `visit` sees each hidden layer's values.
     pub(crate) fn forward(&self, rows: Tensor<2>, mut visit: impl FnMut(&Tensor<2>)) -> Tensor<2> {
-        self.layers[1..].iter().fold(self.project(rows), |a, layer| {
-            let hidden = self.architecture.unit.activate(a);
+        let inputs = self.filtering().into_iter().fold(rows, |rows, filtering| filtering.patches(rows));
+        self.layers[1..].iter().fold(self.project(inputs), |a, layer| {
+            let activations = self.architecture.unit.activate(a);
+            let hidden = self.filtering().into_iter().fold(activations, |values, filtering| filtering.pooled(values));
             visit(&hidden);
             layer.forward(hidden)
         })
@@ -130,7 +176,7 @@ impl Net {
 
 impl Classifier for Net {
     fn weights(&self) -> NamedWeights {
-        self.parameters().into()
+        self.parameters().named(self.convolution())
     }
 
     fn scores(&self, batches: &Batches) -> Vec<Vec<f32>> {
@@ -160,11 +206,15 @@ impl Trainable for Net {
         let mut tensors = tensors.into_iter();
         let mut next = || parameter(tensors.next().expect("a tensor for each of the net's"));
         let linear = |layer: &Linear| Linear { weight: next(), bias: layer.bias.as_ref().map(|_| next()) };
-        Self { layers: self.layers.iter().map(linear).collect(), architecture: self.architecture.clone() }
+        Self {
+            layers: self.layers.iter().map(linear).collect(),
+            architecture: self.architecture.clone(),
+            filtering: self.filtering.clone(),
+        }
     }
 
     fn with_weights(&self, weights: NamedWeights) -> Option<Self> {
-        let net = self.architecture.net(weights.try_into().ok()?, &self.device());
+        let net = self.with_parameters(Parameters::of_named(weights, self.convolution()).ok()?);
         (net.shapes() == self.shapes()).then_some(net)
     }
 
@@ -180,15 +230,13 @@ impl Trainable for Net {
         gradient::mean_loss(self, data)
     }
 
-    /// Unless it has the paper's shape, β is folded into its first layer.
+    /// Unless it has the paper's shape, β and any whitening are folded into its first layer.
     fn as_stored(&self) -> Self {
-        let beta = self.architecture.beta;
-        if self.has_paper_shape() || beta == 1.0 {
+        if self.has_paper_shape() || (self.architecture.beta == 1.0 && self.filtering.is_none()) {
             return self.clone();
         }
-        let mut parameters = self.parameters();
-        let Layer { weight, bias, .. } = &mut parameters.layers[0];
-        weight.iter_mut().chain(bias.iter_mut().flatten()).for_each(|value| *value = (f64::from(*value) * beta) as f32);
-        Architecture { beta: 1.0, ..self.architecture.clone() }.net(parameters, &self.device())
+        let architecture = Architecture { beta: 1.0, ..self.architecture.clone() };
+        let filtering = self.convolution().map(|convolution| Filtering { convolution, whitening: None });
+        architecture.net(self.folded(self.parameters()), &self.device()).with_filtering(filtering)
     }
 }

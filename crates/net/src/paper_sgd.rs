@@ -24,7 +24,16 @@ pub struct Rule {
 impl From<Rule> for Recipe {
     fn from(Rule { learning_rate, momentum, threads }: Rule) -> Self {
         let optimiser = Arc::new(Momentum(momentum));
-        Self { optimiser, learning_rate, weight_decay: 0.0, falls_over: None, reshuffle: None, threads }
+        Self {
+            optimiser,
+            learning_rate,
+            weight_decay: 0.0,
+            falls_over: None,
+            rises_over: 0.0,
+            is_sketched: false,
+            reshuffle: None,
+            threads,
+        }
     }
 }
 

@@ -155,6 +155,7 @@ impl PaperNet<'_> {
             Storage::Resident(resident) => Box::new(self.gpu_slabs(batches, resident, passes, lines)),
             Storage::Tiles(_) => Box::new(self.tuned_slabs(batches, passes, lines)),
             Storage::Tensors(_) => Box::new(self.plain_slabs(batches, passes, lines)),
+            Storage::Unpacked => unreachable!("rows stay unpacked only for a convolution"),
         };
         results.scan(0, |next_row, result| {
             let (first_row, rows) = (*next_row, result.dims()[1]);

@@ -9,10 +9,16 @@ use crate::activation::Activation;
 /// The most floats in an intermediate tensor, where the device allows it.
 const WORKING_SIZE: usize = 1 << 23;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Code {
+/// The code that rows are prepared for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Code {
+    /// The CPU's kernels for dense nets.
     Cpu,
+    /// Its kernel for a convolution, which reads the rows where they lie.
+    Convolution,
+    /// The GPU's kernels.
     Gpu,
+    /// Tensor operations.
     Plain,
 }
 
@@ -35,6 +41,12 @@ impl Placement {
         Self { code, ..Self::plain(device) }
     }
 
+    /// The same for a convolution, which has a kernel on the CPU alone.
+    pub fn tuned_for_convolution(device: &Device, unit: &dyn Activation) -> Self {
+        let code = if Self::tuned(device, unit).uses_cpu_kernels() { Code::Convolution } else { Code::Plain };
+        Self { code, ..Self::plain(device) }
+    }
+
     /// Uses tensor operations and autodiff alone.
     pub fn plain(device: &Device) -> Self {
         Self { device: device.clone(), code: Code::Plain, largest_tensor: ops::largest_tensor(device) }
@@ -53,6 +65,15 @@ impl Placement {
     /// Whether rows are packed for the CPU kernels.
     pub fn uses_cpu_kernels(&self) -> bool {
         self.code == Code::Cpu
+    }
+
+    /// What rows are prepared for.
+    pub fn code(&self) -> Code {
+        self.code
+    }
+
+    pub(crate) fn leaves_rows_unpacked(&self) -> bool {
+        self.code == Code::Convolution
     }
 
     /// Whether neither the CPU's kernels nor the GPU's are used.

@@ -18,13 +18,15 @@ const PAGE_SIZE: usize = 1 << 24;
 /// The most floats that nets in the same launches take together.
 const ARENA_SIZE: usize = 1 << 28;
 
+type SizeKey = (Vec<LayerShape>, usize, usize);
+
 struct Shared {
     kernels: &'static dyn GpuKernels,
     pages: Pages,
     page_rows: usize,
     arena_size: usize,
     /// The floats that a trainee takes, by its layers, its sets of tensors and its rows.
-    sizes: Mutex<HashMap<(Vec<LayerShape>, usize, usize), usize>>,
+    sizes: Mutex<HashMap<SizeKey, usize>>,
     /// Each trainee comes with the floats that it takes.
     queue: JobQueue<(Trainee, usize), Trained>,
 }

@@ -1,7 +1,7 @@
 //! Whether `f32` rounding could have decided a built-in net's class. The formulae are in `docs/proofs.md`.
 
 use nonvac_bounds::{Minorant, ROUNDING_ALLOWANCE};
-use nonvac_core::{Inputs, Layer, Parameters};
+use nonvac_core::{Convolution, Inputs, Layer, Parameters};
 use rayon::prelude::*;
 
 use crate::batches::Batches;
@@ -13,6 +13,7 @@ use crate::scores::ScoredRow;
 const ACTIVATION_ERROR: f64 = 1e-6;
 
 /// The sizes of a layer that bound its rounding error.
+#[derive(Clone, Copy)]
 struct Magnitude {
     longest_row: f64,
     /// The Frobenius norm.
@@ -41,6 +42,13 @@ impl Magnitude {
             sum_error: (layer.inputs + 4) as f64 * f64::from(f32::EPSILON),
         }
     }
+
+    /// Of filters that are applied all over a row, and then pooled. No patch is longer than its row.
+    fn pooled(self, convolution: Convolution) -> Self {
+        let regions = convolution.regions() as f64;
+        let sum_error = self.sum_error + 2.0 * convolution.region_len() as f64 * f64::from(f32::EPSILON);
+        Self { norm: self.norm * regions.sqrt(), width: self.width * regions, sum_error, ..self }
+    }
 }
 
 /// The lead that ordinary rounding could explain. `lengths` are those of each layer's input.
@@ -63,7 +71,8 @@ fn worst_case(layers: &[Magnitude], lengths: &[f64], lipschitz: f64) -> f64 {
     2.0 * (last.longest_row * carried + last.sum_error * size)
 }
 
-fn scores_in_f64(net: &Parameters, beta: f64, activation: Minorant, row: Vec<f64>) -> Vec<f64> {
+fn scores_in_f64(like: &Net, net: &Parameters, activation: Minorant, row: Vec<f64>) -> Vec<f64> {
+    let beta = like.architecture().beta;
     let apply = |layer: &Layer, input: Vec<f64>| -> Vec<f64> {
         let entries: Vec<(usize, f64)> = input.into_iter().enumerate().filter(|entry| entry.1 != 0.0).collect();
         let output = |(unit, weights): (usize, &[f32])| {
@@ -72,6 +81,16 @@ fn scores_in_f64(net: &Parameters, beta: f64, activation: Minorant, row: Vec<f64
         };
         layer.weight.chunks(layer.inputs).enumerate().map(output).collect()
     };
+    if let Some(convolution) = like.convolution() {
+        let mut pooled = vec![0.0; net.layers[1].inputs];
+        for (position, patch) in convolution.patches().of(&row).chunks(convolution.patch_len()).enumerate() {
+            let means = pooled[position / convolution.region_len()..].iter_mut().step_by(convolution.regions());
+            for (mean, a) in means.zip(apply(&net.layers[0], patch.to_vec())) {
+                *mean += activation.value(beta * a) / convolution.region_len() as f64;
+            }
+        }
+        return apply(&net.layers[1], pooled);
+    }
     let first = apply(&net.layers[0], row).into_iter().map(|a| beta * a).collect();
     net.layers[1..].iter().fold(first, |a, layer| apply(layer, a.into_iter().map(|a| activation.value(a)).collect()))
 }
@@ -93,8 +112,9 @@ pub(crate) fn clear_classes(net: &Net, batches: &Batches) -> Vec<Option<u32>> {
     let beta = net.architecture().beta;
     let activation = net.architecture().unit.minorant();
     let scales = [beta].into_iter().chain(std::iter::repeat(1.0));
-    let layers: Vec<_> =
+    let mut layers: Vec<_> =
         parameters.layers.iter().zip(scales).map(|(layer, scale)| Magnitude::of(layer, scale)).collect();
+    net.convolution().into_iter().for_each(|convolution| layers[0] = layers[0].pooled(convolution));
     let row_lengths = row_lengths(batches.inputs());
     let in_f32 = net.map_scores(batches, |ScoredRow { index, scores, energies }| {
         let (class, lead) = top_of(scores)?;
@@ -105,7 +125,7 @@ pub(crate) fn clear_classes(net: &Net, batches: &Batches) -> Vec<Option<u32>> {
     });
     let confirmed = |(row, top): (usize, Option<(u32, bool)>)| {
         let (class, is_settled) = top?;
-        let in_f64 = || top_of(&scores_in_f64(&parameters, beta, activation?, batches.inputs().row_f64(row)));
+        let in_f64 = || top_of(&scores_in_f64(net, &parameters, activation?, batches.inputs().row_f64(row)));
         (is_settled || in_f64()?.0 == class).then_some(class)
     };
     in_f32.into_par_iter().enumerate().map(confirmed).collect()

@@ -1,7 +1,7 @@
 //! The scores of any net, a part of the rows at a time, so that many classes take little memory.
 
 use burn::tensor::Tensor;
-use nonvac_kernels::{Forward, Hidden, Passes, Scored};
+use nonvac_kernels::{Convolved, Forward, Hidden, Passes, Scored};
 use rayon::prelude::*;
 
 use crate::batches::Batches;
@@ -38,6 +38,7 @@ impl Net {
     pub fn map_scores<T: Send>(&self, batches: &Batches, each: impl Fn(ScoredRow) -> T + Sync) -> Vec<T> {
         match self.paper() {
             Some(net) => map_paper_scores(net, batches, each),
+            None if batches.placement().leaves_rows_unpacked() => self.map_convolved_scores(batches, each),
             None if batches.placement().uses_cpu_kernels() => self.map_tuned_scores(batches, each),
             None => self.map_plain_scores(batches, each),
         }
@@ -54,12 +55,21 @@ impl Net {
         firsts.collect::<Vec<_>>().into_par_iter().zip(&tiles).flat_map_iter(of_tile).collect()
     }
 
+    fn map_convolved_scores<T: Send>(&self, batches: &Batches, each: impl Fn(ScoredRow) -> T + Sync) -> Vec<T> {
+        let convolution = self.convolution().expect("rows stay unpacked only for a convolution");
+        let unit = self.architecture().unit.vector().expect("and only for a unit with vector code");
+        let folded = self.folded(self.parameters());
+        let of_row = |index, scores: &[f32], energy| each(ScoredRow { index, scores, energies: &[energy] });
+        Convolved::new(convolution, &folded, unit).map_scores(batches.inputs(), of_row)
+    }
+
     fn map_plain_scores<T>(&self, batches: &Batches, each: impl Fn(ScoredRow) -> T) -> Vec<T> {
         let mut results = Vec::with_capacity(batches.rows());
-        for chunk in batches.chunks(batches.placement().chunk_rows(self.widest())) {
+        for chunk in batches.chunks(self.chunk_rows(batches.placement())) {
             let (rows, mut energies) = (chunk.dims()[0], Vec::new());
             let scores = self.forward(chunk, |hidden| energies.push(hidden.clone().square().sum_dim(1)));
-            let scored = Scored { scores: to_host(scores), energies: to_host(Tensor::cat(energies, 1)) };
+            let energies = if energies.is_empty() { Vec::new() } else { to_host(Tensor::cat(energies, 1)) };
+            let scored = Scored { scores: to_host(scores), energies };
             results.extend(map_rows(&scored, results.len(), rows, &each));
         }
         results
@@ -67,9 +77,13 @@ impl Net {
 }
 
 fn map_rows<T>(scored: &Scored, first_row: usize, rows: usize, each: impl Fn(ScoredRow) -> T) -> Vec<T> {
-    let pairs =
-        scored.scores.chunks(scored.scores.len() / rows).zip(scored.energies.chunks(scored.energies.len() / rows));
-    (first_row..).zip(pairs).map(|(index, (scores, energies))| each(ScoredRow { index, scores, energies })).collect()
+    let [outputs, layers] = [&scored.scores, &scored.energies].map(|values| values.len() / rows);
+    let of_row = |row: usize| ScoredRow {
+        index: first_row + row,
+        scores: &scored.scores[row * outputs..][..outputs],
+        energies: &scored.energies[row * layers..][..layers],
+    };
+    (0..rows).map(|row| each(of_row(row))).collect()
 }
 
 /// By the kernel that samples, so that a net and its stochastic versions share their arithmetic.

@@ -8,6 +8,7 @@ use crate::learner::{Learner, Recipe};
 use crate::loaded::Loaded;
 use crate::model::Trainable;
 use crate::module::Net;
+use crate::sketch::Sketches;
 
 /// A net this far from its start, in squared distance, has diverged.
 const DIVERGED_DISTANCE: f32 = 1e8;
@@ -42,6 +43,9 @@ pub struct TrainingLog {
     pub converged: bool,
     /// The loss by epoch.
     pub losses: Curve,
+    /// The weights by epoch, if the recipe asks.
+    #[serde(default, skip_serializing_if = "Sketches::is_empty")]
+    pub sketches: Sketches,
 }
 
 /// The whole state of the main run between two epochs.
@@ -83,6 +87,9 @@ impl<N: Trainable> Training<N> {
             // A target of 0 is never met, even by rounding, so that the epochs are then fixed in advance.
             self.log.converged = f64::from(loss.max(0.0)) < stopping.loss;
             self.log.losses.push(self.log.epochs, loss);
+            if recipe.is_sketched {
+                self.log.sketches.push(net);
+            }
             Ok(loss)
         } else {
             Err(Diverged { epoch: self.log.epochs })

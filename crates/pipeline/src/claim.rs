@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nonvac_bounds::{Kind, KindFacts, Reference, Situation};
-use nonvac_core::{Concern, Dataset, Layer, Parameters, Task, Warning, check_split};
+use nonvac_core::{Concern, Convolution, Dataset, Layer, Parameters, Task, Warning, check_split};
 use nonvac_coupling::{Prior, Scout, ScoutRows};
 use nonvac_experiment::{CertifyConfig, Config, Experiment, Order, Run};
 use nonvac_kernels::Tile;
@@ -14,7 +14,7 @@ use crate::control::{Control, RunError};
 use crate::engine::Engine;
 use crate::outcome::{History, Outcome};
 use crate::prepared::Prepared;
-use crate::setup::only_run;
+use crate::setup::{check_all_images, only_run};
 
 /// Weights that were trained elsewhere, and what their owner states about them.
 #[derive(Clone, Copy, Debug)]
@@ -56,18 +56,14 @@ impl Claim<'_> {
     }
 
     fn hash(&self) -> String {
-        let mut hasher = Sha256::new();
-        for (role, net) in [("net", self.net)].into_iter().chain(self.others()) {
-            hasher.update(role);
-            hasher.update(net.to_safetensors());
-        }
-        format!("{:x}", hasher.finalize())
+        hash_of([("net", self.net)].into_iter().chain(self.others()).map(|(role, net)| (role, net.to_safetensors())))
     }
 
-    fn check_shapes(&self, task: &Task) -> Result<(), RunError> {
+    fn check_shapes(&self, convolution: Option<Convolution>, task: &Task) -> Result<(), RunError> {
+        check_all_images(convolution, task)?;
         let mut expected = shapes(self.net);
         let (classes, last) = (task.class_names().len(), expected.len() - 1);
-        expected[0].1 = task.train().inputs().features();
+        expected[0].1 = convolution.map_or(task.train().inputs().features(), Convolution::patch_len);
         expected[last].0 = if self.net.outputs() == classes { classes } else { task.outputs() };
         for (role, net) in [("net", self.net)].into_iter().chain(self.others()) {
             if shapes(net) != expected {
@@ -94,13 +90,18 @@ impl Claim<'_> {
             refuse("data.order must be \"file\": the prefix of a net trained elsewhere is the file's first rows")
         } else if config.fits_on_prefix(&data.facts()) {
             refuse(
-                "nonvac standardises, encodes and fills in only for nets that it trains: give the rows as your net takes them",
+                "nonvac standardises, encodes, fills in and whitens only for nets that it trains: give the rows as your net takes them",
             )
         } else if states("twin.held_out") || config.twin.delivered {
             refuse(
                 "twin.held_out and twin.delivered are for nets that nonvac trains: here the rows after the prefix are held out",
             )
-        } else if !self.net.has_paper_shape() && !states("data.unit_length") {
+        } else if config.model.kernel > 0 && !["model.stride", "model.padding", "model.pool"].into_iter().all(states) {
+            refuse(
+                "the weights do not say how the filters move. State model.stride, model.padding and model.pool. The \
+                 bounds are about a net with no dilation, zero padding and average pooling, and about no other",
+            )
+        } else if (!self.net.has_paper_shape() || config.model.kernel > 0) && !states("data.unit_length") {
             refuse(
                 "the weights do not say what the net does to a row. Set data.unit_length = false if it takes rows as they \
                  are, as most nets do, or true if it scales each to length 1. Set model.activation too, unless it is gelu",
@@ -116,24 +117,6 @@ impl Claim<'_> {
             )
         } else {
             Ok(())
-        }
-    }
-
-    /// Takes the net's shape from its weights.
-    fn fill_in_model(&self, experiment: &Experiment, config: &mut Config) -> Result<(), RunError> {
-        let (stated, model, layers) = (config.clone(), &mut config.model, &self.net.layers);
-        (model.width, model.depth) = (layers[0].outputs, layers.len() - 1);
-        model.bias = layers.iter().any(|layer| layer.bias.is_some());
-        if !model.has_paper_shape() && !experiment.states("model.beta") {
-            model.beta = 1.0;
-        }
-        let differs = |key: &&str| experiment.states(key) && stated.get(key) != config.get(key);
-        match ["model.width", "model.depth", "model.bias"].into_iter().find(differs) {
-            Some(key) => {
-                let [stated, found] = [&stated, &*config].map(|config| config.get(key).unwrap_or_default());
-                refuse(format!("{key} is {stated}, but the net has {} {found}", key.trim_start_matches("model.")))
-            }
-            None => Ok(()),
         }
     }
 
@@ -169,6 +152,31 @@ impl Claim<'_> {
     }
 }
 
+/// Takes the net's shape from its weights.
+pub fn fill_in_model(net: &Parameters, experiment: &Experiment, config: &mut Config) -> Result<(), RunError> {
+    let (stated, model, layers) = (config.clone(), &mut config.model, &net.layers);
+    (model.width, model.depth) = (layers[0].outputs, layers.len() - 1);
+    model.bias = layers.iter().any(|layer| layer.bias.is_some());
+    if !model.has_paper_shape() && !experiment.states("model.beta") {
+        model.beta = 1.0;
+    }
+    let differs = |key: &&str| experiment.states(key) && stated.get(key) != config.get(key);
+    match ["model.width", "model.depth", "model.bias"].into_iter().find(differs) {
+        Some(key) => {
+            let [stated, found] = [&stated, &*config].map(|config| config.get(key).unwrap_or_default());
+            refuse(format!("{key} is {stated}, but the net has {} {found}", key.trim_start_matches("model.")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Of each net's role and file.
+pub fn hash_of<'a>(nets: impl IntoIterator<Item = (&'a str, Vec<u8>)>) -> String {
+    let hasher =
+        nets.into_iter().fold(Sha256::new(), |hasher, (role, file)| hasher.chain_update(role).chain_update(file));
+    format!("{:x}", hasher.finalize())
+}
+
 /// The rows that the prior may have seen: a share of the whole file, whatever `data.train_rows` keeps of it. It is
 /// rounded up, since the owner's own split may have been rounded either way.
 fn prefix_rows(config: &Config, file_rows: usize) -> usize {
@@ -189,7 +197,7 @@ impl Engine {
     fn claimed_run(&self, claim: Claim, experiment: &Experiment, data: &Dataset) -> Result<Run, RunError> {
         let Run { mut config, facts, .. } = only_run(experiment, data)?;
         claim.check_statements(experiment, &config, data)?;
-        claim.fill_in_model(experiment, &mut config)?;
+        fill_in_model(claim.net, experiment, &mut config)?;
         let seen = prefix_rows(&config, if claim.prior.is_some() { facts.rows } else { config.data.train_rows });
         config.data.order = Order::File;
         config.coupling.prefix_rows = Some(seen);
@@ -216,14 +224,15 @@ impl Engine {
         data: &Arc<Dataset>,
         control: &Control,
     ) -> Result<Outcome, RunError> {
-        [claim.net].into_iter().chain(claim.prior).chain(claim.init).try_for_each(Parameters::check)?;
+        let convolution = only_run(experiment, data)?.config.convolution();
+        [claim.net].into_iter().chain(claim.prior).chain(claim.init).try_for_each(|net| net.check_as(convolution))?;
         let run = self.claimed_run(claim, experiment, data)?;
         let config = &run.config;
         let task = Task::new(data.clone(), &config.preparation())?;
-        claim.check_shapes(&task)?;
+        claim.check_shapes(convolution, &task)?;
         check_rows(&config.certify, &task)?;
 
-        let load = |net| self.load(&config.model.activation, config.model.beta, net);
+        let load = |net| self.load(config, config.model.beta, net);
         let stored = |net| load(net).map(|(net, _)| net);
         let (net, placement) = load(claim.net)?;
         let prepared = &Prepared::new(&task, Tile::MAX_ROWS, &placement);

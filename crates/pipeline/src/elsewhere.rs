@@ -1,40 +1,78 @@
-//! Dense nets that another library trains, on the rows that the protocol gives it.
+//! A net, its scout and its twin that another library trains, on the rows that the protocol gives it.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::AtomicBool;
+use std::sync::Arc;
 
-use nonvac_bounds::{Evidence, Kind};
-use nonvac_core::Parameters;
-use nonvac_coupling::{Scout, ScoutRows, Threshold, Twin, TwinRows};
-use nonvac_net::{AnyNet, Batches, Placement};
+use nonvac_core::{Dataset, Parameters, Task};
+use nonvac_coupling::{Scout, ScoutRows, Twin, TwinRows};
+use nonvac_experiment::{Experiment, Run};
+use nonvac_kernels::Tile;
+use nonvac_net::AnyNet;
 
-use crate::bound::{errors, tangent, threshold_for_tangent};
-use crate::control::RunError;
+use crate::certifier::{Certifier, threshold};
+use crate::claim::{fill_in_model, hash_of};
+use crate::control::{Control, RunError};
 use crate::engine::Engine;
+use crate::outcome::{History, Outcome};
+use crate::prepared::Prepared;
+use crate::setup::{check_all_images, only_run};
 
 /// A net and its scout, which wait for their twin.
 pub struct AwaitingTwin {
+    run: Run,
+    data: Arc<Dataset>,
+    prepared: Prepared,
     net: AnyNet,
     scout: Scout,
     rows: TwinRows,
-    placement: Placement,
 }
 
 impl Engine {
-    /// Picks γ, unless it is stated, and finds the rows that the scout is sure of.
+    /// Picks γ, unless `experiment` states it, and finds the rows that the scout is sure of. `held_out` are the rows
+    /// that the scout was kept from, and it is one of `coupling.max_epochs` + 1 candidates.
     pub fn await_twin(
         &self,
-        activation: &str,
+        experiment: &Experiment,
+        data: &Arc<Dataset>,
         [net, scout]: [&Parameters; 2],
-        rows: ScoutRows,
-        threshold: Option<f64>,
+        held_out: &[bool],
     ) -> Result<AwaitingTwin, RunError> {
-        let (net, placement) = self.load(activation, 1.0, net)?;
-        let batches = Batches::for_evaluation(rows.split().all().inputs(), &placement);
-        let scout = Scout::claimed(self.load(activation, 1.0, scout)?.0, rows);
-        let picked = || Threshold::picked(threshold_for_tangent(&net, &scout).unwrap_or(0.0));
-        let rows = scout.as_twin(&batches, threshold.map_or_else(picked, Threshold::stated)).rows().clone();
-        Ok(AwaitingTwin { net, scout, rows, placement })
+        let mut run = only_run(experiment, data)?;
+        fill_in_model(net, experiment, &mut run.config)?;
+        let config = &run.config;
+        let task = Task::new(data.clone(), &config.preparation())?;
+        check_all_images(config.convolution(), &task)?;
+        let split = config.split(&task)?;
+        if split.mask() != held_out {
+            return Err(RunError::Refused(
+                "the scout was kept from other rows than these settings hold out".to_owned(),
+            ));
+        }
+        let (net, placement) = self.load(config, 1.0, net)?;
+        let prepared = Prepared::new(&task, Tile::MAX_ROWS, &placement);
+        let candidates = u64::from(config.coupling.max_epochs) + 1;
+        let scout = Scout::claimed(self.load(config, 1.0, scout)?.0, ScoutRows::claimed(split, candidates));
+        let rows = scout.as_twin(prepared.train.batches(), threshold(config, Some(&net), &scout)).rows().clone();
+        Ok(AwaitingTwin { run, data: data.clone(), prepared, net, scout, rows })
+    }
+
+    /// The run of all three nets. Its certificates rest on the claim that each kept to its rows.
+    pub fn certify_with_twin(
+        &self,
+        others: &AwaitingTwin,
+        twin: &Parameters,
+        control: &Control,
+    ) -> Result<Outcome, RunError> {
+        let AwaitingTwin { run, data, prepared, net, scout, rows } = others;
+        let mut config = run.config.clone();
+        let twin = Twin::claimed(self.load(&config, 1.0, twin)?.0, rows.clone());
+        let nets = [("net", net), ("scout", scout.net()), ("twin", twin.net())];
+        config.certify.claim = Some(hash_of(nets.map(|(role, net)| (role, net.weights().to_safetensors()))));
+        let run = Run::new(config, run.facts.clone());
+        let (net, scout) = (net.clone(), Some(scout.clone()));
+        let certifier =
+            Certifier { config: &run.config, prepared, control, net, init: None, prior: None, scout, twin: Some(twin) };
+        let warnings = [data.typed_warnings(), others.scout.rows().split().typed_warnings()].concat();
+        certifier.conclude(self, &run, data, History { converged: true, warnings, ..History::default() })
     }
 }
 
@@ -42,18 +80,5 @@ impl AwaitingTwin {
     /// The rows that the twin must keep to.
     pub fn rows(&self) -> &TwinRows {
         &self.rows
-    }
-
-    /// The evidence of `scout`, `twin` and `tangent`.
-    pub fn measure(&self, twin: Parameters, stop: &AtomicBool) -> Result<BTreeMap<Kind, Evidence>, RunError> {
-        let Self { net, scout, rows, placement } = self;
-        let misfit = || RunError::Refused("the twin must have the layers of the net".to_owned());
-        let twin = Twin::claimed(net.with_weights(twin.into()).ok_or_else(misfit)?, rows.clone());
-        let scout_errors = errors(scout.net(), &scout.rows().split().held_out(), placement);
-        Ok(BTreeMap::from([
-            (Kind::Scout, Evidence::Scout(scout.rows().evidence(scout_errors))),
-            (Kind::Twin, Evidence::Twin(rows.evidence(errors(twin.net(), &rows.sure_held_out(), placement)))),
-            (Kind::Tangent, tangent(net, &twin, stop).ok_or_else(|| RunError::inapplicable(Kind::Tangent))??),
-        ]))
     }
 }

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use burn::tensor::Device;
 use nonvac_bounds::Capabilities;
+use nonvac_core::Convolution;
 use nonvac_experiment::Provenance;
 use nonvac_kernels::ops;
 use nonvac_net::{Activation, Placement, facts_of};
@@ -69,7 +70,12 @@ impl Engine {
     }
 
     /// Where the rows go, for a net whose matrices have these `shapes`. An outside model has no `unit`.
-    pub(crate) fn place(&self, unit: Option<&dyn Activation>, shapes: &[[usize; 2]]) -> Result<Placement, RunError> {
+    pub(crate) fn place(
+        &self,
+        unit: Option<&dyn Activation>,
+        convolution: Option<Convolution>,
+        shapes: &[[usize; 2]],
+    ) -> Result<Placement, RunError> {
         let entries = shapes.iter().map(|[rows, columns]| rows.saturating_mul(*columns)).max().unwrap_or(0);
         let longest = shapes.iter().flatten().copied().max().unwrap_or(0);
         let is_too_long = longest > ops::longest_sum(&self.device);
@@ -87,9 +93,10 @@ impl Engine {
                 ops::describe(&self.device)
             )));
         }
-        let placement = match unit {
-            Some(unit) if self.kernels == Kernels::Tuned && !is_too_long => Placement::tuned(&self.device, unit),
-            _ => Placement::plain(&self.device),
+        let placement = match unit.filter(|_| self.kernels == Kernels::Tuned && !is_too_long) {
+            Some(unit) if convolution.is_some() => Placement::tuned_for_convolution(&self.device, unit),
+            Some(unit) => Placement::tuned(&self.device, unit),
+            None => Placement::plain(&self.device),
         };
         match placement.largest_tensor() {
             limit if entries > limit => Err(RunError::Refused(format!(

@@ -125,6 +125,7 @@ impl Certifier<'_> {
             prior_test_error: test_error(Subject::Prior),
             scout_test_error: test_error(Subject::Scout),
             twin_test_error: test_error(Subject::Twin),
+            twin_distance: self.twin_distance(),
             commonest_class_error: Some(task.commonest_class_error()),
             class_errors,
             certificates,
@@ -149,6 +150,20 @@ impl Certifier<'_> {
                 .has_outside_parts()
                 .then(|| Standalone { facts: run.facts.clone(), chosen: Vec::new() }),
         })
+    }
+
+    fn twin_distance(&self) -> Option<f64> {
+        let weights = self.net.weights();
+        let from = |other: &AnyNet| {
+            let squares = weights
+                .values()
+                .zip(other.weights().values())
+                .map(|(a, b)| (f64::from(a) - f64::from(b)).powi(2))
+                .sum::<f64>();
+            squares.sqrt()
+        };
+        let twin = self.twin.as_ref().filter(|_| !self.config.twin.delivered)?;
+        Some(from(twin.net()) / from(self.init.as_ref()?)).filter(|share| share.is_finite())
     }
 
     fn class_errors(&self) -> Vec<ClassErrors> {

@@ -1,20 +1,25 @@
 //! Applying stored weights to rows.
 
 use nonvac_core::{Inputs, NamedWeights, Parameters};
-use nonvac_experiment::Record;
-use nonvac_net::{AnyNet, Architecture, Batches, Placement, Trainable, probabilities};
+use nonvac_experiment::{Config, Record};
+use nonvac_net::{AnyNet, Architecture, Batches, Filtering, Placement, Trainable, probabilities};
 
 use crate::control::RunError;
 use crate::engine::Engine;
+use crate::setup::check_images;
 
 impl Engine {
-    /// Puts a dense net on the device, with `beta` on its first layer.
-    pub(crate) fn load(&self, activation: &str, beta: f64, net: &Parameters) -> Result<(AnyNet, Placement), RunError> {
-        net.check()?;
-        let architecture = Architecture { unit: self.activation(activation)?, beta };
+    /// Puts a net of the built-in model on the device, with `beta` on its first layer.
+    pub(crate) fn load(&self, config: &Config, beta: f64, net: &Parameters) -> Result<(AnyNet, Placement), RunError> {
+        let convolution = config.convolution();
+        net.check_as(convolution)?;
+        let architecture = Architecture { unit: self.activation(&config.model.activation)?, beta };
         let shapes: Vec<_> = net.layers.iter().map(|layer| [layer.outputs, layer.inputs]).collect();
-        let placement = self.place(Some(architecture.unit.as_ref()), &shapes)?;
-        Ok((AnyNet::new(&architecture.net(net.clone(), placement.device())), placement))
+        // The kernels need a hidden layer.
+        let unit = Some(architecture.unit.as_ref()).filter(|_| shapes.len() > 1);
+        let placement = self.place(unit, convolution, &shapes)?;
+        let filtering = convolution.map(|convolution| Filtering { convolution, whitening: None });
+        Ok((AnyNet::new(&architecture.net(net.clone(), placement.device()).with_filtering(filtering)), placement))
     }
 
     /// One of the nets of `record`, and `inputs` in the form that it takes.
@@ -27,15 +32,17 @@ impl Engine {
                 format!("the stored weights do not fit the model {} on these rows; was it edited?", model.name);
             (AnyNet::new(&init.with_weights(weights).ok_or(RunError::Refused(misfit))?), placement)
         } else {
-            let net = Parameters::try_from(weights)?;
+            let convolution = record.config.convolution();
+            check_images(convolution, inputs)?;
+            let net = Parameters::of_named(weights, convolution)?;
             if net.outputs().max(2) != classes {
                 let own = net.outputs().max(2);
                 return Err(RunError::Refused(format!("the net has {own} classes, but its record names {classes}")));
-            } else if net.features() != inputs.features() {
+            } else if convolution.is_none() && net.features() != inputs.features() {
                 let (takes, have) = (net.features(), inputs.features());
                 return Err(RunError::Refused(format!("the net takes {takes} features, but the rows have {have}")));
             }
-            self.load(&model.activation, model.stored_beta(), &net)?
+            self.load(&record.config, model.stored_beta(), &net)?
         };
         Ok((net, Batches::for_evaluation(inputs, &placement)))
     }

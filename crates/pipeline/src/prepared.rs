@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use nonvac_core::Task;
-use nonvac_net::{PackedTask, Placement};
+use nonvac_net::{Code, PackedTask, Placement};
 use nonvac_stochastic::Shape;
 
 /// Values that are made once for all who use them at the same time, and kept until another key is asked for.
@@ -50,5 +50,5 @@ impl Prepared {
     }
 }
 
-/// By the inputs, the batch size, and whether the rows are plain tensors.
-pub type Cache = Shared<(String, usize, bool), Prepared>;
+/// By the inputs, the batch size, and the code that the rows are prepared for.
+pub type Cache = Shared<(String, usize, Code), Prepared>;

@@ -82,7 +82,7 @@ impl Start<'_> {
     fn carry_out<N: Trainable>(self, (init, placement): (Init<N>, Placement)) -> Result<Outcome, RunError> {
         let Self { engine, run, data, task, store, control, split, warnings, began } = self;
         let train = &run.config.train;
-        let slot = engine.cache.slot((task.inputs_key(), train.batch_size, placement.is_plain()));
+        let slot = engine.cache.slot((task.inputs_key(), train.batch_size, placement.code()));
         let prepared = &slot.get_or_init(|| Prepared::new(task, train.batch_size, &placement)).shared_with(task);
         let stages = Stages {
             run,
@@ -123,6 +123,7 @@ fn train_all<'a, N: Trainable>(
     let net = net.ok_or_else(|| RunError::Refused("twin.delivered needs `twin` in certify.kinds".to_owned()))?;
     let losses = training.as_ref().map(|it| &it.log.losses).or(twinning.as_ref().map(|it| &it.log().losses));
     let replay_log = replay.as_ref().map(Replay::log);
+    let both = training.as_ref().zip(twinning.as_ref());
     let history = History {
         epochs,
         // A delivered twin has no target to miss.
@@ -132,6 +133,9 @@ fn train_all<'a, N: Trainable>(
         curves: Curves {
             loss: losses.map(|curve| curve.points().to_vec()).unwrap_or_default(),
             distance: replay_log.map(|log| log.distances.points().to_vec()).unwrap_or_default(),
+            twin_distance: both
+                .map(|(net, twin)| net.log.sketches.distances(&twin.log().sketches, epochs))
+                .unwrap_or_default(),
         },
         seconds: stages.seconds,
         warnings: Vec::new(),

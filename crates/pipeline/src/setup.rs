@@ -3,14 +3,17 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use nonvac_core::{Dataset, Inputs, Task};
+use nonvac_core::{Convolution, Dataset, Inputs, Task};
 use nonvac_experiment::{
     self as experiment, Config, Experiment, ModelConfig, OptimiserName, Run, Schedule, TrainConfig,
 };
-use nonvac_net::{Adam, Architecture, Classifier, Init, ModuleNet, Momentum, Placement, Recipe, Sizes};
+use nonvac_net::{Adam, Architecture, Classifier, Filtering, Init, Law, ModuleNet, Momentum, Placement, Recipe, Sizes};
 
 use crate::control::RunError;
 use crate::engine::Engine;
+
+/// Each checkpoint holds the sketch of every epoch so far.
+const MOST_SKETCHED_EPOCHS: u32 = 256;
 
 /// The one run that `experiment` plans on `data`.
 pub fn only_run(experiment: &Experiment, data: &Dataset) -> Result<Run, RunError> {
@@ -30,6 +33,8 @@ pub fn recipe(train: &TrainConfig, threads: usize) -> Recipe {
         learning_rate: train.learning_rate,
         weight_decay: train.weight_decay,
         falls_over: (train.schedule == Schedule::Linear).then_some(train.max_epochs),
+        rises_over: train.warmup * f64::from(train.max_epochs),
+        is_sketched: train.has_fixed_epochs() && train.max_epochs <= MOST_SKETCHED_EPOCHS,
         reshuffle: train.reshuffle.then_some(train.seed),
         threads,
     }
@@ -39,19 +44,40 @@ fn sizes(model: &ModelConfig, features: usize, outputs: usize) -> Sizes {
     Sizes { features, width: model.width, depth: model.depth, outputs, bias: model.bias }
 }
 
+/// Refuses rows that are not the images that a convolution takes.
+pub fn check_images(convolution: Option<Convolution>, inputs: &Inputs) -> Result<(), RunError> {
+    let check = |it: Convolution| it.check(inputs.features()).and_then(|()| it.image.check_axes(inputs.axes()));
+    convolution.map_or(Ok(()), check).map_err(RunError::Refused)
+}
+
+/// The same for all of a task's rows.
+pub fn check_all_images(convolution: Option<Convolution>, task: &Task) -> Result<(), RunError> {
+    let labelled = [Some(task.train()), task.test()].into_iter().flatten().map(|rows| rows.inputs().clone());
+    labelled.chain(task.unlabelled()).try_for_each(|inputs| check_images(convolution, &inputs))
+}
+
 impl Engine {
     /// The seed's initialisation of the built-in model, and where the rows go.
     pub(crate) fn initialise(&self, config: &Config, task: &Task) -> Result<(Init, Placement), RunError> {
         let model = &config.model;
         let sizes = sizes(model, task.train().inputs().features(), task.outputs());
         let architecture = Architecture { unit: self.activation(&model.activation)?, beta: model.beta };
-        let widest = sizes.features.max(sizes.outputs).max(if model.depth > 1 { model.width } else { 0 });
-        let placement = self.place(Some(architecture.unit.as_ref()), &[[model.width, widest]])?;
-        let init = match model.init {
-            experiment::Init::Paper => architecture.initialise(sizes, config.train.seed, placement.device()),
-            experiment::Init::Torch => architecture.initialise_uniformly(sizes, config.train.seed, placement.device()),
+        let convolution = config.convolution();
+        check_all_images(convolution, task)?;
+        let shapes = match convolution {
+            Some(it) => [[model.width, it.patch_len()], [sizes.outputs, model.width * it.regions()]],
+            None => [
+                [model.width, sizes.features.max(sizes.outputs)],
+                [model.width, if model.depth > 1 { model.width } else { 0 }],
+            ],
         };
-        Ok((init, placement))
+        let placement = self.place(Some(architecture.unit.as_ref()), convolution, &shapes)?;
+        let filtering = convolution.map(|it| Filtering { convolution: it, whitening: task.whitening(it, model.bias) });
+        let law = match model.init {
+            experiment::Init::Paper => Law::Paper,
+            experiment::Init::Torch => Law::Uniform,
+        };
+        Ok((architecture.draw(sizes, filtering, law, config.train.seed, placement.device()), placement))
     }
 
     /// The same for an outside model, which is tried on a few of `inputs`.
@@ -64,7 +90,7 @@ impl Engine {
         let ModelConfig { name, version, .. } = &config.model;
         let model = self.extensions.models.iter().find(|model| model.name == name && Some(model.version) == *version);
         let model = model.ok_or_else(|| RunError::unregistered("model", name, version.unwrap_or_default()))?;
-        let placement = self.place(None, &[[classes, inputs.features()]])?;
+        let placement = self.place(None, None, &[[classes, inputs.features()]])?;
         let tried = || {
             let sizes = sizes(&config.model, inputs.features(), classes);
             let init = model.initialise(sizes, config.train.seed, placement.device());

@@ -1,19 +1,20 @@
 //! The scout and the twin of a model that Python trains. This side draws the rows, and makes every certificate.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use nonvac::certificate::{Evidence, Kind, MIN_ROWS};
 use nonvac::data::{Parameters, Preparation, Task, Warning, held_out_rows};
+use nonvac::settings::Settings;
 use nonvac::summary;
 use nonvac_coupling::{ScoutRows, Threshold, TwinRows};
-use nonvac_pipeline::AwaitingTwin;
 use pyo3::prelude::*;
 use serde_json::json;
 
 use crate::call::{detached, stoppable};
 use crate::rows::Rows;
-use crate::run::runner;
-use crate::values::{self, Layers, bad_input, count, exception, parameters, require};
+use crate::run::{Run, runner};
+use crate::values::{self, Assignments, Layers, assigned, bad_input, count, exception, parameters, require};
 
 /// Shuffled rows, of which a random part is held out. The draw is that of `nonvac run` with the same seed.
 #[pyclass(frozen, skip_from_py_object, module = "nonvac._native")]
@@ -24,6 +25,8 @@ pub struct Coupling {
     commonest_class_error: f64,
     warnings: Vec<Warning>,
     confidence: Option<f64>,
+    /// Those of a run that holds out the same rows.
+    settings: Settings,
 }
 
 /// The certificates as JSON, and their summary.
@@ -51,12 +54,24 @@ impl Coupling {
         let is_between = (1..labels.len()).contains(&held_out);
         require(is_between, "the number of held-out rows", "above 0 and below that of all rows", held_out)?;
         detached(py, || {
-            let data = rows.labelled(&labels)?;
+            let data = Arc::new(rows.labelled(&labels)?);
+            let settings = Settings::new()
+                .data(data.clone())
+                .set("data.unit_length", false)
+                .set("model.beta", 1.0)
+                .set("train.seed", seed)
+                .set("coupling.prefix", 0.5)
+                .set("coupling.max_epochs", choices - 1)
+                .set("certify.kinds", [Kind::Tangent, Kind::Twin, Kind::Scout]);
+            let stated = [("twin.held_out", share), ("certify.confidence", confidence)].into_iter();
+            let settings = stated
+                .filter_map(|(key, value)| Some((key, value?)))
+                .fold(settings, |all, (key, value)| all.set(key, value));
             let mut warnings = data.typed_warnings();
             // Nothing here uses the prefix, but a task must have one.
             let preparation =
                 Preparation { shuffle: true, unit_length: false, prefix: 0.5, seed, ..Default::default() };
-            let task = Task::new(data.into(), &preparation).map_err(exception)?;
+            let task = Task::new(data, &preparation).map_err(exception)?;
             let split = task.held_out(held_out).map_err(exception)?;
             warnings.extend(split.typed_warnings());
             Ok(Self {
@@ -65,6 +80,7 @@ impl Coupling {
                 commonest_class_error: task.commonest_class_error(),
                 warnings,
                 confidence,
+                settings,
             })
         })
     }
@@ -100,22 +116,23 @@ impl Coupling {
         Ok(self.certified([(Kind::Scout, scout), (Kind::Twin, Evidence::Twin(twin_rows.evidence(twin_errors)))].into()))
     }
 
-    /// Picks γ, unless it is given, and finds the rows that the scout is sure of.
+    /// Picks γ, unless it is given, and finds the rows that the scout is sure of. `model` are the nets' settings.
     fn plan_twin(
         &self,
         py: Python,
-        activation: String,
+        model: Assignments,
         net: Layers,
         scout: Layers,
         threshold: Option<f64>,
     ) -> PyResult<TwinPlan> {
         let (net, scout) = (self.checked(py, "net", net)?, self.checked(py, "scout", scout)?);
+        let mut settings = assigned(self.settings.clone(), model);
         if let Some(stated) = threshold {
             require(stated >= 0.0 && stated.is_finite(), "threshold", "a finite number, 0 or more", stated)?;
+            settings = settings.set("twin.threshold", stated);
         }
         detached(py, || {
-            let engine = runner()?.engine().map_err(exception)?;
-            let nets = engine.await_twin(&activation, [&net, &scout], self.scout_rows.clone(), threshold);
+            let nets = runner()?.plan_twin([&net, &scout], self.scout_rows.split().mask(), &settings);
             Ok(TwinPlan { coupling: self.clone(), nets: nets.map_err(exception)? })
         })
     }
@@ -136,11 +153,12 @@ impl Coupling {
         (json!(certificates).to_string(), [worded(void), bounds, worded(others)].concat().join("\n"))
     }
 
-    /// A net that takes these rows, and scores their classes.
+    /// A net that scores these rows' classes. Its filters, if it has any, are checked with its settings.
     fn checked(&self, py: Python, role: &str, layers: Layers) -> PyResult<Parameters> {
+        let has_filters = layers.first().is_some_and(|(weights, _)| weights.dimensions() > 2);
         let net = parameters(py, role, layers)?;
         let features = self.scout_rows.split().all().inputs().features();
-        if (net.features(), net.outputs().max(2)) == (features, self.classes) {
+        if (has_filters || net.features() == features) && net.outputs().max(2) == self.classes {
             return Ok(net);
         }
         Err(bad_input(format!(
@@ -156,17 +174,25 @@ impl Coupling {
 #[pyclass(frozen, module = "nonvac._native")]
 pub struct TwinPlan {
     coupling: Coupling,
-    nets: AwaitingTwin,
+    nets: nonvac::run::TwinPlan,
 }
 
 #[pymethods]
 impl TwinPlan {
     fn weights(&self) -> Vec<f32> {
-        self.nets.rows().weights()
+        self.nets.weights()
     }
 
-    fn certify(&self, py: Python, twin: Layers) -> PyResult<Certified> {
+    /// A reader of the stored run has to take the protocol on trust. The caller has just seen it through, and so gets
+    /// the certificates without that mark.
+    fn certify(&self, py: Python, twin: Layers) -> PyResult<(Certified, Run)> {
         let twin = self.coupling.checked(py, "twin", twin)?;
-        stoppable(py, None, |_, stop| Ok(self.coupling.certified(self.nets.measure(twin, stop).map_err(exception)?)))
+        stoppable(py, None, |monitor, _| {
+            let run = runner()?.certify_with_twin(&self.nets, &twin, monitor).map_err(exception)?;
+            let evidence = run.record().certificates.iter().map(|(kind, it)| (*kind, it.evidence.clone()));
+            let (certificates, summary) = self.coupling.certified(evidence.collect());
+            let summary = [vec![summary], summary::advice(run.record())].concat().join("\n");
+            Ok(((certificates, summary), Run(run)))
+        })
     }
 }

@@ -14,7 +14,7 @@ use crate::values::{bad_input, exception};
 pub struct Rows(Form);
 
 enum Form {
-    Dense { values: Vec<f32>, features: usize },
+    Dense { values: Vec<f32>, axes: Vec<usize> },
     Sparse(Sparse),
     Columns(Vec<(String, Column)>),
     File(PathBuf),
@@ -43,8 +43,8 @@ enum GivenColumn {
 impl Rows {
     #[staticmethod]
     fn dense(py: Python, values: PyBuffer<f32>) -> PyResult<Self> {
-        let &[_, features] = values.shape() else { return Err(bad_input("X must have rows and features")) };
-        Ok(Self(Form::Dense { values: values.to_vec(py)?, features }))
+        let [_, axes @ ..] = values.shape() else { return Err(bad_input("X must have rows and features")) };
+        Ok(Self(Form::Dense { values: values.to_vec(py)?, axes: axes.to_vec() }))
     }
 
     #[staticmethod]
@@ -86,7 +86,7 @@ impl Rows {
         // The package has given each number one spelling.
         let labels = &labels.iter().map(TextLabel::new).collect::<Vec<_>>();
         let data = match &self.0 {
-            Form::Dense { values, features } => Dataset::from_arrays(values.clone(), *features, labels),
+            Form::Dense { values, axes } => Dataset::from_images(values.clone(), axes, labels),
             Form::Sparse(sparse) => Dataset::from_sparse(sparse.view(), labels),
             Form::Columns(columns) => Dataset::from_columns(columns, labels),
             Form::File(_) => return Err(bad_input("a file brings its own labels")),
@@ -96,9 +96,13 @@ impl Rows {
 
     /// The rows as `run`'s nets take them.
     pub fn inputs_of(&self, run: &FinishedRun) -> PyResult<Inputs> {
-        let Record { layout, preprocessing, .. } = run.record();
+        let Record { config, layout, preprocessing, .. } = run.record();
         let inputs = match &self.0 {
-            Form::Dense { values, features } => Inputs::from_arrays(values.clone(), *features, layout, preprocessing),
+            Form::Dense { values, axes } => {
+                let convolution = config.convolution().filter(|_| axes.len() > 1);
+                convolution.map_or(Ok(()), |it| it.image.check_axes(axes)).map_err(bad_input)?;
+                Inputs::from_arrays(values.clone(), axes.iter().product(), layout, preprocessing)
+            }
             Form::Sparse(sparse) => Inputs::from_sparse(sparse.view(), layout, preprocessing),
             Form::Columns(columns) => Inputs::from_columns(columns, layout, preprocessing),
             Form::File(path) => return run.read_inputs(path).map_err(exception),

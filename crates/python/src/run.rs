@@ -16,7 +16,7 @@ use crate::rows::Rows;
 use crate::values::{Assignments, Layers, assigned, bad_input, exception, parameters, workers};
 
 #[pyclass(frozen, module = "nonvac._native")]
-pub struct Run(FinishedRun);
+pub struct Run(pub FinishedRun);
 
 /// The bytes of a layer's weights and of its bias, and the length of its input.
 type LayerBytes = (Vec<u8>, Option<Vec<u8>>, usize);
@@ -131,14 +131,16 @@ pub fn certify_net(
     labels: Vec<String>,
     net: Layers,
     prior: Layers,
+    init: Option<Layers>,
     settings: Assignments,
     listener: &Bound<PyAny>,
 ) -> PyResult<Run> {
     let py = listener.py();
     let (net, prior) = (parameters(py, "net", net)?, parameters(py, "prior", prior)?);
+    let init = init.map(|init| parameters(py, "initialisation", init)).transpose()?;
     stoppable(py, Some(listener), |monitor, _| {
         let settings = assigned(Settings::new().data(rows.labelled(&labels)?), settings);
-        let claim = Claim { net: &net, prior: Some(&prior), init: None };
+        let claim = Claim { net: &net, prior: Some(&prior), init: init.as_ref() };
         runner()?.certify(claim, &settings, monitor).map(Run).map_err(exception)
     })
 }

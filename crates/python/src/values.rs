@@ -70,16 +70,20 @@ pub fn assigned(settings: Settings, assignments: Assignments) -> Settings {
     assignments.into_iter().fold(settings, |settings, (key, value)| settings.set(&key, value))
 }
 
-/// The weight matrix and the bias of each layer.
+/// The weight matrix, or the filters, and the bias of each layer.
 pub type Layers = Vec<(PyBuffer<f32>, Option<PyBuffer<f32>>)>;
 
 pub fn parameters(py: Python, role: &str, layers: Layers) -> PyResult<Parameters> {
     let layer = |(weight, bias): (PyBuffer<f32>, Option<PyBuffer<f32>>)| {
-        let &[outputs, inputs] = weight.shape() else { return Err(bad_input("a layer's weights must be a matrix")) };
+        let &[outputs, _, ..] = weight.shape() else { return Err(bad_input("a layer's weights must be a matrix")) };
+        let inputs = weight.shape()[1..].iter().product();
         Ok(Layer { weight: weight.to_vec(py)?, bias: bias.map(|bias| bias.to_vec(py)).transpose()?, inputs, outputs })
     };
+    let has_filters = layers.first().is_some_and(|(weights, _)| weights.dimensions() > 2);
     let net = Parameters { layers: layers.into_iter().map(layer).collect::<PyResult<_>>()? };
-    net.check().map_err(|error| bad_input(format!("the {role}'s {error}")))?;
+    if !has_filters {
+        net.check().map_err(|error| bad_input(format!("the {role}'s {error}")))?;
+    }
     if net.values().all(f32::is_finite) {
         Ok(net)
     } else {

@@ -3,13 +3,15 @@
 //! Shards are balanced by these, so they must come out alike on every machine: plain arithmetic, and no measurement.
 
 use nonvac_bounds::{Kind, Reference};
-use nonvac_data::Named;
+use nonvac_data::{Convolution, Named};
 use nonvac_experiment::{OptimiserName, Run};
 
 /// On one core, for each row, input and hidden unit of an epoch.
 const SECONDS_PER_PRODUCT: f64 = 1.2e-11;
 /// The same for the later layers, whose inputs have no zeros to skip.
 const SECONDS_PER_DENSE_PRODUCT: f64 = 1.5e-10;
+/// The same for a convolution, at each position.
+const SECONDS_PER_FILTER_PRODUCT: f64 = 3e-11;
 /// For each row and hidden unit.
 const SECONDS_PER_UNIT: f64 = 3e-9;
 /// For each row and class.
@@ -73,6 +75,7 @@ impl RunCost {
 struct Sizes {
     rows: f64,
     features: f64,
+    convolution: Option<Convolution>,
     /// For sparse rows, the mean number of values that are not zero.
     sparse_row: Option<f64>,
     /// Rounded up to whole vectors.
@@ -87,8 +90,9 @@ impl Sizes {
         Self {
             rows: data.train_rows as f64,
             features: facts.features as f64,
+            convolution: run.config.convolution(),
             sparse_row: stored_values
-                .filter(|_| !data.standardise)
+                .filter(|_| !data.standardise && data.shift == 0.0)
                 .map(|values| values as f64 / facts.rows.max(1) as f64),
             width: model.width.next_multiple_of(16) as f64,
             depth: model.depth as f64,
@@ -96,12 +100,22 @@ impl Sizes {
         }
     }
 
+    /// The inputs of a hidden unit, and how many values each unit passes on.
+    fn unit_ends(&self) -> (f64, f64) {
+        self.convolution.map_or((self.features, 1.0), |it| (it.patch_len() as f64, it.regions() as f64))
+    }
+
     fn later_weights(&self) -> f64 {
-        self.width * ((self.depth - 1.0) * self.width + self.outputs)
+        self.width * ((self.depth - 1.0) * self.width + self.unit_ends().1 * self.outputs)
+    }
+
+    /// How often a hidden unit is applied to a row.
+    fn positions(&self) -> f64 {
+        self.convolution.map_or(1.0, |it| it.positions() as f64)
     }
 
     fn weights(&self) -> f64 {
-        self.width * self.features + self.later_weights()
+        self.width * self.unit_ends().0 + self.later_weights()
     }
 
     /// Training rows are packed for both directions, and the others for one.
@@ -112,7 +126,11 @@ impl Sizes {
 
     /// For one direction. A value of a sparse row seldom shares its block of four.
     fn packed_row_bytes(&self, run: &Run) -> f64 {
-        let is_plain_mnist = run.facts.hash == Named::Mnist.facts().hash && !run.config.data.standardise;
+        if self.convolution.is_some() {
+            return 0.0;
+        }
+        let data = &run.config.data;
+        let is_plain_mnist = run.facts.hash == Named::Mnist.facts().hash && !data.standardise && data.shift == 0.0;
         let dense = 4.5 * if is_plain_mnist { MNIST_SHARE_KEPT } else { 1.0 };
         self.sparse_row.map_or(dense * self.features, |values| 19.0 * values)
     }
@@ -120,7 +138,9 @@ impl Sizes {
     /// The size of each eigendecomposition that shapes a certificate's noise.
     fn decompositions(&self, run: &Run) -> Vec<f64> {
         let has = |kind| run.config.certify.kinds.contains(&kind);
-        let inputs = Some(self.features).filter(|&size| size <= MOST_SHAPED_FEATURES);
+        let (unit_inputs, passed_on) = self.unit_ends();
+        let widest = if self.convolution.is_some() { unit_inputs.max(self.width * passed_on) } else { unit_inputs };
+        let inputs = Some(widest).filter(|&size| size <= MOST_SHAPED_FEATURES);
         let units = Some(self.width).filter(|&size| size <= MOST_SHAPED_UNITS);
         // Picking the threshold takes a first look at `tangent`.
         let looks = if run.config.twin.threshold.is_none() { 2 } else { 1 };
@@ -165,12 +185,15 @@ pub(crate) fn trainings(run: &Run) -> f64 {
 fn seconds(run: &Run, sizes: &Sizes) -> f64 {
     let (config, Sizes { rows, features, width, .. }) = (&run.config, sizes);
     let first_layer = match sizes.sparse_row {
+        _ if sizes.convolution.is_some() => {
+            sizes.positions() * sizes.unit_ends().0 * width * SECONDS_PER_FILTER_PRODUCT
+        }
         Some(values) => values * width * 4.0 * SECONDS_PER_DENSE_PRODUCT,
         None => features * width * SECONDS_PER_PRODUCT,
     };
     let row = first_layer
         + sizes.later_weights() * SECONDS_PER_DENSE_PRODUCT
-        + sizes.depth * width * SECONDS_PER_UNIT
+        + sizes.depth * width * sizes.positions() * SECONDS_PER_UNIT
         + sizes.outputs * SECONDS_PER_CLASS;
     let update =
         sizes.weights() * SECONDS_PER_UPDATE * if config.train.optimiser == OptimiserName::Adam { 4.0 } else { 1.0 };
@@ -202,7 +225,12 @@ fn working_bytes(run: &Run, sizes: &Sizes) -> f64 {
     let largest = sizes.decompositions(run).into_iter().fold(0.0, f64::max);
     let reshuffled_rows = if config.train.reshuffle { sizes.rows.min(RESHUFFLED_ROWS) } else { 0.0 };
     let reshuffled = 2.0 * reshuffled_rows * sizes.packed_row_bytes(run);
-    weights + hidden + by_row + reshuffled + 5.0 * 8.0 * largest * largest
+    // For `tangent`, each of several threads holds an image's patches, and a product for each two regions.
+    let image = sizes.convolution.map_or(0.0, |it| {
+        let (patch, regions) = sizes.unit_ends();
+        64.0 * (it.positions() as f64 * (3.0 * patch + 6.0 * sizes.width + 256.0) + regions * (regions + patch * patch))
+    });
+    weights + image + hidden + by_row + reshuffled + 5.0 * 8.0 * largest * largest
 }
 
 #[cfg(test)]

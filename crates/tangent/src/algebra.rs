@@ -58,6 +58,10 @@ impl Gram {
         Self(Mat::zeros(size, size))
     }
 
+    pub fn of(sum: Mat<f64>) -> Self {
+        Self(sum)
+    }
+
     /// Adds the outer product of each column.
     pub fn add(&mut self, columns: MatRef<f64>) {
         let (size, mut rest) = (self.0.nrows(), self.0.as_mut());

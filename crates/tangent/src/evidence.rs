@@ -6,9 +6,9 @@ use nonvac_core::{Inputs, Rows};
 
 use crate::geometry::Effort;
 use crate::lifted::Lifted;
-use crate::line::{Noise, Pair, Pairs};
+use crate::line::{self, Noise, Pair};
 use crate::net::{Model, Stop};
-use crate::search::Search;
+use crate::search::{Lines, Search};
 use crate::survey::{Survey, Typical, closest_tenth};
 
 /// The search keeps about this many pairs of a row and a rival. The loss itself counts every rival.
@@ -27,14 +27,26 @@ pub fn choose_threshold(net: Model, scout: Model, seen: &Rows, held_out: &Rows) 
         let survey = Survey::new(&lifted, &held_out.select(&close), 1, &net.minorant.bends()[..1], &|| false)?;
         let pairs: Vec<Pair> = (0..close.len()).map(|row| survey.pairs[0].get(row)).collect();
         let reach = Typical::new(&pairs, &lifted.distance.gains).reach(&lifted.distance.norms);
-        let linear_reach: f64 = reach[..lifted.twin.layers.len()].iter().sum();
-        let cost = |gamma: f64| {
-            leads.iter().filter(|&&lead| lead <= gamma).count() as f64 + (linear_reach / gamma).powi(2) / 2.0
-        };
-        linear_reach.is_finite().then_some(())?;
-        THRESHOLDS.into_iter().min_by(|&a, &b| cost(a).total_cmp(&cost(b)))
+        cheapest_threshold(&leads, reach[..lifted.twin.layers.len()].iter().sum())
     };
     guess().unwrap_or(THRESHOLDS[0])
+}
+
+/// `reach` is how far the linear blocks could move a lead.
+pub fn cheapest_threshold(leads: &[f64], reach: f64) -> Option<f64> {
+    let cost = |gamma: f64| leads.iter().filter(|&&lead| lead <= gamma).count() as f64 + (reach / gamma).powi(2) / 2.0;
+    THRESHOLDS.into_iter().min_by(|&a, &b| cost(a).total_cmp(&cost(b))).filter(|_| reach.is_finite())
+}
+
+/// Each layer's part of κ at `cell`.
+pub fn kl_by_layer(net: Model, twin: Model, seen: &Inputs, cell: &Cell) -> Vec<f64> {
+    let lifted = Lifted::new(net, twin, seen, Effort::Certificate, &|| false);
+    lifted.map(|lifted| line::kl_by_layer(&lifted.distance.norms, cell)).unwrap_or_default()
+}
+
+/// What the theorem adds to κ. The usual δ is close enough to steer a search at any confidence.
+pub fn price(log_cells: f64, strata: Strata, rows: usize) -> f64 {
+    log_cells + libm::log(strata.choices.max(1) as f64 * 2.0 * (rows as f64).sqrt() / 0.015)
 }
 
 /// The evidence for `net`, from the sure held-out rows that `strata` counts. `None` only if `stop` said so.
@@ -60,7 +72,7 @@ pub fn measure(
     }
 }
 
-fn has_known_labels(net: Model, rows: &Rows) -> bool {
+pub fn has_known_labels(net: Model, rows: &Rows) -> bool {
     rows.labels().iter().max().is_some_and(|&label| (label as usize) < net.parameters.outputs().max(2))
 }
 
@@ -77,18 +89,16 @@ pub fn evidence(lifted: &Lifted, rows: &Rows, strata: Strata, stop: Stop) -> Opt
     }
 
     let log_cells = log_cells(twin.depth(), twin.minorant);
-    // The usual δ is close enough to steer the search at any confidence.
-    let price = log_cells + libm::log(strata.choices.max(1) as f64 * 2.0 * count.sqrt() / 0.015);
-    let (cell, pairs) = Search { survey: &survey, distance, price, stop }.run(bends)?;
-    let noise = Noise::new(&cell, &distance.gains);
+    let each_bend = survey.lines(bends, distance);
+    let (cell, lines) = Search { price: price(log_cells, strata, rows.len()), stop }.run(&each_bend)?;
     let total = match rivals == twin.classes() - 1 {
-        true => summed_loss(&noise, cell.t, pairs, rivals),
-        false => summed_loss_over_all_rivals(lifted, rows, &noise, &cell, stop)?,
+        true => lines.summed_loss(&cell),
+        false => summed_loss_over_all_rivals(lifted, rows, &cell, stop)?,
     };
     Some(Tangent {
         strata,
         rows: rows.len() as u64,
-        kl: noise.kl(&distance.norms),
+        kl: lines.kl(&cell),
         loss: total / count,
         cell: Some(cell),
         log_cells,
@@ -96,18 +106,15 @@ pub fn evidence(lifted: &Lifted, rows: &Rows, strata: Strata, stop: Stop) -> Opt
     })
 }
 
-fn summed_loss(noise: &Noise, t: f64, pairs: &Pairs, rivals: usize) -> f64 {
-    let of_row = |first: usize| (first..first + rivals).map(|index| noise.term(pairs.get(index), t)).sum::<f64>();
-    (0..pairs.len()).step_by(rivals).map(|first| of_row(first).min(1.0)).sum()
-}
-
 /// A second pass, which holds one row's rivals at a time.
-fn summed_loss_over_all_rivals(lifted: &Lifted, rows: &Rows, noise: &Noise, cell: &Cell, stop: Stop) -> Option<f64> {
+fn summed_loss_over_all_rivals(lifted: &Lifted, rows: &Rows, cell: &Cell, stop: Stop) -> Option<f64> {
+    let noise = Noise::new(cell, &lifted.distance.gains);
     let blocks = lifted.twin.map_blocks(&(0..rows.len()).collect::<Vec<_>>(), stop, |block| {
         let view = lifted.view(rows, block);
         let of_row = |row: usize| {
             let wanted: Vec<(usize, usize)> = view.rivals(row).map(|rival| (row, rival)).collect();
-            summed_loss(noise, cell.t, &view.pairs(&wanted, cell.q), wanted.len())
+            let pairs = view.pairs(&wanted, cell.q);
+            (0..pairs.len()).map(|index| noise.term(pairs.get(index), cell.t)).sum::<f64>().min(1.0)
         };
         (0..block.len()).map(of_row).sum::<f64>()
     })?;

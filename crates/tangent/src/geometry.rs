@@ -22,15 +22,15 @@ const LATER_INPUTS: Law = Law { power: 0.5, floor: 0.03 };
 const UNITS: Law = Law { power: 1.0 / 3.0, floor: 0.03 };
 
 /// A seen row near the twin's boundary between two classes.
-struct Doubtful {
-    row: usize,
+pub struct Doubtful {
+    pub row: usize,
     /// The product of the twin's top two probabilities.
-    weight: f64,
-    classes: [usize; 2],
+    pub weight: f64,
+    pub classes: [usize; 2],
 }
 
 impl Doubtful {
-    fn new(row: usize, scores: &[f64]) -> Self {
+    pub fn new(row: usize, scores: &[f64]) -> Self {
         let best_but = |skipped: Option<usize>| {
             let classes = (0..scores.len()).filter(|&class| Some(class) != skipped);
             classes.min_by(|&a, &b| falling(scores[a], scores[b])).expect("there are two classes")
@@ -75,12 +75,16 @@ fn doubtful_rows(twin: &Net, seen: &Inputs, effort: Effort, stop: Stop) -> Optio
         let trace = twin.forward(Block::read(seen, rows));
         rows.iter().enumerate().map(|(column, &row)| Doubtful::new(row, trace.scores(column))).collect::<Vec<_>>()
     })?;
-    let mut rows: Vec<Doubtful> = blocks.into_iter().flatten().collect();
+    Some(most_doubtful(blocks.into_iter().flatten().collect(), kept))
+}
+
+/// The heaviest rows, with weights that add up to 1.
+pub fn most_doubtful(mut rows: Vec<Doubtful>, kept: usize) -> Vec<Doubtful> {
     rows.sort_by(|a, b| falling(a.weight, b.weight));
     rows.truncate(kept);
     let total: f64 = rows.iter().map(|row| row.weight).sum();
     rows.iter_mut().for_each(|row| row.weight /= total);
-    Some(rows)
+    rows
 }
 
 /// What one block of doubtful rows adds to the geometry.

@@ -9,6 +9,7 @@
 
 mod activation;
 mod algebra;
+pub mod convolution;
 mod distance;
 mod evidence;
 mod geometry;
@@ -23,5 +24,5 @@ mod survey;
 #[cfg(test)]
 mod tests;
 
-pub use evidence::{choose_threshold, measure};
+pub use evidence::{choose_threshold, kl_by_layer, measure};
 pub use net::Model;

@@ -100,6 +100,25 @@ impl Ladder {
     }
 }
 
+/// μ/s, or −∞ where that has no value.
+#[inline]
+pub fn clearance(mu: f64, s: f64) -> f64 {
+    if mu.is_finite() && s.is_finite() && (mu, s) != (0.0, 0.0) { mu / s } else { f64::NEG_INFINITY }
+}
+
+/// Each block's part of κ, from [`Distance::norms`](crate::distance::Distance::norms).
+pub fn kl_by_block(norms: &[f64], cell: &Cell) -> impl Iterator<Item = f64> {
+    norms.iter().zip(cell.sigma.iter().chain(&cell.sigma_square)).map(|(norm, sigma)| norm / (2.0 * (sigma * sigma)))
+}
+
+/// The same, with the two blocks of each hidden layer together.
+pub fn kl_by_layer(norms: &[f64], cell: &Cell) -> Vec<f64> {
+    let mut layers: Vec<f64> = kl_by_block(norms, cell).collect();
+    let squares = layers.split_off(cell.sigma.len());
+    layers.iter_mut().zip(squares).for_each(|(layer, square)| *layer += square);
+    layers
+}
+
 /// A cell's Gaussian noise.
 pub struct Noise {
     ladder: Ladder,
@@ -113,11 +132,6 @@ impl Noise {
         Self { ladder: Ladder::new(&cell.zeta, gains), variances }
     }
 
-    /// κ, from [`Distance::norms`](crate::distance::Distance::norms).
-    pub fn kl(&self, norms: &[f64]) -> f64 {
-        norms.iter().zip(&self.variances).map(|(norm, variance)| norm / (2.0 * variance)).sum()
-    }
-
     /// μ and s.
     #[inline]
     pub fn line(&self, pair: Pair) -> (f64, f64) {
@@ -126,11 +140,10 @@ impl Noise {
         (mu, variance.sqrt())
     }
 
-    /// μ/s, or −∞ where that has no value.
     #[inline]
     pub fn clearance(&self, pair: Pair) -> f64 {
         let (mu, s) = self.line(pair);
-        if mu.is_finite() && s.is_finite() && (mu, s) != (0.0, 0.0) { mu / s } else { f64::NEG_INFINITY }
+        clearance(mu, s)
     }
 
     /// The pair's term in the loss.

@@ -29,7 +29,7 @@ impl Model<'_> {
         let is_finite = |model: &Self| model.beta.is_finite() && model.parameters.values().all(f32::is_finite);
         let layers = &self.parameters.layers;
         self.minorant == other.minorant
-            && layers.len() >= 2
+            && !layers.is_empty()
             && self.parameters.features() == features
             && layers.iter().map(shape).eq(other.parameters.layers.iter().map(shape))
             && is_finite(self)

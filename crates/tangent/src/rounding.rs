@@ -9,7 +9,7 @@ use crate::net::Model;
 
 const SHARE: f64 = 1e-5;
 
-/// For each layer: its longest row, its largest bias, and the number of its outputs.
+/// For each layer: its longest row, its largest bias, and the number of values that it passes on.
 pub struct Rounding(Vec<[f64; 3]>);
 
 impl Rounding {
@@ -18,16 +18,22 @@ impl Rounding {
         let sizes = net.parameters.layers.iter().enumerate().map(|(index, layer)| {
             let scale = if index == 0 { net.beta.abs() } else { 1.0 };
             let bias = largest(layer.bias.iter().flatten().map(|&bias| f64::from(bias).abs()));
-            [scale * largest(layer.weight.chunks(layer.inputs).map(length)), scale * bias, layer.outputs as f64]
+            let passed_on = net.parameters.layers.get(index + 1).map_or(layer.outputs, |next| next.inputs);
+            [scale * largest(layer.weight.chunks(layer.inputs).map(length)), scale * bias, passed_on as f64]
         });
         Self(sizes.collect())
     }
 
     /// From what each layer takes in for this row.
     pub fn doubt(&self, inputs: &[Block], row: usize) -> f64 {
+        self.doubt_at(inputs.iter().map(|block| block.squared_norm(row).sqrt()))
+    }
+
+    /// From the length of what each layer takes in.
+    pub fn doubt_at(&self, lengths: impl IntoIterator<Item = f64>) -> f64 {
         let (mut carried, mut size) = (0.0, 0.0);
-        for ([longest, bias, width], block) in self.0.iter().zip(inputs) {
-            size = longest * (block.squared_norm(row).sqrt() + carried) + bias;
+        for ([longest, bias, width], length) in self.0.iter().zip(lengths) {
+            size = longest * (length + carried) + bias;
             carried = size + 0.1 * width.sqrt();
         }
         SHARE * size

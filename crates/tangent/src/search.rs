@@ -8,9 +8,9 @@ use rayon::prelude::*;
 
 use crate::activation::normal_cdf;
 use crate::distance::Distance;
-use crate::line::{Noise, Pairs};
+use crate::line::kl_by_block;
 use crate::net::Stop;
-use crate::survey::{Survey, nearest_scale};
+use crate::survey::{Typical, nearest_scale};
 
 const MOST_ROUNDS: usize = 24;
 
@@ -28,9 +28,33 @@ fn rough_cdf(table: &[f64], x: f64) -> f64 {
     table[point] + (table[point + 1] - table[point]) * (place - point as f64)
 }
 
+/// The lines of some rows at one q, each row against the same number of rivals.
+pub trait Lines: Sync {
+    fn distance(&self) -> &Distance;
+
+    fn q(&self) -> f64;
+
+    /// The rows, and the rivals of each.
+    fn size(&self) -> (usize, usize);
+
+    /// Mean sizes over the rows where the lead is least.
+    fn closest(&self) -> Typical;
+
+    /// μ/s for a row and one of its rivals.
+    fn clearances(&self, cell: &Cell) -> impl Fn(usize, usize) -> f64;
+
+    fn kl(&self, cell: &Cell) -> f64 {
+        kl_by_block(&self.distance().norms, cell).sum()
+    }
+
+    fn summed_loss(&self, cell: &Cell) -> f64 {
+        let ((rows, rivals), clearance) = (self.size(), self.clearances(cell));
+        let of_row = |row| (0..rivals).map(|rival| normal_cdf(cell.t - clearance(row, rival))).sum::<f64>().min(1.0);
+        (0..rows).map(of_row).sum()
+    }
+}
+
 pub struct Search<'a> {
-    pub survey: &'a Survey,
-    pub distance: &'a Distance,
     /// What the theorem adds to κ.
     pub price: f64,
     pub stop: Stop<'a>,
@@ -43,35 +67,42 @@ fn best(tried: impl IntoIterator<Item = Tried>) -> Tried {
     tried.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("a cell was tried")
 }
 
-impl<'a> Search<'a> {
-    /// The best cell found for any q, with that q's pairs. `None` if stopped.
-    pub fn run(&self, bends: &[f64]) -> Option<(Cell, &'a Pairs)> {
-        let of_bend = |(&q, pairs)| self.improve(self.start(q, pairs)?, pairs).map(|tried| (tried, pairs));
-        let found: Vec<(Tried, &Pairs)> = bends.iter().zip(&self.survey.pairs).map(of_bend).collect::<Option<_>>()?;
-        found.into_iter().min_by(|a, b| a.0.0.total_cmp(&b.0.0)).map(|((_, cell), pairs)| (cell, pairs))
+impl Search<'_> {
+    /// The best cell found for any q, with that q's lines. `None` if stopped.
+    pub fn run<'a, L: Lines>(&self, each_bend: &'a [L]) -> Option<(Cell, &'a L)> {
+        let of_bend = |lines| self.improve(self.start(lines)?, lines).map(|tried| (tried, lines));
+        let found: Vec<(Tried, &L)> = each_bend.iter().map(of_bend).collect::<Option<_>>()?;
+        found.into_iter().min_by(|a, b| a.0.0.total_cmp(&b.0.0)).map(|((_, cell), lines)| (cell, lines))
     }
 
     /// For a given deviation s, κ is least when each block's share of s² follows its reach. This tries many s.
-    fn start(&self, q: f64, pairs: &Pairs) -> Option<Tried> {
-        let typical = self.survey.typical(pairs, &self.distance.gains);
-        let reach = typical.reach(&self.distance.norms);
+    fn start(&self, lines: &impl Lines) -> Option<Tried> {
+        let typical = lines.closest();
+        let reach = typical.reach(&lines.distance().norms);
         let total: f64 = reach.iter().sum();
         let cell = |step: i32| {
             let deviation = libm::exp2(f64::from(step) / 4.0);
             let scale = |(reach, feature): (&f64, &f64)| nearest_scale(deviation * (reach / total / feature).sqrt());
             let mut sigma: Vec<f64> = reach.iter().zip(&typical.features).map(scale).collect();
             let sigma_square = sigma.split_off(typical.zeta.len() + 1);
-            Cell { sigma, sigma_square, zeta: typical.zeta.clone(), m: self.distance.m.clone(), t: 0.0, q }
+            Cell {
+                sigma,
+                sigma_square,
+                zeta: typical.zeta.clone(),
+                m: lines.distance().m.clone(),
+                t: 0.0,
+                q: lines.q(),
+            }
         };
-        self.best_of((-24..=12).map(cell).collect(), pairs)
+        self.best_of((-24..=12).map(cell).collect(), lines)
     }
 
     /// Moves one scale at a time to a neighbour on the grid, while that helps.
-    fn improve(&self, mut found: Tried, pairs: &Pairs) -> Option<Tried> {
+    fn improve(&self, mut found: Tried, lines: &impl Lines) -> Option<Tried> {
         for _ in 0..MOST_ROUNDS {
             let before = found.0;
             for place in 0..3 * found.1.zeta.len() + 1 {
-                let moved = self.best_of(vec![shifted(&found.1, place, -1), shifted(&found.1, place, 1)], pairs)?;
+                let moved = self.best_of(vec![shifted(&found.1, place, -1), shifted(&found.1, place, 1)], lines)?;
                 found = best([found, moved]);
             }
             if found.0 > before - 1e-6 || found.0 > 1.0 {
@@ -81,26 +112,29 @@ impl<'a> Search<'a> {
         Some(found)
     }
 
-    fn best_of(&self, cells: Vec<Cell>, pairs: &Pairs) -> Option<Tried> {
-        let tried = cells.into_par_iter().map(|cell| (!(self.stop)()).then(|| self.with_best_offset(cell, pairs)));
+    fn best_of(&self, cells: Vec<Cell>, lines: &impl Lines) -> Option<Tried> {
+        let tried = cells.into_par_iter().map(|cell| (!(self.stop)()).then(|| self.with_best_offset(cell, lines)));
         Some(best(tried.collect::<Option<Vec<_>>>()?))
     }
 
-    fn with_best_offset(&self, cell: Cell, pairs: &Pairs) -> Tried {
-        let (noise, table) = (Noise::new(&cell, &self.distance.gains), TABLE.as_slice());
+    fn with_best_offset(&self, cell: Cell, lines: &impl Lines) -> Tried {
+        let (rows, rivals) = lines.size();
+        let clearance_of = lines.clearances(&cell);
+        let table = TABLE.as_slice();
         let mut losses = [0.0; OFFSETS.len()];
-        for first in (0..pairs.len()).step_by(self.survey.rivals) {
+        for row in 0..rows {
             let mut terms = [0.0; OFFSETS.len()];
-            for index in first..first + self.survey.rivals {
-                let clearance = noise.clearance(pairs.get(index));
+            for rival in 0..rivals {
+                let clearance = clearance_of(row, rival);
                 if clearance < REACH + OFFSETS[OFFSETS.len() - 1] {
                     terms.iter_mut().zip(OFFSETS).for_each(|(term, t)| *term += rough_cdf(table, t - clearance));
                 }
             }
             losses.iter_mut().zip(terms).for_each(|(loss, term)| *loss += f64::min(term, 1.0));
         }
-        let rows = self.survey.leads.len() as f64;
-        let budget = (noise.kl(&self.distance.norms) + self.price) / rows;
+        drop(clearance_of);
+        let rows = rows as f64;
+        let budget = (lines.kl(&cell) + self.price) / rows;
         let risks =
             losses.iter().zip(OFFSETS).map(|(loss, t)| (kl_inverse_upper(loss / rows, budget) / normal_cdf(t), t));
         let (risk, t) = risks.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are offsets");

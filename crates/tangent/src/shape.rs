@@ -70,9 +70,18 @@ impl Shape {
 
     /// S^(−1/2) times each column, in S's own basis, which changes no norm. If S is round, parts of columns will do.
     pub fn whiten(&self, columns: MatRef<f64>) -> Mat<f64> {
-        let Some(basis) = &self.basis else { return columns * self.variances[0].sqrt().recip() };
+        self.scaled(columns, |variance| variance.sqrt().recip())
+    }
+
+    /// The same for S^(1/2).
+    pub fn colour(&self, columns: MatRef<f64>) -> Mat<f64> {
+        self.scaled(columns, f64::sqrt)
+    }
+
+    fn scaled(&self, columns: MatRef<f64>, scale_of: fn(f64) -> f64) -> Mat<f64> {
+        let Some(basis) = &self.basis else { return columns * scale_of(self.variances[0]) };
         let turned = product(basis.transpose(), columns);
-        let scales: Vec<f64> = self.variances.iter().map(|variance| variance.sqrt().recip()).collect();
+        let scales: Vec<f64> = self.variances.iter().copied().map(scale_of).collect();
         Mat::from_fn(turned.nrows(), turned.ncols(), |axis, index| turned[(axis, index)] * scales[axis])
     }
 }

@@ -1,11 +1,13 @@
 //! One pass over the held-out rows, which keeps enough to try any cell.
 
-use nonvac_bounds::tangent::scales;
+use nonvac_bounds::tangent::{Cell, scales};
 use nonvac_core::Rows;
 
+use crate::distance::Distance;
 use crate::lifted::Lifted;
-use crate::line::{Ladder, Pair, Pairs};
+use crate::line::{Ladder, Noise, Pair, Pairs};
 use crate::net::Stop;
+use crate::search::Lines;
 
 pub struct Survey {
     /// The twin's lead on each row.
@@ -40,9 +42,41 @@ impl Survey {
         Some(whole)
     }
 
-    pub fn typical(&self, pairs: &Pairs, gains: &[f64]) -> Typical {
-        let close: Vec<Pair> = closest_tenth(&self.leads).iter().map(|row| pairs.get(row * self.rivals)).collect();
-        Typical::new(&close, gains)
+    /// For each of the `bends` that it was made with.
+    pub fn lines<'a>(&'a self, bends: &[f64], distance: &'a Distance) -> Vec<DenseLines<'a>> {
+        bends.iter().zip(&self.pairs).map(|(&q, pairs)| DenseLines { survey: self, pairs, distance, q }).collect()
+    }
+}
+
+pub struct DenseLines<'a> {
+    survey: &'a Survey,
+    pairs: &'a Pairs,
+    distance: &'a Distance,
+    q: f64,
+}
+
+impl Lines for DenseLines<'_> {
+    fn distance(&self) -> &Distance {
+        self.distance
+    }
+
+    fn q(&self) -> f64 {
+        self.q
+    }
+
+    fn size(&self) -> (usize, usize) {
+        (self.survey.leads.len(), self.survey.rivals)
+    }
+
+    fn closest(&self) -> Typical {
+        let Survey { leads, rivals, .. } = self.survey;
+        let close: Vec<Pair> = closest_tenth(leads).iter().map(|row| self.pairs.get(row * rivals)).collect();
+        Typical::new(&close, &self.distance.gains)
+    }
+
+    fn clearances(&self, cell: &Cell) -> impl Fn(usize, usize) -> f64 {
+        let noise = Noise::new(cell, &self.distance.gains);
+        move |row, rival| noise.clearance(self.pairs.get(row * self.survey.rivals + rival))
     }
 }
 

@@ -72,6 +72,7 @@ fn check_with_prior(checks: Checks, kind: Kind, evidence: &Evidence, stored: Sto
     let given = &Given { task, certify: &config.certify, net, prior, rows, candidates, made_on_gpu, seed, stop };
 
     let is_the_papers = net.depth() == 1
+        && net.convolution.is_none()
         && !net.biased.contains(&true)
         && task.train().inputs().is_unit_length()
         && matches!(net.activation, Activation::Gelu | Activation::Shel);

@@ -36,7 +36,7 @@ impl Rounding {
         let through = |size: Option<f64>, (&(longest, bias, ones), pass): (&(f64, f64, usize), &Pass)| {
             let inputs = pass.input.nrows() - ones;
             let inherited = size.map_or(0.0, |size| size + 0.1 * (inputs as f64).sqrt());
-            Some(longest * (pass.input.get(..inputs, row).norm_l2() + inherited) + bias)
+            Some(longest * (pass.lengths[row] + inherited) + bias)
         };
         1e-5 * self.0.iter().zip(passes).fold(None, through).unwrap_or(0.0)
     }
@@ -64,7 +64,7 @@ fn map_scores<T: Send>(net: &Net, inputs: &Inputs, keep: impl Fn(usize, Scored) 
         };
         range.enumerate().map(|(row, place)| keep(place, scored(row))).collect::<Vec<_>>()
     };
-    blocks(inputs).flat_map_iter(of_block).collect()
+    blocks(net, inputs).flat_map_iter(of_block).collect()
 }
 
 pub fn score(net: &Net, inputs: &Inputs) -> Vec<Scored> {

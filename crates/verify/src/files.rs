@@ -1,7 +1,7 @@
 //! The stored nets, each checked for its shape.
 
 use nonvac_bounds::Reference;
-use nonvac_core::{Parameters, Task};
+use nonvac_core::{Convolution, NamedWeights, Parameters, Task};
 use nonvac_experiment::Retrain;
 
 use crate::activation::Activation;
@@ -39,11 +39,12 @@ pub fn read_file(request: &Request, name: &str) -> Result<Vec<u8>, VerifyError> 
 fn fits(net: &Parameters, request: &Request, task: &Task) -> bool {
     let (model, layers) = (&request.record.config.model, &net.layers);
     let is_uniform = layers.iter().all(|layer| layer.bias.is_some() == model.bias)
-        && layers.iter().skip(1).all(|layer| layer.inputs == model.width);
-    net.features() == task.train().inputs().features()
+        && layers.iter().rev().skip(1).all(|layer| layer.outputs == model.width);
+    let convolution = request.record.config.convolution();
+    net.features() == convolution.map_or(task.train().inputs().features(), Convolution::patch_len)
         && net.outputs().max(2) == task.outputs().max(2)
         && layers.len() - 1 == model.depth
-        && net.has_paper_shape() == model.has_paper_shape()
+        && (net.has_paper_shape() && convolution.is_none()) == model.has_paper_shape()
         && (request.record.is_claimed() || (is_uniform && net.outputs() == task.outputs()))
 }
 
@@ -56,7 +57,8 @@ pub fn read_nets(
 ) -> Result<Option<Nets>, VerifyError> {
     let (record, config) = (request.record, &request.record.config);
     let read = |role: &str, like: Option<&Parameters>| -> Result<Option<Parameters>, VerifyError> {
-        let parsed = Parameters::from_bytes(&read_file(request, &format!("{role}.safetensors"))?);
+        let parsed = NamedWeights::from_bytes(&read_file(request, &format!("{role}.safetensors"))?);
+        let parsed = parsed.and_then(|weights| Parameters::of_named(weights, config.convolution()));
         let checked =
             parsed.map_err(|error| error.to_string()).and_then(|net| match (shape_of(&net), like.map(shape_of)) {
                 (shape, Some(like)) if shape != like => {
@@ -92,7 +94,7 @@ pub fn read_nets(
     }
     let [mut init, prior, scout, twin] = others;
     if claimed {
-        if let Some(scout) = &scout {
+        if let Some(scout) = scout.as_ref().filter(|_| config.twin.after_prefix) {
             let holds = [&prior, &twin].into_iter().flatten().all(|other| other == scout);
             checks.require(
                 "claimed",
@@ -111,7 +113,8 @@ pub fn read_nets(
         let holds = twin.as_ref() == Some(&net);
         checks.require("delivered", holds, format!("net.safetensors {} the twin", if holds { "is" } else { "is not" }));
     }
-    let load = |parameters: &Parameters| Net::new(parameters, config.model.stored_beta(), activation);
+    let load =
+        |parameters: &Parameters| Net::new(parameters, config.model.stored_beta(), activation, config.convolution());
     let [init, prior, scout, twin] = [init, prior, scout, twin].map(|other| other.as_ref().map(load));
     Ok(Some(Nets { net: load(&net), init, prior, scout, twin }))
 }

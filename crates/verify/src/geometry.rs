@@ -27,7 +27,7 @@ pub enum Covariance {
 
 impl Covariance {
     /// (C/c̄ + 0.03)^(−power), where c̄ is C's mean eigenvalue, scaled so that its product with C has trace `wanted`.
-    fn new(moment: Option<&Mat<f64>>, trace: f64, power: f64, wanted: f64) -> Self {
+    pub fn new(moment: Option<&Mat<f64>>, trace: f64, power: f64, wanted: f64) -> Self {
         let usable = moment.filter(|moment| trace > 1e-60 && moment.squared_norm_l2().is_finite());
         let Some(eigen) = usable.and_then(|moment| moment.self_adjoint_eigen(Side::Lower).ok()) else {
             return Self::Multiple(if (wanted / trace).is_normal() { wanted / trace } else { 1.0 });
@@ -46,11 +46,23 @@ impl Covariance {
 
     /// vᵀ·self·v for each column v.
     pub fn forms(&self, columns: &Mat<f64>) -> Vec<f64> {
-        let image = match self {
+        let image = self.times(columns);
+        columns.col_iter().zip(image.col_iter()).map(|(column, image)| column.transpose() * image).collect()
+    }
+
+    pub fn times(&self, columns: &Mat<f64>) -> Mat<f64> {
+        match self {
             Self::Multiple(multiple) => columns * *multiple,
             Self::Full { matrix, .. } => matrix * columns,
+        }
+    }
+
+    /// A matrix S with SSᵀ equal to it.
+    pub fn root(&self, size: usize) -> Mat<f64> {
+        let Ok(eigen) = self.times(&Mat::identity(size, size)).self_adjoint_eigen(Side::Lower) else {
+            return Mat::full(size, size, f64::NAN);
         };
-        columns.col_iter().zip(image.col_iter()).map(|(column, image)| column.transpose() * image).collect()
+        Mat::from_fn(size, size, |i, axis| eigen.U()[(i, axis)] * eigen.S()[axis].sqrt())
     }
 
     /// `matrix` times the inverse.
@@ -63,7 +75,7 @@ impl Covariance {
 }
 
 /// A seen row, its weight, and the twin's top two classes.
-type Weighed = (u32, f64, [usize; 2]);
+pub type Weighed = (u32, f64, [usize; 2]);
 
 /// Values that agree as `f32` tie, and the earlier one comes first.
 fn larger_first(a: f64, b: f64) -> Ordering {
@@ -76,6 +88,20 @@ fn weigh(row: usize, scores: &[f64]) -> Weighed {
     let odds = |class: usize| libm::exp(scores[class] - scores[classes[0]]);
     let product = odds(classes[1]) / (0..scores.len()).map(odds).sum::<f64>().powi(2);
     (row as u32, 1e-300 + if product.is_finite() { product } else { 0.0 }, [classes[0], classes[1]])
+}
+
+/// Their weights add up to 1. `None` if stopped.
+pub fn heaviest_rows(twin: &Net, seen: &Inputs, kept: usize, stop: Stop) -> Option<Vec<Weighed>> {
+    let weighed = blocks(twin, seen).map(|(range, block)| {
+        let scores = (!stop()).then(|| twin.forward(block).pop())??.output;
+        Some(range.enumerate().map(|(column, row)| weigh(row, scores.col_as_slice(column))).collect())
+    });
+    let mut rows: Vec<Weighed> = weighed.collect::<Option<Vec<Vec<Weighed>>>>()?.concat();
+    rows.sort_by(|a, b| larger_first(a.1, b.1));
+    rows.truncate(kept);
+    let total: f64 = rows.iter().map(|row| row.1).sum();
+    rows.iter_mut().for_each(|row| row.1 /= total);
+    Some(rows)
 }
 
 /// 1_y − 1_k for each pair of classes [y, k], as columns.
@@ -164,18 +190,10 @@ impl Geometry {
         let weights: usize =
             (0..twin.layers.len()).map(|layer| twin.weights(layer)).map(|w| w.nrows() * w.ncols()).sum();
         let seen = &seen.slice(0..if weights > MOST_WEIGHTS { seen.len().min(2 * MOST_ROWS) } else { seen.len() });
-        let weighed = blocks(seen).map(|(range, block)| {
-            let scores = (!stop()).then(|| twin.forward(block).pop())??.output;
-            Some(range.enumerate().map(|(column, row)| weigh(row, scores.col_as_slice(column))).collect())
-        });
-        let mut rows: Vec<Weighed> = weighed.collect::<Option<Vec<Vec<Weighed>>>>()?.concat();
-        rows.sort_by(|a, b| larger_first(a.1, b.1));
-        rows.truncate(MOST_ROWS);
-        let total: f64 = rows.iter().map(|row| row.1).sum();
-        rows.iter_mut().for_each(|row| row.1 /= total);
+        let rows = heaviest_rows(twin, seen, MOST_ROWS, stop)?;
 
         let chosen = seen.select(&rows.iter().map(|row| row.0).collect::<Vec<_>>());
-        let all = blocks(&chosen);
+        let all = blocks(twin, &chosen);
         let share = all.len().div_ceil(SHARES).max(1);
         let shares = all.fold_chunks(
             share,

@@ -9,6 +9,7 @@
 mod activation;
 mod certificate;
 mod checks;
+mod convolution;
 mod counts;
 mod files;
 mod geometry;
@@ -17,6 +18,7 @@ mod margin;
 mod net;
 mod outside;
 mod paper;
+mod patches;
 mod replay;
 mod request;
 mod run;

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use faer::Mat;
-use nonvac_core::{Inputs, Layer, Parameters};
+use nonvac_core::{Convolution, Inputs, Layer, Parameters, Whitening};
 use rayon::prelude::*;
 
 use crate::activation::Activation;
+use crate::patches;
 
 const BLOCK_ROWS: usize = 100;
 /// Up to this many features, a block has a line for each.
@@ -22,6 +23,10 @@ pub struct Net {
     /// Multiplies the first layer.
     pub beta: f64,
     pub activation: Activation,
+    /// With one, the first layer's rows are filters.
+    pub convolution: Option<Convolution>,
+    /// What is done to each patch first, while the net trains.
+    whitening: Option<Whitening>,
 }
 
 /// Some rows of the data.
@@ -29,6 +34,12 @@ pub struct Block {
     values: Mat<f64>,
     /// For long, sparse rows: the features that some row sets, which are the only ones in `values`.
     places: Option<Vec<usize>>,
+}
+
+impl From<Mat<f64>> for Block {
+    fn from(values: Mat<f64>) -> Self {
+        Self { values, places: None }
+    }
 }
 
 impl Block {
@@ -40,8 +51,8 @@ impl Block {
         values
     }
 
-    fn new(inputs: &Inputs, range: Range<usize>) -> Self {
-        if inputs.features() <= MOST_DENSE_FEATURES || !inputs.is_sparse() {
+    fn new(net: &Net, inputs: &Inputs, range: Range<usize>) -> Self {
+        if inputs.features() <= MOST_DENSE_FEATURES || !inputs.is_sparse() || net.convolution.is_some() {
             return Self { values: Self::dense(inputs, range), places: None };
         }
         let mut rows = vec![Vec::new(); range.len()];
@@ -63,8 +74,10 @@ pub struct Pass {
     places: Option<Vec<usize>>,
     /// With a last row of ones if the layer has a bias.
     pub input: Mat<f64>,
-    /// Before the activation.
+    /// Before the activation. A convolution has a column for each position of each row, here and in `input`.
     pub output: Mat<f64>,
+    /// The length of each row that it took in.
+    pub lengths: Vec<f64>,
 }
 
 impl Pass {
@@ -87,7 +100,7 @@ impl Pass {
 }
 
 impl Net {
-    pub fn new(parameters: &Parameters, beta: f64, activation: Activation) -> Self {
+    pub fn new(parameters: &Parameters, beta: f64, activation: Activation, convolution: Option<Convolution>) -> Self {
         let matrix = |Layer { weight, bias, inputs, outputs }: &Layer| {
             Mat::from_fn(*outputs, inputs + usize::from(bias.is_some()), |i, j| match bias {
                 Some(bias) if j == *inputs => f64::from(bias[i]),
@@ -95,13 +108,39 @@ impl Net {
             })
         };
         let biased = parameters.layers.iter().map(|layer| layer.bias.is_some()).collect();
-        Self { layers: parameters.layers.iter().map(matrix).collect(), biased, beta, activation }
+        Self {
+            layers: parameters.layers.iter().map(matrix).collect(),
+            biased,
+            beta,
+            activation,
+            convolution,
+            whitening: None,
+        }
     }
 
     /// The same function, with another factor taken out of its first layer.
     pub fn with_beta(mut self, beta: f64) -> Self {
         self.layers[0] *= self.beta / beta;
         Self { beta, ..self }
+    }
+
+    /// The same function, with this whitening taken out of its filters and any earlier one folded in.
+    pub fn with_whitening(mut self, whitening: Option<Whitening>) -> Self {
+        let size = self.u().ncols();
+        if let Some(earlier) = &self.whitening {
+            self.layers[0] = self.u() * patches::whitening_map(earlier, size);
+        }
+        if let Some(later) = &whitening {
+            let (map, pixels) = (patches::whitening_map(later, size), later.offset.len());
+            // The pixels' part of the map is lower triangular, and the bias depends on them alone.
+            for column in (0..pixels).rev().chain(pixels..size) {
+                let solved = if column < pixels { column + 1..pixels } else { 0..pixels };
+                let known = self.u().get(.., solved.clone()) * map.get(solved, column);
+                let own = (self.u().col(column) - known) / map[(column, column)];
+                self.layers[0].col_mut(column).copy_from(own);
+            }
+        }
+        Self { whitening, ..self }
     }
 
     /// The number of hidden layers.
@@ -143,21 +182,33 @@ impl Net {
     pub fn forward(&self, block: Block) -> Vec<Pass> {
         let (mut passes, mut first) = (Vec::<Pass>::new(), Some(block));
         for (layer, matrix) in self.layers.iter().enumerate() {
-            let hidden = || Block { values: passes[layer - 1].output.map(|&a| self.activation.value(a)), places: None };
+            let hidden = || {
+                let activations = passes[layer - 1].output.map(|&a| self.activation.value(a));
+                self.convolution.into_iter().fold(activations, |values, it| patches::pooled(it, &values)).into()
+            };
             let Block { mut values, mut places } = first.take().unwrap_or_else(hidden);
+            let lengths = values.col_iter().map(|row| row.norm_l2()).collect();
+            if let Some(convolution) = self.convolution.filter(|_| layer == 0) {
+                values = self
+                    .whitening
+                    .iter()
+                    .fold(patches::patches(convolution, &values), |raw, it| patches::whitened(it, &raw));
+            }
             if self.biased[layer] {
                 values.resize_with(values.nrows() + 1, values.ncols(), |_, _| 1.0);
                 places.iter_mut().for_each(|places| places.push(matrix.ncols() - 1));
             }
-            let mut pass = Pass { places, input: values, output: Mat::new() };
+            let mut pass = Pass { places, input: values, output: Mat::new(), lengths };
             pass.output = pass.image(matrix) * if layer == 0 { self.beta } else { 1.0 };
             passes.push(pass);
         }
         passes
     }
 
-    /// Each entry of `c` times φ′ at the same entry of `a`.
+    /// Each entry of `c` times φ′ at the same entry of `a`, or at each entry that was pooled into it.
     pub fn through_slopes(&self, c: &Mat<f64>, a: &Mat<f64>) -> Mat<f64> {
+        let spread = self.convolution.map(|convolution| patches::spread(convolution, c));
+        let c = spread.as_ref().unwrap_or(c);
         Mat::from_fn(a.nrows(), a.ncols(), |unit, row| c[(unit, row)] * self.activation.slope(a[(unit, row)]))
     }
 
@@ -198,8 +249,8 @@ fn ranges(inputs: &Inputs) -> impl IndexedParallelIterator<Item = Range<usize>> 
 }
 
 /// All rows in order, as blocks with their ranges.
-pub fn blocks(inputs: &Inputs) -> impl IndexedParallelIterator<Item = (Range<usize>, Block)> {
-    ranges(inputs).map(|range| (range.clone(), Block::new(inputs, range)))
+pub fn blocks(net: &Net, inputs: &Inputs) -> impl IndexedParallelIterator<Item = (Range<usize>, Block)> {
+    ranges(inputs).map(|range| (range.clone(), Block::new(net, inputs, range)))
 }
 
 /// The same, with a line for every feature.

@@ -27,9 +27,11 @@ impl Replay<'_> {
         let Self { request, task, init, net } = *self;
         let (config, role) = (&request.record.config, checks.heading);
         let rows = if weights.is_some() { task.train() } else { task.prefix().rows().clone() };
-        let (start, ones) = (init.clone().with_beta(config.model.beta), vec![1.0; rows.len()]);
+        let whitening = init.convolution.and_then(|convolution| task.whitening(convolution, config.model.bias));
+        let start = init.clone().with_beta(config.model.beta).with_whitening(whitening);
+        let ones = vec![1.0; rows.len()];
         let ours = train(start, &rows, weights.unwrap_or(&ones), &config.train, epochs, request.stop);
-        let ours = ours.ok_or(VerifyError::Stopped)?.with_beta(init.beta);
+        let ours = ours.ok_or(VerifyError::Stopped)?.with_whitening(None).with_beta(init.beta);
 
         let (gap, moved, from_net) = (ours.distance(stored), ours.distance(init), ours.distance(net));
         // No κ rests on the distance from a net that is itself the twin.
@@ -50,7 +52,12 @@ impl Replay<'_> {
         let mut drift: f64 = 0.0;
         for trainer in request.trainers {
             request.go_on()?;
-            let theirs = Net::new(&trainer(task, training).map_err(VerifyError::BadInput)?, net.beta, net.activation);
+            let theirs = Net::new(
+                &trainer(task, training).map_err(VerifyError::BadInput)?,
+                net.beta,
+                net.activation,
+                net.convolution,
+            );
             if theirs.distance(stored) == 0.0 {
                 let basis =
                     "f32 and f64 drift too far apart here, so this rests on nonvac's own replay, which is equal";

@@ -50,6 +50,9 @@ fn check_data(checks: Checks, request: &Request) -> Result<Option<Task>, VerifyE
     checks.require("hash", true, hash);
     let task = Task::new(request.data.clone(), &record.config.preparation());
     let task = task.map_err(|error| VerifyError::BadInput(format!("the record's settings are unusable: {error}")))?;
+    let convolution = record.config.convolution();
+    let fits = convolution.map_or(Ok(()), |convolution| convolution.check(task.train().inputs().features()));
+    fits.map_err(|error| VerifyError::BadInput(format!("the record's settings are unusable: {error}")))?;
     // `predict` reads these from the record, so they are part of what is certified.
     for (term, holds) in [
         ("classes", record.classes == task.class_names() || record.classes == respelled(task.class_names())),

@@ -36,7 +36,7 @@ impl Division {
         scout: Option<&Net>,
     ) -> Result<Option<Self>, VerifyError> {
         let (record, config, rows) = (request.record, &request.record.config, task.train().len());
-        let after_prefix = record.is_claimed() || config.twin.after_prefix;
+        let after_prefix = config.twin.after_prefix;
         let split = match after_prefix {
             true => Ok(task.split_at_prefix()),
             false => task.held_out(held_out_rows(rows, config.twin.held_out)),

@@ -7,13 +7,14 @@ use rayon::prelude::*;
 
 use crate::activation::cdf;
 use crate::checks::{Checks, Stop};
+use crate::convolution;
 use crate::counts::Rounding;
 use crate::geometry::{Geometry, differences};
 use crate::net::{Net, Pass, blocks, most};
 
 /// Both sides work in `f64`, but the product reads sparse rows as `f32`.
-const KL_TOLERANCE: f64 = 1e-6;
-const LOSS_TOLERANCE: f64 = 1e-6;
+pub const KL_TOLERANCE: f64 = 1e-6;
+pub const LOSS_TOLERANCE: f64 = 1e-6;
 
 /// The net with β folded in, and a single output f as the two scores −f/2 and f/2.
 fn unfolded(net: &Net) -> Net {
@@ -22,6 +23,13 @@ fn unfolded(net: &Net) -> Net {
         net.layers[last] = Mat::from_fn(2, net.v().ncols(), |class, j| [-0.5, 0.5][class] * net.v()[(0, j)]);
     }
     net
+}
+
+/// The twin, and the net less the twin, both unfolded.
+pub fn twin_and_move([net, twin]: [&Net; 2]) -> (Net, Net) {
+    let (twin, mut moved) = (unfolded(twin), unfolded(net));
+    moved.layers.iter_mut().zip(&twin.layers).for_each(|(ours, theirs)| *ours -= theirs);
+    (twin, moved)
 }
 
 fn spectral_norm(matrix: &Mat<f64>) -> f64 {
@@ -51,7 +59,7 @@ impl Theorem<'_> {
     /// G and τ for each hidden layer.
     fn gains(&self) -> Vec<(f64, f64)> {
         let (Cell { zeta, m, .. }, d) = (self.cell, &self.geometry.d);
-        let mut gains = vec![(0.0, zeta[0])];
+        let mut gains = Vec::from_iter(zeta.first().map(|&zeta| (0.0, zeta)));
         for layer in 1..self.twin.depth() {
             let w = self.twin.weights(layer);
             let scaled =
@@ -130,7 +138,7 @@ impl Theorem<'_> {
     /// `None` if stopped.
     fn loss(&self, rows: &Rows, rounding: &Rounding, stop: Stop) -> Option<f64> {
         let (gains, classes) = (self.gains(), self.twin.outputs());
-        let of_block = blocks(rows.inputs()).map(|(range, block)| {
+        let of_block = blocks(&self.twin, rows.inputs()).map(|(range, block)| {
             let (labels, passes) = (&rows.labels()[range], self.twin.forward(block));
             let doubts: Vec<f64> = (0..labels.len()).map(|row| rounding.doubt(&passes, row)).collect();
             let measure = |(layer, pass): (usize, Pass)| {
@@ -169,6 +177,9 @@ pub fn check_tangent(checks: Checks, stored: &Tangent, [net, twin]: [&Net; 2], s
         checks.require("cell", true, "none is stored, which gives the worst bound");
         return;
     };
+    if net.convolution.is_some() {
+        return convolution::check_cell(checks, stored, cell, [net, twin], seen, rows, stop);
+    }
     let (depth, minorant) = (net.depth(), net.activation.declared());
     let is_declared = cell.is_declared(depth, minorant);
     if !checks.declared(is_declared, format!("t {}, q {} and {} scales", cell.t, cell.q, 4 * depth + 1)) {
@@ -176,8 +187,8 @@ pub fn check_tangent(checks: Checks, stored: &Tangent, [net, twin]: [&Net; 2], s
     }
     checks.close("log_cells", stored.log_cells, log_cells(depth, minorant), 1e-12);
 
-    let (rounding, twin, mut moved) = (Rounding::new(net), unfolded(twin), unfolded(net));
-    moved.layers.iter_mut().zip(&twin.layers).for_each(|(ours, theirs)| *ours -= theirs);
+    let rounding = Rounding::new(net);
+    let (twin, moved) = twin_and_move([net, twin]);
     let Some(geometry) = Geometry::new(&twin, seen, stop) else { return };
     let theorem = Theorem { twin, moved, geometry, cell };
     let needed: Vec<f64> = (0..depth).map(|layer| theorem.least_m(layer)).collect();

@@ -48,7 +48,7 @@ fn batch_gradient(net: &Net, rows: &Rows, weights: &[f64], batch: &[u32]) -> Vec
     let of_block =
         |(range, block): (Range<usize>, _)| gradient(net, block, &rows.labels()[range.clone()], &weights[range]);
     let sum =
-        blocks(rows.inputs()).map(of_block).reduce_with(|a, b| a.into_iter().zip(b).map(|(a, b)| a + b).collect());
+        blocks(net, rows.inputs()).map(of_block).reduce_with(|a, b| a.into_iter().zip(b).map(|(a, b)| a + b).collect());
     sum.unwrap_or_else(|| zeros_like(net))
 }
 
@@ -106,8 +106,11 @@ pub fn train(mut net: Net, rows: &Rows, weights: &[f64], rule: &TrainConfig, epo
                     (1.0 - (f64::from(epoch) + index as f64 / count) / f64::from(rule.max_epochs)).max(0.0)
                 }
             };
+            let steps = f64::from(epoch) * count + index as f64 + 1.0;
+            let risen =
+                if rule.warmup > 0.0 { steps / (rule.warmup * f64::from(rule.max_epochs) * count) } else { 1.0 };
             let gradient = batch_gradient(&net, rows, weights, batch);
-            optimiser.step(&mut net, &gradient, share * rule.learning_rate);
+            optimiser.step(&mut net, &gradient, share * risen.min(1.0) * rule.learning_rate);
         }
     }
     Some(net)

@@ -131,10 +131,12 @@ impl Array {
         let cells = product(&self.shape);
         let rows = if like.is_some_and(|like| like.features == cells) { 1 } else { *self.shape.first().unwrap_or(&1) };
         check_shape(rows, cells / rows)?;
-        if (self.element.kind, self.element.size, self.column_major) == (Kind::Unsigned, 1, false) {
-            return Matrix::new(Values::Bytes(self.bytes), cells / rows);
-        }
-        Matrix::collect(self.numbers()?, cells / rows)
+        let axes = self.shape[usize::from(self.shape.first() == Some(&rows))..].to_vec();
+        let matrix = match (self.element.kind, self.element.size, self.column_major) {
+            (Kind::Unsigned, 1, false) => Matrix::new(Values::Bytes(self.bytes), cells / rows),
+            _ => Matrix::collect(self.numbers()?, cells / rows),
+        };
+        Ok(matrix?.with_axes(axes))
     }
 
     /// Takes a vector, a single row or column, or one-hot rows.

@@ -108,6 +108,7 @@ impl<'a> Npz<'a> {
             check_size(self.size, size_of_val(&triples[..]) as u64).ok()?;
         }
         (done == cells && piece.is_empty()).then_some(())?;
-        Matrix::from_sparse(SparseRows::from_triples([rows, columns], triples).ok()?, columns).ok()
+        let matrix = Matrix::from_sparse(SparseRows::from_triples([rows, columns], triples).ok()?, columns).ok()?;
+        Some(matrix.with_axes(rest.to_vec()))
     }
 }

@@ -24,6 +24,8 @@ pub struct Matrix {
     storage: Storage,
     columns: usize,
     has_gaps: bool,
+    /// The shape of a row, if it had several axes.
+    axes: Vec<usize>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -63,7 +65,7 @@ impl Matrix {
             Values::Bytes(bytes) => bytes.iter().filter(|&&byte| byte != 0).count(),
             Values::Floats(floats) => floats.iter().filter(|&&float| float != 0.0).count(),
         });
-        let matrix = Self { storage: Storage::Dense(values), columns, has_gaps };
+        let matrix = Self { storage: Storage::Dense(values), columns, has_gaps, axes: Vec::new() };
         if stay_sparse { matrix.rebuilt(0..matrix.rows(), 0, columns) } else { Ok(matrix) }
     }
 
@@ -76,7 +78,7 @@ impl Matrix {
         let stay_sparse =
             check_shape(rows, columns).is_err() || is_worth_sparse(rows, columns, || sparse.entries.len());
         let storage = if stay_sparse { Storage::Sparse(sparse) } else { Storage::Dense(sparse.to_dense(columns)?) };
-        Ok(Self { storage, columns, has_gaps })
+        Ok(Self { storage, columns, has_gaps, axes: Vec::new() })
     }
 
     /// Takes the values row by row. An error names the place of a value that is infinite or too large.
@@ -88,6 +90,15 @@ impl Matrix {
             values.push(number).map_err(place)?;
         }
         Self::new(values, columns)
+    }
+
+    /// Notes the shape that each row had. One axis is no shape.
+    pub fn with_axes(self, axes: Vec<usize>) -> Self {
+        Self { axes: if axes.len() > 1 { axes } else { Vec::new() }, ..self }
+    }
+
+    pub fn axes(&self) -> &[usize] {
+        &self.axes
     }
 
     /// Adds columns of zeros: `left` before the present ones, and enough after them to make `columns`.

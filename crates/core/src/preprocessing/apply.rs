@@ -6,16 +6,26 @@ use crate::matrix::Row;
 const LANES: usize = 8;
 
 impl Preprocessing {
+    /// Whether a value of 0 stays 0.
+    pub(crate) fn keeps_zeros(&self) -> bool {
+        self.standardisation.is_none() && self.shift == 0.0
+    }
+
+    /// A value's steps, for rows that are not standardised.
+    fn scaled_and_shifted(&self, value: f64) -> f32 {
+        let scaled = clamped(value * self.scale);
+        if self.shift == 0.0 { scaled } else { clamped(f64::from(scaled) + self.shift) }
+    }
+
     /// Every step but the last.
     fn unnormalised(&self, row: Row) -> Vec<f64> {
         let mut values = row.to_vec();
-        if self.scale != 1.0 {
-            values.iter_mut().for_each(|value| *value = clamped(*value * self.scale).into());
-        }
         if let Some(Standardisation { mean, deviation }) = &self.standardisation {
             for ((value, mean), deviation) in values.iter_mut().zip(mean).zip(deviation) {
-                *value = (*value - mean) / deviation;
+                *value = (f64::from(clamped(*value * self.scale)) - mean) / deviation;
             }
+        } else if self.scale != 1.0 || self.shift != 0.0 {
+            values.iter_mut().for_each(|value| *value = self.scaled_and_shifted(*value).into());
         }
         values.extend(self.constant_feature.then_some(1.0));
         values
@@ -42,16 +52,22 @@ impl Preprocessing {
         if let Some(entries) = self.sparse_row(row, unit_length) {
             out.fill(0.0);
             entries.for_each(|(column, value)| out[column as usize] = value);
+        } else if let (Row::Bytes(bytes), false, None) = (row, unit_length, &self.standardisation)
+            && bytes.len() > 256
+        {
+            let table: [f32; 256] = std::array::from_fn(|byte| self.scaled_and_shifted(byte as f64));
+            out.iter_mut().zip(bytes).for_each(|(out, &byte)| *out = table[usize::from(byte)]);
+            out[bytes.len()..].fill(1.0);
         } else if !unit_length {
             out.iter_mut().zip(self.unnormalised(row)).for_each(|(out, value)| *out = clamped(value));
-        } else if self.standardisation.is_some() || !self.write_scaled(row, out) {
+        } else if !self.keeps_zeros() || !self.write_scaled(row, out) {
             out.iter_mut().zip(self.unit_row_f64(row)).for_each(|(out, value)| *out = value as f32);
         }
     }
 
-    /// The columns and values of a sparse row, unless standardising fills in its zeros. A value may underflow to 0.
+    /// The columns and values of a sparse row, unless its zeros are filled in. A value may underflow to 0.
     pub(crate) fn sparse_row(&self, row: Row, unit_length: bool) -> Option<impl Iterator<Item = (u32, f32)>> {
-        let (Row::Sparse { entries, width }, None) = (row, &self.standardisation) else { return None };
+        let (Row::Sparse { entries, width }, true) = (row, self.keeps_zeros()) else { return None };
         let scaled = entries.iter().map(|&(column, value)| (column, clamped(f64::from(value) * self.scale)));
         let all = scaled.chain(self.constant_feature.then_some((width as u32, 1.0)));
         let factor = if unit_length { self.unit_factor(sparse_squares(entries.iter().copied())) } else { Some(1.0) };

@@ -11,7 +11,8 @@ use crate::layout::FileLayout;
 use crate::limits::check_shape;
 use crate::matrix::Matrix;
 
-/// What is done to a raw row, in this order: encoding, scaling, standardising, the constant feature, and unit length.
+/// What is done to a raw row, in this order: encoding, scaling, shifting or standardising, the constant feature, and
+/// unit length.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Preprocessing {
     /// For a table with text or gaps.
@@ -27,6 +28,13 @@ pub struct Preprocessing {
     /// Multiplies every value. The product is rounded to `f32`.
     #[serde(default = "one", skip_serializing_if = "is_one")]
     pub scale: f64,
+    /// Is added to every value after that, and the sum is rounded to `f32`. Standardising would undo it, and so skips it.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub shift: f64,
+}
+
+fn is_zero(shift: &f64) -> bool {
+    *shift == 0.0
 }
 
 fn yes() -> bool {
@@ -43,11 +51,21 @@ fn is_one(scale: &f64) -> bool {
 
 impl Default for Preprocessing {
     fn default() -> Self {
-        Self { encoding: None, standardisation: None, constant_feature: false, unit_length: true, scale: 1.0 }
+        Self {
+            encoding: None,
+            standardisation: None,
+            constant_feature: false,
+            unit_length: true,
+            scale: 1.0,
+            shift: 0.0,
+        }
     }
 }
 
-pub(crate) fn check_scale(scale: f64) -> Parsed<()> {
+pub(crate) fn check_scale(scale: f64, shift: f64) -> Parsed<()> {
+    if !(-1e30..=1e30).contains(&shift) {
+        return Err(format!("data.shift is {shift}, but must be from -1e30 to 1e30"));
+    }
     let fits = (1e-30..=1e30).contains(&scale);
     fits.then_some(()).ok_or_else(|| format!("data.scale is {scale}, but must be from 1e-30 to 1e30"))
 }
@@ -144,7 +162,7 @@ impl Preprocessing {
 
     /// Checks a stored value against rows of `columns` raw columns.
     pub(crate) fn check(&self, columns: usize) -> Parsed<()> {
-        check_scale(self.scale)?;
+        check_scale(self.scale, self.shift)?;
         let is_sound = |coding: &Coding| !matches!(coding, Coding::Number { fill, .. } if !fill.is_finite());
         if self.encoding.as_ref().is_some_and(|e| e.columns.len() != columns || !e.columns.iter().all(is_sound)) {
             return Err(format!("the stored encoding does not suit {columns} columns"));

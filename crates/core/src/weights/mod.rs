@@ -1,5 +1,6 @@
 //! A net's weights, and their files.
 
+mod convolutional;
 #[cfg(feature = "archives")]
 mod import;
 mod named;

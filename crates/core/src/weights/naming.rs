@@ -117,8 +117,9 @@ pub(super) fn refuse_computed_weights(names: &[String]) -> Parsed<()> {
 pub(super) fn linear_layers(tensors: Vec<Tensor>) -> Parsed<Vec<Linear>> {
     if let Some(tensor) = tensors.iter().find(|tensor| tensor.shape.len() > 2) {
         return Err(format!(
-            "{tensor} has more than two axes, as a convolution has. {ONLY_LINEAR}: certify the linear layers on the \
-             outputs of convolutions that were trained on other rows"
+            "{tensor} has more than two axes, as a convolution has. For one Conv2d with average pooling and one \
+             Linear, state model.kernel, model.stride, model.padding and model.pool. Otherwise certify the linear \
+             layers on the outputs of convolutions that were trained on other rows"
         ));
     }
     let mut named: Vec<_> = tensors.into_iter().map(|tensor| (Name::of(&tensor.name), tensor)).collect();

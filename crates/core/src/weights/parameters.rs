@@ -16,33 +16,54 @@ pub struct Layer {
     pub outputs: usize,
 }
 
+impl Layer {
+    /// `number` counts it among its net's layers.
+    pub(super) fn check(&self, number: usize) -> Parsed<()> {
+        let Self { weight, bias, inputs, outputs } = self;
+        if weight.is_empty() || inputs.checked_mul(*outputs) != Some(weight.len()) {
+            Err(format!("layer {number} has {} weights for the shape [{outputs}, {inputs}]", weight.len()))
+        } else if let Some(bias) = bias.as_ref().filter(|bias| bias.len() != *outputs) {
+            Err(format!("layer {number} has {} biases for {outputs} outputs", bias.len()))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Multiplies its weights and its bias.
+    #[doc(hidden)]
+    pub fn scale(&mut self, factor: f64) {
+        let values = self.weight.iter_mut().chain(self.bias.iter_mut().flatten());
+        values.for_each(|value| *value = (f64::from(*value) * factor) as f32);
+    }
+}
+
 /// A net's layers, from the first to the one that gives the scores. An activation stands between each two.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameters {
-    /// At least two.
+    /// A linear classifier has only one.
     pub layers: Vec<Layer>,
 }
 
 impl Parameters {
-    /// Checks that there are two layers or more, that their lengths match their sizes, and that each feeds the next.
+    /// Checks that there are layers, that their lengths match their sizes, and that each feeds the next.
     pub fn check(&self) -> Result<(), DataError> {
         self.check_shapes().map_err(|cause| DataError::Unusable(format!("weights: {cause}")))
     }
 
     pub(super) fn check_shapes(&self) -> Parsed<()> {
-        if self.layers.len() < 2 {
-            return Err(format!("a net needs at least two layers, but this has {}", self.layers.len()));
+        if self.layers.is_empty() {
+            return Err("a net needs at least one layer".into());
         }
         let mut given = self.features();
-        for (number, Layer { weight, bias, inputs, outputs }) in (1..).zip(&self.layers) {
-            if weight.is_empty() || inputs.checked_mul(*outputs) != Some(weight.len()) {
-                return Err(format!("layer {number} has {} weights for the shape [{outputs}, {inputs}]", weight.len()));
-            } else if let Some(bias) = bias.as_ref().filter(|bias| bias.len() != *outputs) {
-                return Err(format!("layer {number} has {} biases for {outputs} outputs", bias.len()));
-            } else if *inputs != given {
-                return Err(format!("layer {number} takes {inputs} inputs, but the layer before it gives {given}"));
+        for (number, layer) in (1..).zip(&self.layers) {
+            layer.check(number)?;
+            if layer.inputs != given {
+                return Err(format!(
+                    "layer {number} takes {} inputs, but the layer before it gives {given}",
+                    layer.inputs
+                ));
             }
-            given = *outputs;
+            given = layer.outputs;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use nonvac_core::DataError;
 use nonvac_core::reading::{InFile, Labels, Matrix, Parsed, Values, check_shape, quote, show, unpack};
 
 use super::foreign::refuse_foreign;
-use super::listing::lower_case_name;
+use super::listing::unpacked_name;
 use super::table::{Request, Table, Tables};
 
 const PIXELS: usize = 3072;
@@ -50,7 +50,8 @@ impl Records {
     }
 
     fn into_table(self) -> Parsed<Table> {
-        Ok(Table::new(Matrix::new(Values::Bytes(self.pixels), PIXELS)?, Some(Labels::collect(&self.labels)?)))
+        let matrix = Matrix::new(Values::Bytes(self.pixels), PIXELS)?.with_axes(vec![3, 32, 32]);
+        Ok(Table::new(matrix, Some(Labels::collect(&self.labels)?)))
     }
 }
 
@@ -63,7 +64,7 @@ pub(super) fn parse(bytes: &[u8]) -> Parsed<Table> {
 struct Batches(BTreeMap<usize, Records>);
 
 fn batch_number(path: &Path) -> Option<usize> {
-    match lower_case_name(path).trim_end_matches(".gz").strip_suffix(".bin")? {
+    match unpacked_name(path).strip_suffix(".bin")? {
         "test_batch" => Some(0),
         name => name.strip_prefix("data_batch_")?.parse().ok().filter(|&number| number > 0),
     }
@@ -104,6 +105,13 @@ pub(super) fn read_batches(files: &[PathBuf], request: Request) -> Result<Option
         folder = path.parent().unwrap_or(path);
     }
     batches.finish(request).in_file(folder)
+}
+
+/// From the content of the test batch, and then of each training batch.
+pub(crate) fn parse_batches(contents: Vec<Vec<u8>>) -> Parsed<Tables> {
+    let mut batches = Batches::default();
+    contents.into_iter().enumerate().try_for_each(|(number, bytes)| batches.add(number, &bytes))?;
+    batches.finish(Request::default())?.ok_or_else(|| "there is no training batch".into())
 }
 
 /// Nothing is written to the disk, so the entries' paths can do no harm.

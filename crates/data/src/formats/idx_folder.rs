@@ -10,7 +10,7 @@ use nonvac_core::reading::{
 };
 
 use super::idx;
-use super::listing::{lower_case_name, siblings};
+use super::listing::{lower_case_name, siblings, unpacked_name};
 use super::table::{Request, Table, Tables};
 
 /// What a name such as `emnist-digits-train-images-idx3-ubyte.gz` says.
@@ -45,8 +45,7 @@ const TYPE_WORDS: [&str; 10] = ["gz", "bz2", "xz", "zst", "ubyte", "byte", "shor
 /// A damaged file counts by its name, so that it is reported and not passed over.
 fn candidates(files: &[PathBuf]) -> Vec<(Role, &Path)> {
     let is_idx = |path: &Path| {
-        lower_case_name(path).trim_end_matches(".gz").ends_with("ubyte")
-            || Content::open(path).is_ok_and(|content| idx::is_idx(content.head()))
+        unpacked_name(path).ends_with("ubyte") || Content::open(path).is_ok_and(|content| idx::is_idx(content.head()))
     };
     files.iter().filter(|path| path.is_file() && is_idx(path)).map(|path| (Role::of(path), path.as_path())).collect()
 }

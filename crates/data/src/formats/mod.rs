@@ -2,12 +2,13 @@
 
 mod archive;
 mod arff;
-mod cifar;
+pub(crate) mod cifar;
 mod columns;
 mod csv;
 mod foreign;
 pub(crate) mod idx;
 mod idx_folder;
+mod images;
 mod libsvm;
 mod listing;
 mod numpy;
@@ -34,6 +35,7 @@ use nonvac_core::reading::{
 use self::archive::Archive;
 pub use self::columns::Column;
 pub(crate) use self::foreign::refuse_foreign;
+pub(crate) use self::listing::PACKED_ENDINGS;
 use self::parts::Part;
 use self::sheet::Sheet;
 pub(crate) use self::table::{Request, Table, Tables};
@@ -41,6 +43,8 @@ pub(crate) use self::table::{Request, Table, Tables};
 pub(crate) fn read(path: &Path, request: Request) -> Result<Tables, DataError> {
     if path.is_dir() {
         return read_folder(path, request);
+    } else if images::is_image(path) && request.ignore_labels {
+        return images::read_files(path, &[path.to_owned()], request).map(Tables::from);
     }
     let content = Content::open(path).in_file(path)?;
     if cifar::is_tar(content.head()) {
@@ -134,6 +138,14 @@ fn read_folder(folder: &Path, request: Request) -> Result<Tables, DataError> {
             return Ok(tables);
         }
     }
+    let tables = parts::choose(files_by_level[0].iter().map(|path| listing::lower_case_name(path)).collect());
+    let has_classes = files_by_level[1..].iter().flatten().any(|path| images::is_image(path));
+    // A table with a picture beside it is still the table.
+    if (has_classes || tables.is_ok_and(|tables| tables.is_empty()))
+        && let Some(tables) = images::read_folder(folder, request)?
+    {
+        return Ok(tables);
+    }
     read_parts(folder, &files_by_level[0], request)
 }
 
@@ -151,7 +163,7 @@ fn read_parts(folder: &Path, files: &[PathBuf], request: Request) -> Result<Tabl
     {
         "the table is partitioned, so a column's values are in the names of its folders. Save it without partitions"
     } else if parts.is_empty() {
-        "the folder has no IDX files, NumPy arrays, CIFAR-10 batches or tables to train on. For other formats, give the file"
+        "the folder has no IDX files, NumPy arrays, CIFAR-10 batches, images or tables to train on. For other formats, give the file"
     } else {
         return parse_parts(&mut parts, request).in_file(folder);
     };

@@ -10,7 +10,7 @@ use nonvac_core::reading::{
     quote, quote_list, unpack,
 };
 
-use super::listing::{lower_case_name, siblings};
+use super::listing::{lower_case_name, siblings, unpacked_name};
 use super::scipy;
 use super::table::{Request, Table, Tables};
 
@@ -120,9 +120,9 @@ struct Role {
 impl Role {
     fn of(path: &Path) -> Self {
         let mut role = Self { set: Vec::new(), part: Part::Train, labels: false };
-        for word in lower_case_name(path).split(|letter: char| !letter.is_alphanumeric()) {
+        for word in unpacked_name(path).split(|letter: char| !letter.is_alphanumeric()) {
             match word {
-                "" | "npy" | "npz" | "gz" | "train" | "training" | "image" | "img" | "imgs" | "inputs" => {}
+                "" | "npy" | "npz" | "train" | "training" | "image" | "img" | "imgs" | "inputs" => {}
                 "test" | "testing" | "t10k" => role.part = Part::Test,
                 "val" | "valid" | "validation" => role.part = Part::Validation,
                 _ if word == "label" || LABEL_WORDS.contains(&word) => role.labels = true,
@@ -135,9 +135,7 @@ impl Role {
 }
 
 fn roles(files: &[PathBuf]) -> Vec<(Role, PathBuf)> {
-    let is_array = |path: &&PathBuf| {
-        [".npy", ".npz"].iter().any(|end| lower_case_name(path).trim_end_matches(".gz").ends_with(end))
-    };
+    let is_array = |path: &&PathBuf| [".npy", ".npz"].iter().any(|end| unpacked_name(path).ends_with(end));
     files.iter().filter(is_array).map(|path| (Role::of(path), path.clone())).collect()
 }
 

@@ -12,13 +12,22 @@ use std::path::{Path, PathBuf};
 use nonvac_core::reading::show;
 use nonvac_core::{DataError, Facts};
 
-use self::release::{Packing, Release};
-use crate::formats::Tables;
+use self::release::{Packing, Release, obtain_any};
+use crate::formats::{PACKED_ENDINGS, Tables};
 
 const MNIST_HASH: &str = "9f7a6cc352eb59ee1401b63e1ab2e6dd3aedddd695b29d65f7fe0b5a6b393973";
 const FASHION_HASH: &str = "3d43cbb9ea7d1a8047c743f1c5b519ad029ed9a4bc6a40d4aefc81ec75fccbc6";
 /// The published SHA-256 of the archive, which fixes the content just as well.
 const CIFAR10_HASH: &str = "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd";
+
+const CIFAR10_BATCHES: [&str; 6] = [
+    "8e2eb146ae340b09e24670f29cabc6326dba54da8789dab6768acf480273f65b",
+    "cee916563c9f80d84e3cc88e17fdc0941787f1244f00a67874d45b261883ada5",
+    "a591ca11fa1708a91ee40f54b3da4784ccd871ecf2137de63f51ada8b3fa57ed",
+    "bbe8596564c0f86427f876058170b84dac6670ddf06d79402899d93ceea26f67",
+    "014e562d6e23c72197cc727519169a60359f5eccd8945ad5a09d710285ff4e48",
+    "755304fc0b379caeae8c14f0dac912fbc7d6cd469eb67a1029a08a39453a9add",
+];
 
 const BUILT_IN: &str = "built in";
 
@@ -81,12 +90,21 @@ impl Named {
 
     /// What the loaded set's facts will be. No file is read.
     pub fn facts(self) -> Facts {
-        let (hash, rows, features) = match self {
-            Self::Mnist => (MNIST_HASH, 60_000, 784),
-            Self::Fashion => (FASHION_HASH, 60_000, 784),
-            Self::Cifar10 => (CIFAR10_HASH, 50_000, 3072),
+        let (hash, rows, axes) = match self {
+            Self::Mnist => (MNIST_HASH, 60_000, vec![28, 28]),
+            Self::Fashion => (FASHION_HASH, 60_000, vec![28, 28]),
+            Self::Cifar10 => (CIFAR10_HASH, 50_000, vec![3, 32, 32]),
         };
-        Facts { hash: hash.into(), rows, features, classes: 10, test_rows: 10_000, unlabelled_rows: 0, encoded: false }
+        Facts {
+            hash: hash.into(),
+            rows,
+            features: axes.iter().product(),
+            classes: 10,
+            test_rows: 10_000,
+            unlabelled_rows: 0,
+            encoded: false,
+            axes,
+        }
     }
 
     /// "built in", the folder that holds the set, or `None` if it would have to be downloaded. No file is read.
@@ -94,9 +112,9 @@ impl Named {
         if self.is_built_in() {
             return Some(BUILT_IN.into());
         }
-        let release = self.release();
-        let mut folders = self.cache().into_iter().chain(release.package_folder.map(PathBuf::from));
-        folders.find(|folder| release.is_in(folder)).map(|folder| show(&folder))
+        let forms = self.forms();
+        let mut folders = self.cache().into_iter().chain(forms[0].package_folder.map(PathBuf::from));
+        folders.find(|folder| forms.iter().any(|form| form.is_in(folder))).map(|folder| show(&folder))
     }
 
     /// Downloads the set unless a sound copy is at hand, and returns its location.
@@ -105,9 +123,10 @@ impl Named {
         if self.is_built_in() {
             return Ok(BUILT_IN.into());
         }
-        let (release, mirror) = (self.release(), mirror());
-        let release = Release { package_folder: release.package_folder.filter(|_| mirror.is_none()), ..release };
-        release.obtain(self.cache().as_deref(), mirror.as_deref(), notify).map(|(folder, _)| show(&folder))
+        let mirror = mirror();
+        let mut forms = self.forms();
+        forms[0].package_folder.take_if(|_| mirror.is_some());
+        obtain_any(&forms, self.cache().as_deref(), mirror.as_deref(), notify).map(|(folder, _)| show(&folder))
     }
 
     pub(crate) fn read(self, notify: &dyn Fn(&str)) -> Result<Tables, DataError> {
@@ -116,18 +135,20 @@ impl Named {
             let files = nonvac_mnist::idx_files().map_err(|error| error.to_string());
             return files.and_then(release::idx_tables).map_err(|cause| DataError::Unusable(format!("mnist: {cause}")));
         }
-        self.release().obtain(self.cache().as_deref(), mirror().as_deref(), notify).map(|(_, tables)| tables)
+        obtain_any(&self.forms(), self.cache().as_deref(), mirror().as_deref(), notify).map(|(_, tables)| tables)
     }
 
     fn is_built_in(self) -> bool {
         self == Self::Mnist && cfg!(feature = "mnist")
     }
 
-    fn release(self) -> Release<'static> {
+    /// The published files first.
+    fn forms(self) -> Vec<Release<'static>> {
+        let batches = |ending| Release { packing: Packing::CifarBatches(CIFAR10_BATCHES, ending), ..CIFAR10 };
         match self {
-            Self::Mnist => MNIST,
-            Self::Fashion => FASHION,
-            Self::Cifar10 => CIFAR10,
+            Self::Mnist => vec![MNIST],
+            Self::Fashion => vec![FASHION],
+            Self::Cifar10 => [CIFAR10, batches("")].into_iter().chain(PACKED_ENDINGS.map(batches)).collect(),
         }
     }
 

@@ -27,6 +27,8 @@ pub(super) enum Packing<'a> {
     Idx([&'a str; 4]),
     /// The SHA-256 of the archive itself.
     CifarArchive(&'a str),
+    /// The SHA-256 of the test batch and of each training batch once unpacked, and the ending that their names have.
+    CifarBatches([&'a str; 6], &'a str),
 }
 
 #[derive(Clone, Copy)]
@@ -38,10 +40,14 @@ pub(super) struct Release<'a> {
 
 impl Release<'_> {
     /// Each file's name and checksum.
-    fn files(&self) -> Vec<(&str, &str)> {
+    fn files(&self) -> Vec<(String, &str)> {
         match self.packing {
-            Packing::Idx(checksums) => IDX_FILES.into_iter().zip(checksums).collect(),
-            Packing::CifarArchive(checksum) => vec![(CIFAR_FILE, checksum)],
+            Packing::Idx(checksums) => IDX_FILES.map(String::from).into_iter().zip(checksums).collect(),
+            Packing::CifarArchive(checksum) => vec![(CIFAR_FILE.into(), checksum)],
+            Packing::CifarBatches(checksums, ending) => {
+                let stems = ["test_batch".into()].into_iter().chain((1..).map(|number| format!("data_batch_{number}")));
+                stems.map(|stem: String| format!("{stem}.bin{ending}")).zip(checksums).collect()
+            }
         }
     }
 
@@ -66,7 +72,7 @@ impl Release<'_> {
         let unwritable = |error| format!("cannot make the cache folder: {error}. Set NONVAC_CACHE to another");
         fs::create_dir_all(cache).map_err(unwritable).in_file(cache)?;
         for (name, checksum) in self.files() {
-            let (path, check) = (cache.join(name), |path: &Path| self.check(path, checksum).map(drop));
+            let (path, check) = (cache.join(&name), |path: &Path| self.check(path, checksum).map(drop));
             if check(&path).is_err() {
                 let url = format!("{}/{name}", mirror.unwrap_or(self.url).trim_end_matches('/'));
                 download(&url, &path, check, notify)?;
@@ -77,20 +83,23 @@ impl Release<'_> {
 
     fn read(&self, folder: &Path) -> Result<Tables, DataError> {
         let check =
-            |&(name, checksum): &(&str, &str)| self.check(&folder.join(name), checksum).in_file(&folder.join(name));
+            |(name, checksum): &(String, &str)| self.check(&folder.join(name), checksum).in_file(&folder.join(name));
         let contents = in_parallel(&self.files(), check).into_iter().collect::<Result<Vec<_>, _>>()?;
-        match contents.try_into() {
-            Ok(idx_files) => idx_tables(idx_files).in_file(folder),
-            Err(_) => formats::read(&folder.join(CIFAR_FILE), Request::default()),
+        match self.packing {
+            Packing::Idx(_) => idx_tables(contents.try_into().expect("one content for each file")).in_file(folder),
+            Packing::CifarArchive(_) => formats::read(&folder.join(CIFAR_FILE), Request::default()),
+            Packing::CifarBatches(..) => formats::cifar::parse_batches(contents).in_file(folder),
         }
     }
 
-    /// Checks one file. For IDX it returns the content, so that no file is unpacked twice.
+    /// Checks one file. But for an archive it returns the content, so that no file is unpacked twice.
     fn check(&self, path: &Path, checksum: &str) -> Parsed<Vec<u8>> {
         refuse_foreign(Content::open(path)?.head())?;
         let mut hasher = Sha256::new();
         let content = match self.packing {
-            Packing::Idx(_) => unpack::read(path).inspect(|content| hasher.update(content))?,
+            Packing::Idx(_) | Packing::CifarBatches(..) => {
+                unpack::read(path).inspect(|content| hasher.update(content))?
+            }
             Packing::CifarArchive(_) => {
                 File::open(path)
                     .and_then(|mut file| io::copy(&mut file, &mut hasher))
@@ -101,6 +110,22 @@ impl Release<'_> {
         let found = format!("{:x}", hasher.finalize());
         if found == checksum { Ok(content) } else { Err(format!("its SHA-256 checksum is {found}, not {checksum}")) }
     }
+}
+
+/// Reads the first of a set's `forms` that the cache has, or else the first that can be had at all. Only a mirror is
+/// asked for any but the first.
+pub(super) fn obtain_any(
+    forms: &[Release],
+    cache: Option<&Path>,
+    mirror: Option<&str>,
+    notify: &dyn Fn(&str),
+) -> Result<(PathBuf, Tables), DataError> {
+    let obtain = |form: &Release| form.obtain(cache, mirror, notify);
+    if let Some(cached) = forms.iter().find(|form| cache.is_some_and(|cache| form.is_in(cache))) {
+        return obtain(cached);
+    }
+    obtain(&forms[0])
+        .or_else(|error| forms[1..].iter().find_map(|form| obtain(mirror.map(|_| form)?).ok()).ok_or(error))
 }
 
 #[cfg(feature = "download")]

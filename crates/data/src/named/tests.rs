@@ -109,8 +109,8 @@ fn a_cifar_archive_is_downloaded_checked_and_read() {
 
 #[test]
 fn the_constant_facts_are_those_of_the_sets_at_hand() {
-    let at_hand =
-        |set: Named| set.is_built_in() || set.release().package_folder.is_some_and(|f| set.release().is_in(f.as_ref()));
+    let is_installed = |form: &Release| form.package_folder.is_some_and(|folder| form.is_in(folder.as_ref()));
+    let at_hand = |set: Named| set.is_built_in() || set.forms().iter().any(is_installed);
     for set in Named::ALL {
         assert_eq!(Named::from_name(set.name()), Some(set));
         if at_hand(set) {

@@ -115,8 +115,15 @@ fn a_folder_that_cannot_be_made_is_refused() {
 #[test]
 fn thinning_keeps_both_ends_and_the_lowest_point() {
     let distance = (0..=100_u32).map(|epoch| (epoch, epoch.abs_diff(37) as f32)).collect();
-    let thinned = Curves { loss: vec![(1, 0.5)], distance }.thinned(3);
-    assert_eq!(thinned, Curves { loss: vec![(1, 0.5)], distance: vec![(0, 37.0), (37, 0.0), (50, 13.0), (100, 63.0)] });
+    let thinned = Curves { loss: vec![(1, 0.5)], distance, ..Curves::default() }.thinned(3);
+    assert_eq!(
+        thinned,
+        Curves {
+            loss: vec![(1, 0.5)],
+            distance: vec![(0, 37.0), (37, 0.0), (50, 13.0), (100, 63.0)],
+            ..Curves::default()
+        }
+    );
 }
 
 #[test]
@@ -126,7 +133,7 @@ fn an_export_merges_sorts_and_keeps_what_is_not_its_own() {
     write_atomically(&path, format!("{{\"format\":9}}\r\n\r\n{FORMAT_1}").as_bytes()).unwrap();
     let loss: Vec<(u32, f32)> = (1..=500).map(|epoch| (epoch, 1.0 / epoch as f32)).collect();
     for run in &project.plan(&[]).runs()[..2] {
-        let record = Record { curves: Curves { loss: loss.clone(), distance: Vec::new() }, ..record_of(run, 1) };
+        let record = Record { curves: Curves { loss: loss.clone(), ..Curves::default() }, ..record_of(run, 1) };
         project.store().finish(&record, &[]).unwrap();
     }
     let stored = project.results(&[]);

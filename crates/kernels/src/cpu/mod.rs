@@ -1,6 +1,7 @@
 //! The CPU kernels, on plain slices.
 
 mod barrier;
+pub mod convolution;
 mod entries;
 pub mod epoch;
 pub mod evaluation;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use nonvac_bounds::{Declaration, Disagreement, Evidence, Holdout, Kind, Test, Unlabelled};
-use nonvac_core::{Parameters, Rows};
+use nonvac_core::{Convolution, Parameters, Rows};
 use nonvac_coupling::{Scout, Twin};
 use nonvac_experiment::CertifyConfig;
 use nonvac_net::{AnyNet, Batches, Loaded, Net, Placement, Purpose, Stopped};
@@ -131,27 +131,32 @@ fn margin(given: &Given) -> Measured {
 }
 
 /// Applies `work` to two nets as `tangent` takes them, if it covers them.
-fn as_tangent_models<T>(nets: [&AnyNet; 2], work: impl FnOnce(Model, Model) -> T) -> Option<T> {
+fn as_tangent_models<T>(nets: [&AnyNet; 2], work: impl FnOnce(Model, Model, Option<Convolution>) -> T) -> Option<T> {
     let nets = [nets[0].dense()?, nets[1].dense()?];
     let minorant = nets[0].architecture().unit.minorant()?;
     let parameters: [Parameters; 2] = nets.map(Net::parameters);
     let model = |at: usize| Model { parameters: &parameters[at], beta: nets[at].architecture().beta, minorant };
-    Some(work(model(0), model(1)))
+    Some(work(model(0), model(1), nets[0].convolution()))
 }
 
 /// The γ that promises the smallest `tangent`.
 pub fn threshold_for_tangent(net: &AnyNet, scout: &Scout) -> Option<f64> {
     let split = scout.rows().split();
-    as_tangent_models([net, scout.net()], |net, scout| {
-        nonvac_tangent::choose_threshold(net, scout, &split.seen(), &split.held_out())
+    as_tangent_models([net, scout.net()], |net, scout, convolution| match convolution {
+        Some(it) => nonvac_tangent::convolution::choose_threshold(it, [net, scout], &split.seen(), &split.held_out()),
+        None => nonvac_tangent::choose_threshold(net, scout, &split.seen(), &split.held_out()),
     })
 }
 
-pub fn tangent(net: &AnyNet, twin: &Twin, stop: &AtomicBool) -> Measured {
+fn tangent(net: &AnyNet, twin: &Twin, stop: &AtomicBool) -> Measured {
     let rows = twin.rows();
     let is_stopped = || stop.load(Ordering::Relaxed);
-    let evidence = as_tangent_models([net, twin.net()], |net, twin| {
-        nonvac_tangent::measure(net, twin, rows.seen().inputs(), &rows.sure_held_out(), rows.strata(), &is_stopped)
+    let (seen, sure) = (rows.seen(), rows.sure_held_out());
+    let evidence = as_tangent_models([net, twin.net()], |net, twin, convolution| match convolution {
+        Some(it) => {
+            nonvac_tangent::convolution::measure(it, [net, twin], seen.inputs(), &sure, rows.strata(), &is_stopped)
+        }
+        None => nonvac_tangent::measure(net, twin, seen.inputs(), &sure, rows.strata(), &is_stopped),
     });
     Some(evidence?.map(Evidence::Tangent).ok_or(Stopped))
 }

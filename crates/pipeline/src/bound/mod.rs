@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use nonvac_bounds::{Declaration, Evidence, Theorem};
 
-pub(crate) use self::built_in::{BuiltIn, errors, tangent, threshold_for_tangent};
+pub(crate) use self::built_in::{BuiltIn, threshold_for_tangent};
 pub use self::given::Given;
 use crate::control::RunError;
 

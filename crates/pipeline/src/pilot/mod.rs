@@ -21,6 +21,7 @@ use crate::engine::Engine;
 use crate::setup::only_run;
 
 const WIDTH: usize = 128;
+const FILTERS: usize = 32;
 /// The search starts from about this many steps of training.
 const STEPS: usize = 3000;
 /// Up to half of a small table is held out to reach this many rows. Their number is most of its bound, and the twin
@@ -76,7 +77,7 @@ impl Engine {
         // The weight decay is that of a standard normal prior on each weight.
         unless_stated! { experiment, config,
             data.unit_length = false;
-            model.width = WIDTH;
+            model.width = if config.model.kernel > 0 { FILTERS } else { WIDTH };
             model.beta = 1.0;
             model.bias = true;
             model.init = Init::Torch;

@@ -16,10 +16,15 @@ pub(super) fn of(records: &[&Record]) -> Vec<(&'static str, Scene)> {
     let curves: Vec<Curves> = records.iter().map(|record| record.curves.thinned(POINTS)).collect();
     let loss = curves.iter().map(|curves| (&curves.loss[..], None)).collect();
     let distance = curves.iter().zip(records).map(|(curves, record)| (&curves.distance[..], record.prior_epoch));
-    [("Training loss", loss), ("Replay: distance² to the net", distance.collect::<Vec<_>>())]
-        .into_iter()
-        .filter_map(|(name, lines)| Some((name, scene(&lines)?)))
-        .collect()
+    let twin = curves.iter().map(|curves| (&curves.twin_distance[..], None)).collect();
+    [
+        ("Training loss", loss),
+        ("Replay: distance² to the net", distance.collect::<Vec<_>>()),
+        ("Twin: distance² to the net, estimated", twin),
+    ]
+    .into_iter()
+    .filter_map(|(name, lines)| Some((name, scene(&lines)?)))
+    .collect()
 }
 
 /// Values by epoch, and the epoch of the prior.

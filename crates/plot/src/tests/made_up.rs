@@ -63,9 +63,11 @@ pub fn record(run: &Run, error: f64) -> Record {
         train_error: 0.8 * error,
         test_error: Some(error),
         prior_test_error: Some(error),
+        twin_distance: None,
         certificates: run.config.certify.kinds.iter().map(|&kind| (kind, evidence(kind).certify())).collect(),
         seconds: [("train".to_owned(), 30.0), ("certify".to_owned(), 6.0)].into(),
         curves: Curves {
+            twin_distance: Vec::new(),
             loss: (1..=20).map(|epoch| (epoch, error as f32 + 1.0 / epoch as f32)).collect(),
             distance: (0..=36)
                 .map(|epoch| (epoch, 20.0 * error as f32 + 0.1 * (epoch as f32 - 33.0).powi(2)))

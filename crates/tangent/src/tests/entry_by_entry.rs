@@ -111,7 +111,7 @@ fn gaps(sizes: &[usize], bias: bool, minorant: Minorant, tamper: fn(&mut Lifted)
             let ours = noise.line(view.pairs(&[(0, rival)], cell.q).get(0));
             compare(0, ours.0, mu);
             compare(1, ours.1, s);
-            for kl in [noise.kl(&lifted.distance.norms), stored.kl] {
+            for kl in [crate::line::kl_by_block(&lifted.distance.norms, cell).sum(), stored.kl] {
                 compare(2, kl, sum(|entry| (entry.value / entry.deviation).powi(2) / 2.0));
             }
             terms += libm::erfc((mu / s - cell.t) / 2_f64.sqrt()) / 2.0;

@@ -4,4 +4,4 @@ mod adversaries;
 mod entry_by_entry;
 mod limits;
 mod slack;
-mod support;
+pub mod support;

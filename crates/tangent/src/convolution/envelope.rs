@@ -1,0 +1,38 @@
+//! Two parabolas around an activation: −q₋z² − e₋ ≤ φ(a + z) − φ(a) − s·z ≤ q₊z² + e₊ for every z.
+
+use nonvac_bounds::Minorant;
+
+use crate::activation::slope;
+
+/// The part of the envelope that is the same at every a.
+#[derive(Clone, Copy, Debug)]
+pub struct Envelope {
+    pub minorant: Minorant,
+    /// q₋.
+    pub below: f64,
+    /// q₊, which is the cell's q.
+    pub above: f64,
+}
+
+impl Envelope {
+    pub fn new(minorant: Minorant, q: f64) -> Self {
+        // Half the most that φ″ falls below 0, rounded up.
+        let below = match minorant {
+            Minorant::Gelu => 0.054,
+            Minorant::Erf | Minorant::Tanh => q,
+            Minorant::Relu => 0.0,
+        };
+        Self { minorant, below, above: q }
+    }
+
+    /// s, e₋ and e₊.
+    #[inline]
+    pub fn at(self, a: f64) -> [f64; 3] {
+        if self.minorant != Minorant::Relu {
+            return [slope(self.minorant, a), 0.0, 0.0];
+        }
+        let w = 1.0 / (4.0 * self.above);
+        let s = (0.5 + a / (2.0 * w)).clamp(0.0, 1.0);
+        [s, a.abs() * s.min(1.0 - s), self.above * (w - a.abs()).max(0.0).powi(2)]
+    }
+}
