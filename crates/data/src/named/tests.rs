@@ -108,6 +108,31 @@ fn a_cifar_archive_is_downloaded_checked_and_read() {
 }
 
 #[test]
+fn cifar_batches_serve_from_a_mirror_or_the_cache_by_their_own_checksums() {
+    let names = [
+        "test_batch.bin.gz",
+        "data_batch_1.bin.gz",
+        "data_batch_2.bin.gz",
+        "data_batch_3.bin.gz",
+        "data_batch_4.bin.gz",
+        "data_batch_5.bin.gz",
+    ];
+    let batches = [0, 1, 2, 3, 4, 5].map(|number| [number; 3073]);
+    let checksums = batches.map(|batch| checksum(&batch));
+    let mirror = serve(names.into_iter().zip(batches.map(|batch| gzip(&batch))).collect(), 0);
+    let packings = [CIFAR10.packing, Packing::CifarBatches(checksums.each_ref().map(String::as_str), ".gz")];
+    let forms = packings.map(|packing| Release { url: &mirror, package_folder: None, packing });
+    let cache = TempDir::new().unwrap();
+    let obtain = |mirror| obtain_any(&forms, Some(cache.path()), mirror, &|_| {});
+    assert!(obtain(None).is_err_and(|error| error.to_string().contains("404")));
+    for mirror in [Some(mirror.as_str()), None] {
+        assert_eq!(obtain(mirror).unwrap().1.main.cells.matrix.row(4).to_vec(), [5.0; 3072]);
+    }
+    fs::write(cache.path().join(names[2]), gzip(&batches[3])).unwrap();
+    assert_eq!(obtain(None).unwrap().1.main.cells.matrix.row(1).to_vec(), [2.0; 3072]);
+}
+
+#[test]
 fn the_constant_facts_are_those_of_the_sets_at_hand() {
     let is_installed = |form: &Release| form.package_folder.is_some_and(|folder| form.is_in(folder.as_ref()));
     let at_hand = |set: Named| set.is_built_in() || set.forms().iter().any(is_installed);

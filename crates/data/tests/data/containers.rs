@@ -88,7 +88,7 @@ fn idx_labels_with_the_class_first() {
     let (sample, folder) = (Sample::bytes(30, 4, 1), Folder::new());
     folder.write("images", sample.idx_images());
     folder.write("labels", idx(8, &[30, 3], &encode(&sample.labels, |label| [label, 200, 1])));
-    assert_eq!(read(&source(folder.path())).unwrap().facts(), sample.dataset().facts());
+    assert_eq!(facts_without_axes(&read(&source(folder.path())).unwrap()), sample.dataset().facts());
 }
 
 /// The rows of [`crate::tables::trees`].

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use nonvac_data::{DataError, Dataset, Inputs, Origin, Preparation, Source, Task, load};
+use nonvac_data::{DataError, Dataset, Facts, Inputs, Origin, Preparation, Source, Task, load};
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 
@@ -40,6 +40,11 @@ pub fn read(source: &Source) -> Result<Dataset, DataError> {
 /// The file's name says nothing of its format.
 pub fn read_content(content: impl AsRef<[u8]>) -> Result<Dataset, DataError> {
     read(&source(Folder::new().write("sample", content)))
+}
+
+/// Only some formats keep the shape of a row.
+pub fn facts_without_axes(data: &Dataset) -> Facts {
+    Facts { axes: Vec::new(), ..data.facts() }
 }
 
 pub fn in_file_order(data: Dataset) -> Task {

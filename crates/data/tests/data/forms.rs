@@ -11,7 +11,7 @@ const NAMES: [&str; 3] = ["ant", "café noir", "wasp"];
 #[track_caller]
 fn assert_same(form: &str, found: Result<Dataset, DataError>, expected: &Dataset) {
     let found = found.unwrap_or_else(|error| panic!("{form}: {error}"));
-    assert_eq!(found.facts(), expected.facts(), "{form}");
+    assert_eq!(facts_without_axes(&found), expected.facts(), "{form}");
     let [found, expected] = [found, expected.clone()].map(|data| in_file_order(data).train());
     assert_eq!(found.labels(), expected.labels(), "{form}");
     assert_eq!(unit_rows(found.inputs()), unit_rows(expected.inputs()), "{form}");
@@ -245,6 +245,11 @@ fn archives_and_folders_bring_their_test_rows() {
     }
     assert_same("folder", read(&source(folder.path())), &expected);
     assert_same("tar.gz", read_content(gzip(tar(&batches))), &expected);
+    let packed = Folder::new();
+    for (name, content) in &batches {
+        packed.write(&format!("{name}.xz"), &crate::containers::packings(content)[1]);
+    }
+    assert_same("packed batches", read(&source(packed.path())), &expected);
     let keras = npz(&[
         ("x_test", test.npy_values()),
         ("x_train", train.npy_values()),

@@ -5,6 +5,7 @@ mod files;
 mod forms;
 mod fuzz;
 mod held_out;
+mod images;
 mod import;
 mod later_files;
 mod left_out;
