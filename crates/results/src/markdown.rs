@@ -20,7 +20,11 @@ pub fn error(value: Option<f64>) -> String {
 
 /// Such as "SHEL, binary MNIST".
 pub fn pair_name(activation: &str, source: &str, binary: bool) -> String {
-    let data = if source == "fashion" { "Fashion".to_owned() } else { source.to_uppercase() };
+    let data = match source {
+        "fashion" => "Fashion".to_owned(),
+        "cifar10" => "CIFAR-10".to_owned(),
+        _ => source.to_uppercase(),
+    };
     format!("{}, {}{data}", activation_name(activation), if binary { "binary " } else { "" })
 }
 

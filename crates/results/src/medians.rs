@@ -79,6 +79,23 @@ pub fn depth(results: &Results) -> String {
     by_setting(results.entries(), &["activation", "hidden layers"], words, &TWIN_KINDS)
 }
 
+pub fn convolution(results: &Results) -> String {
+    let words = |config: &Config| {
+        let layers = match config.model.kernel {
+            0 => format!("{} × {} units", config.model.depth, config.model.width),
+            kernel => format!("{} filters of {kernel} × {kernel}", config.model.width),
+        };
+        vec![pair_of(config), layers]
+    };
+    by_setting(results.entries(), &["net, data", "hidden layers"], words, &TWIN_KINDS)
+}
+
+/// The paper's nets among the runs on CIFAR-10, with the certificates that cover only them.
+pub fn dense_cifar10(results: &Results) -> String {
+    let dense = results.entries().into_iter().filter(|entry| entry.run.config.model.kernel == 0);
+    by_setting(dense, &["net, data"], |config| vec![pair_of(config)], &[Kind::Coupled, Kind::Margin, Kind::Tangent])
+}
+
 /// The settings of Figures 5 to 12 for which the authors released no numbers.
 pub fn unpublished(repository: &Repository, published: &[Setting]) -> String {
     let is_figure = |name: &str| name.contains("-gelu-") || name.contains("-shel-");

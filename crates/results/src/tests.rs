@@ -77,8 +77,9 @@ fn run(settings: &str) -> Run {
 /// A copy of the repository's pages and of the experiments that they need, with fewer seeds and no results.
 fn small_copy() -> TempDir {
     let copy = TempDir::new().unwrap();
-    let experiments = ["table-1", "train-size", "random-labels", "tangent", "held-out", "depth"]
-        .map(|name| format!("experiments/{name}.toml"));
+    let experiments =
+        ["table-1", "train-size", "random-labels", "tangent", "held-out", "depth", "convolution", "cifar10"]
+            .map(|name| format!("experiments/{name}.toml"));
     for file in experiments.iter().map(String::as_str).chain([RESULTS, README, "figures/published.csv"]) {
         let path = copy.path().join(file);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
