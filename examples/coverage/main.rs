@@ -17,7 +17,7 @@ use nonvac::settings::Settings;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
-use crate::world::{World, pick, risk};
+use crate::world::{World, image_shape, pick, risk};
 
 /// The training error, treated as if it were a bound. It shows that the study can catch one that is too small.
 const CONTROL: &str = "training error (control)";
@@ -75,6 +75,19 @@ fn settings(seed: u64, overfit: bool, binary: bool, random: &mut StdRng) -> Sett
         .set("train.reshuffle", true)
 }
 
+/// The same training, for a convolution that reads each row as an image.
+fn convolutional(settings: Settings, features: usize, random: &mut StdRng) -> Settings {
+    settings
+        .set("certify.kinds", vec!["tangent", "twin"])
+        .set("data.image", image_shape(features).to_vec())
+        .set("data.channels", "first")
+        .set("model.depth", 1)
+        .set("model.kernel", 2)
+        .set("model.padding", 1)
+        .set("model.pool", 2)
+        .set("model.whiten", pick(random, &[0.0, 0.1]))
+}
+
 /// One claim about one data set.
 struct Trial {
     name: String,
@@ -89,7 +102,7 @@ fn trials(run: &FinishedRun, with_fresh: &Arc<Dataset>, prefix: &str) -> Result<
     let fresh = Task::new(with_fresh.clone(), &record.config.preparation())?.test().ok_or("no fresh rows")?;
     let mut risks = BTreeMap::new();
     for net in record.certificates.values().map(|certificate| certificate.certifies).collect::<BTreeSet<_>>() {
-        risks.insert(net, risk(&run.net(net)?, &model.activation, model.stored_beta(), &fresh));
+        risks.insert(net, risk(&run.net(net)?, model, &fresh));
     }
     let of_certificate = |(kind, certificate): (&Kind, &Certificate)| Trial {
         name: format!("{prefix}{kind}"),
@@ -114,11 +127,17 @@ fn study_one(runner: &Runner, seed: u64, fresh_rows: usize) -> Result<Vec<Trial>
     let with_fresh = Arc::new(rows.clone().with_test(fresh.0, &fresh.1)?);
 
     let settings = settings(seed, overfit, rows.class_names().len() == 2, random).set("train.seed", seed);
-    let run = runner.run(&settings.data(data), &Monitor::new())?;
+    let settings = settings.data(data);
+    let mut all = trials(&runner.run(&settings, &Monitor::new())?, &with_fresh, "")?;
+    if !seed.is_multiple_of(2) {
+        let run = runner.run(&convolutional(settings, world.features, random), &Monitor::new())?;
+        all.extend(trials(&run, &with_fresh, "convolution: ")?);
+    }
     // A narrow net, few rows and few epochs keep the pilot quick. It still chooses the scaling, decay and rate.
     let few = Settings::new().set("data.train_rows", labels.len().min(400)).set("train.max_epochs", 6);
     let fitted = runner.fit(&few.set("model.width", 8).set("train.seed", seed).data(rows), &Monitor::new())?;
-    Ok(trials(&run, &with_fresh, "")?.into_iter().chain(trials(&fitted, &with_fresh, "fit: ")?).collect())
+    all.extend(trials(&fitted, &with_fresh, "fit: ")?);
+    Ok(all)
 }
 
 fn study(data_sets: u64, fresh_rows: usize) -> Result<BTreeMap<String, Tally>, Failure> {
@@ -164,6 +183,6 @@ fn main() -> Result<(), Failure> {
 fn only_the_control_fails_a_small_study() {
     let tallies = study(30, 10_000).unwrap();
     assert_eq!(too_often(&tallies), [CONTROL]);
-    assert_eq!(tallies.len(), 12);
+    assert_eq!(tallies.len(), 14);
     assert!(tallies.values().all(|tally| tally.non_vacuous >= 3));
 }

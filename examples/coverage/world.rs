@@ -1,6 +1,7 @@
 //! A synthetic distribution, and a net's true risk on it by a plain `f64` forward pass.
 
 use nonvac::data::{Layer, Parameters, Rows};
+use nonvac::settings::ModelConfig;
 use rand::RngExt;
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
@@ -39,9 +40,29 @@ impl World {
     }
 }
 
-/// The share of rows that the net gets wrong or ties on. `beta` multiplies its first layer.
-pub fn risk(net: &Parameters, activation: &str, beta: f64, rows: &Rows) -> f64 {
-    let activate: fn(f64) -> f64 = match activation {
+/// Channels, height and width, for a convolution that reads a row as an image.
+pub fn image_shape(features: usize) -> [usize; 3] {
+    [features.div_ceil(6), features.min(6) / 3, 3]
+}
+
+/// For each pooled region, the patch at each of its positions. The kernel and the pool are 2, and the padding is 1.
+fn patches_by_region(image: &[f64]) -> Vec<Vec<Vec<f64>>> {
+    let [channels, height, width] = image_shape(image.len());
+    let padded = |channel: usize, row: usize, column: usize| {
+        let is_inside = (1..=height).contains(&row) && (1..=width).contains(&column);
+        if is_inside { image[(channel * height + row - 1) * width + column - 1] } else { 0.0 }
+    };
+    let square = |top: usize, left: usize| [(top, left), (top, left + 1), (top + 1, left), (top + 1, left + 1)];
+    let patch = |(top, left)| -> Vec<f64> {
+        (0..channels).flat_map(|channel| square(top, left).map(|(row, column)| padded(channel, row, column))).collect()
+    };
+    // Images this small have one row of two regions.
+    [0, 2].map(|left| square(0, left).map(patch).to_vec()).to_vec()
+}
+
+/// The share of rows that the net gets wrong or ties on.
+pub fn risk(net: &Parameters, model: &ModelConfig, rows: &Rows) -> f64 {
+    let activate: fn(f64) -> f64 = match model.activation.as_str() {
         "gelu" => |a| a * (1.0 + libm::erf(a / std::f64::consts::SQRT_2)) / 2.0,
         "shel" => libm::erf,
         "tanh" => f64::tanh,
@@ -55,10 +76,24 @@ pub fn risk(net: &Parameters, activation: &str, beta: f64, rows: &Rows) -> f64 {
         };
         layer.weight.chunks(layer.inputs).enumerate().map(unit).collect()
     };
+    let first_layer = |input: &[f64]| -> Vec<f64> {
+        apply(&net.layers[0], input).into_iter().map(|a| activate(model.stored_beta() * a)).collect()
+    };
+    let pooled = |image: &[f64]| -> Vec<f64> {
+        let regions = patches_by_region(image);
+        let mut means = vec![0.0; model.width * regions.len()];
+        for (region, patches) in regions.iter().enumerate() {
+            for (filter, value) in patches.iter().flat_map(|patch| first_layer(patch).into_iter().enumerate()) {
+                means[filter * regions.len() + region] += value / patches.len() as f64;
+            }
+        }
+        means
+    };
     let is_right = |row: usize| {
-        let mut values = apply(&net.layers[0], &rows.inputs().row_f64(row));
-        values.iter_mut().for_each(|a| *a *= beta);
-        for layer in &net.layers[1..] {
+        let input = rows.inputs().row_f64(row);
+        let hidden = if model.kernel > 0 { pooled(&input) } else { first_layer(&input) };
+        let mut values = apply(&net.layers[1], &hidden);
+        for layer in &net.layers[2..] {
             values.iter_mut().for_each(|a| *a = activate(*a));
             values = apply(layer, &values);
         }
