@@ -4,6 +4,7 @@ import nonvac
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 from torch import nn
 
 SETTINGS = {
@@ -25,8 +26,8 @@ def images():
     return X.astype(np.float32), y
 
 
-def stored(more=None):
-    return nonvac.load(nonvac.run(settings=SETTINGS | (more or {}), progress=False).folders[0])
+def stored(more):
+    return nonvac.load(nonvac.run(settings=SETTINGS | more, progress=False).folders[0])
 
 
 def new_net(conv=None, pool=None):
@@ -48,8 +49,10 @@ def train(X, y, weights, net=None):
 
 def test_five_epochs_match_pytorch_from_the_same_start(images):
     X, y = images
-    run = stored()
-    start = run.to_torch("init", preprocessing=False)
+    folder = nonvac.run(settings=SETTINGS, progress=False).folders[0]
+    run, start = nonvac.load(folder), new_net()
+    stored_start = load_file(folder / "init.safetensors")
+    start.load_state_dict(stored_start)
     theirs = train(torch.tensor(X) - 0.5, torch.tensor(y), torch.ones(len(y)), copy.deepcopy(start))
     ours = run.to_torch(preprocessing=False).state_dict()
     assert list(ours) == ["0.weight", "0.bias", "4.weight", "4.bias"]
