@@ -169,6 +169,8 @@ pub(crate) fn find(name: &str) -> Result<&'static Key, String> {
         let typed = field(name);
         let near_field = match typed.as_str() {
             "lr" => Some("learning_rate".to_owned()),
+            // It only looks like `data.drop`.
+            "dropout" => None,
             _ => {
                 let fields: Vec<String> = Config::keys().map(field).collect();
                 suggestion(&typed, fields.iter().map(String::as_str)).map(str::to_owned)

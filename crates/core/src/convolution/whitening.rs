@@ -10,7 +10,7 @@ const FITTED_ROWS: usize = 512;
 /// A patch x becomes `matrix`·x + `offset`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Whitening {
-    /// Row-major and lower triangular.
+    /// Square and row-major.
     pub matrix: Vec<f32>,
     /// It centres the patches, and is 0 for filters without a bias.
     pub offset: Vec<f32>,
@@ -56,9 +56,9 @@ impl Whitening {
     pub fn pull_back(&self, gradient: &mut Layer) {
         for (filter, weights) in gradient.weight.chunks_mut(gradient.inputs).enumerate() {
             let by_bias = gradient.bias.as_ref().map_or(0.0, |bias| f64::from(bias[filter]));
-            // From the last, since each needs only those before it.
-            for (at, line) in self.matrix.chunks(gradient.inputs).enumerate().rev() {
-                weights[at] = (dot(&line[..=at], weights) + by_bias * f64::from(self.offset[at])) as f32;
+            let by_folded = weights.to_vec();
+            for (at, line) in self.matrix.chunks(gradient.inputs).enumerate() {
+                weights[at] = (dot(line, &by_folded) + by_bias * f64::from(self.offset[at])) as f32;
             }
         }
     }

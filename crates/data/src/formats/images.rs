@@ -63,7 +63,12 @@ pub(super) fn read_folder(folder: &Path, request: Request) -> Result<Option<Tabl
         Some(train) => (Some(train), part(&["test", "testing"])?),
         None => (files_in(folder)?, None),
     };
-    Tables::choose(train, test, request, |(root, files)| read_files(&root, &files, request))
+    let mut trained_features = request.like.map(|like| like.features);
+    Tables::choose(train, test, request, |(root, files)| {
+        let table = read_like(&root, &files, request, trained_features)?;
+        trained_features = Some(table.cells.matrix.columns());
+        Ok(table)
+    })
 }
 
 /// `folder`, and the images in it or in its folders. Any other file beside a class's images is refused.
@@ -80,8 +85,17 @@ fn files_in(folder: &Path) -> Result<Option<(PathBuf, Vec<PathBuf>)>, DataError>
     }
 }
 
-/// A file's class is the name of its folder in `root`.
-pub(super) fn read_files(root: &Path, files: &[PathBuf], request: Request) -> Result<Table, DataError> {
+pub(super) fn read_file(path: &Path, request: Request) -> Result<Table, DataError> {
+    read_like(path, &[path.to_owned()], request, request.like.map(|like| like.features))
+}
+
+/// A file's class is the name of its folder in `root`. Grey pictures get three channels if the training rows have them.
+fn read_like(
+    root: &Path,
+    files: &[PathBuf],
+    request: Request,
+    trained_features: Option<usize>,
+) -> Result<Table, DataError> {
     let read = |path: &PathBuf| {
         std::fs::read(path).map_err(|error| error.to_string()).and_then(|it| Picture::decode(&it)).in_file(path)
     };
@@ -102,7 +116,7 @@ pub(super) fn read_files(root: &Path, files: &[PathBuf], request: Request) -> Re
         pictures.push(picture);
     }
     let [_, height, width] = pictures[0].shape;
-    let was_trained_on_colour = request.like.is_some_and(|like| like.features == 3 * height * width);
+    let was_trained_on_colour = trained_features == Some(3 * height * width);
     let channels = if was_trained_on_colour || pictures.iter().any(|picture| picture.shape[0] == 3) { 3 } else { 1 };
     let values = pictures.iter().flat_map(|picture| picture.values.repeat(channels / picture.shape[0])).collect();
     let matrix = Matrix::new(Values::Bytes(values), channels * height * width).in_file(root)?;

@@ -44,7 +44,7 @@ pub(crate) fn read(path: &Path, request: Request) -> Result<Tables, DataError> {
     if path.is_dir() {
         return read_folder(path, request);
     } else if images::is_image(path) && request.ignore_labels {
-        return images::read_files(path, &[path.to_owned()], request).map(Tables::from);
+        return images::read_file(path, request).map(Tables::from);
     }
     let content = Content::open(path).in_file(path)?;
     if cifar::is_tar(content.head()) {

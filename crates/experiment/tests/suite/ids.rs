@@ -1,5 +1,7 @@
 //! What changes a run's id, and what does not.
 
+use std::collections::BTreeSet;
+
 use nonvac_bounds::{ActivationFacts, Declaration, Reference, Subject};
 use nonvac_experiment::{Config, Experiment, Registry};
 
@@ -54,6 +56,8 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
         "train.seed = 1",
         "data.unit_length = false",
         "data.scale = 2",
+        "data.shift = -0.5",
+        "train.warmup = 0.3",
         "model.depth = 2",
         "model.bias = true",
         "model.init = 'torch'",
@@ -74,11 +78,13 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
         "twin.threshold = 0",
         "twin.after_prefix = true",
     ];
-    let untried: Vec<_> = Config::keys().filter(|key| !changes.iter().any(|line| line.starts_with(key))).collect();
+    let untried: BTreeSet<_> = Config::keys().filter(|key| !changes.iter().any(|line| line.starts_with(key))).collect();
     let by_the_hash = ["data.label", "data.header", "data.test", "data.unlabelled", "data.drop"];
     // `twin.delivered` changes train.stop_loss too, and the others need a registry.
     let tried_apart = ["model.name", "model.version", "twin.delivered", "certify.versions"];
-    assert_eq!(untried, [&by_the_hash[..], &tried_apart].concat());
+    let of_images = ["data.image", "data.channels", "model.kernel", "model.stride", "model.padding", "model.pool"];
+    let expected = [&by_the_hash[..], &tried_apart, &of_images, &["model.whiten"]].concat();
+    assert_eq!(untried, BTreeSet::from_iter(expected));
 
     let default = only_run("");
     for change in changes {
@@ -88,6 +94,30 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
         assert_eq!(run.prior_key() == default.prior_key(), keeps_prior, "{change}");
         assert_ne!(run.id, default.id, "{change}");
     }
+}
+
+#[test]
+fn each_setting_of_a_convolution_changes_the_trained_nets_key() {
+    let changes = [
+        "model.kernel=3",
+        "model.kernel=4",
+        "model.stride=3",
+        "model.padding=1",
+        "model.pool=3",
+        "model.whiten=0.1",
+        "data.image=[4,14,14]",
+        "data.image=[4,14,14] data.channels=last",
+    ];
+    let key = |change: &str| {
+        let settings: Vec<String> = ["model.kernel=3", "data.unit_length=false", "data.image=[1,28,28]"]
+            .into_iter()
+            .chain(change.split(' '))
+            .map(str::to_owned)
+            .collect();
+        let registry = Registry::new(&ActivationFacts::PAPER);
+        plan_of(&Experiment::read_knowing(None, &settings, &registry).unwrap()).unwrap().runs()[0].train_key()
+    };
+    assert_eq!(BTreeSet::from(changes.map(key)).len(), changes.len());
 }
 
 #[test]
