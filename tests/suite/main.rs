@@ -6,6 +6,8 @@ mod convolution;
 mod deep;
 mod degenerate;
 mod fit_inputs;
+#[cfg(all(target_os = "linux", not(feature = "bare-wgpu")))]
+mod fit_memory;
 mod fit_pilot;
 mod fixtures;
 #[cfg(all(feature = "wgpu", target_os = "linux"))]

@@ -92,7 +92,7 @@ pub fn convolution(results: &Results) -> String {
 
 /// The paper's nets among the runs on CIFAR-10, with the certificates that cover only them.
 pub fn dense_cifar10(results: &Results) -> String {
-    let dense = results.entries().into_iter().filter(|entry| entry.run.config.model.kernel == 0);
+    let dense = results.entries().iter().filter(|entry| entry.run.config.model.kernel == 0);
     by_setting(dense, &["net, data"], |config| vec![pair_of(config)], &[Kind::Coupled, Kind::Margin, Kind::Tangent])
 }
 
