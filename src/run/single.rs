@@ -1,6 +1,6 @@
 //! The calls that do one run, and write no file.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use nonvac_data::Dataset;
 use nonvac_experiment::{Experiment, Run, Standalone};
@@ -21,6 +21,8 @@ pub(super) struct Single {
     pub run: Run,
     pub data: Arc<Dataset>,
     is_in_memory: bool,
+    /// Measured once, since what a pilot frees stays with the allocator, and would look taken.
+    memory: OnceLock<Memory>,
 }
 
 impl Single {
@@ -30,12 +32,13 @@ impl Single {
         let plan = datasets.plan(&experiment, monitor)?;
         let [run] = plan.runs() else { return Err(Error::SeveralRuns(plan.axes().to_vec())) };
         let (data, is_in_memory) = (datasets.of_run(run, monitor)?, settings.data_in_memory().is_some());
-        Ok(Self { experiment, run: run.clone(), data, is_in_memory })
+        Ok(Self { experiment, run: run.clone(), data, is_in_memory, memory: OnceLock::new() })
     }
 
     /// Running out of memory would end the caller's whole process.
     pub fn admit(&self, run: &Run) -> Result<()> {
-        Ok(Memory::here(rayon::current_num_threads()).admit(&RunCost::of(run, self.data.stored_values()))?)
+        let memory = self.memory.get_or_init(|| Memory::here(rayon::current_num_threads()));
+        Ok(memory.admit(&RunCost::of(run, self.data.stored_values()))?)
     }
 
     fn execute(&self, engine: &Engine, run: &Run, monitor: &Monitor) -> Result<Outcome> {
