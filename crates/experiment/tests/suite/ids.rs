@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use nonvac_bounds::{ActivationFacts, Declaration, Reference, Subject};
-use nonvac_experiment::{Config, Experiment, Registry};
+use nonvac_data::{Facts, Named};
+use nonvac_experiment::{Config, Experiment, ExperimentError, Registry};
 
 use crate::support::{only_run, plan_of};
 
@@ -115,7 +116,10 @@ fn each_setting_of_a_convolution_changes_the_trained_nets_key() {
             .map(str::to_owned)
             .collect();
         let registry = Registry::new(&ActivationFacts::PAPER);
-        plan_of(&Experiment::read_knowing(None, &settings, &registry).unwrap()).unwrap().runs()[0].train_key()
+        let experiment = Experiment::read_knowing(None, &settings, &registry).unwrap();
+        let flat_rows = Facts { axes: Vec::new(), ..Named::Mnist.facts() };
+        let plan: Result<_, ExperimentError> = experiment.plan(|_| Ok(flat_rows.clone()));
+        plan.unwrap().runs()[0].train_key()
     };
     assert_eq!(BTreeSet::from(changes.map(key)).len(), changes.len());
 }
