@@ -38,7 +38,7 @@ fn memory_is_judged_after_encoding() {
 fn the_pilots_trials_wait_for_each_other_where_memory_is_short() {
     let options = "--set train.max_epochs=1 --set train.learning_rate=0.01 --set data.standardise=true";
     let table = categories(1500, 40, 1.0);
-    let tight = fit_within(650, table.clone(), options).exits(0);
+    let tight = fit_within(450, table.clone(), options).exits(0);
     let ample = fit_within(8000, table, options).exits(0);
     // The first line names the sandbox.
     assert_eq!(tight.stdout.split_once('\n').unwrap().1, ample.stdout.split_once('\n').unwrap().1);
