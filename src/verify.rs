@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use nonvac_bounds::Kind;
 use nonvac_data::{Dataset, Origin, Task, Warning};
 use nonvac_experiment::wording::count;
 use nonvac_experiment::{Record, Retrain, RunFolder};
-use nonvac_pipeline::{Engine, Kernels};
+use nonvac_pipeline::{Engine, Kernels, normals_of};
 pub use nonvac_verify::{Check, Verdict};
 use nonvac_verify::{Findings, Request, fresh_seed};
 
@@ -94,7 +95,7 @@ pub fn verify(run_dir: impl AsRef<Path>, options: &Options, monitor: &Monitor) -
     let run_dir = run_dir.as_ref();
     let folder = RunFolder::read(run_dir).map_err(Error::Unusable)?;
     let record = folder.unchecked();
-    let data = options.dataset.clone().map_or_else(|| load(record, options, monitor).map(Arc::new), Ok)?;
+    let data = data_of(record, options, monitor)?;
     let seed = options.seed.unwrap_or_else(fresh_seed);
     let recomputed = without_panic(|| recompute(run_dir, record, &data, options.replay, seed, monitor));
     let Findings { mut checks, warnings: found } =
@@ -136,13 +137,18 @@ fn recompute(
         replay,
         seed,
         trainers: [&|task, what| train(&tuned, task, what), &|task, what| train(&plain, task, what)],
+        draw_normals: &|count| normals_of(Kind::Draw.name(), record.config.train.seed, 0, count),
         same_arithmetic: tuned.made(&record.provenance),
         progress: &|check| monitor.tell(Event::Checked(check)),
         stop: &|| monitor.is_stopped(),
     })?)
 }
 
-fn load(record: &Record, options: &Options, monitor: &Monitor) -> Result<Dataset> {
+/// The run's data, from where `options` or else its record say.
+pub(crate) fn data_of(record: &Record, options: &Options, monitor: &Monitor) -> Result<Arc<Dataset>> {
+    if let Some(data) = &options.dataset {
+        return Ok(data.clone());
+    }
     let mut source = record.config.source();
     source.origin = match (options.data.clone(), source.origin) {
         (Some(moved), _) => Origin::Path(moved),
@@ -155,7 +161,7 @@ fn load(record: &Record, options: &Options, monitor: &Monitor) -> Result<Dataset
     if !options.drop.is_empty() {
         source.drop.clone_from(&options.drop);
     }
-    nonvac_data::load(&source, &|note| monitor.tell(Event::Note(note))).map_err(Error::DataMoved)
+    nonvac_data::load(&source, &|note| monitor.tell(Event::Note(note))).map(Arc::new).map_err(Error::DataMoved)
 }
 
 /// The recorded path, or else the longest end of it that exists in the current folder. A wrong guess fails the hash.
@@ -177,6 +183,10 @@ fn on_trust(record: &Record, replayed: bool) -> Option<&'static str> {
         (true, ..) => Some("Which rows the imported weights saw is their owner's claim, and was taken on trust."),
         (_, true, ..) | (_, _, false, None) => None,
         (_, _, false, Some(_)) => Some("That the prior saw only the prefix was taken on trust; --replay checks it."),
+        _ if record.certificates.contains_key(&Kind::Draw) => Some(
+            "Which rows each net saw, and that none was made to suit the noise of draw, was taken on trust; --replay \
+             checks it.",
+        ),
         (_, _, true, _) => Some("Which rows each net saw was taken on trust; --replay checks it."),
     }
 }

@@ -3,6 +3,7 @@
 //! `cargo run --release --example coverage -- [DATA_SETS] [FRESH_ROWS]` exits with 1 if any does so more often than its
 //! confidence allows.
 
+mod stochastic;
 mod world;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +18,7 @@ use nonvac::settings::Settings;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
+use crate::stochastic::stochastic_risk;
 use crate::world::{World, image_shape, pick, risk};
 
 /// The training error, treated as if it were a bound. It shows that the study can catch one that is too small.
@@ -54,11 +56,11 @@ fn settings(seed: u64, overfit: bool, binary: bool, random: &mut StdRng) -> Sett
         .set("train.stop_loss", pick(random, &[0.0, 0.0, 0.05]))
         .set("train.max_epochs", epochs)
         .set("coupling.max_epochs", 2 * epochs);
-    let mut kinds = vec!["tangent", "twin", "scout", "test", "holdout", "disagreement"];
+    let mut kinds = vec!["tangent", "twin", "scout", "test", "holdout", "disagreement", "draw"];
     if seed.is_multiple_of(2) {
         let activation = pick(random, &["gelu", "shel"]);
         kinds.push("margin");
-        kinds.extend(["full", "coupled"].into_iter().filter(|_| activation == "shel" || !binary));
+        kinds.extend(["full", "coupled", "gibbs"].into_iter().filter(|_| activation == "shel" || !binary));
         return settings.set("model.activation", activation).set("certify.passes", 2).set("certify.kinds", kinds);
     }
     let (optimiser, rate) = pick(random, &[("sgd", 0.03), ("adam", 0.01)]);
@@ -102,7 +104,11 @@ fn trials(run: &FinishedRun, with_fresh: &Arc<Dataset>, prefix: &str) -> Result<
     let fresh = Task::new(with_fresh.clone(), &record.config.preparation())?.test().ok_or("no fresh rows")?;
     let mut risks = BTreeMap::new();
     for net in record.certificates.values().map(|certificate| certificate.certifies).collect::<BTreeSet<_>>() {
-        risks.insert(net, risk(&run.net(net)?, model, &fresh));
+        let risk = match record.certificates.get(&Kind::Gibbs).filter(|_| net == Subject::Stochastic) {
+            Some(gibbs) => stochastic_risk(&run.net(Subject::Net)?, model, &gibbs.evidence, &fresh),
+            None => risk(&run.net(net)?, model, &fresh),
+        };
+        risks.insert(net, risk);
     }
     let of_certificate = |(kind, certificate): (&Kind, &Certificate)| Trial {
         name: format!("{prefix}{kind}"),
@@ -183,6 +189,6 @@ fn main() -> Result<(), Failure> {
 fn only_the_control_fails_a_small_study() {
     let tallies = study(30, 10_000).unwrap();
     assert_eq!(too_often(&tallies), [CONTROL]);
-    assert_eq!(tallies.len(), 14);
+    assert_eq!(tallies.len(), 16);
     assert!(tallies.values().all(|tally| tally.non_vacuous >= 3));
 }

@@ -6,6 +6,7 @@ from ._any_model import certify
 from ._certificates import Certificate, Certified
 from ._native import __version__, clopper_pearson_upper, kl_inverse_upper, pac_bayes_upper
 from ._progress import DataWarning
+from ._rows import TrainingRows
 from ._stored import Run, Verification, load, predict, to_torch, verify
 from ._sweep import Results, run
 from ._tangent import certify_net, certify_training
@@ -20,6 +21,7 @@ __all__ = [
     "DataWarning",
     "Results",
     "Run",
+    "TrainingRows",
     "Verification",
     "__version__",
     "certify",

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._certificates import Certificate, certificates_of
-from ._inputs import FilePath, labels_of, names_of
+from ._inputs import FilePath
 from ._progress import Listener, warn
-from ._tables import as_table, column_names, default_names, rows_of, training_rows
+from ._rows import TrainingRows, place_of
+from ._tables import as_table, column_names, default_names, rows_of
 
 if TYPE_CHECKING:
     import torch
@@ -28,6 +29,7 @@ class Run:
 
     def __init__(self, native: _native.Run) -> None:
         self._native = native
+        self._training_rows: _native.TrainingRows | None = None
 
     @property
     def record(self) -> dict[str, Any]:
@@ -42,7 +44,7 @@ class Run:
 
     @property
     def nets(self) -> list[str]:
-        """Those of "net", "twin", "scout" and "prior" that the run has."""
+        """Those of "net", "twin", "scout", "prior" and "drawn" that the run has."""
         return self._native.nets()
 
     @property
@@ -88,6 +90,47 @@ class Run:
         record = self.record
         steps = record["preprocessing"] if preprocessing else None
         return sequential_of(*self._native.layers(net), record["config"], steps)
+
+    def weights(self, net: str | None = None) -> dict[str, NDArray[np.float32]]:
+        """The stored tensors of a net, or of "init", its initialisation."""
+        tensors = self._native.weights(net)
+        return {name: np.frombuffer(values, np.float32).reshape(shape).copy() for name, shape, values in tensors}
+
+    def training_rows(
+        self,
+        X: Any = None,
+        y: Any = None,
+        *,
+        data: FilePath | None = None,
+        label: str | None = None,
+        drop: str | Sequence[str] = (),
+    ) -> TrainingRows:
+        """The rows in training order, with the run's masks. It reads the data again, and refuses any but the run's own.
+
+        The arguments are those of `verify`, for data that has moved or was in memory. They are needed only once.
+        """
+        if self._training_rows is None or X is not None or data is not None:
+            with place_of(X, y, data, label, drop) as place:
+                self._training_rows = _native.TrainingRows(self._native, place)
+        return TrainingRows(self._training_rows)
+
+    def leads(self, net: str | None = None) -> NDArray[np.float64]:
+        """For each of `training_rows()`, how far its label's score is ahead of the best other one.
+
+        A row is wrong where that is not above 0. Certificates also count a lead that rounding could have made positive.
+        """
+        return np.array(self.training_rows()._native.leads(self._native, net))
+
+    def kl_by_layer(self, kind: str) -> list[float]:
+        """Each layer's part of a certificate's κ, from the first layer."""
+        return self.training_rows()._native.kl_by_layer(self._native, kind)
+
+    def sigma_grid(self, kind: str = "coupled") -> list[dict[str, float | None]]:
+        """`sigma_u`, `sigma_v`, `kl`, `stochastic_error` and `bound` at each cell of `full` or `coupled`.
+
+        They are measured again. These bounds hold together, so the lowest is a little above the certificate's.
+        """
+        return list(json.loads(self.training_rows()._native.sigma_grid(self._native, kind)))
 
     def save(self, out: FilePath = "runs") -> Path:
         """Stores the run in a folder of runs, for `load` and the `nonvac` command, and returns its own folder."""
@@ -185,16 +228,7 @@ def verify(
         drop: The columns of that file that such a run was not given.
         replay: Also retrains the prior, the scout and the twin, to see that they never saw the rows that certify them.
     """
-    in_memory = None
-    if X is not None:
-        table = as_table(X)
-        in_memory = training_rows(table), names_of(labels_of(y, table.shape[0]))
-    dropped = [drop] if isinstance(drop, str) else list(drop)
-    try:
-        found = Verification(**json.loads(_native.verify(run_dir, replay, data, label, dropped, in_memory, Listener())))
-    except ValueError as error:
-        if in_memory is None and data is None and "--data" in str(error):
-            error.add_note("From Python, give the file as data= with label=, or rows that were in memory as X and y.")
-        raise
+    with place_of(X, y, data, label, drop) as place:
+        found = Verification(**json.loads(_native.verify(run_dir, replay, place, Listener())))
     warn(found.warnings)
     return found

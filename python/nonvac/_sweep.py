@@ -1,7 +1,7 @@
 """Experiment files."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._inputs import FilePath, settings_of, workers_of
 from ._progress import Listener, warn
+from ._stored import Run
 
 if TYPE_CHECKING:
     import pandas
@@ -24,11 +25,66 @@ class Results:
     """Those of the finished runs, for `load`."""
     summary: str
 
-    def to_pandas(self) -> "pandas.DataFrame":
-        """`rows` as a tidy data frame."""
+    def to_pandas(self, *measured: str) -> "pandas.DataFrame":
+        """`rows` as a tidy data frame, with a column for each `measured` number, such as "gap" or "margin.kappa"."""
         import pandas
 
-        return pandas.DataFrame(self.rows)
+        frame = pandas.DataFrame(self.rows)
+        for name in measured:
+            frame[name] = frame["id"].map(self._sweep().measured(name)).astype(float)
+        return frame
+
+    def add_bound(
+        self,
+        name: str,
+        measure: Callable[[Run], Callable[[float], float]],
+        *,
+        about: str,
+        reference: str,
+        assumes: str | Sequence[str] = (),
+    ) -> None:
+        """Adds your own bound to these results, in memory. Wherever it is shown, it is marked as your theorem.
+
+        Args:
+            name: Its name in tables and figures.
+            measure: Takes a finished run, and returns a function from δ to a bound that fails with probability δ.
+            about: The net whose error it bounds: "net", "scout", "twin", "prior" or "stochastic".
+            reference: The net that your theorem takes as fixed, which decides the rows that it may count. They are the
+                held-out rows for "scout", the sure ones among them for "twin", those after the prefix for "prefix",
+                and all for "init" and "nothing". nonvac pays for the choice of that net, and around a twin it adds the
+                unsure rows as errors.
+            assumes: What it needs beyond independent rows, in a word or two each.
+        """
+
+        def theorem_of(native: _native.Run) -> Callable[[float], float]:
+            theorem = measure(Run(native))
+            if not callable(theorem):
+                raise TypeError(f"{name} must return a function from δ to its bound, not {type(theorem).__name__}")
+            return theorem
+
+        assumed = [assumes] if isinstance(assumes, str) else list(assumes)
+        self._sweep().add_bound(name, about, reference, assumed, theorem_of)
+        outcome, summary = self._sweep().outcome()
+        vars(self).update(rows=[dict(row) for row in json.loads(outcome)["rows"]], summary=summary)
+
+    def table(
+        self, format: str = "md", *, columns: Sequence[str] = (), best: str | None = None, correlate: bool = False
+    ) -> str:
+        """What `nonvac table` prints, as "md", "csv", "json" or "latex". `best` names the bound that ranks the runs."""
+        return self._sweep().table(format, list(columns), best, correlate)
+
+    def plot(self, name: str, *, x: str, to: FilePath = "figures", **figure: Any) -> list[Path]:
+        """Draws a figure as SVG, PNG and PDF in the folder `to`. It takes the keys of a `[[figure]]` table."""
+        return self._sweep().plot(json.dumps({"name": name, "x": x, **figure}), to)
+
+    def _sweep(self) -> _native.Swept:
+        swept: _native.Swept | None = vars(self).get("_swept")
+        if swept is None:
+            raise ValueError("these results are a copy; call nonvac.run again, which skips the finished runs")
+        return swept
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_swept"}
 
     def __repr__(self) -> str:
         return self.summary
@@ -58,11 +114,13 @@ def run(
         progress: Shows a bar on standard error.
     """
     with Listener(progress) as listener:
-        outcome, summary = _native.sweep(
-            file, settings_of(settings), out, workers_of(jobs), workers_of(threads), force, listener
-        )
+        swept = _native.sweep(file, settings_of(settings), out, workers_of(jobs), workers_of(threads), force, listener)
+    outcome, summary = swept.outcome()
     found = json.loads(outcome)
     if not found["finished"]:
         raise RuntimeError("\n".join(found["problems"]))
     warn([*listener.doubts, *found["warnings"], *found["problems"]])
-    return Results([dict(row) for row in found["rows"]], [Path(out, id) for id in found["finished"]], summary)
+    results = Results([dict(row) for row in found["rows"]], [Path(out, id) for id in found["finished"]], summary)
+    # It is no field, so that results still pickle and convert to a dict.
+    vars(results)["_swept"] = swept
+    return results

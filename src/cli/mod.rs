@@ -40,7 +40,7 @@ use crate::run::Runner;
 static EXTENSIONS: OnceLock<Extensions> = OnceLock::new();
 
 fn extensions() -> &'static Extensions {
-    EXTENSIONS.get_or_init(Extensions::default)
+    EXTENSIONS.get_or_init(|| Extensions::with_baselines(nonvac_baselines::all()))
 }
 
 /// Provable upper bounds on the true error of neural networks

@@ -32,8 +32,8 @@ pub(super) struct Args {
 }
 
 fn net_parser() -> impl TypedValueParser<Value = Subject> {
-    PossibleValuesParser::new(Subject::ALL.map(Subject::name))
-        .try_map(|name| Subject::ALL.into_iter().find(|net| net.name() == name).ok_or("unknown"))
+    PossibleValuesParser::new(Subject::STORED.iter().map(|net| net.name()))
+        .try_map(|name| Subject::STORED.iter().copied().find(|net| net.name() == name).ok_or("unknown"))
 }
 
 impl Args {

@@ -56,7 +56,7 @@ impl FinishedRun {
 
     /// The nets that the run has.
     pub fn nets(&self) -> Vec<Subject> {
-        Subject::ALL.into_iter().filter(|&net| self.files.contains_key(&file_of(net))).collect()
+        Subject::STORED.iter().copied().filter(|&net| self.files.contains_key(&file_of(net))).collect()
     }
 
     /// The weights of one of them, for any model.
@@ -66,7 +66,12 @@ impl FinishedRun {
         NamedWeights::from_bytes(content).map_err(|error| damaged(&self.record, &file_of(net), error.to_string()))
     }
 
-    /// The same as layers, for the built-in model. A convolution's filters are the rows of the first.
+    /// The initialisation, unless the net was imported without one.
+    pub fn init(&self) -> Option<NamedWeights> {
+        NamedWeights::from_bytes(self.files.get("init.safetensors")?).ok()
+    }
+
+    /// One of its nets as layers, for the built-in model. A convolution's filters are the rows of the first.
     pub fn net(&self, net: Subject) -> Result<Parameters> {
         let model = &self.record.config.model;
         if model.is_outside() {

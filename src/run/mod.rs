@@ -3,6 +3,7 @@
 mod elsewhere;
 mod finished;
 mod imported;
+mod inspect;
 mod predict;
 mod runner;
 mod single;
@@ -14,5 +15,6 @@ pub use nonvac_pipeline::Claim;
 pub use self::elsewhere::TwinPlan;
 pub use self::finished::FinishedRun;
 pub use self::imported::ClaimFiles;
+pub use self::inspect::{GridCell, TrainingRows};
 pub use self::runner::Runner;
 pub(crate) use self::runner::without_panic;

@@ -47,7 +47,7 @@ impl Runner {
             wanted_adapter: None,
             kernels: Kernels::Tuned,
             threads: None,
-            extensions: Extensions::default(),
+            extensions: Extensions::with_baselines(nonvac_baselines::all()),
         }
     }
 

@@ -107,6 +107,7 @@ impl Case<'_> {
             ),
             Term::Kl => ("the net moved far from its prior for so few rows", self.move_less()),
             Term::Disagreement => ("the net and the prefix net differ on many rows", vec!["a larger coupling.prefix"]),
+            Term::Norms => ("bounds from norms are far above 1 on real data", vec!["another certificate"]),
             Term::Sampling => ("the loss was estimated from few draws", vec!["more certify.passes"]),
             Term::Confidence => ("it rests on few rows", self.certify_on_more()),
             _ => (

@@ -18,6 +18,7 @@ pub(super) fn headline(bounds: Bounds) -> Vec<String> {
     let conditions = [
         (wording::assumes_star(certificate), ", if ⋆ holds"),
         (is_claimed, ", if your claim holds"),
+        (kind == Kind::Spectral, ", for comparison only"),
         (matches!(kind, Kind::Outside(_)), ", if its author's theorem and assumptions hold"),
     ];
     let conditions: String = conditions.iter().filter(|pair| pair.0).map(|pair| pair.1).collect();
@@ -129,6 +130,7 @@ pub(super) fn parts(bounds: Bounds) -> Vec<String> {
 pub(super) fn assumptions(record: &Record) -> Vec<String> {
     let mut lines = vec![EACH_ALONE.to_owned()];
     lines.extend(record.certificates.values().filter_map(wording::unlabelled_rows).map(str::to_owned));
+    lines.extend(record.certificates.get(&Kind::Spectral).map(|_| wording::SPECTRAL_MEANS.to_owned()));
     let config = &record.config;
     lines.extend(config.certify.outside.iter().map(|bound| {
         format!(

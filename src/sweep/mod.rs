@@ -1,5 +1,6 @@
 //! An experiment in a folder of runs: what is finished, carrying out the rest, and passing it to Slurm.
 
+mod added_bound;
 mod workers;
 
 use std::path::Path;

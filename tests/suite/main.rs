@@ -1,6 +1,7 @@
 //! The one integration-test target: the `nonvac` binary and library, as their users meet them.
 
 mod backends;
+mod baselines;
 mod cli;
 mod convolution;
 mod deep;
@@ -41,3 +42,4 @@ mod units;
 mod verify;
 mod verify_support;
 mod verify_twin;
+mod workbench;

@@ -96,7 +96,7 @@ fn no_bound_set_row_changes_any_candidate_prior() {
         // The trained net depends on every row, so it changes too.
         let [init, trained] =
             [0, 1 + changed_row.unwrap_or(0) as u64].map(|seed| architecture.initialise([9, 6, 3], seed, &cpu()));
-        let mut replay = Replay::new(&init, &prefix, &trained, Limits { max_epochs: 4, patience: 0 });
+        let mut replay = Replay::new(&init, &prefix, &trained, Limits { max_epochs: 4, patience: 0, lag: 0 });
         [(); 4].map(|()| {
             replay.advance(&prefix, &trained, &Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 }.into());
             replay.saved().remove(1)

@@ -70,7 +70,7 @@ fn the_closed_form_of_theorem_3_2_agrees_with_simulated_voters() {
 
     let (net, data) = (on_cpu(&architecture, &weights), packed(&task, &architecture).whole());
     let (net, data) = (net.paper().unwrap(), data.unit_rows().unwrap());
-    let sampler = Sampler { seed: 0, passes: 1, sampling: Sampling::Hoeffding, stop: &NEVER };
+    let sampler = Sampler { seed: 0, passes: 1, sampling: Sampling::Hoeffding, sigmas: None, stop: &NEVER };
     let Some(Ok(Evidence::Vote(vote))) = full(net, net, &data, sampler) else { panic!("Theorem 3.2 applies") };
     assert!(
         (0.05..0.95).contains(&expected) && (vote.stochastic_error - expected).abs() < 0.008,

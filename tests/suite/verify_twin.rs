@@ -171,6 +171,7 @@ fn a_stop_gives_no_verdict_whenever_it_comes() {
             replay: true,
             seed: 0,
             trainers: [&trainer; 2],
+            draw_normals: &|_| Vec::new(),
             same_arithmetic: false,
             progress: &|check| assert_eq!(check.verdict, nonvac_verify::Verdict::Passed, "{check:?}"),
             // Once only, which must be enough.

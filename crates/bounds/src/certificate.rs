@@ -123,13 +123,15 @@ impl Certificate {
         self.evidence.outline().rows
     }
 
-    /// The divergence κ from the prior, for a PAC-Bayes bound.
+    /// The divergence κ from the prior, for a PAC-Bayes bound. For `draw` it is Z.
     pub fn kl(&self) -> Option<f64> {
         match &self.evidence {
             Evidence::Vote(it) => Some(it.kl),
             Evidence::Sampled(it) => Some(it.kl),
             Evidence::Margin(it) => Some(it.kl),
             Evidence::Tangent(it) => Some(it.kl),
+            Evidence::Gibbs(it) => Some(it.measured().1),
+            Evidence::Draw(it) => Some(it.log_ratio),
             Evidence::Outside(it) => it.measurements.get("kl").copied(),
             _ => None,
         }
@@ -141,6 +143,7 @@ impl Certificate {
             Evidence::Vote(it) => Some(it.stochastic_error),
             Evidence::Sampled(it) => Some(it.stochastic_error),
             Evidence::Margin(it) => Some(it.stochastic_error),
+            Evidence::Gibbs(it) => Some(it.measured().2),
             _ => None,
         }
     }

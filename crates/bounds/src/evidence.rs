@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::baselines::{COMPARISON_ONLY, Draw, Gibbs, Spectral};
 use crate::budget::{Ledger, Price, Theorem, apply};
 use crate::counting::{Disagreement, Holdout, Test};
 use crate::kind::Kind;
@@ -42,6 +43,12 @@ pub enum Evidence {
     Scout(Scout),
     /// `test`.
     Test(Test),
+    /// `gibbs`.
+    Gibbs(Gibbs),
+    /// `draw`.
+    Draw(Draw),
+    /// `spectral`.
+    Spectral(Spectral),
     /// A bound from outside nonvac.
     Outside(Box<Outside>),
 }
@@ -77,6 +84,9 @@ impl Evidence {
             Self::Twin(it) => outline(it, &[Kind::Twin], &[], it.rows),
             Self::Scout(it) => outline(it, &[Kind::Scout], &[], it.rows),
             Self::Test(it) => outline(it, &[Kind::Test], &[], it.rows),
+            Self::Gibbs(it) => outline(it, &[Kind::Gibbs], &[], it.measured().0),
+            Self::Draw(it) => outline(it, &[Kind::Draw], &[], it.rows),
+            Self::Spectral(it) => outline(it, &[Kind::Spectral], &[COMPARISON_ONLY], it.rows),
             Self::Outside(it) => Outline {
                 theorem: it.as_ref(),
                 kinds: vec![&it.declaration.name],
@@ -93,10 +103,14 @@ impl Evidence {
     /// Replaces each infinity and NaN, which JSON cannot hold, by the largest number. That gives the same bound.
     pub(crate) fn saturate(&mut self) {
         let values = match self {
-            Self::Vote(it) => vec![&mut it.kl, &mut it.stochastic_error],
-            Self::Sampled(it) => vec![&mut it.kl, &mut it.stochastic_error],
+            Self::Vote(it) | Self::Gibbs(Gibbs::Vote(it)) => vec![&mut it.kl, &mut it.stochastic_error],
+            Self::Sampled(it) | Self::Gibbs(Gibbs::Sampled(it)) => vec![&mut it.kl, &mut it.stochastic_error],
             Self::Margin(it) => vec![&mut it.kl, &mut it.stochastic_error, &mut it.r],
             Self::Tangent(it) => vec![&mut it.kl, &mut it.loss],
+            Self::Draw(it) => vec![&mut it.log_ratio],
+            Self::Spectral(it) => {
+                it.spectral_norms.iter_mut().chain(&mut it.moves).chain([&mut it.data_norm]).collect()
+            }
             Self::Outside(it) => it.measurements.values_mut().collect(),
             Self::Holdout(_) | Self::Disagreement(_) | Self::Twin(_) | Self::Scout(_) | Self::Test(_) => Vec::new(),
         };
@@ -113,6 +127,7 @@ impl Evidence {
         match self {
             Self::Tangent(it) => Some(it.strata),
             Self::Twin(it) => Some(it.strata),
+            Self::Draw(it) => Some(it.strata),
             Self::Outside(it) => it.unseen.strata,
             _ => None,
         }

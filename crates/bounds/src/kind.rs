@@ -20,6 +20,8 @@ enum Need {
     Minorant,
     FreshInputs,
     TestSet,
+    /// The settings decide this one, and not the [`Situation`].
+    PlainLayers,
 }
 
 /// One row of the table.
@@ -112,6 +114,21 @@ kinds! {
         name: "test", subject: Subject::Net, reference: Reference::Nothing, by_default: false, rank: 5,
         needs: &[Need::TestSet],
     },
+    /// A baseline: `coupled` before its factor 2, which is about the stochastic net.
+    Gibbs => KindFacts {
+        name: "gibbs", subject: Subject::Stochastic, reference: Reference::Prefix, by_default: false, rank: 10,
+        needs: &[Need::TrainedNet, Need::PaperShape, Need::UnitRows, Need::StochasticUnit],
+    },
+    /// A baseline: a PAC-Bayes bound around the twin for one draw of the weights, of any model.
+    Draw => KindFacts {
+        name: "draw", subject: Subject::Drawn, reference: Reference::Twin, by_default: false, rank: 9,
+        needs: &[Need::TrainedNet],
+    },
+    /// A baseline: a margin bound from the layers' norms. It is a comparison, and no guarantee.
+    Spectral => KindFacts {
+        name: "spectral", subject: Subject::Net, reference: Reference::Init, by_default: false, rank: 11,
+        needs: &[Need::TrainedNet, Need::PlainLayers, Need::Minorant, Need::UnfittedRows],
+    },
 }
 
 /// What decides whether a kind applies to a run.
@@ -155,6 +172,7 @@ impl Need {
             Self::Minorant => (run.capabilities.minorant, "this activation has no proved minorant"),
             Self::FreshInputs => (run.has_test || run.has_unlabelled, "it needs data.unlabelled or a test set"),
             Self::TestSet => (run.has_test, "it needs a labelled test set, from data.test"),
+            Self::PlainLayers => return None,
         };
         (!is_met).then_some(otherwise)
     }
@@ -179,12 +197,22 @@ impl KindFacts {
     pub fn needs_dense_net(&self) -> bool {
         self.needs.iter().any(|need| matches!(need, Need::PaperShape | Need::Minorant))
     }
+
+    /// Whether its theorem takes neither a bias nor a convolution, at any depth.
+    pub fn needs_plain_layers(&self) -> bool {
+        self.needs.iter().any(|need| matches!(need, Need::PlainLayers))
+    }
 }
 
 impl Kind {
     /// Its name in files and on the command line.
     pub fn name(self) -> &'static str {
         self.facts().name
+    }
+
+    /// Whether it is a bound from the literature, which a run gets only by name.
+    pub fn is_baseline(self) -> bool {
+        matches!(self, Self::Gibbs | Self::Draw | Self::Spectral)
     }
 
     /// The built-in kind of this name.

@@ -6,6 +6,7 @@
 #![deny(missing_docs)]
 
 mod activation;
+pub mod baselines;
 mod binomial;
 mod budget;
 mod certificate;

@@ -17,11 +17,15 @@ pub enum Subject {
     Twin,
     /// The trained net with the random noise that a bound puts on it. It is not stored.
     Stochastic,
+    /// The trained net with one draw of noise added to its weights.
+    Drawn,
 }
 
 impl Subject {
-    /// Those that a run can store.
+    /// Those that a run can train.
     pub const ALL: [Self; 4] = [Self::Net, Self::Twin, Self::Scout, Self::Prior];
+    /// Those that a run can store.
+    pub const STORED: &[Self] = &[Self::Net, Self::Twin, Self::Scout, Self::Prior, Self::Drawn];
 
     fn words(self) -> [&'static str; 3] {
         match self {
@@ -30,6 +34,7 @@ impl Subject {
             Self::Scout => ["scout", "scout", "the same training, without the held-out rows"],
             Self::Twin => ["twin", "twin", "the same training, without the held-out rows that the scout was sure of"],
             Self::Stochastic => ["stochastic", "stochastic net", "the trained net with its bound's random noise"],
+            Self::Drawn => ["drawn", "drawn net", "the trained net with one draw of noise added to its weights"],
         }
     }
 

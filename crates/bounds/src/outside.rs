@@ -15,9 +15,6 @@ use crate::twin::Strata;
 /// Among a certificate's assumptions: its theorem is its author's, and nonvac has not checked it.
 pub const AUTHORS_THEOREM: &str = "authors-theorem";
 
-/// Kept for built-in kinds, so that adding those changes the meaning of no stored record.
-const RESERVED: [&str; 3] = ["gibbs", "draw", "spectral"];
-
 /// The theorem is applied in advance for a choice among 2, 4, 8 and so on, up to this power of 2.
 const MOST_DOUBLINGS: u32 = 32;
 
@@ -30,7 +27,7 @@ impl OutsideName {
         // Each name is allocated once and never freed, so that a `Kind` stays `Copy`.
         static KNOWN: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
         check_name(name)?;
-        if Kind::from_name(name).is_some() || RESERVED.contains(&name) {
+        if Kind::from_name(name).is_some() {
             return Err(format!("the name {name:?} is kept for a built-in certificate"));
         }
         let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
@@ -85,7 +82,7 @@ impl Declaration {
     /// Its kind as an outside bound, or why it cannot be one.
     pub fn kind(&self) -> Result<Kind, String> {
         let has_subject = match self.subject {
-            Subject::Net | Subject::Stochastic => true,
+            Subject::Net | Subject::Stochastic | Subject::Drawn => true,
             Subject::Prior => self.reference == Reference::Prefix,
             Subject::Scout => self.reference == Reference::Scout,
             Subject::Twin => self.reference == Reference::Twin,

@@ -25,6 +25,8 @@ pub enum Term {
     Factor,
     /// The theorem cannot be applied to these weights.
     Degenerate,
+    /// The layers' norms, over the margin.
+    Norms,
 }
 
 impl fmt::Display for Term {
@@ -38,6 +40,7 @@ impl fmt::Display for Term {
             Self::Confidence => "confidence",
             Self::Factor => "factor",
             Self::Degenerate => "degenerate weights",
+            Self::Norms => "norms",
         })
     }
 }
@@ -57,6 +60,7 @@ impl Term {
                  use more rows"
             }
             Self::Confidence => "the bound set is small; use more rows or a smaller coupling.prefix",
+            Self::Norms => "a bound from norms needs far more rows; try another certificate",
             Self::Factor | Self::Degenerate => {
                 "the weights are not finite, are huge, or have output rows that coincide or differ widely from the \
                  prior's; try a lower train.learning_rate"

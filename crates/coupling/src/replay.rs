@@ -40,6 +40,8 @@ pub struct Limits {
     pub max_epochs: u32,
     /// Stop once this many epochs have come no nearer. 0 replays to the cap.
     pub patience: u32,
+    /// The prior is the candidate this many epochs after the nearest, or else the last one.
+    pub lag: u32,
 }
 
 /// The part of a [`Replay`] that is not tensors.
@@ -89,7 +91,7 @@ pub struct ReplayLog {
 ///
 /// ```compile_fail,E0061
 /// fn cheapen(replay: &nonvac_coupling::Replay) {
-///     replay.prior(nonvac_coupling::Limits { max_epochs: 0, patience: 0 });
+///     replay.prior(nonvac_coupling::Limits { max_epochs: 0, patience: 0, lag: 0 });
 /// }
 /// ```
 #[derive(Clone, Debug)]
@@ -112,8 +114,8 @@ impl<N: Trainable> Replay<N> {
     /// Whether no epoch is left.
     pub fn is_finished(&self) -> bool {
         let ReplayLog { epochs, best_epoch, diverged, .. } = self.log;
-        let Limits { max_epochs, patience } = self.limits;
-        diverged || epochs >= max_epochs || (patience > 0 && epochs - best_epoch >= patience)
+        let Limits { max_epochs, patience, lag } = self.limits;
+        diverged || epochs >= max_epochs || (patience > 0 && epochs - best_epoch >= patience.max(lag))
     }
 
     /// Makes the next candidate, if one is left, and keeps it if it is the nearest yet to `trained`.
@@ -130,11 +132,20 @@ impl<N: Trainable> Replay<N> {
             log.distances.push(log.epochs, distance);
         }
         if distance < log.best_distance {
-            (log.best_epoch, log.best_distance, self.best) = (log.epochs, distance, self.learner.net().clone());
+            (log.best_epoch, log.best_distance) = (log.epochs, distance);
+        }
+        if self.prior_epoch() == self.log.epochs {
+            self.best = self.learner.net().clone();
         }
     }
 
-    /// The nearest candidate.
+    /// The epoch of [`Replay::prior`].
+    pub fn prior_epoch(&self) -> u32 {
+        let last_usable = self.log.epochs.saturating_sub(self.log.diverged.into());
+        self.log.best_epoch.saturating_add(self.limits.lag).min(last_usable)
+    }
+
+    /// The nearest candidate, or the one that the lag asks for.
     pub fn prior(&self) -> Prior {
         Prior { net: AnyNet::new(&self.best), candidates: u64::from(self.limits.max_epochs) + 1 }
     }

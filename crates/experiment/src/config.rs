@@ -272,6 +272,9 @@ pub struct CouplingConfig {
     /// The prefix as a number of rows, in place of the share.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prefix_rows: Option<usize>,
+    /// The prior is the candidate this many epochs after the nearest.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lag: u32,
 }
 
 /// The scout and the twin.
@@ -299,6 +302,9 @@ pub struct CertifyConfig {
     /// The confidence of every certificate, where it is not each kind's usual one.
     #[serde(default)]
     pub confidence: Option<f64>,
+    /// The grid of σ_U and σ_V for `full` and `coupled`, rising, where it is not the paper's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sigmas: Option<Vec<f64>>,
     /// For weights that were trained elsewhere, their hash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claim: Option<String>,
@@ -392,9 +398,12 @@ impl Config {
     /// Why a kind's theorem does not cover this run in `situation`, if it does not.
     pub fn obstacle(&self, kind: Kind, situation: &Situation) -> Option<&'static str> {
         let facts = self.certify.facts(kind);
-        match self.model.is_outside() && facts.needs_dense_net() {
-            true => Some("its theorem covers only the built-in dense nets"),
-            false => facts.obstacle(situation),
+        if self.model.is_outside() && facts.needs_dense_net() {
+            Some("its theorem covers only the built-in dense nets")
+        } else if facts.needs_plain_layers() && (self.model.bias || self.model.kernel > 0) {
+            Some("its theorem needs dense layers with no bias")
+        } else {
+            facts.obstacle(situation)
         }
     }
 

@@ -44,6 +44,8 @@ pub(crate) enum InId {
     FirstRelease,
     /// After the trained net's part of that text, unless it has its default.
     Training,
+    /// After the prior's part of that text, unless it has its default.
+    Coupling,
     /// After the whole of that text, unless it has its default.
     Certifying,
 }
@@ -77,6 +79,7 @@ const BELOW_1: Domain = Domain::Real { accepts: |x| (0.0..1.0).contains(&x), wan
 const SIGNED: Domain = Domain::Real { accepts: |x| x.abs() <= 1e30, wanted: "a number from -1e30 to 1e30" };
 const RIDGE: Domain =
     Domain::Real { accepts: |x| x == 0.0 || (1e-6..=1e6).contains(&x), wanted: "0, or a number from 1e-6 to 1e6" };
+const DEVIATION: Domain = Domain::Real { accepts: |x| (1e-4..=10.0).contains(&x), wanted: "numbers from 0.0001 to 10" };
 const SIDE: Domain = Domain::Whole { least: 1, most: 65_536 };
 const SIDE_OR_0: Domain = Domain::Whole { least: 0, most: 65_536 };
 const MOST_EPOCHS: i64 = 1_000_000_000;
@@ -130,6 +133,7 @@ pub(crate) const KEYS: &[Key] = &[
     key!(coupling.prefix_rows, Domain::Whole { least: 1, most: MOST_ROWS }, FirstRelease, 2, null),
     key!(coupling.max_epochs, Domain::Whole { least: 0, most: MOST_EPOCHS }, FirstRelease),
     key!(coupling.patience, Domain::Whole { least: 0, most: MOST_EPOCHS }, FirstRelease),
+    key!(coupling.lag, Domain::Whole { least: 0, most: MOST_EPOCHS }, Coupling, 3, 0),
     key!(twin.held_out, SHARE, Certifying, 2, null),
     key!(twin.threshold, NOT_NEGATIVE, Certifying, 2, null),
     key!(twin.delivered, Domain::Flag, Certifying, 2, false),
@@ -138,6 +142,7 @@ pub(crate) const KEYS: &[Key] = &[
     key!(certify.passes, Domain::Whole { least: 1, most: 100_000 }, FirstRelease),
     key!(certify.sampling, Domain::OneOf(&["hoeffding", "kl"]), FirstRelease),
     key!(certify.confidence, SHARE, Certifying, 2, null),
+    key!(certify.sigmas, Domain::List { items: &DEVIATION, length: None }, Certifying, 3, null),
     key!(certify.claim, Domain::Hash, Certifying, 2, null),
     Key {
         name: "certify.versions",

@@ -26,7 +26,7 @@ pub enum Quantity {
     StochasticTestError,
     /// `test-error`: the trained net's.
     TestError,
-    /// `twin-test-error`, `scout-test-error` and `prior-test-error`: another net's.
+    /// `twin-test-error`, `scout-test-error`, `prior-test-error` and `drawn-test-error`: another net's.
     TestErrorOf(Subject),
     /// `train-error`: the trained net's.
     TrainError,
@@ -39,13 +39,14 @@ pub enum Quantity {
 }
 
 impl Quantity {
-    const OF_THE_RUN: [Self; 10] = [
+    const OF_THE_RUN: [Self; 11] = [
         Self::StochasticError,
         Self::StochasticTestError,
         Self::TestError,
         Self::TestErrorOf(Subject::Twin),
         Self::TestErrorOf(Subject::Scout),
         Self::TestErrorOf(Subject::Prior),
+        Self::TestErrorOf(Subject::Drawn),
         Self::TrainError,
         Self::Gap,
         Self::Epochs,

@@ -37,6 +37,9 @@ pub struct Record {
     /// The twin's error on the test set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub twin_test_error: Option<f64>,
+    /// The drawn net's error on the test set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub drawn_test_error: Option<f64>,
     /// The net's distance from its twin, as a share of its distance from the initialisation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub twin_distance: Option<f64>,
@@ -138,6 +141,7 @@ impl Record {
             Subject::Prior => self.prior_test_error,
             Subject::Scout => self.scout_test_error,
             Subject::Twin => self.twin_test_error,
+            Subject::Drawn => self.drawn_test_error,
             _ => None,
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use nonvac_bounds::paper::SIGMA_GRID;
 use nonvac_bounds::{Kind, Reference, Sampling};
 use nonvac_data::{Facts, Image, Named, Origin, Source, SplitError, check_split, held_out_rows, prefix_rows};
 use serde::de::DeserializeOwned;
@@ -13,6 +14,9 @@ use crate::config::{
 use crate::error::ExperimentError;
 use crate::keys::Setting;
 use crate::registry::Registry;
+
+/// The cells, and the time to choose one, grow with the square of this.
+const MOST_SIGMAS: usize = 64;
 
 /// One point of a grid: a single value for each key that is set.
 pub(crate) struct Choice<'a> {
@@ -103,6 +107,7 @@ impl Choice<'_> {
                 max_epochs: self.get("coupling.max_epochs").unwrap_or(4000),
                 patience: self.get("coupling.patience").unwrap_or(3),
                 prefix_rows: self.get("coupling.prefix_rows"),
+                lag: self.get("coupling.lag").unwrap_or(0),
             },
             twin: TwinConfig {
                 held_out: self.get("twin.held_out"),
@@ -115,6 +120,7 @@ impl Choice<'_> {
                 passes: self.get("certify.passes").unwrap_or(20),
                 sampling: self.get("certify.sampling").unwrap_or(Sampling::Hoeffding),
                 confidence: self.get("certify.confidence"),
+                sigmas: self.sigmas()?,
                 claim: self.get("certify.claim"),
                 outside: asked.iter().flatten().filter_map(|kind| self.registry.declaration(*kind).cloned()).collect(),
             },
@@ -125,6 +131,18 @@ impl Choice<'_> {
         config.certify.kinds = self.kinds(asked, &config, facts)?;
         self.check_twin(&config)?;
         Ok(config)
+    }
+
+    /// Sorted and without repeats, so that one grid has one id. The paper's grid is no departure.
+    fn sigmas(&self) -> Result<Option<Vec<f64>>, ExperimentError> {
+        let Some(mut sigmas) = self.get::<Vec<f64>>("certify.sigmas") else { return Ok(None) };
+        sigmas.sort_by(f64::total_cmp);
+        sigmas.dedup();
+        if sigmas.len() > MOST_SIGMAS {
+            let problem = format!("certify.sigmas has {} values, and may have at most {MOST_SIGMAS}", sigmas.len());
+            return Err(self.refuse(&["certify.sigmas"], problem));
+        }
+        Ok((sigmas != SIGMA_GRID).then_some(sigmas))
     }
 
     fn check_split(&self, config: &Config, facts: &Facts) -> Result<(), ExperimentError> {
@@ -202,12 +220,17 @@ impl Choice<'_> {
         let situation = config.situation(facts, self.registry.capabilities(&config.model.activation));
         let applies = |kind: &Kind| config.obstacle(*kind, &situation).is_none();
         let Some(asked) = asked else {
-            let is_usual = |kind: &Kind| kind.facts().by_default || config.twin.delivered || config.model.is_outside();
+            let wants_all = config.twin.delivered || config.model.is_outside();
+            let is_usual = |kind: &Kind| kind.facts().by_default || (wants_all && !kind.is_baseline());
             return Ok(Kind::ALL.iter().copied().filter(is_usual).filter(applies).collect());
         };
         match asked.iter().find_map(|&kind| Some((kind, config.obstacle(kind, &situation)?))) {
             Some((kind, why)) => {
-                let others = Kind::shown().filter(applies).map(Kind::name).collect::<Vec<_>>().join(", ");
+                let others = Kind::shown()
+                    .filter(|kind| applies(kind) && !kind.is_baseline())
+                    .map(Kind::name)
+                    .collect::<Vec<_>>()
+                    .join(", ");
                 let problem = format!("`{kind}` does not apply: {why}. Here certify.kinds may have {others}");
                 Err(self.refuse(&["certify.kinds"], problem))
             }

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use nonvac_bounds::Kind;
+use nonvac_bounds::{Certificate, Declaration, Kind};
 use rayon::prelude::*;
 use serde_json::Value;
 
+use crate::config::Config;
 use crate::error::StoreError;
 use crate::experiment::Experiment;
 use crate::folder::{RunFolder, Scrutiny};
@@ -148,6 +149,26 @@ impl Results {
     /// Says what became of an attempt at the run at `position`, whatever was stored before.
     pub fn settle(&mut self, position: usize, state: State) {
         (self.entries[position].state, self.entries[position].exported_only) = (state, false);
+    }
+
+    /// Gives each finished run the certificate of an outside bound, in memory. There must be one for each, in their
+    /// order. The number of certificates compared doubles.
+    pub fn add_certificates(&mut self, kind: Kind, declaration: &Declaration, certificates: Vec<Certificate>) {
+        let declare = |config: &mut Config| {
+            config.certify.kinds.push(kind);
+            config.certify.kinds.sort();
+            config.certify.outside.push(declaration.clone());
+        };
+        let mut certificates = certificates.into_iter();
+        for entry in &mut self.entries {
+            declare(&mut entry.run.config);
+            if let State::Finished(record) = &mut entry.state {
+                declare(&mut record.config);
+                record.certificates.extend(certificates.next().map(|certificate| (kind, certificate)));
+            }
+        }
+        // A file can declare more runs than these, and each has at least one certificate already.
+        self.compared = self.compared.saturating_mul(2);
     }
 
     /// The runs, in the plan's order.

@@ -59,7 +59,8 @@ impl Run {
     pub fn format(&self) -> u32 {
         let has_later_kinds = self.config.certify.kinds.iter().any(|kind| !kind.facts().by_default);
         let has_claimed_twin = self.config.certify.claim.is_some() && !self.config.twin.after_prefix;
-        let least = if has_claimed_twin {
+        let has_baseline = self.config.certify.kinds.iter().any(|kind| kind.is_baseline());
+        let least = if has_claimed_twin || has_baseline {
             3
         } else if has_later_kinds || self.facts.encoded {
             2
@@ -97,7 +98,8 @@ impl Run {
     fn prior_text(&self) -> String {
         let CouplingConfig { max_epochs, patience, .. } = &self.config.coupling;
         let prefix = self.config.prefix_share();
-        format!("{}\nprefix={prefix} max_epochs={max_epochs} patience={patience}", self.train_text())
+        let later = departures(&self.config, InId::Coupling);
+        format!("{}\nprefix={prefix} max_epochs={max_epochs} patience={patience}{later}", self.train_text())
     }
 }
 

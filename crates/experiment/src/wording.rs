@@ -9,6 +9,10 @@ pub const IID: &str = "Every bound assumes independent, identically distributed 
 pub const STAR_MEANS: &str =
     "the net errs at most twice as often as its stochastic version, which training data cannot prove";
 
+/// What must be said wherever `spectral` is shown.
+pub const SPECTRAL_MEANS: &str =
+    "spectral is for comparison, and is no guarantee: its constants were not checked against their source.";
+
 /// A bound, rounded up, and marked if it says nothing.
 pub fn bound(value: f64) -> String {
     format!("{}{}", round_up(value, 3), vacuous_mark(value))
@@ -93,6 +97,7 @@ pub fn setting_name(key: &str) -> &str {
         "train.batch_size" => "batch size",
         "train.seed" => "seed",
         "coupling.prefix" => "prefix share",
+        "coupling.lag" => "lag",
         "twin.held_out" => "share held out",
         other => other,
     }

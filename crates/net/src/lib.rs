@@ -50,7 +50,7 @@ pub use outside::{AnyModel, Model, ModuleNet};
 pub use paper_sgd::{Rule, Sgd};
 pub use passes::{Lines, PaperNet, Stopped};
 pub use placement::{Code, Placement};
-pub use prediction::{Predictions, probabilities};
+pub use prediction::{Predictions, lead_of, probabilities};
 pub use purpose::Purpose;
 pub use relu::Relu;
 pub use scores::ScoredRow;

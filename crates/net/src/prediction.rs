@@ -30,6 +30,18 @@ pub(crate) fn top_of<T: Copy + Into<f64>>(scores: &[T]) -> Option<(u32, f64)> {
     (top > second).then_some((best, f64::from((top - second) as f32)))
 }
 
+/// How far the score of `label` is ahead of the best other one. It is −∞ if a score is not finite.
+pub fn lead_of(scores: &[f32], label: u32) -> f64 {
+    if !scores.iter().all(|score| score.is_finite()) {
+        return f64::NEG_INFINITY;
+    }
+    let best = |is_label: bool| {
+        let chosen = (0..).zip(of_each_class(scores)).filter(|&(class, _)| (class == label) == is_label);
+        chosen.map(|(_, score)| score).fold(f64::NEG_INFINITY, f64::max)
+    };
+    f64::from((best(true) - best(false)) as f32)
+}
+
 /// The softmax of a row's scores: one probability for each class.
 pub fn probabilities(scores: &[f32]) -> Vec<f64> {
     let top = of_each_class(scores).fold(f64::NEG_INFINITY, f64::max);

@@ -9,8 +9,9 @@ use nonvac_coupling::{Prior, Scout, Threshold, Twin};
 use nonvac_experiment::{CertifyConfig, Config};
 use nonvac_net::AnyNet;
 
-use crate::bound::{AnyBound, Bound, BuiltIn, Given, threshold_for_tangent};
+use crate::bound::{Bound, BuiltIn, Given, threshold_for_tangent};
 use crate::control::{Control, Progress, RunError};
+use crate::extensions::Extensions;
 use crate::prepared::Prepared;
 
 /// Refuses rows on which a kind that `config` names would be void.
@@ -53,37 +54,48 @@ impl Certifier<'_> {
         nets.into_iter().filter_map(|(subject, net)| Some((subject, net?))).collect()
     }
 
-    /// Computes each kind that the settings name, and adds its time to `seconds`.
+    /// Computes each kind that the settings name, and adds its time to `seconds`. Also returns the drawn net, if a
+    /// bound kept one.
     pub fn certify(
         &self,
-        outside: &[AnyBound],
+        extensions: &Extensions,
         seconds: &mut BTreeMap<String, f64>,
-    ) -> Result<BTreeMap<Kind, Certificate>, RunError> {
+    ) -> Result<(BTreeMap<Kind, Certificate>, Option<AnyNet>), RunError> {
         for net in self.nets().values() {
             let checked = net.classifier().check(self.prepared.train.batches().inputs());
             checked.map_err(|problem| RunError::of_model(&self.config.model, &problem))?;
         }
         let config = &self.config.certify;
-        let certify = |&kind: &Kind| {
+        if config.kinds.iter().filter(|&&kind| config.facts(kind).subject == Subject::Drawn).count() > 1 {
+            return Err(RunError::Refused("a run has one drawn net, so only one kind can be about it".to_owned()));
+        }
+        let (mut certificates, mut drawn) = (BTreeMap::new(), None);
+        for &kind in &config.kinds {
             self.control.check_stop()?;
             (self.control.progress)(Progress::Certifying(kind));
             let start = Instant::now();
-            let certificate = self.measure(kind, outside)?.certify_at(config.confidence);
+            let declaration = config.declaration(kind).cloned().unwrap_or_else(|| BuiltIn(kind).declaration());
+            let given = Given::new(self, declaration, &certificates).ok_or_else(|| RunError::inapplicable(kind))?;
+            let certificate = self.measure(kind, extensions, &given)?.certify_at(config.confidence);
+            if certificate.certifies == Subject::Drawn {
+                drawn = given.kept.into_inner();
+            }
             *seconds.entry(kind.name().to_owned()).or_default() += start.elapsed().as_secs_f64();
-            Ok((kind, if config.claim.is_some() { certificate.resting_on_claim() } else { certificate }))
-        };
-        config.kinds.iter().map(certify).collect()
+            certificates
+                .insert(kind, if config.claim.is_some() { certificate.resting_on_claim() } else { certificate });
+        }
+        Ok((certificates, drawn))
     }
 
-    fn measure(&self, kind: Kind, outside: &[AnyBound]) -> Result<Evidence, RunError> {
-        let given = |declaration| Given::new(self, declaration).ok_or_else(|| RunError::inapplicable(kind));
-        match self.config.certify.declaration(kind) {
-            None => BuiltIn(kind).measure(&given(BuiltIn(kind).declaration())?),
-            Some(declared) => {
-                let bound = outside.iter().find(|bound| bound.declaration == *declared);
-                let unknown = || RunError::unregistered("bound", &declared.name, declared.version);
-                (bound.ok_or_else(unknown)?.measure)(&given(declared.clone())?)
-            }
+    fn measure(&self, kind: Kind, extensions: &Extensions, given: &Given) -> Result<Evidence, RunError> {
+        if let Some(declared) = self.config.certify.declaration(kind) {
+            let bound = extensions.bounds.iter().find(|bound| bound.declaration == *declared);
+            let unknown = || RunError::unregistered("bound", &declared.name, declared.version);
+            return (bound.ok_or_else(unknown)?.measure)(given);
+        }
+        match extensions.baselines.iter().find(|baseline| baseline.declaration().name == kind.name()) {
+            Some(baseline) => baseline.measure(given),
+            None => BuiltIn(kind).measure(given),
         }
     }
 }

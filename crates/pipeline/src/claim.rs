@@ -140,8 +140,10 @@ impl Claim<'_> {
         }
         let wants_all =
             self.prior.is_some() && Kind::Margin.obstacle(situation).is_some() && situation.capabilities.minorant;
-        let is_given =
-            |kind: &Kind| (wants_all || kind.facts().by_default) && self.obstacle(kind.facts(), situation).is_none();
+        let is_given = |kind: &Kind| {
+            (kind.facts().by_default || (wants_all && !kind.is_baseline()))
+                && self.obstacle(kind.facts(), situation).is_none()
+        };
         match Kind::ALL.iter().copied().filter(is_given).collect::<Vec<_>>() {
             kinds if kinds.is_empty() => refuse(format!(
                 "no certificate applies. {}. Give a prior that was trained on a prefix of the rows",
@@ -213,6 +215,12 @@ impl Engine {
         let situation = config.situation(&facts, self.capabilities(&config.model.activation)?);
         let asked = experiment.states("certify.kinds").then_some(&config.certify);
         config.certify.kinds = claim.kinds(asked, &situation)?;
+        // Only now is the net's shape known.
+        if let Some((kind, why)) =
+            config.certify.kinds.iter().find_map(|&kind| Some((kind, config.obstacle(kind, &situation)?)))
+        {
+            return refuse(format!("`{kind}` does not apply: {why}"));
+        }
         Ok(Run::new(config, facts))
     }
 

@@ -6,7 +6,7 @@ use std::time::Instant;
 use nonvac_bounds::Subject;
 use nonvac_core::Concern;
 use nonvac_coupling::{EarlyScout, Epochs, Limits, Repeat, Replay, Resumable, ScoutRows, TwinRows};
-use nonvac_experiment::{Run, StopOn, Store};
+use nonvac_experiment::{CouplingConfig, Run, StopOn, Store};
 use nonvac_net::{AnyNet, Diverged, Init, PackedTask, Recipe, Stopping, Trainable, Training};
 
 use crate::beside::with_scout;
@@ -78,7 +78,8 @@ impl<'a, N: Trainable> Stages<'a, N> {
         let config = &self.run.config;
         let net = trained.learner.net();
         let prefix = self.packed.prefix();
-        let limits = Limits { max_epochs: config.coupling.max_epochs, patience: config.coupling.patience };
+        let CouplingConfig { max_epochs, patience, lag, .. } = config.coupling;
+        let limits = Limits { max_epochs, patience, lag };
         let expected = match limits.patience {
             0 => limits.max_epochs,
             patience => ((f64::from(trained.log.epochs) / config.prefix_share()) as u32).saturating_add(patience),

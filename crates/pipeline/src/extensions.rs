@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use nonvac_bounds::ActivationFacts;
+use nonvac_bounds::{ActivationFacts, Evidence};
 use nonvac_experiment::Registry;
 use nonvac_net::{Activation, AnyModel, Relu, Tanh, facts_of};
 
-use crate::bound::AnyBound;
+use crate::bound::{AnyBound, Bound};
 use crate::control::RunError;
 
 /// One of each built-in activation.
@@ -22,15 +22,22 @@ pub struct Extensions {
     pub models: Vec<AnyModel>,
     /// For `certify.kinds`.
     pub bounds: Vec<AnyBound>,
+    /// The built-in kinds that a crate above this one measures.
+    pub(crate) baselines: Vec<Arc<dyn Bound<Evidence = Evidence>>>,
 }
 
 impl Default for Extensions {
     fn default() -> Self {
-        Self { activations: built_in_activations(), models: Vec::new(), bounds: Vec::new() }
+        Self { activations: built_in_activations(), models: Vec::new(), bounds: Vec::new(), baselines: Vec::new() }
     }
 }
 
 impl Extensions {
+    /// All that is built in.
+    pub fn with_baselines(baselines: Vec<Arc<dyn Bound<Evidence = Evidence>>>) -> Self {
+        Self { baselines, ..Self::default() }
+    }
+
     /// Lets `model.activation` name this activation, in place of any other of its name.
     pub fn add_activation(&mut self, activation: Arc<dyn Activation>) {
         self.activations.retain(|other| other.name() != activation.name());

@@ -13,6 +13,7 @@ mod couple;
 mod elsewhere;
 mod engine;
 mod extensions;
+mod inspect;
 mod outcome;
 mod pilot;
 mod predict;
@@ -23,7 +24,7 @@ mod setup;
 mod stage;
 
 pub use agreement::{Agreement, compare_devices};
-pub use bound::{AnyBound, Bound, Given};
+pub use bound::{AnyBound, Bound, Given, normals_of};
 pub use claim::Claim;
 pub use control::{Control, Progress, RunError};
 pub use elsewhere::AwaitingTwin;

@@ -86,13 +86,14 @@ impl Certifier<'_> {
         history: History,
     ) -> Result<Outcome, RunError> {
         let History { epochs, converged, prior_epoch, replay_epochs, curves, mut seconds, mut warnings } = history;
-        let certificates = self.certify(&engine.extensions.bounds, &mut seconds)?;
+        let (certificates, drawn) = self.certify(&engine.extensions, &mut seconds)?;
 
         let began = Instant::now();
         let packed = &self.prepared.train;
         let task = packed.task();
         let test = packed.test();
-        let nets = self.nets();
+        let mut nets = self.nets();
+        nets.extend(drawn.as_ref().map(|net| (Subject::Drawn, net)));
         let error =
             |net: &AnyNet, rows: &Loaded<Rows>| net.classifier().predictions(rows.batches()).error(rows.labels());
         let on_test = |(&subject, net): (&Subject, &&AnyNet)| Some((subject, error(net, test.as_ref()?)));
@@ -125,6 +126,7 @@ impl Certifier<'_> {
             prior_test_error: test_error(Subject::Prior),
             scout_test_error: test_error(Subject::Scout),
             twin_test_error: test_error(Subject::Twin),
+            drawn_test_error: test_error(Subject::Drawn),
             twin_distance: self.twin_distance(),
             commonest_class_error: Some(task.commonest_class_error()),
             class_errors,

@@ -23,7 +23,12 @@ impl Engine {
     }
 
     /// One of the nets of `record`, and `inputs` in the form that it takes.
-    fn load_for(&self, record: &Record, weights: NamedWeights, inputs: &Inputs) -> Result<(AnyNet, Batches), RunError> {
+    pub(crate) fn load_for(
+        &self,
+        record: &Record,
+        weights: NamedWeights,
+        inputs: &Inputs,
+    ) -> Result<(AnyNet, Batches), RunError> {
         let model = &record.config.model;
         let classes = record.classes.len();
         let (net, placement) = if model.is_outside() {

@@ -128,7 +128,7 @@ fn train_all<'a, N: Trainable>(
         epochs,
         // A delivered twin has no target to miss.
         converged: training.as_ref().is_none_or(|training| training.log.converged),
-        prior_epoch: replay_log.map(|log| log.best_epoch),
+        prior_epoch: replay.as_ref().map(Replay::prior_epoch),
         replay_epochs: replay_log.map_or(0, |log| log.epochs),
         curves: Curves {
             loss: losses.map(|curve| curve.points().to_vec()).unwrap_or_default(),

@@ -12,7 +12,7 @@ mod text;
 
 use std::path::{Path, PathBuf};
 
-use nonvac_experiment::{Experiment, Results, StoreError, one_line, write_atomically};
+use nonvac_experiment::{Experiment, Figure, Results, StoreError, one_line, write_atomically};
 
 /// Why a figure or a report could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -82,7 +82,26 @@ pub fn draw_figures_as(
     to: &Path,
     formats: &[FigureFormat],
 ) -> Result<Vec<PathBuf>, PlotError> {
-    let charts = figure::charts(experiment, results)?;
+    write_charts(figure::charts(experiment, results)?, experiment, results, to, formats)
+}
+
+/// As [`draw_figures`], for one figure that the experiment need not declare.
+pub fn draw_figure(
+    experiment: &Experiment,
+    figure: Figure,
+    results: &Results,
+    to: &Path,
+) -> Result<Vec<PathBuf>, PlotError> {
+    write_charts(figure::charts_of(experiment, &[figure], results)?, experiment, results, to, FigureFormat::ALL)
+}
+
+fn write_charts(
+    charts: Vec<figure::Chart>,
+    experiment: &Experiment,
+    results: &Results,
+    to: &Path,
+    formats: &[FigureFormat],
+) -> Result<Vec<PathBuf>, PlotError> {
     if results.finished().next().is_none() {
         return Err(PlotError::NothingFinished { place: place_of(experiment) });
     }

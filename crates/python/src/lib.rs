@@ -8,6 +8,7 @@
 mod bounds;
 mod call;
 mod coupling;
+mod inspect;
 mod rows;
 mod run;
 mod sweep;
@@ -26,11 +27,13 @@ mod native {
     #[pymodule_export]
     use crate::coupling::{Coupling, TwinPlan};
     #[pymodule_export]
-    use crate::rows::Rows;
+    use crate::inspect::TrainingRows;
+    #[pymodule_export]
+    use crate::rows::{Place, Rows};
     #[pymodule_export]
     use crate::run::{Run, certify_net, fit, verify};
     #[pymodule_export]
-    use crate::sweep::sweep;
+    use crate::sweep::{Swept, sweep};
 
     #[pymodule_init]
     fn add_version(module: &Bound<PyModule>) -> PyResult<()> {

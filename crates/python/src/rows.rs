@@ -1,9 +1,11 @@
 //! Rows of features, as the caller gave them.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use nonvac::data::{Column, Csr, Dataset, Inputs, TextLabel};
 use nonvac::run::{FinishedRun, Record};
+use nonvac::verify::Options;
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 
@@ -108,5 +110,39 @@ impl Rows {
             Form::File(path) => return run.read_inputs(path).map_err(exception),
         };
         inputs.map_err(exception)
+    }
+}
+
+/// Where a stored run's data is, if not where its record says.
+#[pyclass(frozen, module = "nonvac._native")]
+pub struct Place {
+    data: Option<PathBuf>,
+    label: Option<String>,
+    drop: Vec<String>,
+    in_memory: Option<(Py<Rows>, Vec<String>)>,
+}
+
+#[pymethods]
+impl Place {
+    #[new]
+    fn new(
+        data: Option<PathBuf>,
+        label: Option<String>,
+        drop: Vec<String>,
+        in_memory: Option<(Py<Rows>, Vec<String>)>,
+    ) -> Self {
+        Self { data, label, drop, in_memory }
+    }
+}
+
+impl Place {
+    pub fn options(&self) -> PyResult<Options> {
+        let mut options = Options::default();
+        options.data = self.data.clone();
+        options.label = self.label.clone();
+        options.drop = self.drop.clone();
+        options.dataset =
+            self.in_memory.as_ref().map(|(rows, labels)| rows.get().labelled(labels).map(Arc::new)).transpose()?;
+        Ok(options)
     }
 }

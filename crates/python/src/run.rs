@@ -1,18 +1,17 @@
 //! One run: making it, opening it, applying it and checking it.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use nonvac::certificate::Subject;
-use nonvac::data::Layer;
+use nonvac::data::{Inputs, Layer};
 use nonvac::run::{Claim, Files, FinishedRun, Runner};
 use nonvac::settings::Settings;
-use nonvac::verify::{Check, Options};
+use nonvac::verify::Check;
 use pyo3::prelude::*;
 use serde_json::json;
 
 use crate::call::{detached, stoppable};
-use crate::rows::Rows;
+use crate::rows::{Place, Rows};
 use crate::values::{Assignments, Layers, assigned, bad_input, exception, parameters, workers};
 
 #[pyclass(frozen, module = "nonvac._native")]
@@ -21,12 +20,25 @@ pub struct Run(pub FinishedRun);
 /// The bytes of a layer's weights and of its bias, and the length of its input.
 type LayerBytes = (Vec<u8>, Option<Vec<u8>>, usize);
 
+/// A tensor's name, its shape and its bytes.
+type TensorBytes = (String, Vec<usize>, Vec<u8>);
+
 pub fn runner() -> PyResult<Runner> {
     Runner::new(None).map_err(exception)
 }
 
 fn bytes_of(values: &[f32]) -> Vec<u8> {
     values.iter().flat_map(|value| value.to_ne_bytes()).collect()
+}
+
+/// The bytes of the rows as a net sees them, and their length.
+pub fn rows_as_bytes(inputs: &Inputs) -> (Vec<u8>, usize) {
+    let (mut row, mut bytes) = (vec![0.0; inputs.features()], Vec::new());
+    for index in 0..inputs.len() {
+        inputs.write_row(index, &mut row);
+        bytes.extend(bytes_of(&row));
+    }
+    (bytes, row.len())
 }
 
 #[pymethods]
@@ -72,17 +84,17 @@ impl Run {
         Ok((self.0.record().config.model.stored_beta(), layers.iter().map(bytes).collect()))
     }
 
-    /// The bytes of the rows, and their length.
+    /// Those of a net, or of "init".
+    fn weights(&self, net: Option<&str>) -> PyResult<Vec<TensorBytes>> {
+        let weights = match net {
+            Some("init") => self.0.init().ok_or_else(|| bad_input("this run was given no initialisation"))?,
+            _ => self.0.weights(self.subject(net)?).map_err(exception)?,
+        };
+        Ok(weights.iter().map(|(name, it)| (name.to_owned(), it.shape().to_vec(), bytes_of(it.values()))).collect())
+    }
+
     fn preprocess(&self, py: Python, rows: &Rows) -> PyResult<(Vec<u8>, usize)> {
-        detached(py, || {
-            let inputs = rows.inputs_of(&self.0)?;
-            let (mut row, mut bytes) = (vec![0.0; inputs.features()], Vec::new());
-            for index in 0..inputs.len() {
-                inputs.write_row(index, &mut row);
-                bytes.extend(bytes_of(&row));
-            }
-            Ok((bytes, row.len()))
-        })
+        detached(py, || Ok(rows_as_bytes(&rows.inputs_of(&self.0)?)))
     }
 
     fn predict(&self, py: Python, rows: &Rows, net: Option<&str>) -> PyResult<Vec<Option<u32>>> {
@@ -103,9 +115,9 @@ impl Run {
 
 impl Run {
     /// The net of this name. By default it is the trained net, or the twin where there is none.
-    fn subject(&self, name: Option<&str>) -> PyResult<Subject> {
+    pub fn subject(&self, name: Option<&str>) -> PyResult<Subject> {
         let Some(name) = name else { return Ok(self.0.nets().first().copied().unwrap_or(Subject::Net)) };
-        let known = Subject::ALL.into_iter().find(|subject| subject.name() == name);
+        let known = Subject::STORED.iter().copied().find(|subject| subject.name() == name);
         known.ok_or_else(|| bad_input(format!("there is no net {name:?}; this run has {}", self.nets().join(", "))))
     }
 }
@@ -147,22 +159,10 @@ pub fn certify_net(
 
 /// The fields of the package's `Verification`.
 #[pyfunction]
-pub fn verify(
-    run_dir: PathBuf,
-    replay: bool,
-    data: Option<PathBuf>,
-    label: Option<String>,
-    drop: Vec<String>,
-    in_memory: Option<(Py<Rows>, Vec<String>)>,
-    listener: &Bound<PyAny>,
-) -> PyResult<String> {
+pub fn verify(run_dir: PathBuf, replay: bool, place: &Place, listener: &Bound<PyAny>) -> PyResult<String> {
     stoppable(listener.py(), Some(listener), |monitor, _| {
-        let mut options = Options::default();
+        let mut options = place.options()?;
         options.replay = replay;
-        options.data = data;
-        options.label = label;
-        options.drop = drop;
-        options.dataset = in_memory.map(|(rows, labels)| rows.get().labelled(&labels).map(Arc::new)).transpose()?;
         let found = nonvac::verify::verify(run_dir, &options, monitor).map_err(exception)?;
         let check = |Check { term, verdict, detail }: &Check| json!({ "term": term, "verdict": format!("{verdict:?}").to_lowercase(), "detail": detail });
         let checks: Vec<_> = found.checks.iter().map(check).collect();

@@ -1,19 +1,130 @@
 //! Experiments, and their results as tidy rows.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::PathBuf;
 
+use nonvac::bound::{Declaration, Ledger, Reference, Stages, Term, Theorem};
 use nonvac::certificate::{Kind, Subject};
+use nonvac::error::Error;
 use nonvac::settings::Settings;
 use nonvac::summary;
-use nonvac::sweep::{Entry, Options, Results, State, Sweep, Table};
+use nonvac::sweep::{Entry, Options, Quantity, Results, State, Sweep, Table, TableSpec};
+use nonvac_plot::{PlotError, draw_figure};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
 use crate::call::stoppable;
-use crate::run::runner;
-use crate::values::{Assignments, assigned, exception, workers};
+use crate::run::{Run, runner};
+use crate::values::{Assignments, assigned, bad_input, exception, workers};
 
-/// What became of the runs, and their summary or table.
+/// An experiment whose runs have been carried out.
+#[pyclass(module = "nonvac._native")]
+pub struct Swept(Sweep);
+
+#[pymethods]
+impl Swept {
+    /// What became of the runs, and their summary or table.
+    fn outcome(&self) -> (String, String) {
+        (outcome(&self.0.results).to_string(), words(&self.0.results))
+    }
+
+    /// `measure` takes a run, and gives a function from δ to the bound.
+    fn add_bound(
+        &mut self,
+        name: &str,
+        about: &str,
+        reference: &str,
+        assumes: Vec<String>,
+        measure: &Bound<PyAny>,
+    ) -> PyResult<()> {
+        let subject = serde_json::from_value(json!(about)).map_err(|error| bad_input(format!("about: {error}")))?;
+        let reference =
+            serde_json::from_value(json!(reference)).map_err(|error| bad_input(format!("reference: {error}")))?;
+        let declaration =
+            assumes.iter().fold(Declaration::new(name, 1, subject, reference), |all, one| all.assuming(one));
+        // With the δ of the unsure rows, the confidence around a twin is 96.5% too.
+        let usual_delta = if reference == Reference::Twin { 0.015 } else { 0.035 };
+        let failure = &RefCell::new(None);
+        // The theorem cannot raise, so a bound whose function did is taken out again.
+        let before = self.0.results.clone();
+        let added = self
+            .0
+            .add_bound(&declaration, |run| Ok(OfDelta { function: measure.call1((Run(run),))?, usual_delta, failure }));
+        match (failure.take(), added) {
+            (None, Ok(())) => Ok(()),
+            (Some(error), _) | (_, Err(Raised(error))) => {
+                self.0.results = before;
+                Err(error)
+            }
+        }
+    }
+
+    /// A measured number of each finished run, by its id.
+    fn measured(&self, name: &str) -> PyResult<HashMap<String, Option<f64>>> {
+        let quantity = Quantity::named(name, &self.0.results.kinds()).map_err(bad_input)?;
+        Ok(self.0.results.finished().map(|(run, record)| (run.id.clone(), quantity.of(record))).collect())
+    }
+
+    fn table(&self, format: &str, columns: Vec<String>, best: Option<&str>, correlate: bool) -> PyResult<String> {
+        let results = &self.0.results;
+        let unknown = |name| bad_input(format!("best: these runs have no certificate {name:?}"));
+        let kind_of = |name| results.kinds().into_iter().find(|kind| kind.name() == name).ok_or_else(|| unknown(name));
+        let spec =
+            TableSpec { best: best.is_some(), by: best.map(kind_of).transpose()?, columns, ..TableSpec::default() };
+        let table = if correlate { Table::correlations(results, &spec, &[], &[]) } else { Table::of(results, &spec) };
+        let table = table.map_err(bad_input)?;
+        match format {
+            "md" => Ok(table.to_markdown()),
+            "csv" => Ok(table.to_csv()),
+            "json" => Ok(table.to_json()),
+            "latex" => Ok(table.to_latex()),
+            other => Err(bad_input(format!("format must be md, csv, json or latex, not {other:?}"))),
+        }
+    }
+
+    /// `figure` has the keys of a `[[figure]]` table, as JSON.
+    fn plot(&self, figure: &str, to: PathBuf) -> PyResult<Vec<PathBuf>> {
+        let figure = serde_json::from_str(figure).and_then(serde_json::from_value).map_err(bad_input)?;
+        draw_figure(&self.0.experiment, figure, &self.0.results, &to).map_err(|error| match error {
+            PlotError::Write(error) => exception(Error::Write(error)),
+            other => bad_input(other),
+        })
+    }
+}
+
+struct Raised(PyErr);
+
+impl From<Error> for Raised {
+    fn from(error: Error) -> Self {
+        Self(exception(error))
+    }
+}
+
+impl From<PyErr> for Raised {
+    fn from(error: PyErr) -> Self {
+        Self(error)
+    }
+}
+
+/// A user's theorem as a function of δ. Its first exception goes to `failure`.
+struct OfDelta<'a, 'py> {
+    function: Bound<'py, PyAny>,
+    usual_delta: f64,
+    failure: &'a RefCell<Option<PyErr>>,
+}
+
+impl Theorem for OfDelta<'_, '_> {
+    fn stages(&self, ledger: &mut Ledger) -> Stages {
+        let delta = ledger.spend("the author's theorem", self.usual_delta).into_inner();
+        let bound = self.function.call1((delta,)).and_then(|bound| bound.extract()).unwrap_or_else(|error| {
+            self.failure.borrow_mut().get_or_insert(error);
+            1.0
+        });
+        vec![(Term::Confidence, bound)]
+    }
+}
+
 #[pyfunction]
 pub fn sweep(
     file: Option<PathBuf>,
@@ -23,7 +134,7 @@ pub fn sweep(
     threads: Option<i128>,
     force: bool,
     listener: &Bound<PyAny>,
-) -> PyResult<(String, String)> {
+) -> PyResult<Swept> {
     let settings = assigned(file.map(Settings::from_file).unwrap_or_default(), settings);
     let runner = runner()?.threads(workers("threads", threads)?);
     let mut options = Options::default();
@@ -31,7 +142,7 @@ pub fn sweep(
     stoppable(listener.py(), Some(listener), |monitor, _| {
         let mut sweep = Sweep::open(&settings, out, monitor).map_err(exception)?;
         sweep.run(&runner, &options, monitor).map_err(exception)?;
-        Ok((outcome(&sweep.results).to_string(), words(&sweep.results)))
+        Ok(Swept(sweep))
     })
 }
 

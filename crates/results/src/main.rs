@@ -6,13 +6,13 @@
 //! Its tests fail if a committed file differs from what it would write.
 
 mod best;
-mod cost;
 #[cfg(test)]
 mod latex_tests;
 mod markdown;
 mod medians;
 mod pages;
 mod pairs;
+mod progress;
 mod published;
 mod repository;
 mod test_errors;
@@ -47,6 +47,6 @@ fn regenerate(repository: &Repository) -> Fallible<()> {
     for (name, text) in pages::regenerated(repository)? {
         fs::write(repository.path(name), text)?;
     }
-    println!("Wrote {} figure files, {} and {}.", figures.len(), pages::RESULTS, pages::README);
+    println!("Wrote {} figure files, {}, {} and {}.", figures.len(), pages::CELLS, pages::RESULTS, pages::README);
     Ok(())
 }

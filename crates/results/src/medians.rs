@@ -79,6 +79,11 @@ pub fn depth(results: &Results) -> String {
     by_setting(results.entries(), &["activation", "hidden layers"], words, &TWIN_KINDS)
 }
 
+pub fn along_training(results: &Results) -> String {
+    let kinds = [Kind::Tangent, Kind::Draw, Kind::Twin, Kind::Scout, Kind::Coupled];
+    by_setting(results.entries(), &["epochs"], |config| vec![config.train.max_epochs.to_string()], &kinds)
+}
+
 pub fn convolution(results: &Results) -> String {
     let words = |config: &Config| {
         let layers = match config.model.kernel {

@@ -3,19 +3,20 @@
 use nonvac_bounds::Kind;
 
 use crate::repository::{Fallible, Repository, read_text};
-use crate::{best, cost, medians, published, test_errors, tracking};
+use crate::{best, medians, progress, published, test_errors, tracking};
 
 pub const RESULTS: &str = "docs/results.md";
 pub const README: &str = "README.md";
+pub const CELLS: &str = "figures/agreement.csv";
 const END: &str = "<!-- end -->";
 
 /// Each page's name, and its text as it should be.
-pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String); 2]> {
+pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String); 3]> {
     let settings = published::compare(repository)?;
     let (table_one, tangent) = (repository.results("table-1")?, repository.results("tangent")?);
+    let along_training = repository.results("along-training")?;
     let results = [
         ("agreement", published::agreement(&settings)),
-        ("cells", published::cell_by_cell(&settings)),
         ("unpublished", medians::unpublished(repository, &settings)),
         ("table-1", best::table_one(table_one)),
         ("margin", best::of_kind(Kind::Margin, Kind::Coupled, "table-1", table_one)),
@@ -28,11 +29,17 @@ pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String);
         ("dense-cifar10", medians::dense_cifar10(repository.results("cifar10")?)),
         ("test-errors", test_errors::beside_bounds(repository)),
         ("correlations", tracking::correlations([table_one, tangent])),
+        ("baselines", tracking::side_by_side([repository.results("baselines")?, along_training])),
+        ("along-training", medians::along_training(along_training)),
         ("random-labels", best::random_labels(repository.results("random-labels")?)),
-        ("coverage", cost::coverage(repository)),
+        ("unfinished", progress::unfinished(repository)),
     ];
     let readme = [("headline", best::headline(table_one, tangent))];
-    Ok([(RESULTS, filled(repository, RESULTS, &results)?), (README, filled(repository, README, &readme)?)])
+    Ok([
+        (RESULTS, filled(repository, RESULTS, &results)?),
+        (README, filled(repository, README, &readme)?),
+        (CELLS, published::cell_by_cell(&settings)?),
+    ])
 }
 
 fn filled(repository: &Repository, page: &str, blocks: &[(&str, String)]) -> Fallible<String> {

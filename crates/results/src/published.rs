@@ -1,19 +1,16 @@
 //! Our means beside those of the authors' released results.
 
 use nonvac_bounds::{Kind, round_up};
-use nonvac_experiment::{Config, Quantity, Record};
+use nonvac_experiment::{Config, Quantity, Record, Run};
 use serde::Deserialize;
 
 use crate::markdown::{pair_name, table};
 use crate::repository::{Fallible, Repository};
 
 const SLACK: f64 = 0.01;
-/// The authors' code certifies with a checkpoint two epochs past its best. That matters in runs shorter than this,
-/// where our `coupled` may be lower by up to `LATE_CHECKPOINT_COST`.
-const SHORT_RUN_EPOCHS: f64 = 12.0;
-const LATE_CHECKPOINT_COST: f64 = 0.12;
 
-const SETTING_HEADINGS: [&str; 6] = ["net, data", "momentum", "rows", "width", "learning rate", "our seeds"];
+const SETTING_HEADINGS: [&str; 5] = ["net, data", "momentum", "rows", "width", "learning rate"];
+const CELL_HEADINGS: [&str; 7] = ["cell", "our seeds", "lag", "ours", "published", "deviation", "allowed"];
 
 const CELLS: [Quantity; 4] =
     [Quantity::TestError, Quantity::Bound(Kind::Full), Quantity::Bound(Kind::Coupled), Quantity::StochasticError];
@@ -61,21 +58,16 @@ impl Published {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
-    Matches,
-    MatchesAsShortRun,
-    Differs,
-}
-
 /// One of our means, and the published one.
 pub struct Comparison {
     pub quantity: Quantity,
     pub ours: f64,
     pub mean: f64,
     pub deviation: f64,
-    /// Our mean number of epochs.
-    pub epochs: f64,
+    /// Our runs.
+    pub seeds: usize,
+    /// Their `coupling.lag`.
+    pub lag: u32,
 }
 
 impl Comparison {
@@ -83,26 +75,18 @@ impl Comparison {
         2.0 * self.deviation + SLACK
     }
 
-    pub fn verdict(&self) -> Verdict {
-        let lower_by = self.mean - self.ours;
-        let is_short = self.quantity == Quantity::Bound(Kind::Coupled) && self.epochs < SHORT_RUN_EPOCHS;
-        if lower_by.abs() <= self.tolerance() {
-            Verdict::Matches
-        } else if is_short && (0.0..=LATE_CHECKPOINT_COST).contains(&lower_by) {
-            Verdict::MatchesAsShortRun
-        } else {
-            Verdict::Differs
-        }
+    pub fn matches(&self) -> bool {
+        (self.mean - self.ours).abs() <= self.tolerance()
     }
 
-    fn shown(&self) -> String {
-        let ours = if self.quantity.is_bound() { round_up(self.ours, 3) } else { format!("{:.3}", self.ours) };
-        let ours = match self.verdict() {
-            Verdict::Matches => ours,
-            Verdict::MatchesAsShortRun => format!("{ours}†"),
-            Verdict::Differs => format!("**{ours}** ✗"),
-        };
-        format!("{ours} / {:.3} ± {:.3}", self.mean, self.deviation)
+    /// One for each of [`CELL_HEADINGS`].
+    fn words(&self) -> Vec<String> {
+        let ours = if self.quantity.is_bound() { round_up(self.ours, 4) } else { format!("{:.4}", self.ours) };
+        let published = [self.mean, self.deviation, self.tolerance()].map(|value| format!("{value:.4}"));
+        [heading(self.quantity), self.seeds.to_string(), self.lag.to_string(), ours]
+            .into_iter()
+            .chain(published)
+            .collect()
     }
 }
 
@@ -126,21 +110,25 @@ pub fn compare(repository: &Repository) -> Fallible<Vec<Setting>> {
     runs.sort_by_key(|(run, _)| &run.id);
     runs.dedup_by_key(|(run, _)| &run.id);
 
+    let lagged: Vec<_> = repository.results("authors-lag")?.finished().collect();
+
     let mut settings = Vec::new();
     for line in csv::Reader::from_path(repository.path("figures/published.csv"))?.deserialize() {
         let line: Published = line?;
-        let records: Vec<&Record> =
-            runs.iter().filter(|(run, _)| line.describes(&run.config)).map(|run| run.1).collect();
-        let seeds = records.len() as f64;
-        let epochs = records.iter().map(|record| f64::from(record.epochs)).sum::<f64>() / seeds;
         let cell = |(quantity, (mean, deviation)): (Quantity, (f64, f64))| {
-            let sum: Option<f64> = records.iter().map(|record| quantity.of(record)).sum();
-            let ours = sum.ok_or(format!("a record lacks its {quantity}"))? / seeds;
-            Ok(Comparison { quantity, ours, mean, deviation, epochs })
+            let of = |runs: &[(&Run, &Record)]| -> Vec<(f64, u32)> {
+                let described = runs.iter().filter(|(run, _)| line.describes(&run.config));
+                described.filter_map(|(run, record)| Some((quantity.of(record)?, run.config.coupling.lag))).collect()
+            };
+            // The lag changes only the prior, and so only these two.
+            let depends_on_lag = matches!(quantity, Quantity::Bound(Kind::Coupled) | Quantity::StochasticError);
+            let values =
+                Some(of(&lagged)).filter(|values| depends_on_lag && !values.is_empty()).unwrap_or_else(|| of(&runs));
+            let ours = values.iter().map(|(value, _)| value).sum::<f64>() / values.len() as f64;
+            Some(Comparison { quantity, ours, mean, deviation, seeds: values.len(), lag: values.first()?.1 })
         };
-        let cells =
-            CELLS.into_iter().zip(line.cells()).filter(|_| !records.is_empty()).map(cell).collect::<Fallible<_>>()?;
-        let numbers = [line.momentum, line.train_rows as f64, line.width as f64, line.learning_rate, seeds];
+        let cells = CELLS.into_iter().zip(line.cells()).filter_map(cell).collect();
+        let numbers = [line.momentum, line.train_rows as f64, line.width as f64, line.learning_rate];
         let name = pair_name(&line.activation, &line.data, false);
         settings.push(Setting {
             words: [name].into_iter().chain(numbers.map(|n| n.to_string())).collect(),
@@ -151,46 +139,39 @@ pub fn compare(repository: &Repository) -> Fallible<Vec<Setting>> {
     Ok(settings)
 }
 
+fn cells(settings: &[Setting]) -> impl Iterator<Item = (Vec<String>, &Comparison)> {
+    settings
+        .iter()
+        .flat_map(|setting| setting.cells.iter().map(|cell| ([setting.words.clone(), cell.words()].concat(), cell)))
+}
+
 /// The share of cells that match, and the others.
 pub fn agreement(settings: &[Setting]) -> String {
-    let cells = || settings.iter().flat_map(|setting| setting.cells.iter().map(move |cell| (setting, cell)));
-    let with = |verdict: Verdict| cells().filter(move |(_, cell)| cell.verdict() == verdict);
-    let (total, differing) = (cells().count(), with(Verdict::Differs).count());
+    let misses: Vec<_> = cells(settings).filter(|(_, cell)| !cell.matches()).map(|(words, _)| words).collect();
+    let total = cells(settings).count();
     if total == 0 {
         return "None of the published settings was run.".to_owned();
     }
-    let run = || settings.iter().filter(|setting| !setting.cells.is_empty());
-    let whole = run().filter(|setting| setting.cells.iter().all(|cell| cell.verdict() != Verdict::Differs)).count();
     let summary = format!(
-        "**{} of the {total} cells that were run match ({:.1}%).** Of those, {} match only as short runs. We ran {} \
-         of the {} published settings, and in {whole} all four cells match.",
-        total - differing,
-        ((total - differing) * 1000 / total) as f64 / 10.0,
-        with(Verdict::MatchesAsShortRun).count(),
-        run().count(),
+        "**{} of the {total} cells that were run match.** They are of {} of the {} published settings, and {} of them \
+         come from runs with a lag.",
+        total - misses.len(),
+        settings.iter().filter(|setting| !setting.cells.is_empty()).count(),
         settings.len(),
+        cells(settings).filter(|(_, cell)| cell.lag > 0).count(),
     );
-    if differing == 0 {
+    if misses.is_empty() {
         return summary;
     }
-    let row = |(setting, cell): (&Setting, &Comparison)| {
-        let rest = [
-            format!("{:.0}", cell.epochs),
-            heading(cell.quantity),
-            cell.shown(),
-            format!("{:+.4}", cell.ours - cell.mean),
-            format!("{:.4}", cell.tolerance()),
-        ];
-        [&setting.words[..], &rest].concat()
-    };
-    let headings = [&SETTING_HEADINGS[..], &["epochs", "cell", "ours / published", "difference", "allowed"]].concat();
-    format!("{summary} These do not:\n\n{}", table(&headings, with(Verdict::Differs).map(row)))
+    format!("{summary} These do not match:\n\n{}", table(&[&SETTING_HEADINGS[..], &CELL_HEADINGS].concat(), misses))
 }
 
-pub fn cell_by_cell(settings: &[Setting]) -> String {
-    let row = |setting: &Setting| {
-        let cell = |index: usize| setting.cells.get(index).map_or("not run".to_owned(), Comparison::shown);
-        setting.words.iter().cloned().chain((0..CELLS.len()).map(cell)).collect()
-    };
-    table(&[&SETTING_HEADINGS.map(str::to_owned)[..], &CELLS.map(heading)].concat(), settings.iter().map(row))
+/// Every cell that was run, as CSV.
+pub fn cell_by_cell(settings: &[Setting]) -> Fallible<String> {
+    let mut file = csv::Writer::from_writer(Vec::new());
+    file.write_record([&SETTING_HEADINGS[..], &CELL_HEADINGS, &["matches"]].concat())?;
+    for (words, cell) in cells(settings) {
+        file.write_record(words.into_iter().chain([cell.matches().to_string()]))?;
+    }
+    Ok(String::from_utf8(file.into_inner()?)?)
 }

@@ -14,9 +14,9 @@ use nonvac_experiment::{Experiment, Quantity, Record, Run, State, Store};
 use tempfile::TempDir;
 
 use crate::pages::{README, RESULTS};
-use crate::published::{Comparison, Verdict};
+use crate::published::Comparison;
 use crate::repository::{ACTIVATIONS, Repository, files_in, read_text, root};
-use crate::{cost, pages, regenerate};
+use crate::{pages, regenerate};
 
 /// An SVG's text, or a PNG's width and pixels, which do not depend on the compressor's version.
 fn content(path: &Path) -> Option<(u32, Vec<u8>)> {
@@ -45,7 +45,7 @@ fn stale_files(root: &Path) -> Vec<String> {
 }
 
 fn results_page(root: &Path) -> String {
-    let [(_, page), _] = pages::regenerated(&Repository::read(root).unwrap()).unwrap();
+    let [(_, page), ..] = pages::regenerated(&Repository::read(root).unwrap()).unwrap();
     page
 }
 
@@ -77,9 +77,20 @@ fn run(settings: &str) -> Run {
 /// A copy of the repository's pages and of the experiments that they need, with fewer seeds and no results.
 fn small_copy() -> TempDir {
     let copy = TempDir::new().unwrap();
-    let experiments =
-        ["table-1", "train-size", "random-labels", "tangent", "held-out", "depth", "convolution", "cifar10"]
-            .map(|name| format!("experiments/{name}.toml"));
+    let experiments = [
+        "table-1",
+        "train-size",
+        "random-labels",
+        "tangent",
+        "held-out",
+        "depth",
+        "convolution",
+        "cifar10",
+        "authors-lag",
+        "baselines",
+        "along-training",
+    ]
+    .map(|name| format!("experiments/{name}.toml"));
     for file in experiments.iter().map(String::as_str).chain([RESULTS, README, "figures/published.csv"]) {
         let path = copy.path().join(file);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -131,13 +142,11 @@ fn the_page_gives_means_medians_and_the_cells_that_differ() {
             }
         }
     }
-    let [(_, page), _] = pages::regenerated(&repository).unwrap();
+    let [(_, page), ..] = pages::regenerated(&repository).unwrap();
     let line = |start: &str| page.lines().find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("{start}"));
     // Two experiments share these three runs, which must count once.
-    line(
-        "| GELU, MNIST | 0.9 | 60000 | 200 | 0.01 | 3 | 0.040 / 0.036 ± 0.005 | **0.500** ✗ / 0.745 ± 0.037 | 0.313 /",
-    );
-    line("**3 of the 4 cells that were run match (75.0%).**");
+    line("| GELU, MNIST | 0.9 | 60000 | 200 | 0.01 | full | 3 | 0 | 0.5000 | 0.74");
+    line("**3 of the 4 cells that were run match.**");
     assert!(line("| GELU, MNIST | 0.293 | 0.125 |").ends_with("| 0.250 | 200, 0.01 | 2 of 3 |"));
 }
 
@@ -150,33 +159,14 @@ fn a_lost_marker_is_an_error_and_no_text_is_lost() {
 }
 
 #[test]
-fn a_match_is_two_deviations_and_a_hundredth_or_a_short_runs_lower_coupled_bound() {
-    use Verdict::{Differs, Matches, MatchesAsShortRun};
-    let [full, coupled] = [Kind::Full, Kind::Coupled].map(Quantity::Bound);
-    for (quantity, ours, epochs, verdict) in [
-        (full, 0.789, 20.0, Matches),
-        (full, 0.791, 20.0, Differs),
-        (full, 0.729, 5.0, Differs),
-        (coupled, 0.731, 20.0, Matches),
-        (coupled, 0.66, 11.9, MatchesAsShortRun),
-        (coupled, 0.66, 12.0, Differs),
-        (coupled, 0.639, 5.0, Differs),
-        (coupled, 0.80, 5.0, Differs),
-    ] {
-        assert_eq!(Comparison { quantity, ours, mean: 0.76, deviation: 0.01, epochs }.verdict(), verdict, "{ours}");
-    }
-}
-
-#[test]
-fn the_cost_grows_with_width_and_with_the_epochs_that_a_slower_optimiser_needs() {
-    // Each took 30 s for 20 epochs, and 6 s to certify. The second is too remote to count.
-    let measured = [run(""), run("model.activation=shel model.width=400")].map(|run| made_up::record(&run, 0.04));
-    for (settings, seconds) in [
-        ("model.width=400", 4.0 * 36.0),
-        ("train.momentum=0 train.batch_size=1000", 50.0 * 30.0 + 6.0),
-        ("train.learning_rate=1e-6", 4000.0 / 20.0 * 30.0 + 6.0),
-    ] {
-        assert!((cost::estimate(&run(settings).config, &measured.each_ref()).unwrap() - seconds).abs() < 1e-6);
+fn a_match_is_two_deviations_and_a_hundredth_either_way() {
+    let quantity = Quantity::Bound(Kind::Coupled);
+    for (ours, matches) in [(0.789, true), (0.791, false), (0.731, true), (0.729, false)] {
+        assert_eq!(
+            Comparison { quantity, ours, mean: 0.76, deviation: 0.01, seeds: 1, lag: 0 }.matches(),
+            matches,
+            "{ours}"
+        );
     }
 }
 

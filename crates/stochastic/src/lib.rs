@@ -19,7 +19,7 @@ mod weights;
 pub use errors::stochastic_error;
 pub use gaps::ratio;
 pub use margin::margin;
-pub use paper::{coupled, full};
+pub use paper::{coupled, every_cell, full};
 pub use ramp::Ramp;
 pub use sampler::Sampler;
 pub use shape::Shape;

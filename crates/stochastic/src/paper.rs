@@ -45,6 +45,22 @@ pub fn coupled(
         .evidence()
 }
 
+/// The evidence at every cell of the grid, on `rows` that `prior` has not seen. `None` for a net without a grid.
+pub fn every_cell(
+    net: PaperNet,
+    prior: PaperNet,
+    candidates: u64,
+    rows: &UnitRows<Rows>,
+    sampler: Sampler,
+) -> Option<Result<Vec<Sampled>, Stopped>> {
+    let unit = net.architecture().unit.stochastic().filter(|_| net.outputs() > 1)?;
+    let purposes = [Purpose::ChooseCoupled, Purpose::EstimateCoupled];
+    Some(
+        Measurement { net, prior: prior.weights(), candidates, data: rows, sampler, purposes }
+            .cells(unit, sampler.passes),
+    )
+}
+
 struct Measurement<'a, Part> {
     net: PaperNet<'a>,
     prior: Weights,
@@ -83,50 +99,55 @@ impl<Part> Measurement<'_, Part> {
         Vote { rows: labels.len() as u64, choices: self.candidates, kl, stochastic_error }
     }
 
-    fn sampled(&self, unit: &dyn Stochastic) -> Result<Sampled, Stopped> {
+    /// The evidence at each cell, from `passes` passes of the noise that chooses a cell.
+    fn cells(&self, unit: &dyn Stochastic, passes: usize) -> Result<Vec<Sampled>, Stopped> {
         let Self { net, ref prior, candidates, data, sampler, purposes } = *self;
-        let [choosing, estimating] = purposes.map(|purpose| purpose.noise(sampler.seed));
         let (weights, beta) = (net.weights(), net.architecture().beta);
-        let scales: Vec<Option<f64>> = match unit.scales() {
+        let sigma_vs = sampler.sigmas.unwrap_or(&SIGMA_GRID);
+        let sigma_us = sampler.sigmas.filter(|_| !unit.scales().is_empty()).unwrap_or(unit.scales());
+        let scales: Vec<Option<f64>> = match sigma_us {
             [] => vec![None],
             scales => scales.iter().copied().map(Some).collect(),
         };
         let (moved, output_distance) = (moved(&weights, prior), squared_distance(&weights.v, &prior.v));
-        let rows = data.labels().len();
-        let evidence = |sigma_u, sigma_v, hidden_kl: f64, stochastic_error| Sampled {
-            rows: rows as u64,
-            choices: candidates.saturating_mul((scales.len() * SIGMA_GRID.len()) as u64),
-            kl: hidden_kl + output_kl(output_distance, sigma_v),
-            stochastic_error,
-            passes: sampler.passes as u64,
-            sampling: sampler.sampling,
-            sampler_allowance: sampler_allowance(&weights, unit.draws()),
-            sigma_u,
-            sigma_v,
-            stochastic_test_error: None,
+        let (rows, cells) = (data.labels().len(), scales.len() * sigma_vs.len());
+        let errors = if in_range(&weights, beta) {
+            let hidden = if sigma_us.is_empty() { Hidden::Stochastic { sigma_u: None } } else { Hidden::Split };
+            let noise = purposes[0].noise(sampler.seed);
+            count_errors(net, data, Passes::new(hidden, passes, noise), sigma_us, sigma_vs, sampler.stop)?
+        } else {
+            vec![(rows * passes) as u64; cells]
         };
-        let hidden_kl = |sigma_u| moved.iter().map(|moved| unit.kl(*moved, beta, sigma_u)).sum();
-        if !in_range(&weights, beta) {
-            return Ok(evidence(scales[0], SIGMA_GRID[0], hidden_kl(scales[0]), 1.0));
-        }
+        let sampler_allowance = sampler_allowance(&weights, unit.draws());
+        let at_sigma_u = |(&sigma_u, errors): (&Option<f64>, &[u64])| {
+            let hidden_kl: f64 = moved.iter().map(|moved| unit.kl(*moved, beta, sigma_u)).sum();
+            let cell = |(&sigma_v, &errors): (&f64, &u64)| Sampled {
+                rows: rows as u64,
+                choices: candidates.saturating_mul(cells as u64),
+                kl: hidden_kl + output_kl(output_distance, sigma_v),
+                stochastic_error: errors as f64 / (rows * passes) as f64,
+                passes: sampler.passes as u64,
+                sampling: sampler.sampling,
+                sampler_allowance,
+                sigma_u,
+                sigma_v,
+                stochastic_test_error: None,
+            };
+            sigma_vs.iter().zip(errors).map(cell).collect::<Vec<_>>()
+        };
+        Ok(scales.iter().zip(errors.chunks(sigma_vs.len())).flat_map(at_sigma_u).collect())
+    }
 
-        let hidden = if unit.scales().is_empty() { Hidden::Stochastic { sigma_u: None } } else { Hidden::Split };
-        let errors =
-            count_errors(net, data, Passes::new(hidden, 1, choosing), unit.scales(), &SIGMA_GRID, sampler.stop)?;
-        let cells = scales.iter().zip(errors.chunks(SIGMA_GRID.len())).flat_map(|(&sigma_u, errors)| {
-            let kl = hidden_kl(sigma_u);
-            SIGMA_GRID
-                .iter()
-                .zip(errors)
-                .map(move |(&sigma_v, &errors)| (sigma_u, sigma_v, kl, errors as f64 / rows as f64))
-        });
-        let trials = cells.map(|(sigma_u, sigma_v, kl, error)| {
-            let trial = evidence(sigma_u, sigma_v, kl, error);
-            (Evidence::Sampled(trial.clone()).bound_among(1), trial)
-        });
+    fn sampled(&self, unit: &dyn Stochastic) -> Result<Sampled, Stopped> {
+        let Self { net, data, sampler, purposes, .. } = *self;
+        let trials =
+            self.cells(unit, 1)?.into_iter().map(|cell| (Evidence::Sampled(cell.clone()).bound_among(1), cell));
         let (_, chosen) = trials.min_by(|a, b| a.0.total_cmp(&b.0)).expect("the grid is not empty");
-        let fresh =
-            stochastic_error(net, data, (chosen.sigma_u, chosen.sigma_v), sampler.passes, estimating, sampler.stop)?;
+        if !in_range(&net.weights(), net.architecture().beta) {
+            return Ok(chosen);
+        }
+        let (cell, noise) = ((chosen.sigma_u, chosen.sigma_v), purposes[1].noise(sampler.seed));
+        let fresh = stochastic_error(net, data, cell, sampler.passes, noise, sampler.stop)?;
         Ok(Sampled { stochastic_error: fresh, ..chosen })
     }
 }

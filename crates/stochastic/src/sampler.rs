@@ -13,6 +13,8 @@ pub struct Sampler<'a> {
     pub passes: usize,
     /// For `full` and `coupled`. The margin certificate always uses [`Sampling::Kl`].
     pub sampling: Sampling,
+    /// For `full` and `coupled`, the grid of σ_U and of σ_V where it is not the paper's.
+    pub sigmas: Option<&'a [f64]>,
     /// When this is set, the measurement is abandoned.
     pub stop: &'a AtomicBool,
 }

@@ -1,10 +1,12 @@
 //! One certificate: whether its theorem applies, its evidence, and what it concludes from that.
 
+use nonvac_bounds::baselines::Gibbs;
 use nonvac_bounds::{Certificate, Evidence, Kind, Reference};
 use nonvac_core::Task;
 use nonvac_experiment::Record;
 
 use crate::activation::Activation;
+use crate::baselines::{check_drawn_weights, check_spectral};
 use crate::checks::Checks;
 use crate::counts::{check_disagreement, check_errors, check_holdout};
 use crate::files::Nets;
@@ -49,8 +51,12 @@ pub fn check_certificate(checks: Checks, kind: Kind, certificate: &Certificate, 
 }
 
 /// The same without the nets, for an outside model.
-pub fn check_without_nets(checks: Checks, kind: Kind, record: &Record, task: &Task, division: Option<&Division>) {
+pub fn check_without_nets(checks: Checks, kind: Kind, request: &Request, task: &Task, division: Option<&Division>) {
+    let record = request.record;
     let certificate = &record.certificates[&kind];
+    if let Evidence::Draw(draw) = &certificate.evidence {
+        check_drawn_weights(checks, draw, request);
+    }
     let is_of_its_kind = certificate.mismatch(kind, record.config.certify.confidence, false) != Some("theorem");
     match &certificate.evidence {
         Evidence::Outside(bound) => check_bound(checks, bound, record, task, division),
@@ -64,7 +70,7 @@ fn check_with_prior(checks: Checks, kind: Kind, evidence: &Evidence, stored: Sto
     let Stored { request, task, nets: Nets { net, init, prior, .. }, .. } = stored;
     let (config, seed, stop) = (&request.record.config, request.seed, request.stop);
     let (prior, rows, candidates) = match kind {
-        Kind::Full => (init, task.train(), 1),
+        Kind::Full | Kind::Spectral => (init, task.train(), 1),
         _ => (prior, task.bound_set().rows().clone(), u64::from(config.coupling.max_epochs) + 1),
     };
     let (prior, rows) = (prior.as_ref().ok_or(WRONG_THEOREM)?, &rows);
@@ -78,14 +84,26 @@ fn check_with_prior(checks: Checks, kind: Kind, evidence: &Evidence, stored: Sto
         && matches!(net.activation, Activation::Gelu | Activation::Shel);
     let (is_binary, is_shel) = (net.outputs() == 1, net.activation == Activation::Shel);
     match (kind, evidence) {
-        (Kind::Full | Kind::Coupled | Kind::Margin, _) if !is_the_papers => {
+        (Kind::Full | Kind::Coupled | Kind::Margin | Kind::Gibbs, _) if !is_the_papers => {
             return Err("it needs one hidden layer of gelu or shel, no bias, and rows of unit length");
         }
-        (Kind::Full, _) if task.fits_on_prefix() => {
+        (Kind::Full | Kind::Spectral, _) if task.fits_on_prefix() => {
             return Err("the preprocessing has looked at rows that this certificate counts");
         }
-        (Kind::Full | Kind::Coupled, Evidence::Vote(vote)) if is_binary && is_shel => check_vote(checks, vote, given),
-        (Kind::Full | Kind::Coupled, Evidence::Sampled(sampled)) if !is_binary => check_sampled(checks, sampled, given),
+        (Kind::Full | Kind::Coupled, Evidence::Vote(vote)) | (Kind::Gibbs, Evidence::Gibbs(Gibbs::Vote(vote)))
+            if is_binary && is_shel =>
+        {
+            check_vote(checks, vote, given)
+        }
+        (Kind::Full | Kind::Coupled, Evidence::Sampled(sampled))
+        | (Kind::Gibbs, Evidence::Gibbs(Gibbs::Sampled(sampled)))
+            if !is_binary =>
+        {
+            check_sampled(checks, sampled, given)
+        }
+        (Kind::Spectral, Evidence::Spectral(spectral)) if net.convolution.is_none() && !net.biased.contains(&true) => {
+            check_spectral(checks, spectral, net, prior, rows);
+        }
         (Kind::Margin, Evidence::Margin(margin)) => check_margin(checks, margin, given),
         (Kind::Holdout, Evidence::Holdout(holdout)) => check_holdout(checks, holdout, prior, rows, candidates),
         (Kind::Disagreement, Evidence::Disagreement(disagreement)) => {
@@ -113,6 +131,16 @@ fn check_other(checks: Checks, kind: Kind, evidence: &Evidence, stored: Stored) 
         (Kind::Twin, Evidence::Twin(stored), _, Some((sure, twin))) => {
             sure.check_strata(checks, stored.strata);
             check_errors(checks, [stored.rows, stored.errors], twin, &sure.held_out);
+        }
+        (Kind::Draw, Evidence::Draw(stored), _, Some((sure, _))) => {
+            sure.check_strata(checks, stored.strata);
+            check_drawn_weights(checks, stored, request);
+            check_errors(
+                checks,
+                [stored.rows, stored.errors],
+                nets.drawn.as_ref().ok_or(WRONG_THEOREM)?,
+                &sure.held_out,
+            );
         }
         (Kind::Tangent, Evidence::Tangent(stored), Some(division), Some((sure, twin))) => {
             sure.check_strata(checks, stored.strata);

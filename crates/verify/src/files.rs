@@ -1,6 +1,6 @@
 //! The stored nets, each checked for its shape.
 
-use nonvac_bounds::Reference;
+use nonvac_bounds::{Kind, Reference};
 use nonvac_core::{Convolution, NamedWeights, Parameters, Task};
 use nonvac_experiment::Retrain;
 
@@ -16,6 +16,7 @@ pub struct Nets {
     pub prior: Option<Net>,
     pub scout: Option<Net>,
     pub twin: Option<Net>,
+    pub drawn: Option<Net>,
 }
 
 /// Each layer's inputs, outputs, and whether it has a bias.
@@ -86,13 +87,14 @@ pub fn read_nets(
         ("prior", needs(Reference::Prefix)),
         ("scout", has_scout),
         ("twin", has_twin),
+        ("drawn", record.certificates.contains_key(&Kind::Draw) || request.run_dir.join("drawn.safetensors").exists()),
     ];
-    let mut others = [const { None }; 4];
+    let mut others = [const { None }; 5];
     for (other, (role, _)) in others.iter_mut().zip(roles).filter(|(_, (_, is_needed))| *is_needed) {
         let Some(parameters) = read(role, Some(&net))? else { return Ok(None) };
         *other = Some(parameters);
     }
-    let [mut init, prior, scout, twin] = others;
+    let [mut init, prior, scout, twin, drawn] = others;
     if claimed {
         if let Some(scout) = scout.as_ref().filter(|_| config.twin.after_prefix) {
             let holds = [&prior, &twin].into_iter().flatten().all(|other| other == scout);
@@ -115,6 +117,6 @@ pub fn read_nets(
     }
     let load =
         |parameters: &Parameters| Net::new(parameters, config.model.stored_beta(), activation, config.convolution());
-    let [init, prior, scout, twin] = [init, prior, scout, twin].map(|other| other.as_ref().map(load));
-    Ok(Some(Nets { net: load(&net), init, prior, scout, twin }))
+    let [init, prior, scout, twin, drawn] = [init, prior, scout, twin, drawn].map(|other| other.as_ref().map(load));
+    Ok(Some(Nets { net: load(&net), init, prior, scout, twin, drawn }))
 }

@@ -7,6 +7,7 @@
 #![deny(missing_docs)]
 
 mod activation;
+mod baselines;
 mod certificate;
 mod checks;
 mod convolution;

@@ -42,6 +42,7 @@ pub fn check_counted(
     match stored {
         Evidence::Scout(it) => checks.equal("rows", Some(Unseen::new(it.rows, it.choices)), of(Reference::Scout)),
         Evidence::Twin(it) => checks.equal("rows", Some(Unseen::sure(it.strata)), of(Reference::Twin)),
+        Evidence::Draw(it) => checks.equal("rows", Some(Unseen::sure(it.strata)), of(Reference::Twin)),
         Evidence::Holdout(it) => checks.equal("rows", Some(Unseen::new(it.rows, it.candidates)), of(Reference::Prefix)),
         Evidence::Test(it) => checks.equal("rows", Some(it.rows), task.test().map(|rows| rows.len() as u64)),
         Evidence::Disagreement(it) => {

@@ -40,11 +40,10 @@ pub fn check_vote(checks: Checks, stored: &Vote, given: &Given) {
 pub fn check_sampled(checks: Checks, stored: &Sampled, given: &Given) {
     let Given { net, prior, rows, .. } = *given;
     let (beta, sigma_u, sigma_v) = (net.beta, stored.sigma_u.unwrap_or(0.0), stored.sigma_v);
+    let grid = given.certify.sigmas.as_deref().unwrap_or(&SIGMA_GRID);
     let (cells, sigma_u_is_declared, hidden_rate) = match net.activation {
-        Activation::Gelu => {
-            (SIGMA_GRID.len().pow(2), SIGMA_GRID.contains(&sigma_u), (beta * beta + sigma_u.powi(-2)) / 2.0)
-        }
-        Activation::Shel => (SIGMA_GRID.len(), stored.sigma_u.is_none(), beta * beta),
+        Activation::Gelu => (grid.len().pow(2), grid.contains(&sigma_u), (beta * beta + sigma_u.powi(-2)) / 2.0),
+        Activation::Shel => (grid.len(), stored.sigma_u.is_none(), beta * beta),
         Activation::Relu | Activation::Tanh => unreachable!("{ONLY_THE_PAPERS}"),
     };
     let allowance = sampler_allowance(net, net.activation.draws());
@@ -54,7 +53,7 @@ pub fn check_sampled(checks: Checks, stored: &Sampled, given: &Given) {
     checks.equal("sampling", stored.sampling, given.certify.sampling);
     checks.equal("sampler_allowance", stored.sampler_allowance, allowance);
     let cell = stored.sigma_u.map(|sigma_u| format!("sigma_u {sigma_u}, ")).unwrap_or_default();
-    let is_declared = sigma_u_is_declared && SIGMA_GRID.contains(&sigma_v);
+    let is_declared = sigma_u_is_declared && grid.contains(&sigma_v);
     if !checks.declared(is_declared, format!("{cell}sigma_v {sigma_v}")) {
         return;
     }

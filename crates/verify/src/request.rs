@@ -25,6 +25,8 @@ pub struct Request<'a> {
     pub seed: u64,
     /// With the tuned kernels and with the plain ones, since a record does not say which trained it.
     pub trainers: [Trainer<'a>; 2],
+    /// So many normals of the noise that the run's seed gives to `draw`.
+    pub draw_normals: &'a dyn Fn(usize) -> Vec<f32>,
     /// Whether `trainers` are the build and device that made the record, so that one must repeat every bit.
     pub same_arithmetic: bool,
     /// Hears of each check as soon as it is made.

@@ -126,7 +126,7 @@ fn check_outside_model(
         division = Some(read);
     }
     for &kind in record.certificates.keys() {
-        check_without_nets(log.under(kind.name()), kind, record, task, division.as_ref());
+        check_without_nets(log.under(kind.name()), kind, request, task, division.as_ref());
     }
     Ok(())
 }
@@ -139,6 +139,7 @@ fn check_error_rates(checks: Checks, Stored { request, task, nets, division }: S
         ("prior_test_error", record.prior_test_error, &nets.prior),
         ("scout_test_error", record.scout_test_error, &nets.scout),
         ("twin_test_error", record.twin_test_error, &nets.twin),
+        ("drawn_test_error", record.drawn_test_error, &nets.drawn),
     ] {
         check_error_rate(checks, term, stored, net.as_ref(), task.test());
     }
@@ -155,7 +156,7 @@ fn check_error_rates(checks: Checks, Stored { request, task, nets, division }: S
 }
 
 fn check_replays(log: &Log, stored: Stored, prior_epoch: Option<u32>) -> Result<(), VerifyError> {
-    let Stored { request, task, nets: Nets { net, init, prior, scout, twin }, division } = stored;
+    let Stored { request, task, nets: Nets { net, init, prior, scout, twin, drawn }, division } = stored;
     let Some(init) = init else { return Ok(()) };
     let replay = Replay { request, task, init, net };
     if let Some((prior, epochs)) = prior.as_ref().zip(prior_epoch) {
@@ -166,6 +167,10 @@ fn check_replays(log: &Log, stored: Stored, prior_epoch: Option<u32>) -> Result<
         if let Some((net, weights)) = net.as_ref().zip(weights) {
             replay.check(log.under(role), net, Some(&weights), request.record.epochs)?;
         }
+    }
+    // A net that was made to suit the draw's noise would get any bound that it liked.
+    if drawn.is_some() {
+        replay.check(log.under("net"), net, Some(&vec![1.0; task.train().len()]), request.record.epochs)?;
     }
     Ok(())
 }

@@ -8,6 +8,7 @@ use nonvac_data::Warning;
 
 use crate::record::Record;
 use crate::text::one_line;
+use crate::wording::SPECTRAL_MEANS;
 
 const MOST_VOID_WARNINGS: usize = 10;
 
@@ -56,9 +57,9 @@ pub fn marked(name: &str, kind: Option<Kind>) -> String {
     if matches!(kind, Some(Kind::Outside(_))) { format!("{name}{AUTHORS_MARK}") } else { name.to_owned() }
 }
 
-/// What the mark means, if `kind` is an outside bound. `name` is what the reader knows it by.
+/// What the mark means, if `kind` is an outside bound, or why `spectral` is no guarantee. `name` is what the reader knows it by.
 pub fn authors_theorem<'a>(kind: Kind, name: &str, records: impl IntoIterator<Item = &'a Record>) -> Option<String> {
-    let Kind::Outside(_) = kind else { return None };
+    let Kind::Outside(_) = kind else { return (kind == Kind::Spectral).then(|| SPECTRAL_MEANS.to_owned()) };
     let declarations = records.into_iter().filter_map(|record| record.config.certify.declaration(kind));
     let assumptions: BTreeSet<&str> = declarations.flat_map(|it| &it.assumes).map(String::as_str).collect();
     let mut note = format!("{AUTHORS_MARK} {name} rests on its author's theorem, which nonvac has not checked.");

@@ -70,6 +70,8 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
         "coupling.prefix_rows = 100",
         "coupling.max_epochs = 1",
         "coupling.patience = 0",
+        "coupling.lag = 2",
+        "certify.sigmas = [0.1]",
         "certify.kinds = ['full']",
         "certify.passes = 1",
         "certify.sampling = 'kl'",

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use nonvac_bounds::{Declaration, Disagreement, Evidence, Holdout, Kind, Test, Unlabelled};
 use nonvac_core::{Convolution, Parameters, Rows};
 use nonvac_coupling::{Scout, Twin};
-use nonvac_experiment::CertifyConfig;
+use nonvac_experiment::{CertifyConfig, Config};
 use nonvac_net::{AnyNet, Batches, Loaded, Net, Placement, Purpose, Stopped};
 use nonvac_stochastic::{self as stochastic, Sampler, Shape};
 use nonvac_tangent::Model;
@@ -80,10 +80,13 @@ fn disagreement(given: &Given, prior: Holdout) -> Option<Evidence> {
     }))
 }
 
+pub fn sampler_for<'a>(config: &'a Config, stop: &'a AtomicBool) -> Sampler<'a> {
+    let CertifyConfig { passes, sampling, ref sigmas, .. } = config.certify;
+    Sampler { seed: config.train.seed, passes: passes as usize, sampling, sigmas: sigmas.as_deref(), stop }
+}
+
 fn sampler<'a>(given: &Given<'a>) -> Sampler<'a> {
-    let config = given.run.config;
-    let CertifyConfig { passes, sampling, .. } = config.certify;
-    Sampler { seed: config.train.seed, passes: passes as usize, sampling, stop: given.run.control.stop }
+    sampler_for(given.run.config, given.run.control.stop)
 }
 
 fn full(given: &Given) -> Measured {
@@ -131,7 +134,10 @@ fn margin(given: &Given) -> Measured {
 }
 
 /// Applies `work` to two nets as `tangent` takes them, if it covers them.
-fn as_tangent_models<T>(nets: [&AnyNet; 2], work: impl FnOnce(Model, Model, Option<Convolution>) -> T) -> Option<T> {
+pub fn as_tangent_models<T>(
+    nets: [&AnyNet; 2],
+    work: impl FnOnce(Model, Model, Option<Convolution>) -> T,
+) -> Option<T> {
     let nets = [nets[0].dense()?, nets[1].dense()?];
     let minorant = nets[0].architecture().unit.minorant()?;
     let parameters: [Parameters; 2] = nets.map(Net::parameters);

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use nonvac_bounds::{Declaration, Evidence, Theorem};
 
-pub(crate) use self::built_in::{BuiltIn, threshold_for_tangent};
-pub use self::given::Given;
+pub(crate) use self::built_in::{BuiltIn, as_tangent_models, sampler_for, threshold_for_tangent};
+pub use self::given::{Given, normals_of};
 use crate::control::RunError;
 
 /// A way to bound a net's true error.

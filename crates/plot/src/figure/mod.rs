@@ -81,7 +81,18 @@ impl SeedGroup<'_> {
 /// The declared figures, or the default one.
 pub(crate) fn charts<'a>(experiment: &Experiment, results: &'a Results) -> Result<Vec<Chart<'a>>, PlotError> {
     let default = [default_spec(experiment, results)];
-    let specs = if experiment.figures().is_empty() { &default } else { experiment.declared_figures() };
+    charts_of(
+        experiment,
+        if experiment.figures().is_empty() { &default } else { experiment.declared_figures() },
+        results,
+    )
+}
+
+pub(crate) fn charts_of<'a>(
+    experiment: &Experiment,
+    specs: &[Figure],
+    results: &'a Results,
+) -> Result<Vec<Chart<'a>>, PlotError> {
     let refuse = |spec: &Figure, problem| PlotError::Figure {
         place: crate::place_of(experiment),
         name: spec.name.clone(),

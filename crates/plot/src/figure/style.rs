@@ -34,6 +34,9 @@ const BOUNDS: &[(RGBColor, &[Point])] = &[
     (RGBColor(0x33, 0x22, 0x88), HOURGLASS),
     (RGBColor(0x11, 0x77, 0x33), SQUARE),
     (RGBColor(0xaa, 0x44, 0x99), UP),
+    (RGBColor(0x99, 0x66, 0x33), DIAMOND),
+    (RGBColor(0xee, 0x33, 0x77), CIRCLE),
+    (RGBColor(0x66, 0x66, 0xcc), DOWN),
 ];
 
 /// Bounds have solid lines and filled markers. Other numbers have broken lines and hollow markers.

@@ -63,6 +63,7 @@ pub fn record(run: &Run, error: f64) -> Record {
         train_error: 0.8 * error,
         test_error: Some(error),
         prior_test_error: Some(error),
+        drawn_test_error: None,
         twin_distance: None,
         certificates: run.config.certify.kinds.iter().map(|&kind| (kind, evidence(kind).certify())).collect(),
         seconds: [("train".to_owned(), 30.0), ("certify".to_owned(), 6.0)].into(),
