@@ -6,8 +6,8 @@ use std::sync::Arc;
 use nonvac_bounds::Kind;
 use nonvac_data::Dataset;
 pub use nonvac_experiment::{
-    CertifyConfig, Channels, Config, CouplingConfig, DataConfig, Init, ModelConfig, OptimiserName, Order, Schedule,
-    StopOn, TrainConfig, TwinConfig,
+    CertifyConfig, Channels, ClassWeights, Config, CouplingConfig, DataConfig, Init, ModelConfig, OptimiserName, Order,
+    Schedule, StopOn, TrainConfig, TwinConfig,
 };
 use nonvac_experiment::{Experiment, Registry, SOURCE_KEYS};
 

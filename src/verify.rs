@@ -37,6 +37,8 @@ pub struct Options {
     pub label: Option<String>,
     /// Likewise for `data.drop`: the file's columns that the run was not given.
     pub drop: Vec<String>,
+    /// Likewise for `data.group`.
+    pub group: Option<String>,
 }
 
 /// What the verifier found.
@@ -158,6 +160,7 @@ pub(crate) fn data_of(record: &Record, options: &Options, monitor: &Monitor) -> 
     source.test = options.test.clone().or(source.test.map(found));
     source.unlabelled = options.unlabelled.clone().or(source.unlabelled.map(found));
     source.label = options.label.clone().or(source.label);
+    source.group = options.group.clone().or(source.group);
     if !options.drop.is_empty() {
         source.drop.clone_from(&options.drop);
     }

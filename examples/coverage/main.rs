@@ -3,6 +3,7 @@
 //! `cargo run --release --example coverage -- [DATA_SETS] [FRESH_ROWS]` exits with 1 if any does so more often than its
 //! confidence allows.
 
+mod groups;
 mod stochastic;
 mod world;
 
@@ -21,8 +22,8 @@ use rand::rngs::StdRng;
 use crate::stochastic::stochastic_risk;
 use crate::world::{World, image_shape, pick, risk};
 
-/// The training error, treated as if it were a bound. It shows that the study can catch one that is too small.
-const CONTROL: &str = "training error (control)";
+/// Ends the name of a number that is treated as if it were a bound. It shows that the study can catch a false one.
+const CONTROL: &str = "(control)";
 
 #[derive(Default)]
 struct Tally {
@@ -116,7 +117,12 @@ fn trials(run: &FinishedRun, with_fresh: &Arc<Dataset>, prefix: &str) -> Result<
         confidence: certificate.confidence,
         risk: risks[&certificate.certifies],
     };
-    let control = |&risk: &f64| Trial { name: CONTROL.to_owned(), bound: record.train_error, confidence: 0.965, risk };
+    let control = |&risk: &f64| Trial {
+        name: format!("training error {CONTROL}"),
+        bound: record.train_error,
+        confidence: 0.965,
+        risk,
+    };
     Ok(record.certificates.iter().map(of_certificate).chain(risks.get(&Subject::Net).map(control)).collect())
 }
 
@@ -143,6 +149,7 @@ fn study_one(runner: &Runner, seed: u64, fresh_rows: usize) -> Result<Vec<Trial>
     let few = Settings::new().set("data.train_rows", labels.len().min(400)).set("train.max_epochs", 6);
     let fitted = runner.fit(&few.set("model.width", 8).set("train.seed", seed).data(rows), &Monitor::new())?;
     all.extend(trials(&fitted, &with_fresh, "fit: ")?);
+    all.extend(groups::study_one(runner, seed, fresh_rows)?);
     Ok(all)
 }
 
@@ -179,16 +186,17 @@ fn main() -> Result<(), Failure> {
             tally.failures()
         );
     }
-    match too_often(&tallies).into_iter().find(|name| *name != CONTROL) {
+    match too_often(&tallies).into_iter().find(|name| !name.ends_with(CONTROL)) {
         Some(name) => Err(format!("{name} fell below the true risk more often than its confidence allows").into()),
         None => Ok(()),
     }
 }
 
 #[test]
-fn only_the_control_fails_a_small_study() {
+fn only_the_controls_fail_a_small_study() {
     let tallies = study(30, 10_000).unwrap();
-    assert_eq!(too_often(&tallies), [CONTROL]);
-    assert_eq!(tallies.len(), 16);
+    let controls: Vec<&str> = tallies.keys().map(String::as_str).filter(|name| name.ends_with(CONTROL)).collect();
+    assert_eq!((too_often(&tallies), controls.len()), (controls.clone(), 3));
+    assert_eq!(tallies.len(), 23);
     assert!(tallies.values().all(|tally| tally.non_vacuous >= 3));
 }

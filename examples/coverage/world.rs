@@ -62,6 +62,11 @@ fn patches_by_region(image: &[f64]) -> Vec<Vec<Vec<f64>>> {
 
 /// The share of rows that the net gets wrong or ties on.
 pub fn risk(net: &Parameters, model: &ModelConfig, rows: &Rows) -> f64 {
+    wrong_rows(net, model, rows).into_iter().filter(|&wrong| wrong).count() as f64 / rows.len() as f64
+}
+
+/// The same as a flag for each row.
+pub fn wrong_rows(net: &Parameters, model: &ModelConfig, rows: &Rows) -> Vec<bool> {
     let activate: fn(f64) -> f64 = match model.activation.as_str() {
         "gelu" => |a| a * (1.0 + libm::erf(a / std::f64::consts::SQRT_2)) / 2.0,
         "shel" => libm::erf,
@@ -103,5 +108,5 @@ pub fn risk(net: &Parameters, model: &ModelConfig, rows: &Rows) -> f64 {
             _ => (0..values.len()).all(|rival| rival == label || values[label] > values[rival]),
         }
     };
-    (0..rows.len()).filter(|&row| !is_right(row)).count() as f64 / rows.len() as f64
+    (0..rows.len()).map(|row| !is_right(row)).collect()
 }

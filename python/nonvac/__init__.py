@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._any_model import certify
 from ._certificates import Certificate, Certified
+from ._groups import HeldOutSplit
 from ._native import __version__, clopper_pearson_upper, kl_inverse_upper, pac_bayes_upper
 from ._progress import DataWarning
 from ._rows import TrainingRows
@@ -19,6 +20,7 @@ __all__ = [
     "Certified",
     "CertifiedClassifier",
     "DataWarning",
+    "HeldOutSplit",
     "Results",
     "Run",
     "TrainingRows",

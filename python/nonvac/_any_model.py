@@ -14,9 +14,10 @@ from ._blank import CURE, Blank, blank_of
 from ._certificates import Certified, certified, doubt_of_start
 from ._copies import as_rows, count, take
 from ._fingerprints import fingerprints
+from ._groups import doubts_of_groups, group_names
 from ._inputs import labels_of, names_of
 from ._kinds import is_frame, is_module
-from ._labelling import Labeller, are_wrong, doubts_of
+from ._labelling import Labeller, are_wrong, class_numbers, doubts_of
 from ._learnt import array_digests, changed, findings
 from ._progress import warn
 from ._seeds import seeded
@@ -36,6 +37,7 @@ def certify(
     confidence: float | None = None,
     choices: int = 1,
     one_by_one: bool = False,
+    groups: Any = None,
 ) -> Certified:
     """Trains two copies of any classifier, the scout and the twin, and bounds the true error of each.
 
@@ -54,23 +56,27 @@ def certify(
         confidence: Of each certificate alone. The default is 0.965.
         choices: The number of calls on these rows among which you will choose, declared before the first.
         one_by_one: Has each row labelled alone, for a predictor whose labels depend on the rest of a batch.
+        groups: For rows that belong together, as one patient's visits do, each row's group. Groups must then be the
+            independent draws, whole groups are held out, and there is no twin. A search whose `cv` splits by groups is
+            given them.
     """
     is_estimator = _is_estimator(model)
     X = as_rows(X)
     labels = labels_of(y, count(X))
     y = labels if isinstance(y, list | tuple) else as_rows(y)
-    coupling = _native.Coupling(
-        _native.Rows.dense(fingerprints(X)), names_of(labels), seed, held_out, choices, confidence
-    )
+    group_of = group_names(groups, len(labels))
+    named = (names_of(labels), group_of)
+    coupling = _native.Coupling(_native.Rows.dense(fingerprints(X)), named, seed, held_out, choices, confidence)
     blank = blank_of(model, seed) if is_estimator else Blank(None, [str(it) for it in findings(model)], [])
-    train = _trainer(blank.estimator) if is_estimator else model
-    doubts = [*coupling.warnings(), *_doubts_of_dates(X), *blank.notes, *doubt_of_start(blank.unchecked)]
-    warn(doubts)
+    of_groups = doubts_of_groups(X) if group_of is None else []
+    doubts = [*_doubts_of_dates(X), *blank.notes, *doubt_of_start(blank.unchecked)]
+    warn([*coupling.warnings(), *of_groups, *doubts])
     order = np.array(coupling.order(), dtype=np.intp)
     is_held_out = np.array(coupling.held_out())
     held = order[is_held_out]
 
     def trained_on(seen: NDArray[np.intp]) -> Labeller:
+        train = _trainer(blank.estimator, group_of and [group_of[row] for row in seen]) if is_estimator else model
         fitted = _seeded_call(lambda: train(take(X, seen), take(y, seen)), seed)
         # The model may have changed its own copy.
         as_trained = take(X, seen) if is_frame(X) else None
@@ -78,24 +84,24 @@ def certify(
 
     scout = trained_on(order[~is_held_out])
     scout_labels = scout.checked_labels(held)
-    is_unsure = np.zeros_like(is_held_out)
-    is_unsure[is_held_out] = are_wrong(scout_labels, labels[held])
-    is_sure = np.array(coupling.twin_weights(is_unsure.tolist())) == 0
-    sure = order[is_sure]
-
-    scout_arrays = array_digests(scout.model)
-    twin = trained_on(order[~is_sure])
-    is_shared = twin.model is scout.model or bool(changed(scout_arrays, array_digests(scout.model)))
-    if is_shared or _has_other_labels(scout, held, scout_labels):
-        raise ValueError(
-            "the same object twice was trained, so the twin overwrote the scout. Build a new model on each call"
-        )
-    twin_labels = twin.checked_labels(sure)
-    strays = doubts_of(scout_labels, labels, "scout") or doubts_of(twin_labels, labels, "twin")
+    strays = doubts_of(scout_labels, labels, "scout")
+    twin, twin_errs = None, None
+    if group_of is None:
+        is_unsure = np.zeros_like(is_held_out)
+        is_unsure[is_held_out] = are_wrong(scout_labels, labels[held])
+        is_sure = np.array(coupling.twin_weights(is_unsure.tolist())) == 0
+        twin = _twin_beside(scout, held, scout_labels, lambda: trained_on(order[~is_sure]))
+        twin_labels = twin.checked_labels(order[is_sure])
+        twin_errs = are_wrong(twin_labels, labels[order[is_sure]])
+        strays = strays or doubts_of(twin_labels, labels, "twin")
     warn(strays)
 
-    counted = coupling.certify_counts(is_unsure.tolist(), int(sum(are_wrong(twin_labels, labels[sure]))))
-    result = certified(counted, held, doubts + strays, bool(blank.unchecked), twin=twin.model, scout=scout.model)
+    name = type(model).__name__ if is_estimator else getattr(model, "__name__", "a function")
+    about = (f"{name}, and the data has {len(labels)} rows", of_groups, doubts + strays)
+    predictions = class_numbers(scout_labels, labels[held], labels[order], coupling.labels())
+    counted = coupling.certify_counts(predictions, twin_errs, about)
+    warnings = [*coupling.warnings(), *of_groups, *doubts, *strays]
+    result = certified(counted, held, warnings, bool(blank.unchecked), twin=twin and twin.model, scout=scout.model)
     if is_estimator and blank.unchecked:
         unfitted = Labeller(blank.estimator, scout.rows_at, one_by_one)
         if _knows_labels(unfitted, held, labels, result.certificates["scout"].bound):
@@ -120,10 +126,25 @@ def _is_estimator(model: Any) -> bool:
     raise TypeError(f"model must have fit and predict, or be a function that trains one, not {type(model).__name__}")
 
 
-def _trainer(blank: Any) -> Callable[[Any, Any], Any]:
+def _twin_beside(
+    scout: Labeller, held: NDArray[np.intp], scout_labels: list[Any], train: Callable[[], Labeller]
+) -> Labeller:
+    scout_arrays = array_digests(scout.model)
+    twin = train()
+    is_shared = twin.model is scout.model or bool(changed(scout_arrays, array_digests(scout.model)))
+    if is_shared or _has_other_labels(scout, held, scout_labels):
+        raise ValueError(
+            "the same object twice was trained, so the twin overwrote the scout. Build a new model on each call"
+        )
+    return twin
+
+
+def _trainer(blank: Any, groups: list[str] | None) -> Callable[[Any, Any], Any]:
+    splits_by_groups = groups is not None and "Group" in type(getattr(blank, "cv", None)).__name__
+
     def train(X: Any, y: Any) -> Any:
         estimator = copy.deepcopy(blank)
-        estimator.fit(X, y)
+        estimator.fit(X, y, **({"groups": groups} if splits_by_groups else {}))
         return estimator
 
     return train

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._groups import group_names
 from ._inputs import as_array, labels_of, names_of, settings_of, workers_of
 from ._progress import Listener, warn
 from ._stored import Run
@@ -42,7 +43,8 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
         verbose: Shows a progress bar on standard error.
 
     Attributes:
-        certificates_: By kind. `certificates_["twin"]` is about this estimator's predictions.
+        certificates_: By kind. `certificates_["twin"]` is about this estimator's predictions, or with groups
+            `certificates_["scout"]`.
         run_: The whole result, which prints as a summary and can be saved.
         classes_: The labels, in the order of `predict_proba`.
         n_features_in_: The number of columns.
@@ -66,8 +68,11 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Picks the settings on the rows that are not held out, trains the scout and the twin, and certifies both."""
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Picks the settings on the rows that are not held out, trains the scout and the twin, and certifies both.
+
+        With `groups`, one for each row, whole groups are held out. There is then no twin, and the scout predicts.
+        """
         for fitted in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, fitted)
         table = as_table(X)
@@ -84,8 +89,9 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
 
         own = {"train.seed": self._seed(), "certify.confidence": self.confidence, "twin.held_out": self.held_out}
         settings = settings_of(own) + settings_of(self.settings)
+        rows, group_of = training_rows(table), group_names(groups, len(labels))
         with Listener(self.verbose) as listener:
-            run = Run(_native.fit(training_rows(table), names_of(labels), settings, workers_of(self.n_jobs), listener))
+            run = Run(_native.fit(rows, names_of(labels), group_of, settings, workers_of(self.n_jobs), listener))
         self._outputs = _outputs_of(names_of(classes), run.classes)
         warn([*listener.doubts, *run.record["warnings"]])
 

@@ -1,6 +1,6 @@
 """Has a user's predictor label rows, and checks that it is a fixed function of one row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,6 +57,22 @@ class Labeller:
 
 def are_wrong(predicted: list[Any], labels: NDArray[Any]) -> list[bool]:
     return [guess != truth for guess, truth in zip(predicted, labels.tolist())]
+
+
+def class_numbers(
+    predicted: list[Any], truth: NDArray[Any], labels: NDArray[Any], numbers: list[int]
+) -> list[int | None]:
+    """The library's number of each predicted class, given that of each of `labels`. None is an error."""
+    number_of = dict(zip(labels.tolist(), numbers))
+
+    def number(guess: Any, label: Any) -> int | None:
+        if guess == label:
+            return number_of[label]
+        found = number_of.get(guess) if isinstance(guess, Hashable) else None
+        # The library may read two labels as one class, but the guess is wrong all the same.
+        return None if found == number_of[label] else found
+
+    return [number(guess, label) for guess, label in zip(predicted, truth.tolist())]
 
 
 def doubts_of(predicted: list[Any], labels: NDArray[Any], role: str) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._groups import group_names
 from ._inputs import FilePath, labels_of, names_of
 from ._tables import as_table, training_rows
 
@@ -46,15 +47,18 @@ class TrainingRows:
 
 @contextmanager
 def place_of(
-    X: Any, y: Any, data: FilePath | None, label: str | None, drop: str | Sequence[str]
+    X: Any, y: Any, groups: Any, data: FilePath | None, label: str | None, drop: str | Sequence[str]
 ) -> Iterator[_native.Place]:
     """Where a run's data is. An error about data that was not found gains Python's words for the remedy."""
     in_memory = None
     if X is not None:
         table = as_table(X)
-        in_memory = training_rows(table), names_of(labels_of(y, table.shape[0]))
+        in_memory = training_rows(table), names_of(labels_of(y, table.shape[0])), group_names(groups, table.shape[0])
+    elif groups is not None and not isinstance(groups, str):
+        raise TypeError("without X, groups must name a column of the data's file")
+    column = groups if X is None else None
     try:
-        yield _native.Place(data, label, [drop] if isinstance(drop, str) else list(drop), in_memory)
+        yield _native.Place(data, label, [drop] if isinstance(drop, str) else list(drop), column, in_memory)
     except ValueError as error:
         if in_memory is None and data is None and "--data" in str(error):
             error.add_note("From Python, give the file as data= with label=, or rows that were in memory as X and y.")

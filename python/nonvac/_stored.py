@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._certificates import Certificate, certificates_of
+from ._certificates import Certificate, HasPage, certificates_of
 from ._inputs import FilePath
 from ._progress import Listener, warn
 from ._rows import TrainingRows, place_of
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import torch
 
 
-class Run:
+class Run(HasPage):
     """A finished run, with its nets. It prints as the command's summary.
 
     Wherever a method takes `net`, that is one of `nets`. The default is the trained net, or the twin after `fit`.
@@ -101,6 +101,7 @@ class Run:
         X: Any = None,
         y: Any = None,
         *,
+        groups: Any = None,
         data: FilePath | None = None,
         label: str | None = None,
         drop: str | Sequence[str] = (),
@@ -110,7 +111,7 @@ class Run:
         The arguments are those of `verify`, for data that has moved or was in memory. They are needed only once.
         """
         if self._training_rows is None or X is not None or data is not None:
-            with place_of(X, y, data, label, drop) as place:
+            with place_of(X, y, groups, data, label, drop) as place:
                 self._training_rows = _native.TrainingRows(self._native, place)
         return TrainingRows(self._training_rows)
 
@@ -135,6 +136,9 @@ class Run:
     def save(self, out: FilePath = "runs") -> Path:
         """Stores the run in a folder of runs, for `load` and the `nonvac` command, and returns its own folder."""
         return self._native.save(out)
+
+    def _page(self) -> tuple[str, str]:
+        return self._native.page()
 
     def __repr__(self) -> str:
         return self._native.summary()
@@ -212,6 +216,7 @@ def verify(
     X: Any = None,
     y: Any = None,
     *,
+    groups: Any = None,
     data: FilePath | None = None,
     label: str | None = None,
     drop: str | Sequence[str] = (),
@@ -223,12 +228,13 @@ def verify(
         run_dir: The run's folder.
         X: The rows, for a run on data in memory.
         y: Their labels.
+        groups: Their groups, or the name of that column in `data`.
         data: Where the run's data file is now, if it has moved or the rows were in memory.
         label: The label's column in that file, for a run on data in memory.
         drop: The columns of that file that such a run was not given.
         replay: Also retrains the prior, the scout and the twin, to see that they never saw the rows that certify them.
     """
-    with place_of(X, y, data, label, drop) as place:
+    with place_of(X, y, groups, data, label, drop) as place:
         found = Verification(**json.loads(_native.verify(run_dir, replay, place, Listener())))
     warn(found.warnings)
     return found

@@ -112,7 +112,8 @@ def certify_training(
     if not callable(train) or isinstance(train, torch.nn.Module):
         raise TypeError("train must be a function that trains a new net. For a trained net, see certify_net")
     values, labels = _numbered_rows(X, y)
-    coupling = _native.Coupling(_native.Rows.dense(values), names_of(labels), seed, held_out, choices, confidence)
+    named = (names_of(labels), None)
+    coupling = _native.Coupling(_native.Rows.dense(values), named, seed, held_out, choices, confidence)
     unchecked = [str(finding) for finding in findings(train)]
     doubts = [*coupling.warnings(), *doubt_of_start(unchecked)]
     warn(doubts)
@@ -137,7 +138,8 @@ def certify_training(
     scout = make("scout", coupling.scout_weights())
     net = make("net", [1.0] * len(order))
     plan = coupling.plan_twin(settings_of(net.settings), net.layers, scout.layers, threshold)
-    counted, run = plan.certify(make("twin", plan.weights()).layers)
+    about: tuple[str, list[str], list[str]] = ("a net that your own code trained", [], doubt_of_start(unchecked))
+    counted, run = plan.certify(make("twin", plan.weights()).layers, about)
     modules = {role: module for role, (module, _) in made.items()}
     return certified(counted, order[np.array(coupling.held_out())], doubts, bool(unchecked), run=Run(run), **modules)
 

@@ -4,11 +4,14 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use nonvac_experiment::write_atomically;
 use nonvac_plot::{FigureFormat, PlotError, draw_figures_as, write_report};
 
 use super::failure::{Failure, Outcome};
 use super::selection::Selection;
 use super::terminal::print_lines;
+use crate::run::FinishedRun;
+use crate::summary;
 use crate::sweep::Sweep;
 
 #[derive(clap::Args)]
@@ -45,6 +48,13 @@ impl PlotArgs {
 
 impl Args {
     pub fn report(self) -> Outcome {
+        if let Some(run_dir) = self.selection.run_dir() {
+            let run = FinishedRun::open(run_dir)?;
+            let path = self.to.join(format!("{}.html", run.record().id));
+            let page = summary::page::of_run(&run, Some(run_dir)).document();
+            write_atomically(&path, page.as_bytes()).map_err(PlotError::Write)?;
+            return print_lines([path.display().to_string()]);
+        }
         let Sweep { experiment, results, .. } = self.selection.read()?;
         print_lines([write_report(&experiment, &results, &self.to)?.display().to_string()])
     }

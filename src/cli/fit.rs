@@ -22,6 +22,9 @@ pub(super) struct Args {
     /// A column to ignore. May be repeated
     #[arg(long, value_name = "COLUMN")]
     drop: Vec<String>,
+    /// The column that says which rows belong together, such as a patient's id. Whole groups are then held out
+    #[arg(long, value_name = "COLUMN")]
+    group: Option<String>,
     /// Labelled test rows, which add the `test` certificate
     #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     test: Option<String>,
@@ -49,7 +52,7 @@ impl Args {
 
     fn settings(&self) -> Settings {
         let mut settings = self.set.iter().fold(Settings::new(), Settings::assign).data_path(&self.data);
-        for (key, value) in [("data.label", &self.label), ("data.test", &self.test)] {
+        for (key, value) in [("data.label", &self.label), ("data.group", &self.group), ("data.test", &self.test)] {
             settings = value.iter().fold(settings, |settings, value| settings.set(key, value.as_str()));
         }
         if self.drop.is_empty() { settings } else { settings.set("data.drop", self.drop.clone()) }

@@ -62,7 +62,7 @@ enum Command {
     Table(table::Args),
     /// Draw the experiment's figures as SVG and PNG
     Plot(figures::PlotArgs),
-    /// Write one HTML page with the figures, tables and curves
+    /// Write one HTML page: an experiment's figures, tables and curves, or the certificate in one run's folder
     Report(figures::Args),
     /// Recompute a run's certificates from its weights and data, by independent code
     Verify(verify::Args),

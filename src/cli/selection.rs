@@ -17,6 +17,9 @@ pub(super) struct Overrides {
     /// Your own data, a file or a folder, in place of data.source
     #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     data: Option<String>,
+    /// The column that says which rows belong together, in place of data.group
+    #[arg(long, value_name = "COLUMN")]
+    group: Option<String>,
     /// Override a setting, such as model.width=200 or 'train.seed=[0, 1, 2]'
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
@@ -25,6 +28,7 @@ pub(super) struct Overrides {
 impl Overrides {
     pub fn settings(&self, file: Option<&Path>) -> Settings {
         let settings = self.set.iter().fold(file.map(Settings::from_file).unwrap_or_default(), Settings::assign);
+        let settings = self.group.iter().fold(settings, |settings, column| settings.set("data.group", column.as_str()));
         self.data.iter().fold(settings, Settings::data_path)
     }
 }
@@ -55,6 +59,11 @@ impl Selection {
 
     pub fn open(&self, monitor: &Monitor) -> Outcome<Sweep> {
         Ok(Sweep::open_knowing(&registry()?, &self.settings(), &self.out, monitor)?)
+    }
+
+    /// The folder of one run, if that was given in place of an experiment file.
+    pub fn run_dir(&self) -> Option<&Path> {
+        self.file.as_deref().filter(|path| path.is_dir())
     }
 
     fn settings(&self) -> Settings {

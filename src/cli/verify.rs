@@ -34,6 +34,9 @@ pub(super) struct Args {
     /// A column of the data that such a run was not given. Repeat it for each
     #[arg(long, value_name = "COLUMN")]
     drop: Vec<String>,
+    /// The column of the data that holds the groups which such a run was given
+    #[arg(long, value_name = "COLUMN")]
+    group: Option<String>,
     /// Repeat the noise of an earlier check. Without it, the noise is new each time
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -41,8 +44,9 @@ pub(super) struct Args {
 
 impl Args {
     pub fn execute(self) -> Outcome {
-        let Self { run_dir, replay, data, test, unlabelled, label, drop: dropped, seed } = self;
-        let options = Options { replay, seed, data, test, unlabelled, label, drop: dropped, ..Options::default() };
+        let Self { run_dir, replay, data, test, unlabelled, label, drop: dropped, group, seed } = self;
+        let options =
+            Options { replay, seed, data, test, unlabelled, label, drop: dropped, group, ..Options::default() };
         let (display, unprinted) = (Display::default(), OnceLock::new());
         let listener = |event: Event| match event {
             Event::Checked(check) => drop(print_lines([line(check)]).map_err(|failure| unprinted.set(failure))),

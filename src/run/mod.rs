@@ -8,7 +8,7 @@ mod predict;
 mod runner;
 mod single;
 
-pub use nonvac_experiment::{ClassErrors, Curves, Files, Provenance, Record, Run, SplitFile};
+pub use nonvac_experiment::{ClassErrors, Confusion, Curves, Files, Provenance, Record, Run, SplitFile};
 pub use nonvac_pipeline::Claim;
 
 #[doc(hidden)]

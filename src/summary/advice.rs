@@ -1,14 +1,20 @@
 //! What would help a bound that is vacuous or useless. No setting is recommended that is already on.
 
 use nonvac_bounds::{Certificate, Cost, Evidence, Kind, Reference, Term};
-use nonvac_data::Named;
-use nonvac_experiment::{OptimiserName, Record};
+use nonvac_data::{Named, quote_list};
+use nonvac_experiment::{ClassWeights, OptimiserName, Record};
 
+use super::classes::lack_of_rows;
 use super::reading::{Bounds, stopped_short};
 
 pub(super) fn of(record: &Record) -> Vec<String> {
+    let neglected = neglected_classes(record);
     let advise = |(kind, certificate): (Kind, &Certificate)| {
         let (flaw, Cost { term, cost }) = (Bounds::of(record).flaw(certificate)?, certificate.largest_cost()?);
+        // More epochs would not teach it a class that its loss hardly counts.
+        if neglected.is_some() && flaw == "useless" && matches!(term, Term::Errors | Term::Unsure) {
+            return None;
+        }
         let (cause, remedies) = Case { record, kind, certificate, cost }.diagnose(term);
         Some(format!(
             "{kind} is {flaw}: the largest part is {term} ({cost:.2}): {cause}; try {}.",
@@ -16,7 +22,21 @@ pub(super) fn of(record: &Record) -> Vec<String> {
         ))
     };
     let of_tangent = [runaway_unit(record).or_else(|| parted(record)), spoilt_twin(record)];
-    of_tangent.into_iter().flatten().chain(Bounds::of(record).in_order().filter_map(advise)).collect()
+    let of_each = Bounds::of(record).in_order().filter_map(advise);
+    let of_rows = lack_of_rows(Bounds::of(record));
+    neglected.iter().cloned().chain(of_tangent.into_iter().flatten()).chain(of_each).chain(of_rows).collect()
+}
+
+fn neglected_classes(record: &Record) -> Option<String> {
+    let classes = record.neglected_classes();
+    let may_weigh = record.config.train.class_weights == ClassWeights::None && !record.is_claimed();
+    (may_weigh && !classes.is_empty()).then(|| {
+        format!(
+            "A rare class is never or hardly ever predicted: {}. Set train.class_weights=balanced, so that each class \
+             counts alike.",
+            quote_list(classes)
+        )
+    })
 }
 
 /// A net that is this share of its whole way from its twin has taken another path.
@@ -109,6 +129,7 @@ impl Case<'_> {
             Term::Disagreement => ("the net and the prefix net differ on many rows", vec!["a larger coupling.prefix"]),
             Term::Norms => ("bounds from norms are far above 1 on real data", vec!["another certificate"]),
             Term::Sampling => ("the loss was estimated from few draws", vec!["more certify.passes"]),
+            Term::Confidence if self.certificate.groups().is_some() => ("it rests on few groups", vec!["more groups"]),
             Term::Confidence => ("it rests on few rows", self.certify_on_more()),
             _ => (
                 "the weights are not finite, are huge, or have output rows that coincide or differ widely from the prior's",

@@ -2,14 +2,12 @@
 
 use nonvac_bounds::{AUTHORS_THEOREM, Certificate, Kind, PRIOR_IS_INDEPENDENT, STAR, Subject, round_up};
 use nonvac_experiment::wording::{self, STAR_MEANS, aligned};
-use nonvac_experiment::{ClassErrors, Record};
+use nonvac_experiment::{Record, Yardstick};
 
 use super::reading::Bounds;
 
 pub(super) const EACH_ALONE: &str =
     "Each confidence is for that bound alone. i.i.d.: independent draws from one distribution.";
-/// More would bury the rest of the summary. The record has them all.
-const MOST_CLASSES: usize = 30;
 
 pub(super) fn headline(bounds: Bounds) -> Vec<String> {
     let Some((kind, certificate)) = bounds.in_order().next() else { return Vec::new() };
@@ -28,16 +26,48 @@ pub(super) fn headline(bounds: Bounds) -> Vec<String> {
         let confidence = wording::confidence(certificate.confidence);
         format!("With {confidence} confidence, the {net}'s true error is at most {bound} ({kind}{conditions}).")
     };
-    let guessing = bounds.commonest_class_error.map(|error| match bounds.flaw(certificate) {
-        Some("useless") => {
-            format!("That is useless: always guessing the commonest class errs on {error:.4} of the rows.")
-        }
-        _ => format!("Always guessing the commonest class errs on {error:.4} of the rows."),
+    let of_groups = certificate.groups().map(|groups| {
+        format!(
+            "That is the share of a new group's rows that it gets wrong, on average. It was counted on {}, and each \
+             counts alike, whatever its size.",
+            wording::count(groups as usize, "group")
+        )
     });
-    [statement].into_iter().chain(guessing).collect()
+    [statement].into_iter().chain(of_groups).chain(against_guessing(bounds, certificate)).collect()
+}
+
+pub(super) fn always_guessing(error: f64) -> String {
+    format!("Always guessing the commonest class errs on {error:.4} of the rows.")
+}
+
+fn against_guessing(bounds: Bounds, certificate: &Certificate) -> Vec<String> {
+    let is_useless = bounds.flaw(certificate) == Some("useless");
+    let overall = |error: f64| match is_useless {
+        true => format!("That is useless: always guessing the commonest class errs on {error:.4} of the rows."),
+        false => always_guessing(error),
+    };
+    let by_classes = Yardstick::class_means(certificate).map(|(ours, guessing)| {
+        let verdict = if is_useless { "That is useless: any" } else { "Any" };
+        format!(
+            "The mean of its errors on the classes is at most {}. {verdict} constant guess has {guessing:.3}.",
+            round_up(ours, 3)
+        )
+    });
+    match bounds.yardstick {
+        Yardstick::Overall(error) => Vec::from_iter(error.map(overall)),
+        Yardstick::Either(error) if is_useless || certificate.bound < error => vec![overall(error)],
+        Yardstick::Either(error) => [overall(error)].into_iter().chain(by_classes).collect(),
+        Yardstick::Classes => Vec::from_iter(by_classes),
+    }
 }
 
 pub(super) fn table(bounds: Bounds) -> Vec<String> {
+    aligned(&grid(bounds))
+}
+
+/// A heading, and a row for each certificate.
+pub(super) fn grid(bounds: Bounds) -> Vec<[String; 5]> {
+    let independent = format!("i.i.d. {}", bounds.draws());
     let row = |(kind, certificate): (Kind, &Certificate)| {
         let further = certificate.assumes.iter().map(|assumption| if assumption == STAR { "⋆" } else { assumption });
         let flaw = bounds.flaw(certificate).map(|flaw| format!(" ({flaw})")).unwrap_or_default();
@@ -46,17 +76,17 @@ pub(super) fn table(bounds: Bounds) -> Vec<String> {
             format!("{}{flaw}", round_up(certificate.bound, 3)),
             wording::confidence(certificate.confidence),
             bounds.subject(certificate).title().to_owned(),
-            ["i.i.d. rows"].into_iter().chain(further).collect::<Vec<_>>().join(", "),
+            [independent.as_str()].into_iter().chain(further).collect::<Vec<_>>().join(", "),
         ]
     };
     let heading = ["certificate", "bound", "confidence", "about", "assumes"].map(str::to_owned);
-    aligned(&[heading].into_iter().chain(bounds.by_net().map(row)).collect::<Vec<_>>())
+    [heading].into_iter().chain(bounds.by_net().map(row)).collect()
 }
 
 /// What each net is, and its measured errors.
 pub(super) fn nets(record: &Record) -> Vec<String> {
     let delivered = record.config.twin.delivered;
-    let own = if delivered { Subject::Twin } else { Subject::Net };
+    let own = record.config.own_net();
     let mut nets = Bounds::of(record).subjects();
     if nets.contains(&Subject::Twin) && !nets.contains(&Subject::Scout) {
         nets.push(Subject::Scout);
@@ -71,6 +101,7 @@ pub(super) fn nets(record: &Record) -> Vec<String> {
             Subject::Twin if delivered => {
                 "your net: trained on all rows but the held-out ones that the scout got right"
             }
+            Subject::Scout if net == own => "your net: trained on all groups but the held-out ones",
             Subject::Scout if delivered => "a first net, trained without any held-out row",
             other => other.meaning(),
         };
@@ -85,37 +116,6 @@ pub(super) fn nets(record: &Record) -> Vec<String> {
         }
     }
     lines
-}
-
-/// A small bound can hide a rare class that is never right.
-pub(super) fn errors_by_class(record: &Record) -> Vec<String> {
-    let mut classes: Vec<(&String, &ClassErrors)> = record.classes.iter().zip(&record.class_errors).collect();
-    if classes.is_empty() {
-        return Vec::new();
-    }
-    let hidden = classes.len().saturating_sub(MOST_CLASSES);
-    if hidden > 0 {
-        let rate = |errors: &ClassErrors| errors.scout_errors as f64 / errors.held_out.max(1) as f64;
-        classes.sort_by(|a, b| rate(b.1).total_cmp(&rate(a.1)));
-        classes.truncate(MOST_CLASSES);
-    }
-    let has_test = record.test_error.is_some();
-    let share = |errors: u64, rows: u64| match rows {
-        0 => "no rows".to_owned(),
-        _ => {
-            let mark = if errors == rows { ", never right" } else { "" };
-            format!("{:.3} ({errors} of {rows}{mark})", errors as f64 / rows as f64)
-        }
-    };
-    let row = |(name, errors): (&String, &ClassErrors)| {
-        let test = if has_test { share(errors.test_errors, errors.test_rows) } else { String::new() };
-        [format!("  {}", nonvac_experiment::one_line(name)), share(errors.scout_errors, errors.held_out), test]
-    };
-    let heading = ["  class", "scout, on held-out rows", if has_test { "twin, on test rows" } else { "" }];
-    let rows: Vec<_> = [heading.map(str::to_owned)].into_iter().chain(classes.into_iter().map(row)).collect();
-    let rest = (hidden > 0).then(|| format!("  and {hidden} more with lower errors, in the record"));
-    let title = "Errors by class, which no bound above covers one by one:".to_owned();
-    [title].into_iter().chain(aligned(&rows)).chain(rest).collect()
 }
 
 pub(super) fn parts(bounds: Bounds) -> Vec<String> {

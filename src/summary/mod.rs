@@ -2,7 +2,11 @@
 
 mod advice;
 mod certificates;
+mod classes;
 mod opening;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod page;
 mod reading;
 
 use std::collections::BTreeMap;
@@ -10,7 +14,7 @@ use std::collections::BTreeMap;
 use nonvac_bounds::{Certificate, Kind, Subject};
 use nonvac_data::{Concern, Warning};
 use nonvac_experiment::wording::{self, count, duration};
-use nonvac_experiment::{Record, one_line};
+use nonvac_experiment::{Record, Yardstick, one_line};
 use serde_json::Value;
 
 use self::reading::{Bounds, stopped_short};
@@ -22,14 +26,15 @@ pub fn of(record: &Record) -> Vec<String> {
 
 /// `chosen` are the settings that a pilot chose.
 pub(crate) fn with_choices(record: &Record, chosen: &[(String, Value)]) -> Vec<String> {
-    let (alarms, others): (Vec<_>, Vec<_>) = record.typed_warnings().into_iter().partition(Warning::voids_bounds);
+    let (alarms, others): (Vec<_>, Vec<_>) = record.typed_warnings().into_iter().partition(is_alarm);
     joined([
         opening::what_was_done(record, chosen),
         alarms.iter().map(typed_warning).collect(),
         certificates::headline(Bounds::of(record)),
         certificates::table(Bounds::of(record)),
         certificates::nets(record),
-        certificates::errors_by_class(record),
+        classes::bounds(Bounds::of(record), &record.classes),
+        classes::errors(record),
         certificates::parts(Bounds::of(record)),
         certificates::assumptions(record),
         opening::claim(record),
@@ -40,15 +45,29 @@ pub(crate) fn with_choices(record: &Record, chosen: &[(String, Value)]) -> Vec<S
 
 /// The summary of certificates that belong to no run, such as those of another library's model.
 pub fn of_certificates(certificates: &BTreeMap<Kind, Certificate>, commonest_class_error: Option<f64>) -> Vec<String> {
-    let bounds = Bounds { certificates, commonest_class_error, twin_is_the_net: false };
+    let bounds = apart_from_a_run(certificates, commonest_class_error);
+    let classes: Vec<String> = certificates.values().take(1).flat_map(|it| it.by_class.keys().cloned()).collect();
     let meaning = |net: Subject| format!("The {} is {}.", net.title(), net.meaning());
     joined([
         certificates::headline(bounds),
         certificates::table(bounds),
         bounds.subjects().into_iter().map(meaning).collect(),
+        classes::bounds(bounds, &classes),
         certificates::parts(bounds),
         vec![certificates::EACH_ALONE.to_owned()],
+        classes::lack_of_rows(bounds),
     ])
+}
+
+fn apart_from_a_run(certificates: &BTreeMap<Kind, Certificate>, commonest_class_error: Option<f64>) -> Bounds<'_> {
+    let yardstick = commonest_class_error.map_or(Yardstick::Overall(None), Yardstick::Either);
+    Bounds { certificates, yardstick, own_net: Subject::Net }
+}
+
+/// Whether a warning belongs above the bounds, since they may not hold.
+#[doc(hidden)]
+pub fn is_alarm(warning: &Warning) -> bool {
+    warning.voids_bounds() || warning.concern() == Concern::Groups
 }
 
 /// What would help each bound that is loose, vacuous or useless.
@@ -83,6 +102,7 @@ pub fn warning(text: &str) -> String {
 pub fn typed_warning(warning: &Warning) -> String {
     let start = match warning.concern() {
         _ if warning.voids_bounds() => "WARNING, THE BOUNDS MAY BE VOID",
+        Concern::Groups => "WARNING",
         Concern::Repeats => "Note",
         _ => "Warning",
     };

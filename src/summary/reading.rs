@@ -3,20 +3,30 @@
 use std::collections::BTreeMap;
 
 use nonvac_bounds::{Certificate, Kind, Subject};
-use nonvac_experiment::Record;
+pub(super) use nonvac_experiment::caveats::stopped_short;
+use nonvac_experiment::{Record, Yardstick};
 
 /// Certificates, with as much of their run as it takes to word them.
 #[derive(Clone, Copy)]
 pub(super) struct Bounds<'a> {
     pub certificates: &'a BTreeMap<Kind, Certificate>,
-    pub commonest_class_error: Option<f64>,
-    pub twin_is_the_net: bool,
+    pub yardstick: Yardstick,
+    /// The net that the run delivers.
+    pub own_net: Subject,
 }
 
 impl<'a> Bounds<'a> {
     pub fn of(record: &'a Record) -> Self {
-        let Record { certificates, commonest_class_error, config, .. } = record;
-        Self { certificates, commonest_class_error: *commonest_class_error, twin_is_the_net: config.twin.delivered }
+        Self { certificates: &record.certificates, yardstick: Yardstick::of(record), own_net: record.config.own_net() }
+    }
+
+    pub fn has_groups(self) -> bool {
+        self.certificates.values().any(|certificate| certificate.groups().is_some())
+    }
+
+    /// What the bounds are counted on.
+    pub fn draws(self) -> &'static str {
+        if self.has_groups() { "groups" } else { "rows" }
     }
 
     pub fn in_order(self) -> impl Iterator<Item = (Kind, &'a Certificate)> {
@@ -27,7 +37,7 @@ impl<'a> Bounds<'a> {
     /// The net that a certificate is about.
     pub fn subject(self, certificate: &Certificate) -> Subject {
         match certificate.certifies {
-            Subject::Net if self.twin_is_the_net => Subject::Twin,
+            Subject::Net => self.own_net,
             net => net,
         }
     }
@@ -50,12 +60,7 @@ impl<'a> Bounds<'a> {
 
     /// What is wrong with a bound that tells nobody anything.
     pub fn flaw(self, certificate: &Certificate) -> Option<&'static str> {
-        let is_useless = self.commonest_class_error.is_some_and(|guessing| certificate.bound >= guessing);
+        let is_useless = self.yardstick.finds_useless(certificate, certificate.bound);
         if certificate.bound >= 1.0 { Some("vacuous") } else { is_useless.then_some("useless") }
     }
-}
-
-/// Whether training ended before the loss that it was meant to reach.
-pub(super) fn stopped_short(record: &Record) -> bool {
-    !record.converged && !record.config.train.has_fixed_epochs()
 }

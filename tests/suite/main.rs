@@ -2,6 +2,7 @@
 
 mod backends;
 mod baselines;
+mod classes;
 mod cli;
 mod convolution;
 mod deep;
@@ -15,6 +16,7 @@ mod fixtures;
 mod gpu_commands;
 #[cfg(feature = "wgpu")]
 mod gpu_kernels;
+mod groups;
 mod integrity;
 mod kernels;
 mod library;

@@ -52,7 +52,7 @@ impl Stored {
         Self::moved_from(self.sandbox, out)
     }
 
-    fn moved_from(sandbox: Sandbox, out: &str) -> Self {
+    pub fn moved_from(sandbox: Sandbox, out: &str) -> Self {
         let within = fs::read_dir(sandbox.path(out)).unwrap().map(|entry| entry.unwrap().path());
         let folder = within.chain([sandbox.path(out)]).find(|folder| folder.join(Record::FILE).exists()).unwrap();
         // Read first, since the record's paths are relative to its folder.

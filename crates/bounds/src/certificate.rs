@@ -1,5 +1,6 @@
 //! A certificate: the measurements, and the bound that follows from them.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
@@ -8,6 +9,7 @@ use crate::budget::{Price, Spent, apply, total, usual_delta};
 use crate::evidence::{Evidence, bound_of};
 use crate::kind::Kind;
 use crate::nets::Subject;
+use crate::slack::Slack;
 use crate::term::{Cost, Term};
 
 /// Among a certificate's assumptions: the user, not nonvac, vouches that the prior never saw the certificate's rows.
@@ -54,6 +56,13 @@ pub struct Statement {
     pub ledger: Vec<Spent>,
     /// The costs add up to the bound.
     pub breakdown: Vec<Cost>,
+    /// A bound on the error within each class, by its name. They hold together, with this confidence. Together with
+    /// `bound` they hold only with twice the δ.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub by_class: BTreeMap<String, f64>,
+    /// The measurements behind each of those.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub class_evidence: BTreeMap<String, Evidence>,
 }
 
 impl Deref for Certificate {
@@ -85,6 +94,8 @@ impl Evidence {
             breakdown: breakdown.collect(),
             ledger,
             evidence: self,
+            by_class: BTreeMap::new(),
+            class_evidence: BTreeMap::new(),
         })
     }
 }
@@ -97,15 +108,45 @@ impl Certificate {
         self
     }
 
+    /// Adds a bound for each class, from the same kind of evidence on that class's rows. Every class must have some.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_classes(mut self, class_evidence: BTreeMap<String, Evidence>) -> Self {
+        let price = self.price(class_evidence.len() as u64);
+        let bound = |(name, evidence): (&String, &Evidence)| (name.clone(), bound_of(&apply(evidence, price).0));
+        self.0.by_class = class_evidence.iter().map(bound).collect();
+        self.0.class_evidence = class_evidence;
+        self
+    }
+
+    fn price(&self, compared: u64) -> Price {
+        Price { scale: total(&self.ledger) / usual_delta(&self.evidence), compared }
+    }
+
+    /// The number of groups that the bound was measured on, if the rows come in groups.
+    pub fn groups(&self) -> Option<u64> {
+        if let Evidence::Grouped(it) = &self.evidence { Some(it.groups) } else { None }
+    }
+
+    /// What the lack of rows costs the bound of one `class`, or else the overall one, if that only counts errors.
+    pub fn slack(&self, class: Option<&str>) -> Option<Slack> {
+        match class {
+            Some(class) => self.class_evidence.get(class)?.slack_at(self.price(self.class_evidence.len() as u64)),
+            None => self.evidence.slack_at(self.price(1)),
+        }
+    }
+
     /// For a certificate that was read back: the first field that is not what its evidence gives, as one of `kind`
     /// in a run with this `certify.confidence`.
     pub fn mismatch(&self, kind: Kind, confidence: Option<f64>, claimed: bool) -> Option<&'static str> {
-        let derived = self.evidence.clone().certify_at(confidence);
+        let derived = self.evidence.clone().certify_at(confidence).with_classes(self.class_evidence.clone());
         let derived = if claimed { derived.resting_on_claim() } else { derived };
         let close = |stored: f64, derived: f64| (stored - derived).abs() <= FORMULA_TOLERANCE;
         let same_cost = |(a, b): (&Cost, &Cost)| a.term == b.term && close(a.cost, b.cost);
         let same_costs = self.breakdown.len() == derived.breakdown.len()
             && self.breakdown.iter().zip(&derived.breakdown).all(same_cost);
+        let same_classes = self.by_class.keys().eq(derived.by_class.keys())
+            && self.by_class.values().zip(derived.by_class.values()).all(|(a, b)| close(*a, *b));
         let fields = [
             ("theorem", self.evidence.outline().kinds.contains(&kind.name())),
             ("bound", close(self.bound, derived.bound)),
@@ -114,6 +155,7 @@ impl Certificate {
             ("assumes", self.assumes == derived.assumes),
             ("ledger", self.ledger == derived.ledger),
             ("breakdown", same_costs),
+            ("by_class", same_classes),
         ];
         fields.into_iter().find(|(_, agrees)| !agrees).map(|(field, _)| field)
     }
@@ -158,8 +200,7 @@ impl Certificate {
 
     /// The bound that still holds after this certificate was picked as the best of `compared`.
     pub fn among(&self, compared: u64) -> f64 {
-        let scale = total(&self.ledger) / usual_delta(&self.evidence);
-        bound_of(&apply(&self.evidence, Price { scale, compared }).0)
+        bound_of(&apply(&self.evidence, self.price(compared)).0)
     }
 
     /// The term that costs most. The factor only multiplies the others, so it is never the cause by itself.

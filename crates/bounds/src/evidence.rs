@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::baselines::{COMPARISON_ONLY, Draw, Gibbs, Spectral};
 use crate::budget::{Ledger, Price, Theorem, apply};
 use crate::counting::{Disagreement, Holdout, Test};
+use crate::groups::Grouped;
 use crate::kind::Kind;
 use crate::margin::Margin;
 use crate::nets::Subject;
@@ -43,6 +44,8 @@ pub enum Evidence {
     Scout(Scout),
     /// `test`.
     Test(Test),
+    /// `scout`, `holdout` or `test`, on rows in groups.
+    Grouped(Grouped),
     /// `gibbs`.
     Gibbs(Gibbs),
     /// `draw`.
@@ -84,6 +87,11 @@ impl Evidence {
             Self::Twin(it) => outline(it, &[Kind::Twin], &[], it.rows),
             Self::Scout(it) => outline(it, &[Kind::Scout], &[], it.rows),
             Self::Test(it) => outline(it, &[Kind::Test], &[], it.rows),
+            Self::Grouped(it) => match it.net {
+                Subject::Scout => outline(it, &[Kind::Scout], &[], it.rows()),
+                Subject::Prior => outline(it, &[Kind::Holdout], &[], it.rows()),
+                _ => outline(it, &[Kind::Test], &[], it.rows()),
+            },
             Self::Gibbs(it) => outline(it, &[Kind::Gibbs], &[], it.measured().0),
             Self::Draw(it) => outline(it, &[Kind::Draw], &[], it.rows),
             Self::Spectral(it) => outline(it, &[Kind::Spectral], &[COMPARISON_ONLY], it.rows),
@@ -112,7 +120,12 @@ impl Evidence {
                 it.spectral_norms.iter_mut().chain(&mut it.moves).chain([&mut it.data_norm]).collect()
             }
             Self::Outside(it) => it.measurements.values_mut().collect(),
-            Self::Holdout(_) | Self::Disagreement(_) | Self::Twin(_) | Self::Scout(_) | Self::Test(_) => Vec::new(),
+            Self::Holdout(_)
+            | Self::Disagreement(_)
+            | Self::Twin(_)
+            | Self::Scout(_)
+            | Self::Test(_)
+            | Self::Grouped(_) => Vec::new(),
         };
         values.into_iter().filter(|value| !value.is_finite()).for_each(|value| *value = f64::MAX);
     }

@@ -134,7 +134,7 @@ kinds! {
 /// What decides whether a kind applies to a run.
 #[derive(Clone, Copy, Debug)]
 pub struct Situation {
-    /// False where the twin is the net that a run delivers.
+    /// False where the twin or the scout is the net that a run delivers.
     pub has_trained_net: bool,
     /// One hidden layer, and no bias.
     pub paper_shape: bool,
@@ -155,14 +155,15 @@ pub struct Situation {
 impl Need {
     fn obstacle(self, run: &Situation) -> Option<&'static str> {
         let (is_met, otherwise) = match self {
-            Self::TrainedNet => {
-                (run.has_trained_net, "it needs a net trained on all rows, and here the twin is the net")
-            }
+            Self::TrainedNet => (
+                run.has_trained_net,
+                "it needs a net trained on all rows, and here the twin is the net, or with groups the scout",
+            ),
             Self::PaperShape => (run.paper_shape, "its theorem needs one hidden layer and no bias"),
             Self::UnitRows => (run.unit_rows, "its theorem needs rows of unit length, and data.unit_length is false"),
             Self::UnfittedRows => (
                 !run.fitted_rows,
-                "its prior may see no data, and data.standardise, categories and fill values look at the prefix",
+                "its prior may see no data, and data.standardise, categories and fill values look at the prefix, as class weights do",
             ),
             Self::StochasticUnit if run.binary => {
                 (run.capabilities.votes, "on a binary task its theorem needs model.activation = \"shel\"")
@@ -208,6 +209,11 @@ impl Kind {
     /// Its name in files and on the command line.
     pub fn name(self) -> &'static str {
         self.facts().name
+    }
+
+    /// Whether it has a theorem for rows that come in groups.
+    pub fn covers_groups(self) -> bool {
+        matches!(self, Self::Scout | Self::Holdout | Self::Test)
     }
 
     /// Whether it is a bound from the literature, which a run gets only by name.

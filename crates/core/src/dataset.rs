@@ -10,6 +10,7 @@ use crate::cells::Cells;
 use crate::diagnose;
 use crate::encoding::{Coding, Encoding};
 use crate::error::{Parsed, quote, quote_list};
+use crate::groups::Groups;
 use crate::labels::Labels;
 use crate::layout::{FileLayout, Layout};
 use crate::unfamiliar::Ranges;
@@ -37,12 +38,16 @@ pub struct Facts {
     /// The shape of a row, if it has several axes, as an image does.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub axes: Vec<usize>,
+    /// The number of groups that the training rows come in, if they do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub groups: Option<usize>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Labelled {
     pub cells: Cells,
     pub labels: Vec<u32>,
+    pub groups: Option<Groups>,
 }
 
 /// Training rows with their labels, and optional test and unlabelled rows, as they were read.
@@ -57,6 +62,8 @@ pub struct Dataset {
     pub(crate) notes: Vec<String>,
     /// What a reader may have got wrong.
     pub(crate) doubts: Vec<String>,
+    /// The columns that look like an id that repeats.
+    pub(crate) repeating_ids: Vec<String>,
     /// A published set, whose rows need no checks.
     pub(crate) published: bool,
     pub(crate) hash: OnceLock<String>,
@@ -84,6 +91,7 @@ impl Dataset {
             file_name: None,
             notes: Vec::new(),
             doubts: Vec::new(),
+            repeating_ids: Vec::new(),
             published: false,
             hash: OnceLock::new(),
             layout: Layout(layout),
@@ -93,7 +101,8 @@ impl Dataset {
 
     /// Some of the training rows, with other labels, as a data set of their own.
     pub(crate) fn part(&self, rows: &[usize], labels: Vec<u32>, classes: Vec<String>) -> Parsed<Self> {
-        let train = Labelled { cells: self.train.cells.select(rows)?, labels };
+        let groups = self.train.groups.as_ref().map(|groups| groups.select(rows)).transpose()?;
+        let train = Labelled { cells: self.train.cells.select(rows)?, labels, groups };
         Ok(Self { published: self.published, ..Self::assemble(train, self.layout.0.clone(), classes) })
     }
 
@@ -102,6 +111,24 @@ impl Dataset {
         self.test = Some(Labelled::new(cells, labels, &self.classes)?);
         self.hash.take();
         Ok(())
+    }
+
+    pub(crate) fn set_groups(&mut self, names: &[String]) -> Parsed<()> {
+        self.train.groups = Some(Groups::read(names, self.train.labels.len())?);
+        self.hash.take();
+        self.check_test_groups()
+    }
+
+    pub(crate) fn set_test_groups(&mut self, names: &[String]) -> Parsed<()> {
+        let test = self.test.as_mut().ok_or("there are no test rows")?;
+        test.groups = Some(Groups::read(names, test.labels.len())?);
+        self.hash.take();
+        self.check_test_groups()
+    }
+
+    fn check_test_groups(&self) -> Parsed<()> {
+        let both = self.test.as_ref().and_then(|test| test.groups.as_ref()).zip(self.train.groups.as_ref());
+        both.map_or(Ok(()), |(test, training)| test.check_apart_from(training))
     }
 
     pub(crate) fn set_unlabelled(&mut self, cells: Cells) -> Parsed<()> {
@@ -122,6 +149,7 @@ impl Dataset {
             unlabelled_rows: self.unlabelled.as_ref().map_or(0, |cells| cells.matrix.rows()),
             encoded: self.is_encoded(),
             axes: self.train.cells.matrix.axes().to_vec(),
+            groups: self.train.groups.as_ref().map(Groups::count),
         }
     }
 
@@ -147,9 +175,12 @@ impl Dataset {
 
     /// One line that says what was read: rows, features, classes, the label, and anything skipped or encoded.
     pub fn summary(&self) -> String {
-        let Facts { rows, features, classes, test_rows, unlabelled_rows, .. } = self.facts();
-        let mut parts =
-            vec![format!("{rows} rows, {features} features, {classes} classes ({})", quote_list(&self.classes))];
+        let Facts { rows, features, classes, test_rows, unlabelled_rows, groups, .. } = self.facts();
+        let in_groups = groups.map(|groups| format!(" in {groups} groups")).unwrap_or_default();
+        let mut parts = vec![format!(
+            "{rows} rows{in_groups}, {features} features, {classes} classes ({})",
+            quote_list(&self.classes)
+        )];
         match (&self.layout.0.label_name, self.layout.0.label_position) {
             _ if !self.layout.0.one_hot.is_empty() => {}
             (Some(name), _) => parts.push(format!("label column {}", quote(name))),
@@ -177,14 +208,17 @@ impl Dataset {
         if self.published {
             return Vec::new();
         }
-        let is_number = |column| self.is_number(column);
+        let repeating_ids = if self.train.groups.is_some() { &[] } else { &self.repeating_ids[..] };
+        // Removing an id that repeats would only hide it.
+        let is_number = |column| self.is_number(column) && !repeating_ids.contains(&self.layout.0.describe(column));
         let mut warnings = self.doubts.clone();
         warnings.extend(diagnose::id_columns(&self.train.cells.matrix, &self.layout.0, is_number));
         warnings
             .extend(self.overview.iter().flat_map(|overview| diagnose::similar_categories(overview, &self.layout.0)));
         warnings.extend(diagnose::similar_classes(&self.classes));
         warnings.extend(diagnose::lone_class(&self.train.labels, &self.classes));
-        warnings.into_iter().map(Warning::mistake).chain(self.far_cells()).collect()
+        let of_groups = repeating_ids.iter().map(|column| diagnose::doubt_of_groups(column));
+        of_groups.chain(warnings.into_iter().map(Warning::mistake)).chain(self.far_cells()).collect()
     }
 
     pub(crate) fn is_number(&self, column: usize) -> bool {
@@ -219,6 +253,12 @@ impl Dataset {
         if !self.train.cells.is_plain() {
             self.layout.0.named_ids().into_iter().for_each(|column| hasher.update(size(column)));
         }
+        for groups in
+            [Some(&self.train), self.test.as_ref()].into_iter().flatten().filter_map(|part| part.groups.as_ref())
+        {
+            hasher.update("groups");
+            hasher.update(bytemuck::cast_slice::<u32, u8>(&groups.of_row));
+        }
         format!("{:x}", hasher.finalize())
     }
 }
@@ -234,6 +274,6 @@ impl Labelled {
         if cells.matrix.rows() != labels.rows() {
             return Err(format!("there are {} rows but {} labels", cells.matrix.rows(), labels.rows()));
         }
-        Ok(Self { cells, labels: labels.numbered(classes)? })
+        Ok(Self { cells, labels: labels.numbered(classes)?, groups: None })
     }
 }

@@ -103,7 +103,7 @@ impl FileLayout {
     }
 }
 
-fn is_id_name(name: &str) -> bool {
+pub(crate) fn is_id_name(name: &str) -> bool {
     let lower = name.to_lowercase();
     let last_word = lower.rsplit([' ', '_', '-', '.']).next();
     let camel_case =

@@ -28,6 +28,7 @@ mod diagnose;
 mod encoding;
 #[allow(missing_docs)]
 mod error;
+mod groups;
 #[allow(missing_docs)]
 mod labels;
 #[allow(missing_docs)]
@@ -59,7 +60,7 @@ pub use error::DataError;
 pub use labels::TextLabel;
 pub use layout::Layout;
 pub use memory::Csr;
-pub use preparation::{Preparation, SplitError, check_split, held_out_rows, prefix_rows};
+pub use preparation::{Preparation, SplitError, check_split, held_out_rows, prefix_rows, prefix_share};
 pub use preprocessing::{Preprocessing, Standardisation};
 pub use random::epoch_order;
 pub use rows::{Example, Inputs, Rows};

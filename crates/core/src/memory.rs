@@ -78,6 +78,17 @@ impl Dataset {
         within("test arrays", add()).map(|()| self)
     }
 
+    /// Names the group of each training row. Groups, and not rows, are then taken as independent.
+    pub fn with_groups(mut self, groups: &[impl Display]) -> Result<Self, DataError> {
+        within("groups", self.set_groups(&groups.iter().map(ToString::to_string).collect::<Vec<_>>())).map(|()| self)
+    }
+
+    /// The same for the test rows, which may share no group with the training rows.
+    pub fn with_test_groups(mut self, groups: &[impl Display]) -> Result<Self, DataError> {
+        let added = self.set_test_groups(&groups.iter().map(ToString::to_string).collect::<Vec<_>>());
+        within("test groups", added).map(|()| self)
+    }
+
     /// Adds row-major rows that have no labels.
     pub fn with_unlabelled(mut self, values: Vec<f32>) -> Result<Self, DataError> {
         let added = complete(values, self.layout().0.features).and_then(|cells| self.set_unlabelled(cells));

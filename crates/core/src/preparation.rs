@@ -33,7 +33,9 @@ pub struct Preparation {
     pub shift: f64,
     /// Above 0, a convolution's patches are whitened on the prefix, with this ridge.
     pub whiten: f64,
-    /// The share of the training rows that a prior may see.
+    /// Whether each class gets the same total weight on the prefix.
+    pub balance_classes: bool,
+    /// The share of the training rows, or of their groups if those are shuffled, that a prior may see.
     pub prefix: f64,
     /// Fixes the shuffle, the redrawn labels and the held-out rows.
     pub seed: u64,
@@ -52,6 +54,7 @@ impl Default for Preparation {
             scale: 1.0,
             shift: 0.0,
             whiten: 0.0,
+            balance_classes: false,
             prefix: 0.6,
             seed: 0,
         }
@@ -59,14 +62,18 @@ impl Default for Preparation {
 }
 
 impl Preparation {
-    /// The numbers of training rows and of prefix rows.
-    pub(crate) fn sizes(&self, available: usize) -> Parsed<(usize, usize)> {
+    pub(crate) fn check(&self) -> Parsed<()> {
         for (key, share) in [("data.relabel", self.relabel), ("coupling.prefix", self.prefix)] {
             if !(0.0..=1.0).contains(&share) {
                 return Err(format!("{key} is {share}, but must be from 0 to 1"));
             }
         }
-        check_scale(self.scale, self.shift)?;
+        check_scale(self.scale, self.shift)
+    }
+
+    /// The numbers of training rows and of prefix rows.
+    pub(crate) fn sizes(&self, available: usize) -> Parsed<(usize, usize)> {
+        self.check()?;
         let rows = self.train_rows.unwrap_or(available);
         check_split(rows, available, self.prefix).map_err(|error| error.to_string())?;
         Ok((rows, prefix_rows(rows, self.prefix)))
@@ -77,7 +84,11 @@ impl Preparation {
     pub fn inputs_key(&self, facts: &Facts) -> String {
         let Self { shuffle, standardise, constant_feature, unit_length, scale, shift, seed, .. } = *self;
         let rows = self.train_rows.unwrap_or(facts.rows);
-        let order = if shuffle { format!("seed{seed}") } else { "file".into() };
+        let order = match facts.groups {
+            _ if !shuffle => "file".into(),
+            Some(_) => format!("seed{seed}-at{}", self.prefix),
+            None => format!("seed{seed}"),
+        };
         let fitted_on = if standardise || facts.encoded { prefix_rows(rows, self.prefix) } else { 0 };
         let shift = if shift == 0.0 { String::new() } else { format!("{shift:+e}") };
         let steps = format!("{standardise}-{constant_feature}-{unit_length}-{scale:e}{shift}");
@@ -137,6 +148,11 @@ pub fn check_split(rows: usize, available: usize, prefix: f64) -> Result<(), Spl
 /// `rows` × `prefix`, rounded down. A share such as 0.29, which no float holds exactly, counts as it was written.
 pub fn prefix_rows(rows: usize, prefix: f64) -> usize {
     ((rows as f64 * prefix * (1.0 + 2.0 * f64::EPSILON)) as usize).min(rows)
+}
+
+/// A share for which [`prefix_rows`] gives `prefix` of `rows`.
+pub fn prefix_share(prefix: usize, rows: usize) -> f64 {
+    ((prefix as f64 + 0.5) / rows as f64).min(1.0)
 }
 
 /// How many of `rows` rows are held out. A `share` is rounded as in [`prefix_rows`]. Without one, it is the largest

@@ -57,7 +57,7 @@ pub(crate) fn subset(rows: usize, count: usize, seed: u64) -> Vec<bool> {
 }
 
 /// A uniform permutation of `0..rows`, by Fisher and Yates.
-fn shuffled(rows: usize, mut stream: Stream) -> Vec<u32> {
+pub(crate) fn shuffled(rows: usize, mut stream: Stream) -> Vec<u32> {
     let mut order: Vec<u32> = (0..rows as u32).collect();
     for last in (1..rows).rev() {
         order.swap(last, stream.below(last + 1));

@@ -6,6 +6,7 @@ pub use crate::arrays::array::{Array, Element, Kind};
 #[cfg(feature = "archives")]
 pub use crate::arrays::{npy, npz, unpack};
 pub use crate::cells::{Cells, Typing, WordCoder, Words};
+pub use crate::diagnose::{doubt_of_groups, is_named_like_groups, repeats_like_groups};
 pub use crate::error::{InFile, Parsed, guarded, printable, quote, quote_list, show};
 pub use crate::labels::{Labels, looks_continuous};
 pub use crate::layout::{Dropped, FileLayout, Verbatim};
@@ -26,11 +27,32 @@ pub struct Table {
     pub notes: Vec<String>,
     /// What it may have got wrong.
     pub doubts: Vec<String>,
+    /// The columns that look like an id that repeats, each by its name in quotes or its number.
+    pub repeating_ids: Vec<String>,
+    /// The columns that were asked for as text.
+    pub carried: Vec<TextCells>,
+}
+
+/// A column of a table, as it is written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TextCells {
+    /// Its name, if the table has a header.
+    pub name: Option<String>,
+    /// One for each row.
+    pub cells: Vec<String>,
 }
 
 impl Table {
     pub fn new(matrix: Matrix, labels: Option<Labels>) -> Self {
-        Self { cells: matrix.into(), labels, layout: FileLayout::default(), notes: Vec::new(), doubts: Vec::new() }
+        Self {
+            cells: matrix.into(),
+            labels,
+            layout: FileLayout::default(),
+            notes: Vec::new(),
+            doubts: Vec::new(),
+            repeating_ids: Vec::new(),
+            carried: Vec::new(),
+        }
     }
 }
 
@@ -44,11 +66,20 @@ pub fn dataset(table: Table, labels: &Labels) -> Parsed<Dataset> {
     let mut data = Dataset::new(table.cells, labels, table.layout)?;
     data.notes = table.notes;
     data.doubts.extend(table.doubts);
+    data.repeating_ids = table.repeating_ids;
     Ok(data)
 }
 
 pub fn set_test(data: &mut Dataset, cells: Cells, labels: &Labels) -> Parsed<()> {
     data.set_test(cells, labels)
+}
+
+pub fn set_groups(data: &mut Dataset, names: &[String]) -> Parsed<()> {
+    data.set_groups(names)
+}
+
+pub fn set_test_groups(data: &mut Dataset, names: &[String]) -> Parsed<()> {
+    data.set_test_groups(names)
 }
 
 pub fn set_unlabelled(data: &mut Dataset, cells: Cells) -> Parsed<()> {

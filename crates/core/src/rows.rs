@@ -1,5 +1,6 @@
 //! Cheap views of rows, which share one copy of the raw values.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -26,7 +27,13 @@ pub struct Inputs {
 
 impl Inputs {
     pub(crate) fn new(matrix: Arc<Matrix>, order: Option<Arc<[u32]>>, preprocessing: Arc<Preprocessing>) -> Self {
-        Self { range: 0..matrix.rows(), matrix, order, preprocessing, as_read: None }
+        Self {
+            range: 0..order.as_ref().map_or(matrix.rows(), |order| order.len()),
+            matrix,
+            order,
+            preprocessing,
+            as_read: None,
+        }
     }
 
     /// Rows for a trained net, in their own order.
@@ -149,11 +156,46 @@ pub struct Rows {
     inputs: Inputs,
     /// Indexed like the range of `inputs`.
     labels: Arc<[u32]>,
+    /// Likewise.
+    groups: Option<Arc<[u32]>>,
 }
 
 impl Rows {
-    pub(crate) fn new(inputs: Inputs, labels: Vec<u32>) -> Self {
-        Self { inputs, labels: labels.into() }
+    pub(crate) fn new(inputs: Inputs, labels: Vec<u32>, groups: Option<Vec<u32>>) -> Self {
+        Self { inputs, labels: labels.into(), groups: groups.map(Into::into) }
+    }
+
+    /// A number for each row's group, if the rows come in groups.
+    pub fn groups(&self) -> Option<&[u32]> {
+        Some(&self.groups.as_ref()?[self.inputs.range.clone()])
+    }
+
+    /// The positions of the rows of each group.
+    #[doc(hidden)]
+    pub fn members(&self) -> Option<Vec<Vec<u32>>> {
+        let mut members = BTreeMap::<u32, Vec<u32>>::new();
+        (0..).zip(self.groups()?).for_each(|(row, &group)| members.entry(group).or_default().push(row));
+        Some(members.into_values().collect())
+    }
+
+    /// The share of the rows that are flagged. With groups it is the mean of their shares, so that each counts alike.
+    #[doc(hidden)]
+    pub fn share(&self, flags: &[bool]) -> f64 {
+        let Some(groups) = self.members() else {
+            return flags.iter().filter(|&&flag| flag).count() as f64 / flags.len() as f64;
+        };
+        let share =
+            |rows: &Vec<u32>| rows.iter().filter(|&&row| flags[row as usize]).count() as f64 / rows.len() as f64;
+        groups.iter().map(share).sum::<f64>() / groups.len() as f64
+    }
+
+    /// The positions of rows that should be independent draws: all, or the first in the file of each group.
+    pub(crate) fn independent(&self) -> Vec<u32> {
+        let Some(groups) = self.members() else { return (0..self.len() as u32).collect() };
+        let first = |rows: Vec<u32>| rows.into_iter().min_by_key(|&row| self.inputs.file_row(row as usize));
+        let mut firsts: Vec<u32> = groups.into_iter().filter_map(first).collect();
+        firsts.sort_unstable();
+        firsts
     }
 
     /// The rows without their labels.
@@ -178,13 +220,13 @@ impl Rows {
 
     /// The rows in `range`.
     pub fn slice(&self, range: Range<usize>) -> Self {
-        Self { inputs: self.inputs.slice(range), labels: self.labels.clone() }
+        Self { inputs: self.inputs.slice(range), ..self.clone() }
     }
 
     /// The rows at `indices`, in that order.
     pub fn select(&self, indices: &[u32]) -> Self {
-        let labels = indices.iter().map(|&index| self.labels()[index as usize]).collect();
-        Self { inputs: self.inputs.select(indices), labels }
+        let chosen = |values: &[u32]| indices.iter().map(|&index| values[index as usize]).collect();
+        Self { inputs: self.inputs.select(indices), labels: chosen(self.labels()), groups: self.groups().map(chosen) }
     }
 }
 

@@ -52,7 +52,9 @@ impl Split {
     pub fn typed_warnings(&self) -> Vec<Warning> {
         let missing =
             diagnose::missing_classes(self.seen.labels(), "the part that is not held out", "scout", &self.classes);
-        let copies = if self.published { None } else { diagnose::between_parts(&self.all, &self.mask) };
+        // Groups are split at the prefix, which the task has looked at.
+        let is_scanned = !self.published && self.all.groups().is_none();
+        let copies = is_scanned.then(|| diagnose::between_parts(&self.all, &self.mask)).flatten();
         missing.map(Warning::mistake).into_iter().chain(copies).collect()
     }
 

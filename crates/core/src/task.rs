@@ -67,9 +67,25 @@ impl Task {
     fn prepare(data: Arc<Dataset>, preparation: &Preparation) -> Parsed<Self> {
         let Preparation { binary, shuffle, standardise, constant_feature, unit_length, scale, shift, seed, .. } =
             *preparation;
-        let available = data.train.labels.len();
-        let (rows, prefix_rows) = preparation.sizes(available)?;
-        let order: Option<Arc<[u32]>> = shuffle.then(|| permutation(available, seed).into());
+        let groups = data.train.groups.as_ref();
+        if data.test.as_ref().is_some_and(|test| test.groups.is_some() != groups.is_some()) {
+            return Err("the training rows and the test rows must both have groups, or neither".to_owned());
+        }
+        let (order, rows, prefix_rows) = match groups.filter(|_| shuffle) {
+            Some(groups) => {
+                preparation.check()?;
+                let (order, prefix_rows) = groups.shuffle(preparation)?;
+                let rows = order.len();
+                (Some(order), rows, prefix_rows)
+            }
+            None => {
+                let available = data.train.labels.len();
+                let (rows, prefix_rows) = preparation.sizes(available)?;
+                groups.iter().try_for_each(|groups| groups.check_cut(prefix_rows).and(groups.check_cut(rows)))?;
+                (shuffle.then(|| permutation(available, seed)), rows, prefix_rows)
+            }
+        };
+        let order: Option<Arc<[u32]>> = order.map(Into::into);
         let file_row = |row: usize| order.as_ref().map_or(row, |order| order[row] as usize);
 
         let prefix: Vec<usize> = (0..prefix_rows).map(file_row).collect();
@@ -95,11 +111,15 @@ impl Task {
         };
         let labels = finish((0..rows).map(|row| data.train.labels[file_row(row)]).collect(), "relabel train");
         let test = match &data.test {
-            Some(test) => Some(Rows::new(inputs_of(&test.cells)?, finish(test.labels.clone(), "relabel test"))),
+            Some(test) => {
+                let groups = test.groups.as_ref().map(|groups| groups.of_row.clone());
+                Some(Rows::new(inputs_of(&test.cells)?, finish(test.labels.clone(), "relabel test"), groups))
+            }
             None => None,
         };
+        let groups = groups.map(|groups| (0..rows).map(|row| groups.of_row[file_row(row)]).collect());
         Ok(Self {
-            train: Rows::new(inputs, labels),
+            train: Rows::new(inputs, labels, groups),
             test,
             unlabelled: data.unlabelled.as_ref().map(inputs_of).transpose()?,
             data,
@@ -126,9 +146,20 @@ impl Task {
         BoundSet { rows: self.train.slice(self.prefix_rows..self.train.len()), start: self.prefix_rows }
     }
 
-    /// Whether the preprocessing has looked at the prefix: to standardise, to encode or to whiten.
+    /// Whether the preprocessing has looked at the prefix: to standardise, to encode, to whiten or to weigh classes.
     pub fn fits_on_prefix(&self) -> bool {
-        self.preparation.standardise || self.data.is_encoded() || self.preparation.whiten > 0.0
+        let Preparation { standardise, whiten, balance_classes, .. } = self.preparation;
+        standardise || self.data.is_encoded() || whiten > 0.0 || balance_classes
+    }
+
+    /// Each class's weight, if they are balanced: those in the prefix get the same total there, and the others get 1.
+    #[doc(hidden)]
+    pub fn class_weights(&self) -> Option<Vec<f32>> {
+        self.preparation.balance_classes.then(|| {
+            let counts = diagnose::class_counts(self.prefix().rows().labels(), self.classes.len());
+            let each = self.prefix_rows as f64 / counts.iter().filter(|&&count| count > 0.0).count() as f64;
+            counts.into_iter().map(|count| if count > 0.0 { (each / count) as f32 } else { 1.0 }).collect()
+        })
     }
 
     /// The whitening of this convolution's patches, if the task has one. Filters with a bias get centred patches.
@@ -143,7 +174,9 @@ impl Task {
     pub fn held_out(&self, count: usize) -> Result<Split, DataError> {
         let rows = self.train.len();
         let start = if self.fits_on_prefix() { self.prefix_rows } else { 0 };
-        let problem = if count == 0 || count >= rows {
+        let problem = if self.train.groups().is_some() {
+            "rows in groups are held out as whole groups, which are those after the prefix".to_owned()
+        } else if count == 0 || count >= rows {
             format!("holding out {count} of {rows} rows leaves one side empty. Change twin.held_out")
         } else if count > rows - start {
             format!(
@@ -171,8 +204,16 @@ impl Task {
         self.data.part(&file_rows, prefix.labels().to_vec(), self.classes.clone()).map_err(DataError::Unusable)
     }
 
-    /// The share of the training rows on which always guessing their commonest class is wrong.
+    /// The share of the training rows on which always guessing their commonest class is wrong. Groups count alike.
     pub fn commonest_class_error(&self) -> f64 {
+        if let Some(groups) = self.train.members() {
+            let mut shares = vec![0.0; self.classes.len()];
+            for rows in &groups {
+                rows.iter()
+                    .for_each(|&row| shares[self.train.labels()[row as usize] as usize] += 1.0 / rows.len() as f64);
+            }
+            return (1.0 - shares.into_iter().fold(0.0, f64::max) / groups.len() as f64).max(0.0);
+        }
         let rows = self.train.len() as f64;
         let counts = diagnose::class_counts(self.train.labels(), self.classes.len());
         (rows - counts.into_iter().fold(0.0, f64::max)) / rows
@@ -215,12 +256,19 @@ impl Task {
             let missing =
                 diagnose::missing_classes(self.prefix().rows().labels(), "the prefix", "prior", &self.classes);
             warnings.extend(self.dropped_by_prefix().into_iter().chain(missing).map(Warning::mistake));
-            if !self.preparation.shuffle {
+            if !self.preparation.shuffle && self.train.groups().is_none() {
                 warnings.extend(diagnose::sorted_labels(&self.data.train.labels, self.data.class_names().len()));
             }
             if !self.data.published {
-                let unlabelled = self.unlabelled.as_ref();
-                warnings.extend(diagnose::in_task(&self.train, self.prefix_rows, self.test.as_ref(), unlabelled));
+                let rows = self.train.independent();
+                let in_prefix = rows.partition_point(|&row| (row as usize) < self.prefix_rows);
+                let test = self.test.as_ref().map(|test| test.select(&test.independent()));
+                warnings.extend(diagnose::in_task(
+                    &self.train.select(&rows),
+                    in_prefix,
+                    test.as_ref(),
+                    self.unlabelled.as_ref(),
+                ));
             }
             warnings
         };
@@ -243,11 +291,11 @@ impl Task {
 
     fn check_test_rows(&self, kind: &str) -> Result<(), DataError> {
         let test = self.test.as_ref().filter(|_| !self.data.published);
-        test.map_or(Ok(()), |test| self.check_fresh(test.inputs(), "the test set", kind))
+        test.map_or(Ok(()), |test| self.check_fresh(test.select(&test.independent()).inputs(), "the test set", kind))
     }
 
     fn check_fresh(&self, fresh: &Inputs, name: &str, kind: &str) -> Result<(), DataError> {
-        diagnose::check_fresh(&self.train, fresh, name).map_err(|cause| {
+        diagnose::check_fresh(&self.train.select(&self.train.independent()), fresh, name).map_err(|cause| {
             DataError::Unusable(format!(
                 "{cause}, which would make the {kind} certificate too small. Give fresh rows, or leave it out of \
                  certify.kinds"

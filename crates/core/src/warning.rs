@@ -24,6 +24,8 @@ pub enum Concern {
     Repeats,
     /// A cell dwarfs the rest of its column, which can spoil training.
     FarCell,
+    /// A column looks like the name of a group, but was not given as one. Only the data's owner can tell.
+    Groups,
     /// Another likely mistake, which leaves the bounds true.
     Mistake,
 }
@@ -44,7 +46,7 @@ impl Warning {
             Concern::Contradiction => format!(
                 "{finding}. Either it comes from another distribution, or some assumptions are false, and {ASSUMPTIONS}"
             ),
-            Concern::Repeats | Concern::FarCell | Concern::Mistake => finding,
+            Concern::Repeats | Concern::FarCell | Concern::Groups | Concern::Mistake => finding,
         };
         Self { concern, text }
     }

@@ -6,12 +6,14 @@
 #![deny(missing_docs)]
 
 mod coupled;
+mod marked;
 mod protocol;
 mod repeat;
 mod replay;
 mod resume;
 
 pub use coupled::{Coupled, Scout, Twin};
+pub use marked::Marked;
 pub use protocol::{ScoutRows, Threshold, TwinRows, row_weights};
 pub use repeat::{EarlyScout, Epochs, Repeat, RepeatLog};
 pub use replay::{Limits, Prior, Replay, ReplayLog};

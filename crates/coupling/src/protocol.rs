@@ -1,8 +1,10 @@
 //! Which rows a scout and a twin may learn from, and what their certificates pay for. It is the same for every model,
 //! whoever trains it.
 
-use nonvac_bounds::{Strata, THRESHOLDS};
+use nonvac_bounds::{Evidence, Strata, THRESHOLDS};
 use nonvac_core::{Rows, Split};
+
+use crate::marked::Marked;
 
 /// The lead γ above which a row is sure, and how it came about.
 #[derive(Clone, Copy, Debug)]
@@ -66,14 +68,10 @@ impl ScoutRows {
         row_weights(self.split.mask(), &vec![true; self.split.mask().len()])
     }
 
-    /// From the scout's errors on the held-out rows.
-    pub fn evidence(&self, errors: u64) -> nonvac_bounds::Scout {
-        nonvac_bounds::Scout { rows: self.split.held_out().len() as u64, choices: self.choices, errors }
-    }
-
     /// The rows of its twin. `sure` says of each training row whether the scout's lead is above `threshold`.
     pub fn for_twin(&self, sure: Vec<bool>, threshold: Threshold) -> TwinRows {
         assert_eq!(sure.len(), self.split.mask().len(), "a flag for each row");
+        assert!(self.split.all().groups().is_none(), "a twin that learns one row of a group has learnt about the rest");
         let is_unsure_held_out = |(sure, held_out): &(&bool, &bool)| **held_out && !**sure;
         let strata = Strata {
             held_out: self.split.held_out().len() as u64,
@@ -124,6 +122,17 @@ impl TwinRows {
     /// From the twin's errors on the sure held-out rows.
     pub fn evidence(&self, errors: u64) -> nonvac_bounds::Twin {
         nonvac_bounds::Twin { strata: self.strata, rows: self.strata.rows(), errors }
+    }
+
+    /// The same within each of so many classes, from the twin's marks on the sure held-out rows.
+    pub fn class_evidence(&self, sure: &Marked, classes: usize) -> Vec<Evidence> {
+        let mut held_out = vec![0; classes];
+        self.split.held_out().labels().iter().for_each(|&label| held_out[label as usize] += 1);
+        let of_class = |(sure, held_out): (Marked, u64)| {
+            let strata = Strata { held_out, unsure: held_out - sure.rows(), ..self.strata };
+            Evidence::Twin(nonvac_bounds::Twin { strata, rows: sure.rows(), errors: sure.errors() })
+        };
+        sure.by_class(classes).into_iter().zip(held_out).map(of_class).collect()
     }
 }
 

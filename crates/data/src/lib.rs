@@ -12,11 +12,12 @@ mod named;
 #[doc(hidden)]
 pub use disk::sync_if_supported;
 pub use formats::Column;
-pub use load::{Origin, Source, load, read_inputs};
+pub use load::{Origin, Source, load, read_inputs, read_inputs_keeping};
 pub use named::Named;
+pub use nonvac_core::reading::{TextCells, quote_list};
 pub use nonvac_core::{
     BoundSet, Coding, Concern, Convolution, Csr, DataError, Dataset, Encoding, Example, Facts, Image, Inputs, Layer,
     Layout, Orientation, Parameters, Prefix, Preparation, Preprocessing, Ranges, Rows, Split, SplitError,
     Standardisation, Task, TextLabel, Warning, Weights, check_split, epoch_order, held_out_rows, prefix_rows,
-    voids_bounds,
+    prefix_share, voids_bounds,
 };

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use nonvac_core::reading::{self, InFile, Labels, Parsed};
+use nonvac_core::reading::{self, InFile, Labels, Parsed, TextCells};
 use nonvac_core::{DataError, Dataset, Inputs, Layout, Preprocessing};
 
 use crate::formats::{self, Request, Table, Tables};
 use crate::named::Named;
+
+const ONLY_TABLES: &str = "applies to tables with columns: CSV, TSV, ARFF, Parquet and Excel";
 
 /// Where training rows come from.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,28 +36,36 @@ pub struct Source {
     pub unlabelled: Option<PathBuf>,
     /// Columns to ignore, each by its name, `first`, `last`, or its number.
     pub drop: Vec<String>,
+    /// The column that names each row's group, given likewise.
+    pub group: Option<String>,
 }
 
 impl From<Origin> for Source {
     fn from(origin: Origin) -> Self {
-        Self { origin, label: None, header: None, test: None, unlabelled: None, drop: Vec::new() }
+        Self { origin, label: None, header: None, test: None, unlabelled: None, drop: Vec::new(), group: None }
     }
 }
 
 /// Reads a data set. `notify` hears of slow steps, such as a download, and of settings that have no effect.
 pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError> {
-    let request =
-        Request { label: source.label.as_deref(), header: source.header, drop: &source.drop, ..Request::default() };
+    let carry = Vec::from_iter(source.group.as_deref().map(|column| ("data.group", column)));
+    let Source { label, header, drop, .. } = source;
+    let request = Request { label: label.as_deref(), header: *header, drop, carry: &carry, ..Request::default() };
     let (path, Tables { mut main, test }, named) = match source.origin {
         Origin::Named(named) => (Path::new(named.name()), named.read(notify)?, Some(named)),
         Origin::Path(ref path) => (path.as_path(), formats::read(path, request)?, None),
     };
     if !source.drop.is_empty() && main.layout.label_position.is_none() {
-        return Err("data.drop applies to tables with columns: CSV, TSV, ARFF, Parquet and Excel").in_file(path);
+        return Err(format!("data.drop {ONLY_TABLES}")).in_file(path);
     }
+    let groups = source.group.as_ref().map(|_| groups_of(&mut main)).transpose().in_file(path)?;
+    // A test file may have its columns in another order.
+    let by_name = groups.as_ref().and_then(|groups| groups.name.as_deref()).map(|name| [("data.group", name)]);
     let like = main.layout.clone().with_kinds_of(&main.cells);
     let read_other = |path, ignore_labels| {
-        formats::read(path, Request { like: Some(&like), ignore_labels, ..request }).map(|tables| (path, tables.main))
+        let carry = if ignore_labels { &[] } else { by_name.as_ref().map_or(&carry[..], |by_name| by_name) };
+        formats::read(path, Request { like: Some(&like), ignore_labels, carry, ..request })
+            .map(|tables| (path, tables.main))
     };
     let given_test = source.test.as_deref().map(|path| read_other(path, false)).transpose()?;
     let mut test = given_test.or(test.map(|table| (path, table)));
@@ -75,9 +85,15 @@ pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError
     main.notes.extend(main.layout.first_index.map(|first| format!("indices from {first}")));
     let mut data = labels_of(&mut main).and_then(|labels| reading::dataset(main, &labels)).in_file(path)?;
     reading::set_file(&mut data, path);
+    groups.iter().try_for_each(|groups| reading::set_groups(&mut data, &groups.cells)).in_file(path)?;
     if let Some((path, mut table)) = test {
-        let added = labels_of(&mut table).and_then(|labels| reading::set_test(&mut data, table.cells, &labels));
-        added.map_err(|cause| format!("test set: {cause}")).in_file(path)?;
+        let add = || {
+            let test_groups = groups.as_ref().map(|_| groups_of(&mut table)).transpose()?;
+            let labels = labels_of(&mut table)?;
+            reading::set_test(&mut data, table.cells, &labels)?;
+            test_groups.iter().try_for_each(|groups| reading::set_test_groups(&mut data, &groups.cells))
+        };
+        add().map_err(|cause| format!("test set: {cause}")).in_file(path)?;
     }
     if let Some((path, table)) = unlabelled {
         reading::set_unlabelled(&mut data, table.cells).in_file(path)?;
@@ -94,11 +110,28 @@ pub fn read_inputs(
     layout: &Layout,
     preprocessing: &Preprocessing,
 ) -> Result<Inputs, DataError> {
-    let path = path.as_ref();
+    Ok(read_inputs_keeping(path.as_ref(), layout, preprocessing, &[])?.0)
+}
+
+/// The same, with the columns that `keep` names as they are written. The training file need not have had those.
+pub fn read_inputs_keeping(
+    path: &Path,
+    layout: &Layout,
+    preprocessing: &Preprocessing,
+    keep: &[String],
+) -> Result<(Inputs, Vec<TextCells>), DataError> {
     let like = reading::checked_layout(layout, preprocessing).map_err(DataError::Unusable)?;
-    let mut table = formats::read(path, Request::unlabelled(like))?.main;
+    let carry: Vec<_> = keep.iter().map(|column| ("--keep", column.as_str())).collect();
+    let mut table = formats::read(path, Request { carry: &carry, ..Request::unlabelled(like) })?.main;
+    if table.carried.len() != keep.len() {
+        return Err(format!("--keep {ONLY_TABLES}")).in_file(path);
+    }
     fit_indices(&mut table, (like.first_index, like.features)).in_file(path)?;
-    reading::inputs(&table.cells, layout, preprocessing).in_file(path)
+    Ok((reading::inputs(&table.cells, layout, preprocessing).in_file(path)?, table.carried))
+}
+
+fn groups_of(table: &mut Table) -> Parsed<TextCells> {
+    table.carried.pop().ok_or_else(|| format!("data.group {ONLY_TABLES}"))
 }
 
 fn labels_of(table: &mut Table) -> Parsed<Labels> {

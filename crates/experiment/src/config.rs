@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use nonvac_bounds::{Capabilities, Declaration, Kind, KindFacts, Reference, Sampling, Situation};
+use nonvac_bounds::{Capabilities, Declaration, Kind, KindFacts, Reference, Sampling, Situation, Subject};
 use nonvac_data::{
-    Convolution, DataError, Facts, Image, Named, Origin, Preparation, Source, Split, Task, held_out_rows,
+    Convolution, DataError, Facts, Image, Named, Origin, Preparation, Source, Split, Task, held_out_rows, prefix_share,
 };
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +60,9 @@ pub struct DataConfig {
     /// Columns to ignore.
     #[serde(default)]
     pub drop: Vec<String>,
+    /// The column that names each row's group, or `groups` for rows in memory that have them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub group: Option<String>,
     /// Is added to every value, after `scale`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub shift: f64,
@@ -219,6 +222,21 @@ pub struct TrainConfig {
     /// The share of `max_epochs` over which the rate rises from 0.
     #[serde(default, skip_serializing_if = "is_default")]
     pub warmup: f64,
+    /// How much each class's rows count in the loss.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub class_weights: ClassWeights,
+}
+
+/// How much each class's rows count in the loss.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ClassWeights {
+    /// Every row counts alike.
+    #[default]
+    None,
+    /// Every class counts alike, by its share of the prefix.
+    Balanced,
 }
 
 impl TrainConfig {
@@ -284,7 +302,7 @@ pub struct TwinConfig {
     pub held_out: Option<f64>,
     /// γ, where it is stated and not picked.
     pub threshold: Option<f64>,
-    /// Whether the twin is the run's net, so that none is trained on all rows.
+    /// Whether the twin, or with groups the scout, is the run's net, so that none is trained on all rows.
     pub delivered: bool,
     /// Whether the held-out rows are the bound set, so that the settings may depend on the prefix.
     pub after_prefix: bool,
@@ -342,6 +360,7 @@ impl Config {
             test: data.test.clone(),
             unlabelled: data.unlabelled.clone(),
             drop: data.drop.clone(),
+            group: data.group.clone(),
         }
     }
 
@@ -358,6 +377,7 @@ impl Config {
             scale: self.data.scale,
             shift: self.data.shift,
             whiten: self.model.whiten,
+            balance_classes: self.train.class_weights == ClassWeights::Balanced,
             prefix: self.prefix_share(),
             seed: self.train.seed,
         }
@@ -398,7 +418,11 @@ impl Config {
     /// Why a kind's theorem does not cover this run in `situation`, if it does not.
     pub fn obstacle(&self, kind: Kind, situation: &Situation) -> Option<&'static str> {
         let facts = self.certify.facts(kind);
-        if self.model.is_outside() && facts.needs_dense_net() {
+        if self.data.group.is_some() && !kind.covers_groups() {
+            Some(
+                "its theorem needs independent rows, and a net that has learnt one row of a group has learnt about the rest",
+            )
+        } else if self.model.is_outside() && facts.needs_dense_net() {
             Some("its theorem covers only the built-in dense nets")
         } else if facts.needs_plain_layers() && (self.model.bias || self.model.kernel > 0) {
             Some("its theorem needs dense layers with no bias")
@@ -414,12 +438,29 @@ impl Config {
 
     /// Whether the preprocessing looks at the prefix.
     pub fn fits_on_prefix(&self, facts: &Facts) -> bool {
-        self.data.standardise || facts.encoded || self.model.whiten > 0.0
+        self.data.standardise
+            || facts.encoded
+            || self.model.whiten > 0.0
+            || self.train.class_weights != ClassWeights::None
+    }
+
+    /// The net that `net.safetensors` holds. Where none is trained on all rows it is the twin, or with groups the scout.
+    pub fn own_net(&self) -> Subject {
+        match self.data.group {
+            _ if !self.twin.delivered => Subject::Net,
+            Some(_) => Subject::Scout,
+            None => Subject::Twin,
+        }
+    }
+
+    /// Whether `scout`, `twin` and `test` also bound each class: in a fit, with groups, and with class weights.
+    pub fn bounds_each_class(&self) -> bool {
+        (self.twin.after_prefix && self.certify.claim.is_none()) || self.train.class_weights != ClassWeights::None
     }
 
     /// The share of the training rows that gives the prefix, once it is rounded down.
     pub fn prefix_share(&self) -> f64 {
-        let of_rows = |rows: usize| ((rows as f64 + 0.5) / self.data.train_rows as f64).min(1.0);
+        let of_rows = |rows: usize| prefix_share(rows, self.data.train_rows);
         self.coupling.prefix_rows.map_or(self.coupling.prefix, of_rows)
     }
 }

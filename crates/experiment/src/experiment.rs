@@ -16,8 +16,8 @@ use crate::registry::Registry;
 
 pub(crate) const MOST_RUNS: u128 = 1_000_000;
 /// The keys that say which rows are read.
-pub const SOURCE_KEYS: [&str; 6] =
-    ["data.source", "data.label", "data.header", "data.test", "data.unlabelled", "data.drop"];
+pub const SOURCE_KEYS: [&str; 7] =
+    ["data.source", "data.label", "data.header", "data.test", "data.unlabelled", "data.drop", "data.group"];
 
 /// A checked experiment: every key is known and every value is in range.
 ///

@@ -7,6 +7,7 @@
 
 mod atomic;
 mod config;
+mod confusion;
 mod domain;
 mod error;
 mod experiment;
@@ -35,12 +36,14 @@ mod store;
 mod table;
 mod text;
 pub mod wording;
+mod yardstick;
 
 pub use atomic::write_atomically;
 pub use config::{
-    CertifyConfig, Channels, Config, CouplingConfig, DataConfig, Init, ModelConfig, OptimiserName, Order, Schedule,
-    StopOn, TrainConfig, TwinConfig,
+    CertifyConfig, Channels, ClassWeights, Config, CouplingConfig, DataConfig, Init, ModelConfig, OptimiserName, Order,
+    Schedule, StopOn, TrainConfig, TwinConfig,
 };
+pub use confusion::Confusion;
 pub use error::{ExperimentError, StoreError};
 pub use experiment::{Experiment, SOURCE_KEYS};
 pub use export::{Exported, export};
@@ -60,4 +63,5 @@ pub use standalone::Standalone;
 pub use state::State;
 pub use store::Store;
 pub use table::{Cell, Spread, Table, TableSpec, caveats};
-pub use text::{one_line, safe_json, spreadsheet_text, suggestion};
+pub use text::{one_line, safe_json, shell_word, spreadsheet_text, suggestion};
+pub use yardstick::Yardstick;

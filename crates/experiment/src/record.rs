@@ -1,12 +1,13 @@
 //! What a finished run leaves behind: `record.json`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use nonvac_bounds::{Certificate, Evidence, Kind, Subject};
 use nonvac_data::{Concern, Layout, Preprocessing, Ranges, Warning};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
+use crate::confusion::Confusion;
 
 /// The settings, results and provenance of a finished run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,7 +26,7 @@ pub struct Record {
     pub prior_epoch: Option<u32>,
     /// Epochs replayed.
     pub replay_epochs: u32,
-    /// The net's error on the training rows.
+    /// The net's error on the training rows. With groups, this and every other error is the mean over groups.
     pub train_error: f64,
     /// The net's error on the test set, if there is one.
     pub test_error: Option<f64>,
@@ -46,9 +47,12 @@ pub struct Record {
     /// The error on the training rows of always guessing their commonest class.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commonest_class_error: Option<f64>,
-    /// Where the twin is the net, the errors on each class, in the order of `classes`.
+    /// Where each class has bounds, the errors on each, in the order of `classes`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub class_errors: Vec<ClassErrors>,
+    /// What one of its nets predicted for rows that it has not seen. Earlier releases did not store it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confusion: Option<Confusion>,
     /// The certificates.
     pub certificates: BTreeMap<Kind, Certificate>,
     /// Time taken, by phase.
@@ -134,6 +138,12 @@ impl Record {
         self.typed_warnings().iter().any(Warning::voids_bounds)
     }
 
+    /// The rare classes that are never or hardly ever predicted rightly.
+    pub fn neglected_classes(&self) -> Vec<&str> {
+        let classes = self.confusion.iter().flat_map(Confusion::neglected_classes);
+        classes.filter_map(|class| Some(self.classes.get(class as usize)?.as_str())).collect()
+    }
+
     /// The test error of one of the run's nets.
     pub fn test_error_of(&self, net: Subject) -> Option<f64> {
         match net {
@@ -159,6 +169,11 @@ impl Record {
             };
             if declared != certify.declaration(kind) {
                 return Err(format!("{kind} is not the bound that its settings declare"));
+            }
+            if !certificate.by_class.is_empty() && !certificate.by_class.keys().eq(BTreeSet::from_iter(&self.classes)) {
+                return Err(format!("{kind}.by_class does not have the run's classes"));
+            } else if certificate.groups().is_some() != self.config.data.group.is_some() {
+                return Err(format!("{kind} does not count as data.group asks"));
             }
             // `test` holds however the net was made, so it may do without its owner's word.
             let rests_on_claim = |claimed| certificate.mismatch(kind, certify.confidence, claimed);

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use nonvac_bounds::paper::SIGMA_GRID;
 use nonvac_bounds::{Kind, Reference, Sampling};
-use nonvac_data::{Facts, Image, Named, Origin, Source, SplitError, check_split, held_out_rows, prefix_rows};
+use nonvac_data::{
+    Facts, Image, Named, Origin, Source, SplitError, check_split, held_out_rows, prefix_rows, prefix_share,
+};
 use serde::de::DeserializeOwned;
 
 use crate::config::{
@@ -35,6 +37,7 @@ impl Choice<'_> {
             test: self.get("data.test"),
             unlabelled: self.get("data.unlabelled"),
             drop: self.get("data.drop").unwrap_or_default(),
+            group: self.get("data.group"),
         }
     }
 
@@ -69,6 +72,7 @@ impl Choice<'_> {
                 unit_length: self.get("data.unit_length").unwrap_or(true),
                 scale: self.get("data.scale").unwrap_or(1.0),
                 drop: source.drop,
+                group: source.group.or(facts.groups.map(|_| "groups".to_owned())),
                 shift: self.get("data.shift").unwrap_or(0.0),
                 image: None,
                 channels: Channels::First,
@@ -101,6 +105,7 @@ impl Choice<'_> {
                 schedule: self.get("train.schedule").unwrap_or_default(),
                 reshuffle: self.get("train.reshuffle").unwrap_or(false),
                 warmup: self.get("train.warmup").unwrap_or(0.0),
+                class_weights: self.get("train.class_weights").unwrap_or_default(),
             },
             coupling: CouplingConfig {
                 prefix: self.get("coupling.prefix").unwrap_or(0.6),
@@ -125,7 +130,10 @@ impl Choice<'_> {
                 outside: asked.iter().flatten().filter_map(|kind| self.registry.declaration(*kind).cloned()).collect(),
             },
         };
-        self.check_split(&config, facts)?;
+        match facts.groups {
+            Some(groups) => self.split_groups(&mut config, groups, facts)?,
+            None => self.check_split(&config, facts)?,
+        }
         self.check_model(&config.model)?;
         self.add_convolution(&mut config, facts)?;
         config.certify.kinds = self.kinds(asked, &config, facts)?;
@@ -155,6 +163,29 @@ impl Choice<'_> {
                 problem.to_string(),
             ),
         })
+    }
+
+    /// The held-out groups are those after the prefix, so that the scout can train on the others alone.
+    fn split_groups(&self, config: &mut Config, groups: usize, facts: &Facts) -> Result<(), ExperimentError> {
+        let states = |key| self.settings.contains_key(key);
+        let refuse = |key, problem: &str| Err(self.refuse(&[key], format!("with groups, {problem}")));
+        config.twin.after_prefix = true;
+        if config.data.train_rows != facts.rows {
+            return refuse("data.train_rows", "data.train_rows would favour small groups; remove whole groups instead");
+        } else if self.get("twin.after_prefix") == Some(false) {
+            return refuse("twin.after_prefix", "the held-out groups are those after the prefix");
+        } else if states("twin.held_out") && (states("coupling.prefix") || states("coupling.prefix_rows")) {
+            return refuse("twin.held_out", "the held-out groups are those after the prefix: set twin.held_out alone");
+        } else if states("data.order") && (config.data.order == Order::File) != states("coupling.prefix_rows") {
+            return refuse("data.order", "file order goes with a coupling.prefix_rows that ends between two groups");
+        }
+        if states("coupling.prefix_rows") {
+            config.data.order = Order::File;
+            return self.check_split(config, facts);
+        } else if states("twin.held_out") {
+            config.coupling.prefix = prefix_share(groups - held_out_rows(groups, config.twin.held_out), groups);
+        }
+        Ok(())
     }
 
     fn check_model(&self, model: &ModelConfig) -> Result<(), ExperimentError> {
@@ -195,16 +226,20 @@ impl Choice<'_> {
     }
 
     fn check_twin(&self, config: &Config) -> Result<(), ExperimentError> {
-        let has_twin = config.certify.needs(Reference::Twin);
-        if config.twin.delivered && !(config.train.has_fixed_epochs() && has_twin) {
-            let problem = "where the twin is the net, train.stop_loss must be 0, since train.max_epochs sets the \
-                           epochs, and certify.kinds must include `twin`";
-            return Err(self.refuse(&["train.stop_loss", "certify.kinds"], problem.to_owned()));
+        let has_groups = config.data.group.is_some();
+        let has_own_net = config.certify.needs(if has_groups { Reference::Scout } else { Reference::Twin });
+        if config.twin.delivered && !(config.train.has_fixed_epochs() && has_own_net) {
+            let problem = format!(
+                "where the {net} is the net, train.stop_loss must be 0, since train.max_epochs sets the epochs, and \
+                 certify.kinds must include `{net}`",
+                net = config.own_net().name()
+            );
+            return Err(self.refuse(&["train.stop_loss", "certify.kinds"], problem));
         }
         let rows = config.data.train_rows;
         let (held_out, bound_set) =
             (held_out_rows(rows, config.twin.held_out), rows - prefix_rows(rows, config.prefix_share()));
-        if config.twin.after_prefix && config.twin.held_out.is_some() && held_out != bound_set {
+        if !has_groups && config.twin.after_prefix && config.twin.held_out.is_some() && held_out != bound_set {
             let problem = format!("twin.held_out asks for {held_out} rows, but twin.after_prefix for {bound_set}");
             return Err(self.refuse(&["twin.held_out"], problem));
         }
@@ -220,7 +255,7 @@ impl Choice<'_> {
         let situation = config.situation(facts, self.registry.capabilities(&config.model.activation));
         let applies = |kind: &Kind| config.obstacle(*kind, &situation).is_none();
         let Some(asked) = asked else {
-            let wants_all = config.twin.delivered || config.model.is_outside();
+            let wants_all = config.twin.delivered || config.model.is_outside() || config.data.group.is_some();
             let is_usual = |kind: &Kind| kind.facts().by_default || (wants_all && !kind.is_baseline());
             return Ok(Kind::ALL.iter().copied().filter(is_usual).filter(applies).collect());
         };

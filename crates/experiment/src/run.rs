@@ -82,7 +82,9 @@ impl Run {
         let TrainConfig { learning_rate, momentum, batch_size, stop_loss, stop_on, max_epochs, seed, .. } = train;
         let shuffled = *order == Order::Shuffled;
         let last_batch = *stop_on == StopOn::LastBatch;
-        let standardised_on = if self.config.fits_on_prefix(&self.facts) { self.config.prefix_share() } else { 0.0 };
+        // With groups, the order of the rows depends on where the prefix ends.
+        let depends_on_prefix = self.config.fits_on_prefix(&self.facts) || data.group.is_some();
+        let standardised_on = if depends_on_prefix { self.config.prefix_share() } else { 0.0 };
         let later = departures(&self.config, InId::Training);
         format!(
             "nonvac 1\n\

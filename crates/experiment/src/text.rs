@@ -74,3 +74,8 @@ pub fn spreadsheet_text(text: &str) -> String {
     let is_number = text.parse().is_ok_and(f64::is_finite);
     if !is_number && text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }
+
+/// Text as one word of a POSIX shell.
+pub fn shell_word(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "'\\''"))
+}

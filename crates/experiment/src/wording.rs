@@ -5,6 +5,10 @@ use nonvac_bounds::{Certificate, Evidence, STAR, Unlabelled, round_up};
 /// What every certificate needs.
 pub const IID: &str = "Every bound assumes independent, identically distributed rows.";
 
+/// What takes its place where the rows come in groups.
+pub const GROUPS_MEAN: &str = "With groups, a bound assumes independent, identically distributed groups. An error is \
+    then the share of a new group's rows that are wrong, so each group counts alike, whatever its size.";
+
 /// What assumption ⋆ says.
 pub const STAR_MEANS: &str =
     "the net errs at most twice as often as its stochastic version, which training data cannot prove";

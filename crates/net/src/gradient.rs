@@ -62,5 +62,5 @@ pub(crate) fn mean_loss<Part>(net: &Net, data: &Loaded<Part>) -> f32 {
         return to_host(losses.reduce(|a, b| a + b).expect("there are rows") / labels.len() as f64)[0];
     }
     let losses = net.map_scores(batches, |row| cross_entropy(row.scores, labels[row.index]));
-    (losses.iter().sum::<f64>() / labels.len() as f64) as f32
+    data.mean(losses.into_iter())
 }

@@ -69,6 +69,13 @@ impl<Part> Loaded<Part> {
         self.row_weights.as_deref()
     }
 
+    /// The mean of one loss for each row, each times its row's weight.
+    pub(crate) fn mean(&self, losses: impl Iterator<Item = f64>) -> f32 {
+        let weighted =
+            losses.enumerate().map(|(row, loss)| self.row_weights().map_or(loss, |it| f64::from(it[row]) * loss));
+        (weighted.sum::<f64>() / self.labels().len() as f64) as f32
+    }
+
     /// Some of the rows in another order, packed for one pass of training.
     pub(crate) fn reordered(&self, order: &[u32]) -> Self {
         let rows = self.rows.select(order);
@@ -140,15 +147,39 @@ impl PackedTask {
         &self.batches
     }
 
+    /// Rows to train on. Each one's weight is multiplied by its class's, if the task has those.
+    fn for_training<Part>(&self, batches: Batches, rows: Rows, row_weights: Option<&[f32]>) -> Loaded<Part> {
+        let with_classes = self.task.class_weights().map(|of_class| {
+            let weight =
+                |(row, &label): (usize, &u32)| row_weights.map_or(1.0, |own| own[row]) * of_class[label as usize];
+            rows.labels().iter().enumerate().map(weight).collect()
+        });
+        Loaded::new(batches, rows, with_classes.or(row_weights.map(Into::into)))
+    }
+
+    fn prefix_as<Part>(&self) -> Loaded<Part> {
+        let rows = self.task.prefix().rows().clone();
+        self.for_training(self.batches.slice(0..rows.len()), rows, None)
+    }
+
     /// All training rows.
     pub fn whole(&self) -> Loaded<Rows> {
-        Loaded::new(self.batches.clone(), self.task.train(), None)
+        self.for_training(self.batches.clone(), self.task.train(), None)
     }
 
     /// All training rows, with one weight for each. Nothing of a row of weight 0 reaches a net that trains on them.
+    /// With groups not even the number of such rows may, so they are left out, and the rest must be the prefix.
     pub fn weighted(&self, row_weights: &[f32]) -> Loaded<Weighted> {
         assert_eq!(row_weights.len(), self.batches.rows(), "a weight for each row");
-        Loaded::new(self.batches.clone(), self.task.train(), Some(row_weights.into()))
+        if self.task.train().groups().is_some() {
+            let seen = self.task.prefix().rows().len();
+            assert!(
+                (0..).zip(row_weights).all(|(row, &weight)| (weight != 0.0) == (row < seen)),
+                "groups split at the prefix"
+            );
+            return self.prefix_as();
+        }
+        self.for_training(self.batches.clone(), self.task.train(), Some(row_weights))
     }
 
     /// The test rows, if there are any.
@@ -158,8 +189,7 @@ impl PackedTask {
 
     /// The rows that a prior may see.
     pub fn prefix(&self) -> Loaded<Prefix> {
-        let rows = self.task.prefix().rows().clone();
-        Loaded::new(self.batches.slice(0..rows.len()), rows, None)
+        self.prefix_as()
     }
 
     /// The others.

@@ -35,8 +35,12 @@ pub trait Classifier: Any + Debug + Send + Sync {
 
     /// The rows that are wrong, or that rounding could make wrong.
     fn possible_errors(&self, batches: &Batches, labels: &[u32]) -> u64 {
-        self.clear_classes(batches).into_iter().zip(labels).filter(|(class, label)| *class != Some(**label)).count()
-            as u64
+        self.may_err(batches, labels).into_iter().filter(|&errs| errs).count() as u64
+    }
+
+    /// The same as a flag for each row.
+    fn may_err(&self, batches: &Batches, labels: &[u32]) -> Vec<bool> {
+        self.clear_classes(batches).into_iter().zip(labels).map(|(class, &label)| class != Some(label)).collect()
     }
 }
 
@@ -63,7 +67,7 @@ pub trait Trainable: Classifier + Clone {
         None
     }
 
-    /// The mean cross-entropy over unweighted `data`.
+    /// The mean cross-entropy over `data`, by its row weights.
     fn mean_loss<Part>(&self, data: &Loaded<Part>) -> f32;
 
     /// The net that is stored and certified.

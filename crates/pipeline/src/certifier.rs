@@ -77,6 +77,7 @@ impl Certifier<'_> {
             let declaration = config.declaration(kind).cloned().unwrap_or_else(|| BuiltIn(kind).declaration());
             let given = Given::new(self, declaration, &certificates).ok_or_else(|| RunError::inapplicable(kind))?;
             let certificate = self.measure(kind, extensions, &given)?.certify_at(config.confidence);
+            let certificate = certificate.with_classes(self.class_evidence(kind));
             if certificate.certifies == Subject::Drawn {
                 drawn = given.kept.into_inner();
             }

@@ -133,17 +133,23 @@ impl Claim<'_> {
     }
 
     /// Those that were asked for. By default they are the usual ones, and all that apply where `margin` cannot.
-    fn kinds(&self, asked: Option<&CertifyConfig>, situation: &Situation) -> Result<Vec<Kind>, RunError> {
+    fn kinds(
+        &self,
+        asked: Option<&CertifyConfig>,
+        situation: &Situation,
+        has_groups: bool,
+    ) -> Result<Vec<Kind>, RunError> {
         if let Some(asked) = asked {
             let obstacle = asked.kinds.iter().find_map(|&kind| self.obstacle(asked.facts(kind), situation));
             return obstacle.map_or(Ok(asked.kinds.clone()), refuse);
         }
         let wants_all =
             self.prior.is_some() && Kind::Margin.obstacle(situation).is_some() && situation.capabilities.minorant;
-        let is_given = |kind: &Kind| {
-            (kind.facts().by_default || (wants_all && !kind.is_baseline()))
-                && self.obstacle(kind.facts(), situation).is_none()
+        let is_usual = |kind: &Kind| match has_groups {
+            true => kind.covers_groups(),
+            false => kind.facts().by_default || (wants_all && !kind.is_baseline()),
         };
+        let is_given = |kind: &Kind| is_usual(kind) && self.obstacle(kind.facts(), situation).is_none();
         match Kind::ALL.iter().copied().filter(is_given).collect::<Vec<_>>() {
             kinds if kinds.is_empty() => refuse(format!(
                 "no certificate applies. {}. Give a prior that was trained on a prefix of the rows",
@@ -214,7 +220,7 @@ impl Engine {
         }
         let situation = config.situation(&facts, self.capabilities(&config.model.activation)?);
         let asked = experiment.states("certify.kinds").then_some(&config.certify);
-        config.certify.kinds = claim.kinds(asked, &situation)?;
+        config.certify.kinds = claim.kinds(asked, &situation, config.data.group.is_some())?;
         // Only now is the net's shape known.
         if let Some((kind, why)) =
             config.certify.kinds.iter().find_map(|&kind| Some((kind, config.obstacle(kind, &situation)?)))

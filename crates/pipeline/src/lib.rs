@@ -8,6 +8,7 @@ mod beside;
 mod bound;
 mod certifier;
 mod claim;
+mod classes;
 mod control;
 mod couple;
 mod elsewhere;

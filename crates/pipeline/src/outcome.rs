@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use nonvac_bounds::{Certificate, Kind, Subject, clopper_pearson_upper, round_up};
+use nonvac_bounds::{Certificate, Kind, Subject, round_up};
 use nonvac_core::{Concern, Dataset, NamedWeights, Rows, Warning};
-use nonvac_experiment::{ClassErrors, Curves, Record, Run, SplitFile, Standalone, Store, StoreError};
-use nonvac_net::{AnyNet, Batches, Loaded};
+use nonvac_coupling::Marked;
+use nonvac_experiment::{Curves, Record, Run, SplitFile, Standalone, Store, StoreError};
+use nonvac_net::{AnyNet, Loaded};
 use serde_json::json;
 
 use crate::certifier::Certifier;
@@ -63,10 +64,12 @@ pub(crate) struct History {
     pub warnings: Vec<Warning>,
 }
 
-/// A warning, if the error on `rows` test rows is above the bound beyond chance.
-fn contradiction(kind: Kind, certificate: &Certificate, test_error: f64, rows: usize) -> Option<Warning> {
-    let right = ((1.0 - test_error) * rows as f64).round() as u64;
-    (1.0 - clopper_pearson_upper(right, rows as u64, CHANCE) > certificate.bound).then(|| {
+/// A warning, if the error on the test rows is above the bound beyond chance.
+fn contradiction(kind: Kind, certificate: &Certificate, test: &Rows, wrong: &[bool]) -> Option<Warning> {
+    let right = Marked::new(test.clone(), wrong.iter().map(|wrong| !wrong).collect());
+    let most_accuracy = right.evidence(Subject::Net, 1).certify_at(Some(1.0 - CHANCE)).bound;
+    (1.0 - most_accuracy > certificate.bound).then(|| {
+        let (test_error, rows) = (test.share(wrong), test.len());
         let finding = format!(
             "the test set CONTRADICTS the {kind} bound of {}: the {} errs on {test_error:.3} of its {rows} rows",
             round_up(certificate.bound, 3),
@@ -94,25 +97,27 @@ impl Certifier<'_> {
         let test = packed.test();
         let mut nets = self.nets();
         nets.extend(drawn.as_ref().map(|net| (Subject::Drawn, net)));
-        let error =
-            |net: &AnyNet, rows: &Loaded<Rows>| net.classifier().predictions(rows.batches()).error(rows.labels());
-        let on_test = |(&subject, net): (&Subject, &&AnyNet)| Some((subject, error(net, test.as_ref()?)));
-        let test_errors: BTreeMap<Subject, f64> = nets.iter().filter_map(on_test).collect();
-        let train_error = error(&self.net, &packed.whole());
-        let class_errors = if self.config.twin.delivered { self.class_errors() } else { Vec::new() };
+        let wrong = |net: &AnyNet, rows: &Loaded<Rows>| {
+            let predictions = net.classifier().predictions(rows.batches());
+            predictions.classes().zip(rows.labels()).map(|(class, &label)| class != Some(label)).collect::<Vec<_>>()
+        };
+        let on_test = |(&subject, net): (&Subject, &&AnyNet)| Some((subject, wrong(net, test.as_ref()?)));
+        let wrong_on_test: BTreeMap<Subject, Vec<bool>> = nets.iter().filter_map(on_test).collect();
+        let train_error = task.train().share(&wrong(&self.net, &packed.whole()));
+        let (class_errors, confusion) = (self.class_errors(), self.confusion(&nets));
         seconds.insert("evaluate".to_owned(), began.elapsed().as_secs_f64());
 
         for (&kind, certificate) in &certificates {
-            let measured = test_errors.get(&certificate.certifies).zip(test.as_ref());
+            let measured = wrong_on_test.get(&certificate.certifies).zip(test.as_ref());
             if let Some(warning) =
-                measured.and_then(|(error, test)| contradiction(kind, certificate, *error, test.labels().len()))
+                measured.and_then(|(wrong, test)| contradiction(kind, certificate, test.rows(), wrong))
             {
                 (self.control.progress)(Progress::Warning(warning.to_string()));
                 warnings.push(warning);
             }
         }
 
-        let test_error = |subject| test_errors.get(&subject).copied();
+        let test_error = |subject| Some(test.as_ref()?.rows().share(wrong_on_test.get(&subject)?));
         let record = Record {
             format: run.format(),
             id: run.id.clone(),
@@ -130,6 +135,7 @@ impl Certifier<'_> {
             twin_distance: self.twin_distance(),
             commonest_class_error: Some(task.commonest_class_error()),
             class_errors,
+            confusion,
             certificates,
             seconds,
             curves,
@@ -166,31 +172,5 @@ impl Certifier<'_> {
         };
         let twin = self.twin.as_ref().filter(|_| !self.config.twin.delivered)?;
         Some(from(twin.net()) / from(self.init.as_ref()?)).filter(|share| share.is_finite())
-    }
-
-    fn class_errors(&self) -> Vec<ClassErrors> {
-        let task = self.prepared.train.task();
-        let by_class = |measured: Option<(&AnyNet, Rows)>| {
-            let mut counts = vec![(0, 0); task.class_names().len()];
-            if let Some((net, rows)) = measured {
-                let predictions =
-                    net.classifier().predictions(&Batches::for_evaluation(rows.inputs(), self.prepared.placement()));
-                for (class, &label) in predictions.classes().zip(rows.labels()) {
-                    let (rows, errors) = &mut counts[label as usize];
-                    *rows += 1;
-                    *errors += u64::from(class != Some(label));
-                }
-            }
-            counts
-        };
-        let held_out = by_class(self.scout.as_ref().map(|scout| (scout.net(), scout.rows().split().held_out())));
-        let test = by_class(task.test().map(|rows| (&self.net, rows)));
-        let joined = |((held_out, scout_errors), (test_rows, test_errors))| ClassErrors {
-            held_out,
-            scout_errors,
-            test_rows,
-            test_errors,
-        };
-        held_out.into_iter().zip(test).map(joined).collect()
     }
 }

@@ -119,9 +119,15 @@ fn train_all<'a, N: Trainable>(
     let twinning = for_twin.map(|scouting| stages.twin(scouting, trained.as_ref())).transpose()?;
 
     let twin = twinning.as_ref().map(Repeat::finished);
-    let net = trained.or_else(|| Some(twin.as_ref()?.net().clone()));
+    let scout = scouting.as_ref().map(Repeat::finished);
+    let net = match config.own_net() {
+        Subject::Twin => twin.as_ref().map(|twin| twin.net().clone()),
+        Subject::Scout => scout.as_ref().map(|scout| scout.net().clone()),
+        _ => trained,
+    };
     let net = net.ok_or_else(|| RunError::Refused("twin.delivered needs `twin` in certify.kinds".to_owned()))?;
     let losses = training.as_ref().map(|it| &it.log.losses).or(twinning.as_ref().map(|it| &it.log().losses));
+    let losses = losses.or(scouting.as_ref().map(|it| &it.log().losses));
     let replay_log = replay.as_ref().map(Replay::log);
     let both = training.as_ref().zip(twinning.as_ref());
     let history = History {
@@ -142,6 +148,5 @@ fn train_all<'a, N: Trainable>(
     };
     let init = Some(AnyNet::new(&**stages.init));
     let prior = replay.as_ref().map(Replay::prior);
-    let scout = scouting.as_ref().map(Repeat::finished);
     Ok((Certifier { config, prepared, control: stages.control, net, init, prior, scout, twin }, history))
 }

@@ -14,6 +14,8 @@ use std::path::{Path, PathBuf};
 
 use nonvac_experiment::{Experiment, Figure, Results, StoreError, one_line, write_atomically};
 
+pub use self::report::{Block, Page};
+
 /// Why a figure or a report could not be made.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use nonvac::certificate::{Evidence, Kind, MIN_ROWS};
-use nonvac::data::{Parameters, Preparation, Task, Warning, held_out_rows};
+use nonvac::certificate::{Certificate, Evidence, Kind, MIN_ROWS, Subject};
+use nonvac::data::{Concern, Facts, Parameters, Preparation, Task, Warning, held_out_rows};
+use nonvac::run::Confusion;
 use nonvac::settings::Settings;
-use nonvac::summary;
-use nonvac_coupling::{ScoutRows, Threshold, TwinRows};
+use nonvac::summary::{self, page};
+use nonvac_core::prefix_share;
+use nonvac_coupling::{Marked, ScoutRows, Threshold, TwinRows};
 use pyo3::prelude::*;
 use serde_json::json;
 
@@ -21,7 +23,8 @@ use crate::values::{self, Assignments, Layers, assigned, bad_input, count, excep
 #[derive(Clone)]
 pub struct Coupling {
     scout_rows: ScoutRows,
-    classes: usize,
+    classes: Vec<String>,
+    hash: String,
     commonest_class_error: f64,
     warnings: Vec<Warning>,
     confidence: Option<f64>,
@@ -29,8 +32,11 @@ pub struct Coupling {
     settings: Settings,
 }
 
-/// The certificates as JSON, and their summary.
-type Certified = (String, String);
+/// The certificates as JSON, their summary, and their page as a fragment and as a document.
+type Certified = (String, String, (String, String));
+
+/// The model in words, the caller's doubts about groups, and its other doubts.
+type About = (String, Vec<String>, Vec<String>);
 
 #[pymethods]
 impl Coupling {
@@ -38,23 +44,26 @@ impl Coupling {
     fn new(
         py: Python,
         rows: &Rows,
-        labels: Vec<String>,
+        labels_and_groups: (Vec<String>, Option<Vec<String>>),
         seed: i128,
         share: Option<f64>,
         choices: i128,
         confidence: Option<f64>,
     ) -> PyResult<Self> {
+        let (labels, groups) = labels_and_groups;
         let seed = count("seed", seed, 0)?;
         let choices = count("choices", choices, 1)?;
         let share = share.map(|share| values::share("held_out", share)).transpose()?;
         let confidence = confidence.map(|confidence| values::share("confidence", confidence)).transpose()?;
         let least = 2 * MIN_ROWS as usize;
         require(labels.len() >= least, "the number of rows", &format!("at least {least}"), labels.len())?;
-        let held_out = held_out_rows(labels.len(), share);
-        let is_between = (1..labels.len()).contains(&held_out);
-        require(is_between, "the number of held-out rows", "above 0 and below that of all rows", held_out)?;
         detached(py, || {
-            let data = Arc::new(rows.labelled(&labels)?);
+            let data = Arc::new(rows.labelled(&labels, groups.as_deref())?);
+            let Facts { hash, groups, .. } = data.facts();
+            let (draws, name) = groups.map_or((labels.len(), "rows"), |groups| (groups, "groups"));
+            let held_out = held_out_rows(draws, share);
+            let wanted = format!("above 0 and below that of all {name}");
+            require((1..draws).contains(&held_out), &format!("the number of held-out {name}"), &wanted, held_out)?;
             let settings = Settings::new()
                 .data(data.clone())
                 .set("data.unit_length", false)
@@ -68,15 +77,21 @@ impl Coupling {
                 .filter_map(|(key, value)| Some((key, value?)))
                 .fold(settings, |all, (key, value)| all.set(key, value));
             let mut warnings = data.typed_warnings();
-            // Nothing here uses the prefix, but a task must have one.
-            let preparation =
-                Preparation { shuffle: true, unit_length: false, prefix: 0.5, seed, ..Default::default() };
+            // Groups are held out after the prefix. Without them nothing uses it, but a task must have one.
+            let prefix = groups.map_or(0.5, |groups| prefix_share(groups - held_out, groups));
+            let preparation = Preparation { shuffle: true, unit_length: false, prefix, seed, ..Default::default() };
             let task = Task::new(data, &preparation).map_err(exception)?;
-            let split = task.held_out(held_out).map_err(exception)?;
+            let split = if groups.is_some() {
+                warnings.extend(task.typed_warnings().into_iter().filter(Warning::voids_bounds));
+                task.split_at_prefix()
+            } else {
+                task.held_out(held_out).map_err(exception)?
+            };
             warnings.extend(split.typed_warnings());
             Ok(Self {
                 scout_rows: ScoutRows::claimed(split, choices),
-                classes: task.class_names().len(),
+                classes: task.class_names().to_vec(),
+                hash,
                 commonest_class_error: task.commonest_class_error(),
                 warnings,
                 confidence,
@@ -109,11 +124,50 @@ impl Coupling {
         Ok(self.twin_rows(scout_errs)?.weights())
     }
 
-    /// At γ = 0 the unsure rows are the scout's errors.
-    fn certify_counts(&self, scout_errs: Vec<bool>, twin_errors: u64) -> PyResult<Certified> {
-        let twin_rows = self.twin_rows(scout_errs)?;
-        let scout = Evidence::Scout(self.scout_rows.evidence(twin_rows.strata().unsure));
-        Ok(self.certified([(Kind::Scout, scout), (Kind::Twin, Evidence::Twin(twin_rows.evidence(twin_errors)))].into()))
+    /// The certificates of models that give only labels. `predictions` are the scout's for the held-out rows, as class
+    /// numbers, and `twin_errs` are for those of them that it got right. With groups there is no twin.
+    fn certify_counts(
+        &self,
+        predictions: Vec<Option<u32>>,
+        twin_errs: Option<Vec<bool>>,
+        about: About,
+    ) -> PyResult<Certified> {
+        let (split, classes) = (self.scout_rows.split(), self.classes.len());
+        let held_out = split.held_out();
+        require(
+            predictions.len() == held_out.len(),
+            "the number of predictions",
+            "that of the rows",
+            predictions.len(),
+        )?;
+        let errs: Vec<bool> =
+            predictions.iter().zip(held_out.labels()).map(|(class, &label)| *class != Some(label)).collect();
+        let certify = |overall: Evidence, by_class: Vec<Evidence>| {
+            overall.certify_at(self.confidence).with_classes(self.classes.iter().cloned().zip(by_class).collect())
+        };
+        let scout = Marked::new(held_out.clone(), errs.clone());
+        let evidence = |marked: &Marked| marked.evidence(Subject::Scout, self.scout_rows.choices());
+        let scout = certify(evidence(&scout), scout.by_class(classes).iter().map(evidence).collect());
+        let mut certificates = BTreeMap::from([(Kind::Scout, scout)]);
+        if let Some(twin_errs) = twin_errs {
+            // At γ = 0 the unsure rows are the scout's errors.
+            let mut errs = errs.into_iter();
+            let rows = self.twin_rows(
+                split.mask().iter().map(|&is_held_out| is_held_out && errs.next() == Some(true)).collect(),
+            )?;
+            let sure = rows.sure_held_out();
+            require(twin_errs.len() == sure.len(), "the number of flags", "that of the sure rows", twin_errs.len())?;
+            let sure = Marked::new(sure, twin_errs);
+            let twin = certify(Evidence::Twin(rows.evidence(sure.errors())), rows.class_evidence(&sure, classes));
+            certificates.insert(Kind::Twin, twin);
+        }
+        let confusion = Confusion::new(Subject::Scout, false, held_out.labels(), predictions.into_iter());
+        Ok(self.certified(&certificates, Some(&confusion), about))
+    }
+
+    /// Each row's class number, in training order.
+    fn labels(&self) -> Vec<u32> {
+        self.scout_rows.split().all().labels().to_vec()
     }
 
     /// Picks γ, unless it is given, and finds the rows that the scout is sure of. `model` are the nets' settings.
@@ -145,12 +199,39 @@ impl Coupling {
         Ok(self.scout_rows.for_twin(scout_errs.into_iter().map(|errs| !errs).collect(), Threshold::stated(0.0)))
     }
 
-    fn certified(&self, evidence: BTreeMap<Kind, Evidence>) -> Certified {
-        let certificates = evidence.into_iter().map(|(kind, it)| (kind, it.certify_at(self.confidence))).collect();
-        let (void, others): (Vec<_>, Vec<_>) = self.warnings.iter().partition(|warning| warning.voids_bounds());
+    fn certified(
+        &self,
+        certificates: &BTreeMap<Kind, Certificate>,
+        confusion: Option<&Confusion>,
+        about: About,
+    ) -> Certified {
+        let (model, of_groups, others) = about;
+        let added = |concern| move |text| Warning::new(concern, text);
+        let added =
+            of_groups.into_iter().map(added(Concern::Groups)).chain(others.into_iter().map(added(Concern::Mistake)));
+        let warnings: Vec<Warning> = self.warnings.iter().cloned().chain(added).collect();
+        let (alarms, others): (Vec<_>, Vec<_>) = warnings.iter().partition(|warning| summary::is_alarm(warning));
         let worded = |warnings: Vec<&Warning>| warnings.into_iter().map(summary::typed_warning).collect();
-        let bounds = summary::of_certificates(&certificates, Some(self.commonest_class_error));
-        (json!(certificates).to_string(), [worded(void), bounds, worded(others)].concat().join("\n"))
+        let commonest_class_error = Some(self.commonest_class_error);
+        let bounds = summary::of_certificates(certificates, commonest_class_error);
+        let words = [worded(alarms), bounds, worded(others)].concat().join("\n");
+        let recount = "count result.scout's errors on the rows in result.held_out, or repeat the call with its seed";
+        let facts = page::Facts {
+            classes: &self.classes,
+            commonest_class_error,
+            confusion,
+            warnings,
+            model: vec![format!("The model is {model}.")],
+            assumptions: vec![
+                "Nothing in the model or the features was chosen by looking at the held-out rows.".to_owned(),
+            ],
+            checks: vec![
+                ("SHA-256 of the rows' fingerprints and labels", self.hash.clone()),
+                ("To verify it", recount.to_owned()),
+            ],
+        };
+        let page = page::of_certificates(certificates, facts);
+        (json!(certificates).to_string(), words, (page.fragment(), page.document()))
     }
 
     /// A net that scores these rows' classes. Its filters, if it has any, are checked with its settings.
@@ -158,14 +239,14 @@ impl Coupling {
         let has_filters = layers.first().is_some_and(|(weights, _)| weights.dimensions() > 2);
         let net = parameters(py, role, layers)?;
         let features = self.scout_rows.split().all().inputs().features();
-        if (has_filters || net.features() == features) && net.outputs().max(2) == self.classes {
+        if (has_filters || net.features() == features) && net.outputs().max(2) == self.classes.len() {
             return Ok(net);
         }
         Err(bad_input(format!(
             "the {role} has {} inputs and {} outputs, but the data has {features} features and {} classes",
             net.features(),
             net.outputs(),
-            self.classes
+            self.classes.len()
         )))
     }
 }
@@ -185,14 +266,17 @@ impl TwinPlan {
 
     /// A reader of the stored run has to take the protocol on trust. The caller has just seen it through, and so gets
     /// the certificates without that mark.
-    fn certify(&self, py: Python, twin: Layers) -> PyResult<(Certified, Run)> {
+    fn certify(&self, py: Python, twin: Layers, about: About) -> PyResult<(Certified, Run)> {
         let twin = self.coupling.checked(py, "twin", twin)?;
         stoppable(py, None, |monitor, _| {
             let run = runner()?.certify_with_twin(&self.nets, &twin, monitor).map_err(exception)?;
-            let evidence = run.record().certificates.iter().map(|(kind, it)| (*kind, it.evidence.clone()));
-            let (certificates, summary) = self.coupling.certified(evidence.collect());
+            let unmarked =
+                |(&kind, it): (&Kind, &Certificate)| (kind, it.evidence.clone().certify_at(self.coupling.confidence));
+            let certificates = run.record().certificates.iter().map(unmarked).collect();
+            let (certificates, summary, page) =
+                self.coupling.certified(&certificates, run.record().confusion.as_ref(), about);
             let summary = [vec![summary], summary::advice(run.record())].concat().join("\n");
-            Ok(((certificates, summary), Run(run)))
+            Ok(((certificates, summary, page), Run(run)))
         })
     }
 }

@@ -8,6 +8,7 @@
 mod bounds;
 mod call;
 mod coupling;
+mod groups;
 mod inspect;
 mod rows;
 mod run;
@@ -26,6 +27,8 @@ mod native {
     use crate::bounds::{among, clopper_pearson_upper, kl_inverse_upper, pac_bayes_upper, round_up};
     #[pymodule_export]
     use crate::coupling::{Coupling, TwinPlan};
+    #[pymodule_export]
+    use crate::groups::{doubt_of_groups, is_named_like_groups};
     #[pymodule_export]
     use crate::inspect::TrainingRows;
     #[pymodule_export]

@@ -84,7 +84,7 @@ impl Rows {
 }
 
 impl Rows {
-    pub fn labelled(&self, labels: &[String]) -> PyResult<Dataset> {
+    pub fn labelled(&self, labels: &[String], groups: Option<&[String]>) -> PyResult<Dataset> {
         // The package has given each number one spelling.
         let labels = &labels.iter().map(TextLabel::new).collect::<Vec<_>>();
         let data = match &self.0 {
@@ -93,7 +93,7 @@ impl Rows {
             Form::Columns(columns) => Dataset::from_columns(columns, labels),
             Form::File(_) => return Err(bad_input("a file brings its own labels")),
         };
-        data.map_err(exception)
+        groups.into_iter().fold(data, |data, groups| data?.with_groups(groups)).map_err(exception)
     }
 
     /// The rows as `run`'s nets take them.
@@ -119,8 +119,12 @@ pub struct Place {
     data: Option<PathBuf>,
     label: Option<String>,
     drop: Vec<String>,
-    in_memory: Option<(Py<Rows>, Vec<String>)>,
+    group: Option<String>,
+    in_memory: Option<InMemory>,
 }
+
+/// Rows, their labels, and any groups.
+type InMemory = (Py<Rows>, Vec<String>, Option<Vec<String>>);
 
 #[pymethods]
 impl Place {
@@ -129,9 +133,10 @@ impl Place {
         data: Option<PathBuf>,
         label: Option<String>,
         drop: Vec<String>,
-        in_memory: Option<(Py<Rows>, Vec<String>)>,
+        group: Option<String>,
+        in_memory: Option<InMemory>,
     ) -> Self {
-        Self { data, label, drop, in_memory }
+        Self { data, label, drop, group, in_memory }
     }
 }
 
@@ -140,9 +145,13 @@ impl Place {
         let mut options = Options::default();
         options.data = self.data.clone();
         options.label = self.label.clone();
+        options.group = self.group.clone();
         options.drop = self.drop.clone();
-        options.dataset =
-            self.in_memory.as_ref().map(|(rows, labels)| rows.get().labelled(labels).map(Arc::new)).transpose()?;
+        options.dataset = self
+            .in_memory
+            .as_ref()
+            .map(|(rows, labels, groups)| rows.get().labelled(labels, groups.as_deref()).map(Arc::new))
+            .transpose()?;
         Ok(options)
     }
 }

@@ -65,6 +65,12 @@ impl Run {
         self.0.to_string()
     }
 
+    /// As a fragment and as a document.
+    fn page(&self) -> (String, String) {
+        let page = nonvac::summary::page::of_run(&self.0, None);
+        (page.fragment(), page.document())
+    }
+
     fn chosen(&self) -> String {
         json!(self.0.chosen()).to_string()
     }
@@ -126,13 +132,14 @@ impl Run {
 pub fn fit(
     rows: &Rows,
     labels: Vec<String>,
+    groups: Option<Vec<String>>,
     settings: Assignments,
     threads: Option<i128>,
     listener: &Bound<PyAny>,
 ) -> PyResult<Run> {
     let runner = runner()?.threads(workers("n_jobs", threads)?);
     stoppable(listener.py(), Some(listener), |monitor, _| {
-        let settings = assigned(Settings::new().data(rows.labelled(&labels)?), settings);
+        let settings = assigned(Settings::new().data(rows.labelled(&labels, groups.as_deref())?), settings);
         runner.fit(&settings, monitor).map(Run).map_err(exception)
     })
 }
@@ -151,7 +158,7 @@ pub fn certify_net(
     let (net, prior) = (parameters(py, "net", net)?, parameters(py, "prior", prior)?);
     let init = init.map(|init| parameters(py, "initialisation", init)).transpose()?;
     stoppable(py, Some(listener), |monitor, _| {
-        let settings = assigned(Settings::new().data(rows.labelled(&labels)?), settings);
+        let settings = assigned(Settings::new().data(rows.labelled(&labels, None)?), settings);
         let claim = Claim { net: &net, prior: Some(&prior), init: init.as_ref() };
         runner()?.certify(claim, &settings, monitor).map(Run).map_err(exception)
     })

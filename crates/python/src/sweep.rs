@@ -170,10 +170,7 @@ fn rows<'a>(entry: &Entry, axes: &'a [String]) -> Vec<Vec<(&'a str, Value)>> {
     let row = |kind: Kind| {
         let certificate = record.certificates.get(&kind)?;
         // Only the run's own net has its training error measured.
-        let is_own_net = match certificate.certifies {
-            Subject::Twin => record.config.twin.delivered,
-            other => other == Subject::Net,
-        };
+        let is_own_net = [Subject::Net, record.config.own_net()].contains(&certificate.certifies);
         let own = [
             ("kind", json!(kind)),
             ("bound", json!(certificate.bound)),

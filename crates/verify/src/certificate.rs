@@ -8,6 +8,7 @@ use nonvac_experiment::Record;
 use crate::activation::Activation;
 use crate::baselines::{check_drawn_weights, check_spectral};
 use crate::checks::Checks;
+use crate::classes::{check_by_class, check_grouped};
 use crate::counts::{check_disagreement, check_errors, check_holdout};
 use crate::files::Nets;
 use crate::given::Given;
@@ -35,6 +36,10 @@ pub struct Stored<'a> {
 pub fn check_certificate(checks: Checks, kind: Kind, certificate: &Certificate, stored: Stored) {
     let record = stored.request.record;
     let applied = match (&certificate.evidence, kind.facts().reference) {
+        (evidence, _) if stored.task.train().groups().is_some() => {
+            check_grouped(checks, kind, evidence, stored);
+            Ok(())
+        }
         (Evidence::Outside(bound), _) => {
             check_bound(checks, bound, record, stored.task, stored.division);
             Ok(())
@@ -46,6 +51,9 @@ pub fn check_certificate(checks: Checks, kind: Kind, certificate: &Certificate, 
     };
     if let Err(why) = applied {
         checks.fail("theorem", why);
+    }
+    if !certificate.class_evidence.is_empty() {
+        check_by_class(checks, kind, certificate, stored);
     }
     check_conclusion(checks, certificate, record);
 }
@@ -161,6 +169,17 @@ fn check_other(checks: Checks, kind: Kind, evidence: &Evidence, stored: Stored) 
 fn check_conclusion(checks: Checks, stored: &Certificate, record: &Record) {
     let derived = stored.evidence.clone().certify_at(record.config.certify.confidence);
     let derived = if record.is_claimed() { derived.resting_on_claim() } else { derived };
+    if !(stored.by_class.is_empty() && stored.class_evidence.is_empty()) {
+        let derived = derived.clone().with_classes(stored.class_evidence.clone());
+        let mut pairs = stored.by_class.values().zip(derived.by_class.values());
+        let holds = stored.by_class.keys().eq(derived.by_class.keys())
+            && pairs.all(|(a, b)| (a - b).abs() <= FORMULA_TOLERANCE);
+        checks.require(
+            "by_class",
+            holds,
+            format!("{}what the classes' evidence gives", if holds { "" } else { "not " }),
+        );
+    }
     checks.close("bound", stored.bound, derived.bound, FORMULA_TOLERANCE);
     checks.equal("confidence", stored.confidence, derived.confidence);
     checks.equal("certifies", stored.certifies, derived.certifies);

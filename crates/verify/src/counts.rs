@@ -168,6 +168,13 @@ pub fn check_class_errors(
 /// An error rate that is reported only if there are both a net and rows to measure it on.
 pub fn check_error_rate(checks: Checks, term: &str, stored: Option<f64>, net: Option<&Net>, rows: Option<Rows>) {
     match (stored, net.zip(rows)) {
+        (Some(stored), Some((net, rows))) if rows.groups().is_some() => {
+            let leads = label_leads(net, &rows);
+            let [least, most] = [-1.0, 1.0]
+                .map(|side| rows.share(&Vec::from_iter(leads.iter().map(|(lead, doubt)| *lead <= side * doubt))));
+            let detail = format!("stored {stored:.6} as a mean over groups: {least:.6} to {most:.6} allowed");
+            checks.require(term, (least..=most).contains(&stored), detail);
+        }
         (Some(stored), Some((net, rows))) => {
             let count = stored * rows.len() as f64;
             if count >= 0.0 && (count - count.round()).abs() < 1e-3 {

@@ -1,6 +1,6 @@
 //! The stored nets, each checked for its shape.
 
-use nonvac_bounds::{Kind, Reference};
+use nonvac_bounds::{Kind, Reference, Subject};
 use nonvac_core::{Convolution, NamedWeights, Parameters, Task};
 use nonvac_experiment::Retrain;
 
@@ -17,6 +17,19 @@ pub struct Nets {
     pub scout: Option<Net>,
     pub twin: Option<Net>,
     pub drawn: Option<Net>,
+}
+
+impl Nets {
+    pub fn get(&self, net: Subject) -> Option<&Net> {
+        match net {
+            Subject::Net => Some(&self.net),
+            Subject::Prior => self.prior.as_ref(),
+            Subject::Scout => self.scout.as_ref(),
+            Subject::Twin => self.twin.as_ref(),
+            Subject::Drawn => self.drawn.as_ref(),
+            _ => None,
+        }
+    }
 }
 
 /// Each layer's inputs, outputs, and whether it has a bias.
@@ -111,9 +124,14 @@ pub fn read_nets(
         checks.require("seed", init == seeded, detail);
         init = seeded;
     }
-    if config.twin.delivered && has_twin {
-        let holds = twin.as_ref() == Some(&net);
-        checks.require("delivered", holds, format!("net.safetensors {} the twin", if holds { "is" } else { "is not" }));
+    if config.twin.delivered && has_scout {
+        let own = config.own_net();
+        let holds = if own == Subject::Scout { &scout } else { &twin }.as_ref() == Some(&net);
+        checks.require(
+            "delivered",
+            holds,
+            format!("net.safetensors {} the {}", if holds { "is" } else { "is not" }, own.name()),
+        );
     }
     let load =
         |parameters: &Parameters| Net::new(parameters, config.model.stored_beta(), activation, config.convolution());

@@ -10,6 +10,7 @@ mod activation;
 mod baselines;
 mod certificate;
 mod checks;
+mod classes;
 mod convolution;
 mod counts;
 mod files;

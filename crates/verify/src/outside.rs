@@ -1,6 +1,6 @@
 //! What can be checked of a model or a bound whose code the verifier lacks.
 
-use nonvac_bounds::{Evidence, Outside, Reference, Unseen};
+use nonvac_bounds::{Evidence, Outside, Reference, Subject, Unseen};
 use nonvac_core::Task;
 use nonvac_experiment::Record;
 
@@ -40,6 +40,16 @@ pub fn check_counted(
 ) -> bool {
     let of = |reference| unseen(reference, record, task, division);
     match stored {
+        Evidence::Grouped(it) => {
+            let (rows, choices) = match it.net {
+                Subject::Scout => (division.map(|it| it.split.held_out()), of(Reference::Scout).map(|it| it.choices)),
+                Subject::Prior => (Some(task.bound_set().rows().clone()), of(Reference::Prefix).map(|it| it.choices)),
+                _ => (task.test(), Some(1)),
+            };
+            let groups = rows.and_then(|rows| Some(rows.members()?.len() as u64));
+            checks.equal("groups", Some((it.groups, it.choices)), groups.zip(choices))
+        }
+        _ if task.train().groups().is_some() => return false,
         Evidence::Scout(it) => checks.equal("rows", Some(Unseen::new(it.rows, it.choices)), of(Reference::Scout)),
         Evidence::Twin(it) => checks.equal("rows", Some(Unseen::sure(it.strata)), of(Reference::Twin)),
         Evidence::Draw(it) => checks.equal("rows", Some(Unseen::sure(it.strata)), of(Reference::Twin)),

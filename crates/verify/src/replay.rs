@@ -1,7 +1,7 @@
 //! Retrains the prior, the scout or the twin, which shows what rows it learnt from.
 
 use nonvac_core::Task;
-use nonvac_experiment::Retrain;
+use nonvac_experiment::{ClassWeights, Retrain};
 
 use crate::checks::{Checks, Verdict};
 use crate::net::Net;
@@ -13,6 +13,16 @@ use crate::training::train;
 const TOLERANCE: f64 = 1e-3;
 /// Two `f32` replays drift from the `f64` one by amounts within this factor of each other.
 const DRIFT_SPREAD: f64 = 100.0;
+
+fn class_weights(task: &Task, rule: ClassWeights) -> Vec<f64> {
+    let mut counts = vec![0.0; task.class_names().len()];
+    task.prefix().rows().labels().iter().for_each(|&label| counts[label as usize] += 1.0);
+    let each = counts.iter().sum::<f64>() / counts.iter().filter(|&&count| count > 0.0).count() as f64;
+    counts
+        .into_iter()
+        .map(|count| if rule == ClassWeights::Balanced && count > 0.0 { each / count } else { 1.0 })
+        .collect()
+}
 
 pub struct Replay<'a> {
     pub request: &'a Request<'a>,
@@ -29,8 +39,10 @@ impl Replay<'_> {
         let rows = if weights.is_some() { task.train() } else { task.prefix().rows().clone() };
         let whitening = init.convolution.and_then(|convolution| task.whitening(convolution, config.model.bias));
         let start = init.clone().with_beta(config.model.beta).with_whitening(whitening);
-        let ones = vec![1.0; rows.len()];
-        let ours = train(start, &rows, weights.unwrap_or(&ones), &config.train, epochs, request.stop);
+        let of_class = class_weights(task, config.train.class_weights);
+        let weight = |(row, &label): (usize, &u32)| weights.map_or(1.0, |own| own[row]) * of_class[label as usize];
+        let with_classes: Vec<f64> = rows.labels().iter().enumerate().map(weight).collect();
+        let ours = train(start, &rows, &with_classes, &config.train, epochs, request.stop);
         let ours = ours.ok_or(VerifyError::Stopped)?.with_whitening(None).with_beta(init.beta);
 
         let (gap, moved, from_net) = (ours.distance(stored), ours.distance(init), ours.distance(net));

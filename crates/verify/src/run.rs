@@ -10,6 +10,7 @@ use nonvac_experiment::Run;
 use crate::activation::Activation;
 use crate::certificate::{Stored, check_certificate, check_without_nets};
 use crate::checks::{Checks, Log, Verdict};
+use crate::classes::check_confusion;
 use crate::counts::{check_class_errors, check_error_rate};
 use crate::files::{Nets, read_nets};
 use crate::replay::Replay;
@@ -103,6 +104,7 @@ fn check_run(
     let stored = Stored { request, task, nets, division: division.as_ref() };
     request.go_on()?;
     check_error_rates(of_record, stored);
+    record.confusion.iter().for_each(|confusion| check_confusion(of_record, confusion, stored));
     for (&kind, certificate) in &record.certificates {
         request.go_on()?;
         check_certificate(log.under(kind.name()), kind, certificate, stored);
@@ -165,7 +167,9 @@ fn check_replays(log: &Log, stored: Stored, prior_epoch: Option<u32>) -> Result<
     let weights = [division.map(Division::scout_weights), division.and_then(Division::twin_weights)];
     for ((role, net), weights) in [("scout", scout), ("twin", twin)].into_iter().zip(weights) {
         if let Some((net, weights)) = net.as_ref().zip(weights) {
-            replay.check(log.under(role), net, Some(&weights), request.record.epochs)?;
+            // With groups, the scout trains on the prefix alone.
+            let weights = Some(&weights[..]).filter(|_| task.train().groups().is_none());
+            replay.check(log.under(role), net, weights, request.record.epochs)?;
         }
     }
     // A net that was made to suit the draw's noise would get any bound that it liked.

@@ -9,6 +9,8 @@ pub(crate) struct Request<'a> {
     pub label: Option<&'a str>,
     pub header: Option<bool>,
     pub drop: &'a [String],
+    /// Columns to give as text, each with the setting that names it. In the training file they are no features.
+    pub carry: &'a [(&'a str, &'a str)],
     /// The training file's layout, when this file is another one.
     pub like: Option<&'a FileLayout>,
     pub ignore_labels: bool,

@@ -96,6 +96,7 @@ impl Named {
             Self::Cifar10 => (CIFAR10_HASH, 50_000, vec![3, 32, 32]),
         };
         Facts {
+            groups: None,
             hash: hash.into(),
             rows,
             features: axes.iter().product(),

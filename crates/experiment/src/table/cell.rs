@@ -33,6 +33,8 @@ pub struct Spread {
     pub mean: f64,
     /// The sample standard deviation, given two runs or more.
     pub deviation: Option<f64>,
+    /// For a bound, whether a constant guess does as well in at least half of the runs.
+    pub is_useless: bool,
 }
 
 impl Spread {
@@ -42,7 +44,11 @@ impl Spread {
         let count = values.len() as f64;
         let mean = values.iter().sum::<f64>() / count;
         let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-        (count > 0.0).then(|| Self { mean, deviation: (count > 1.0).then(|| (squares / (count - 1.0)).sqrt()) })
+        (count > 0.0).then(|| Self {
+            mean,
+            deviation: (count > 1.0).then(|| (squares / (count - 1.0)).sqrt()),
+            is_useless: false,
+        })
     }
 }
 
@@ -54,12 +60,14 @@ impl fmt::Display for Cell {
             Self::Plain(value) => one_line(&plain(value)),
             Self::Runs { finished, declared } => format!("{finished} of {declared}"),
             // No rate is so large, and κ and epochs have no use for thousandths.
-            Self::Error(Some(Spread { mean, deviation })) if *mean >= 2.0 => {
+            Self::Error(Some(Spread { mean, deviation, .. })) if *mean >= 2.0 => {
                 format!("{mean:.1}{}", deviation.map(|value| format!(" ± {value:.1}")).unwrap_or_default())
             }
             Self::Error(Some(spread)) => format!("{:.3}{}", spread.mean, deviation(spread)),
             Self::Bound(Some(spread)) => {
-                format!("{}{}{}", round_up(spread.mean, 3), deviation(spread), vacuous_mark(spread.mean))
+                let mark =
+                    if spread.is_useless && spread.mean < 1.0 { " (useless)" } else { vacuous_mark(spread.mean) };
+                format!("{}{}{mark}", round_up(spread.mean, 3), deviation(spread))
             }
         })
     }

@@ -1,6 +1,6 @@
 //! Which columns a table has: those that its results call for, and those that its user names.
 
-use nonvac_bounds::Kind;
+use nonvac_bounds::{Certificate, Kind};
 
 use super::correlation::TAU_WITH;
 use super::{Cell, Row, Spread, TableSpec, caveats};
@@ -8,6 +8,7 @@ use crate::names::{Names, is_same_word};
 use crate::quantity::Quantity;
 use crate::record::Record;
 use crate::results::Results;
+use crate::yardstick::Yardstick;
 
 const CAVEAT: &str = "caveat";
 pub(super) const PAID: &str = " paid";
@@ -80,8 +81,23 @@ pub(super) fn headings(rows: &[Row]) -> Vec<&str> {
 }
 
 pub(super) fn mean(quantity: Quantity, records: &[&Record]) -> (String, Cell) {
-    let spread = Spread::of(records.iter().filter_map(|record| quantity.of(record)));
-    (heading(quantity), if quantity.is_bound() { Cell::Bound(spread) } else { Cell::Error(spread) })
+    let cell = match quantity {
+        Quantity::Bound(kind) => bounds(kind, records, |certificate| certificate.bound),
+        _ => Cell::Error(Spread::of(records.iter().filter_map(|record| quantity.of(record)))),
+    };
+    (heading(quantity), cell)
+}
+
+/// The mean of what `bound_of` makes of each record's certificate.
+pub(super) fn bounds(kind: Kind, records: &[&Record], bound_of: impl Fn(&Certificate) -> f64) -> Cell {
+    let judged = |record: &&Record| {
+        let certificate = record.certificates.get(&kind)?;
+        let bound = bound_of(certificate);
+        Some((bound, Yardstick::of(record).finds_useless(certificate, bound)))
+    };
+    let (bounds, verdicts): (Vec<f64>, Vec<bool>) = records.iter().filter_map(judged).unzip();
+    let is_useless = 2 * verdicts.iter().filter(|&&is_useless| is_useless).count() >= verdicts.len();
+    Cell::Bound(Spread::of(bounds).map(|spread| Spread { is_useless, ..spread }))
 }
 
 /// The columns that `spec` asks for, and the caveat. Its names may also be for `other_words` of the table.

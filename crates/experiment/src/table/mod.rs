@@ -136,14 +136,13 @@ fn best_rows(results: &Results, layout: &Layout, by: Kind, names: &Names) -> Vec
         let winner = candidates.min_by(|a, b| a.1.bound.total_cmp(&b.1.bound));
         let entry = winner.map(|(entry, _)| entry);
         let record = entry.and_then(Entry::record);
-        let payable = winner.filter(|_| results.declared_by() != DeclaredBy::Nobody);
-        let after_paying = payable.map(|(_, certificate)| certificate.among(results.compared()));
+        let payable = record.filter(|_| results.declared_by() != DeclaredBy::Nobody);
         let mut row = settings(results, names, &group_keys, group.first().copied());
         row.push(runs("runs", &group));
         row.extend(settings(results, names, &chosen_keys, entry));
         row.extend(layout.caveat(record.as_slice()));
         row.push(mean(Quantity::Bound(by), record.as_slice()));
-        row.push((paid(by), Cell::Bound(Spread::of(after_paying))));
+        row.push((paid(by), columns::bounds(by, payable.as_slice(), |it| it.among(results.compared()))));
         row.extend(
             layout.kinds.iter().filter(|&&kind| kind != by).map(|&kind| mean(Quantity::Bound(kind), record.as_slice())),
         );

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 
 use nonvac_bounds::{Certificate, Kind, Subject};
 
+use nonvac_data::quote_list;
+
 use super::caveats::{CLAIM_MEANS, authors_theorem, outside_models};
 use crate::names::Names;
 use crate::record::Record;
 use crate::results::{DeclaredBy, Results};
 use crate::state::State;
 use crate::text::one_line;
-use crate::wording::{IID, STAR_MEANS, assumes_star, confidence, count, star_holds, unlabelled_rows};
+use crate::wording::{GROUPS_MEAN, IID, STAR_MEANS, assumes_star, confidence, count, star_holds, unlabelled_rows};
 
 const MOST_WARNINGS: usize = 5;
 
@@ -55,7 +57,10 @@ pub(super) fn of(results: &Results, kinds: &[Kind], partly_shown: &[Kind], names
     };
     let columns: Vec<Column> = kinds.iter().map(column).filter(|column| !column.certificates.is_empty()).collect();
 
-    let mut notes = vec![IID.to_owned()];
+    let has_groups = |record: &&Record| record.config.data.group.is_some();
+    let mut notes = Vec::from_iter((records.is_empty() || !records.iter().all(has_groups)).then(|| IID.to_owned()));
+    notes.extend(records.iter().any(has_groups).then(|| GROUPS_MEAN.to_owned()));
+    notes.extend(neglected_classes(&records));
     notes.extend(records.iter().any(|record| record.is_claimed()).then(|| CLAIM_MEANS.to_owned()));
     let marked = results.kinds().into_iter().filter(|kind| kinds.contains(kind) || partly_shown.contains(kind));
     notes.extend(marked.filter_map(|kind| authors_theorem(kind, name(kind), records.iter().copied())));
@@ -82,6 +87,15 @@ pub(super) fn of(results: &Results, kinds: &[Kind], partly_shown: &[Kind], names
         notes.push(format!("The records hold {}.", count(warnings.len() - MOST_WARNINGS, "more warning")));
     }
     notes
+}
+
+/// A small overall bound can hide these.
+fn neglected_classes(records: &[&Record]) -> Option<String> {
+    let of_runs: Vec<Vec<&str>> =
+        records.iter().map(|record| record.neglected_classes()).filter(|it| !it.is_empty()).collect();
+    let names: BTreeSet<&str> = of_runs.iter().flatten().copied().collect();
+    let (runs, names) = (count(of_runs.len(), "run"), quote_list(names));
+    (!of_runs.is_empty()).then(|| one_line(&format!("In {runs} a rare class is never or hardly ever right: {names}.")))
 }
 
 /// A column of bounds.

@@ -62,7 +62,7 @@ impl Table {
     /// A row as one named value for each number in it.
     fn fields(&self, row: &[Cell]) -> Vec<(String, Value)> {
         let mut fields = Vec::new();
-        for (heading, cell) in self.columns.iter().zip(row) {
+        for (column, (heading, cell)) in self.columns.iter().zip(row).enumerate() {
             // The notes say which fields rest on an author's theorem.
             let name = heading.trim_end_matches(AUTHORS_MARK).replace(' ', "_");
             let mut add = |suffix: &str, value| fields.push((format!("{name}{suffix}"), value));
@@ -81,11 +81,19 @@ impl Table {
                     add("", json!(spread.and_then(|spread| round_up(spread.mean, 6).parse::<f64>().ok())));
                     add("_sd", deviation(spread));
                     add("_vacuous", json!(spread.map(|spread| spread.mean >= 1.0)));
+                    // Only then, so that a script which counts columns finds them where they were.
+                    if self.rows.iter().any(|row| is_useless(&row[column])) {
+                        add("_useless", json!(spread.map(|spread| spread.is_useless)));
+                    }
                 }
             }
         }
         fields
     }
+}
+
+fn is_useless(cell: &Cell) -> bool {
+    matches!(cell, Cell::Bound(Some(spread)) if spread.is_useless && spread.mean < 1.0)
 }
 
 fn csv_text(value: &Value) -> String {

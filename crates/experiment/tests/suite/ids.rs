@@ -71,6 +71,7 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
         "coupling.max_epochs = 1",
         "coupling.patience = 0",
         "coupling.lag = 2",
+        "train.class_weights = 'balanced'",
         "certify.sigmas = [0.1]",
         "certify.kinds = ['full']",
         "certify.passes = 1",
@@ -82,7 +83,7 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
         "twin.after_prefix = true",
     ];
     let untried: BTreeSet<_> = Config::keys().filter(|key| !changes.iter().any(|line| line.starts_with(key))).collect();
-    let by_the_hash = ["data.label", "data.header", "data.test", "data.unlabelled", "data.drop"];
+    let by_the_hash = ["data.label", "data.header", "data.test", "data.unlabelled", "data.drop", "data.group"];
     // `twin.delivered` changes train.stop_loss too, and the others need a registry.
     let tried_apart = ["model.name", "model.version", "twin.delivered", "certify.versions"];
     let of_images = ["data.image", "data.channels", "model.kernel", "model.stride", "model.padding", "model.pool"];

@@ -190,6 +190,6 @@ impl Trainable for ModuleNet {
     fn mean_loss<Part>(&self, data: &Loaded<Part>) -> f32 {
         let scores = self.scores(data.batches());
         let losses = scores.iter().zip(data.labels()).map(|(scores, &label)| cross_entropy(scores, label));
-        (losses.sum::<f64>() / scores.len() as f64) as f32
+        data.mean(losses)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use nonvac_bounds::{Declaration, Disagreement, Evidence, Holdout, Kind, Test, Unlabelled};
+use nonvac_bounds::{Declaration, Disagreement, Evidence, Holdout, Kind, Unlabelled};
 use nonvac_core::{Convolution, Parameters, Rows};
 use nonvac_coupling::{Scout, Twin};
 use nonvac_experiment::{CertifyConfig, Config};
-use nonvac_net::{AnyNet, Batches, Loaded, Net, Placement, Purpose, Stopped};
+use nonvac_net::{AnyNet, Batches, Net, Placement, Purpose, Stopped};
 use nonvac_stochastic::{self as stochastic, Sampler, Shape};
 use nonvac_tangent::Model;
 
@@ -30,17 +30,16 @@ impl Bound for BuiltIn {
 
     fn measure(&self, given: &Given) -> Result<Evidence, RunError> {
         let run = given.run;
-        let errors_of = |net| given.errors(net, given.unseen());
+        let counted = || run.marked(self.0).map(|marked| Ok(marked.evidence(self.0.facts().subject, given.choices())));
         let measured = match self.0 {
             Kind::Full => full(given),
             Kind::Coupled => coupled(given),
             Kind::Margin => margin(given),
             Kind::Tangent => run.twin.as_ref().and_then(|twin| tangent(given.net(), twin, run.control.stop)),
-            Kind::Holdout => Some(Ok(Evidence::Holdout(holdout(given)?))),
-            Kind::Disagreement => disagreement(given, holdout(given)?).map(Ok),
-            Kind::Twin => run.twin.as_ref().map(|it| Ok(Evidence::Twin(it.rows().evidence(errors_of(it.net()))))),
-            Kind::Scout => run.scout.as_ref().map(|it| Ok(Evidence::Scout(it.rows().evidence(errors_of(it.net()))))),
-            Kind::Test => run.prepared.train.test().map(|test| Ok(Evidence::Test(counted(given.net(), &test)))),
+            Kind::Holdout | Kind::Scout | Kind::Test => counted(),
+            Kind::Disagreement => disagreement(given).map(Ok),
+            Kind::Twin => (run.twin.as_ref().zip(run.marked(Kind::Twin)))
+                .map(|(twin, sure)| Ok(Evidence::Twin(twin.rows().evidence(sure.errors())))),
             _ => None,
         };
         Ok(measured.ok_or_else(|| RunError::inapplicable(self.0))??)
@@ -55,16 +54,9 @@ pub fn errors(net: &AnyNet, rows: &Rows, placement: &Placement) -> u64 {
     net.classifier().possible_errors(&Batches::for_evaluation(rows.inputs(), placement), rows.labels())
 }
 
-fn counted<Part>(net: &AnyNet, data: &Loaded<Part>) -> Test {
-    Test { rows: data.labels().len() as u64, errors: net.classifier().possible_errors(data.batches(), data.labels()) }
-}
-
-fn holdout(given: &Given) -> Result<Holdout, RunError> {
-    let Test { rows, errors } = counted(given.reference()?, &given.run.prepared.train.bound_set());
-    Ok(Holdout { rows, candidates: given.choices(), errors })
-}
-
-fn disagreement(given: &Given, prior: Holdout) -> Option<Evidence> {
+fn disagreement(given: &Given) -> Option<Evidence> {
+    let bound_set = given.run.marked(Kind::Holdout)?;
+    let prior = Holdout { rows: bound_set.rows(), candidates: given.choices(), errors: bound_set.errors() };
     let prepared = given.run.prepared;
     let (fresh, unlabelled) = match prepared.train.task().unlabelled() {
         Some(inputs) => (Batches::for_evaluation(&inputs, prepared.placement()), Unlabelled::Supplied),

@@ -59,7 +59,9 @@ impl Ladder {
 
 /// The power of two that brings the root mean square of the values that are not zero nearest to 1.
 fn overall_scale(prefix: &Arc<Dataset>) -> f64 {
-    let preparation = Preparation { unit_length: false, shuffle: false, prefix: 0.2, ..Preparation::default() };
+    // In file order, the prefix would cut a group.
+    let (shuffle, share) = if prefix.facts().groups.is_some() { (true, 0.5) } else { (false, 0.2) };
+    let preparation = Preparation { unit_length: false, shuffle, prefix: share, ..Preparation::default() };
     let Ok(task) = Task::new(prefix.clone(), &preparation) else { return 1.0 };
     let (rows, mut values) = (task.train(), Vec::new());
     let (mut squares, mut count) = (0.0, 0);
@@ -89,13 +91,13 @@ fn scaling(experiment: &Experiment, rows: usize, prefix: &Arc<Dataset>) -> Ladde
 }
 
 /// One for each setting that the experiment leaves open, in the order in which they are climbed.
-pub fn ladders(experiment: &Experiment, start: &Config, prefix: &Arc<Dataset>) -> Vec<Ladder> {
+pub fn ladders(experiment: &Experiment, start: &Config, rows: usize, prefix: &Arc<Dataset>) -> Vec<Ladder> {
     let train = &start.train;
     let epochs = EPOCH_FACTORS.map(|factor| (factor * f64::from(train.max_epochs)).ceil());
     let all = [
         Ladder::of(&["train.weight_decay"], &DECAYS, train.weight_decay, |it, value| it.train.weight_decay = value),
         // After the weight decay, or a scaling could win only by keeping the net from overfitting.
-        scaling(experiment, start.data.train_rows, prefix),
+        scaling(experiment, rows, prefix),
         Ladder::of(&["train.learning_rate"], &RATES, train.learning_rate, |it, value| it.train.learning_rate = value),
         Ladder::of(&["train.max_epochs"], &epochs, train.max_epochs.into(), |it, value| {
             it.train.max_epochs = value as u32

@@ -9,7 +9,7 @@ mod trial;
 use std::sync::Arc;
 
 use nonvac_bounds::Kind;
-use nonvac_core::{Dataset, Facts, Task, held_out_rows};
+use nonvac_core::{Dataset, Facts, Task, held_out_rows, prefix_share};
 use nonvac_experiment::{Config, Experiment, Init, OptimiserName, Order, Run, Schedule};
 use nonvac_sweep::{Memory, RunCost};
 use serde_json::Value;
@@ -48,9 +48,8 @@ macro_rules! unless_stated {
 }
 
 /// Makes the seen rows the prefix, so that the pilot and the preprocessing may look at all of them and at no other.
-fn hold_out_the_bound_set(experiment: &Experiment, config: &mut Config) -> Result<(), RunError> {
-    let (rows, states_prefix) =
-        (config.data.train_rows, experiment.states("coupling.prefix") || experiment.states("coupling.prefix_rows"));
+fn hold_out_the_bound_set(experiment: &Experiment, config: &mut Config, facts: &Facts) -> Result<(), RunError> {
+    let states_prefix = experiment.states("coupling.prefix") || experiment.states("coupling.prefix_rows");
     if (states_prefix && experiment.states("twin.held_out"))
         || (experiment.states("twin.after_prefix") && !config.twin.after_prefix)
     {
@@ -59,21 +58,26 @@ fn hold_out_the_bound_set(experiment: &Experiment, config: &mut Config) -> Resul
     }
     config.twin.after_prefix = true;
     if !states_prefix {
-        let least = if config.twin.held_out.is_none() { (rows / 2).min(AMPLE_HELD_OUT) } else { 0 };
-        config.coupling.prefix_rows = Some(rows - held_out_rows(rows, config.twin.held_out).max(least));
+        let draws = facts.groups.unwrap_or(config.data.train_rows);
+        let least = if config.twin.held_out.is_none() { (draws / 2).min(AMPLE_HELD_OUT) } else { 0 };
+        let seen = draws - held_out_rows(draws, config.twin.held_out).max(least);
+        match facts.groups {
+            Some(groups) => config.coupling.prefix = prefix_share(seen, groups),
+            None => config.coupling.prefix_rows = Some(seen),
+        }
     }
     Ok(())
 }
 
 impl Engine {
-    /// The settings from which the search starts.
-    fn starting_point(&self, experiment: &Experiment, mut config: Config, facts: &Facts) -> Result<Config, RunError> {
-        if config.model.is_outside() {
-            return Err(RunError::Refused(
-                "a fit chooses the settings of the built-in model; use run for another".into(),
-            ));
-        }
-        let rows = config.data.train_rows;
+    /// The settings from which the search starts, for a net that is to learn from so many `rows`.
+    fn starting_point(
+        &self,
+        experiment: &Experiment,
+        mut config: Config,
+        facts: &Facts,
+        rows: usize,
+    ) -> Result<Config, RunError> {
         // The weight decay is that of a standard normal prior on each weight.
         unless_stated! { experiment, config,
             data.unit_length = false;
@@ -89,23 +93,22 @@ impl Engine {
             train.reshuffle = true;
             train.stop_loss = 0.0;
             train.max_epochs = (STEPS / rows.div_ceil(config.train.batch_size)).clamp(10, 100) as u32;
-            data.order = Order::Shuffled;
         }
-        hold_out_the_bound_set(experiment, &mut config)?;
         let capabilities = self.capabilities(&config.model.activation)?;
         // The preprocessing may come to be fitted on the prefix, whatever it is now.
         let situation = nonvac_bounds::Situation { fitted_rows: true, ..config.situation(facts, capabilities) };
         let twin_alone = nonvac_bounds::Situation { has_trained_net: false, ..situation };
         unless_stated! { experiment, config,
-            certify.kinds = Kind::ALL.iter().copied().filter(|kind| kind.obstacle(&twin_alone).is_none()).collect();
+            certify.kinds = Kind::ALL.iter().copied().filter(|&kind| config.obstacle(kind, &twin_alone).is_none()).collect();
         }
         let kinds = &config.certify.kinds;
         // The pilot has seen the prefix, so nothing may treat the initialisation as a prior that saw no row.
         if let Some((kind, why)) = kinds.iter().find_map(|kind| Some((kind, config.obstacle(*kind, &situation)?))) {
             return Err(RunError::Refused(format!("`{kind}` does not apply to a fit: {why}")));
         }
+        let delivered = if facts.groups.is_some() { Kind::Scout } else { Kind::Twin };
         let needs_no_other =
-            kinds.iter().all(|kind| kind.obstacle(&twin_alone).is_none()) && kinds.contains(&Kind::Twin);
+            kinds.iter().all(|kind| kind.obstacle(&twin_alone).is_none()) && kinds.contains(&delivered);
         unless_stated! { experiment, config,
             twin.delivered = needs_no_other && config.train.has_fixed_epochs();
             twin.threshold = (!config.certify.kinds.contains(&Kind::Tangent)).then_some(0.0);
@@ -115,10 +118,19 @@ impl Engine {
 
     /// Chooses every setting that `experiment` leaves open, for the run of `fit` on `data`.
     pub fn pilot(&self, experiment: &Experiment, data: &Arc<Dataset>, control: &Control) -> Result<Pilot, RunError> {
-        let Run { config, facts, .. } = only_run(experiment, data)?;
-        let mut config = self.starting_point(experiment, config, &facts)?;
+        let Run { mut config, facts, .. } = only_run(experiment, data)?;
+        if config.model.is_outside() {
+            let cause = "a fit chooses the settings of the built-in model; use run for another";
+            return Err(RunError::Refused(cause.into()));
+        } else if facts.groups.is_none() {
+            unless_stated! { experiment, config, data.order = Order::Shuffled; }
+        }
+        hold_out_the_bound_set(experiment, &mut config, &facts)?;
         let prefix = Arc::new(Task::new(data.clone(), &config.preparation())?.prefix_dataset()?);
-        let open: Vec<Ladder> = ladders(experiment, &config, &prefix);
+        // The size of a held-out group can go with its errors, so it may not reach the settings.
+        let rows = if facts.groups.is_some() { prefix.facts().rows } else { config.data.train_rows };
+        let mut config = self.starting_point(experiment, config, &facts, rows)?;
+        let open: Vec<Ladder> = ladders(experiment, &config, rows, &prefix);
         open.iter().for_each(|ladder| ladder.apply(ladder.start, &mut config));
 
         // No trial is larger than the run that the search starts from.

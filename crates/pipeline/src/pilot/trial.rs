@@ -1,9 +1,10 @@
 //! Scores settings by training on one part of the prefix and predicting another.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use nonvac_core::{Dataset, Preparation, Task};
-use nonvac_experiment::{Config, Run};
+use nonvac_experiment::{ClassWeights, Config, Run};
 use nonvac_net::{Learner, PackedTask};
 use nonvac_sweep::{Memory, RunCost};
 use rayon::prelude::*;
@@ -20,6 +21,17 @@ const TRAINING_SHARE: f64 = 0.75;
 /// A small table is split several times, until about this many rows have been predicted.
 const PREDICTED_ROWS: usize = 600;
 const MOST_SPLITS: usize = 5;
+const FEW_GROUPS: usize = 100;
+
+/// Each class or group counts alike. `parts` says which each score belongs to.
+fn mean_of_means(scores: &[f64], parts: &[u32]) -> f64 {
+    let mut sums = BTreeMap::<u32, (f64, f64)>::new();
+    for (score, &part) in scores.iter().zip(parts) {
+        let (sum, count) = sums.entry(part).or_default();
+        (*sum, *count) = (*sum + score, *count + 1.0);
+    }
+    sums.values().map(|(sum, count)| sum / count).sum::<f64>() / sums.len() as f64
+}
 
 pub struct Trials<'a> {
     engine: &'a Engine,
@@ -37,7 +49,18 @@ impl<'a> Trials<'a> {
         let rows = prefix.facts().rows.min(MOST_ROWS);
         let splits =
             ((PREDICTED_ROWS as f64 / (rows as f64 * (1.0 - TRAINING_SHARE))).ceil() as usize).min(MOST_SPLITS);
-        (rows >= LEAST_ROWS).then(|| Self { engine, prefix, rows, splits, memory, control, scored: Vec::new() })
+        // Groups differ more than rows do, so one split of them says less.
+        let groups = prefix.facts().groups;
+        let splits = if groups.is_some_and(|groups| groups < FEW_GROUPS) { MOST_SPLITS } else { splits };
+        (rows >= LEAST_ROWS && groups.is_none_or(|groups| groups >= 2)).then(|| Self {
+            engine,
+            prefix,
+            rows,
+            splits,
+            memory,
+            control,
+            scored: Vec::new(),
+        })
     }
 
     /// Each candidate's error plus its Brier score. The error alone is noisy, and the Brier score alone can favour a
@@ -94,7 +117,13 @@ impl<'a> Trials<'a> {
             let squared_miss = |(class, probability): (u32, f64)| (probability - f64::from(class == label)).powi(2);
             f64::from(row.class() != Some(label)) + (0..).zip(row.probabilities()).map(squared_miss).sum::<f64>()
         });
-        let mean = scores.iter().sum::<f64>() / scores.len() as f64;
+        let mean = match config.train.class_weights {
+            ClassWeights::Balanced => mean_of_means(&scores, others.labels()),
+            _ => others
+                .rows()
+                .groups()
+                .map_or(scores.iter().sum::<f64>() / scores.len() as f64, |it| mean_of_means(&scores, it)),
+        };
         Ok(if mean.is_nan() { f64::INFINITY } else { mean })
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use nonvac_bounds::{Kind, Subject};
 use nonvac_experiment::Quantity;
 use nonvac_experiment::caveats::{CLAIM_MEANS, authors_theorem, marked, outside_models, stopped_short, void_warnings};
-use nonvac_experiment::wording::{assumes_star, count};
+use nonvac_experiment::wording::{GROUPS_MEAN, assumes_star, count};
 
 use super::{Chart, SeedGroup};
 
@@ -85,6 +85,7 @@ impl Chart<'_> {
                 note(true, format!("The {} is about the {}.", self.series_name(series), subject.title()));
             }
         }
+        note(self.records().any(|record| record.config.data.group.is_some()), GROUPS_MEAN.to_owned());
         note(self.records().any(|record| record.is_claimed()), CLAIM_MEANS.to_owned());
         note(
             drawn.iter().any(|&series| self.assumes_star(series)),

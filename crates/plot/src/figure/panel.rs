@@ -132,7 +132,7 @@ struct Placed {
 
 fn place(group: &SeedGroup, series: Quantity, axes: YAxes) -> Option<Placed> {
     let ruler = axes.of(series);
-    let Spread { mean, deviation } = group.point(series)?;
+    let Spread { mean, deviation, .. } = group.point(series)?;
     let bar = deviation.map(|deviation| [mean - deviation, mean + deviation].map(|end| ruler.share(end)));
     Some(Placed { across: group.across, up: ruler.share(mean), bar }).filter(|point| point.up.is_finite())
 }

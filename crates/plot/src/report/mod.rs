@@ -2,6 +2,7 @@
 
 mod curves;
 mod html;
+mod page;
 mod setting;
 
 use std::collections::{BTreeMap, HashSet};
@@ -13,24 +14,26 @@ use nonvac_experiment::{Config, Entry, Experiment, Provenance, Results, State, T
 use crate::figure::{self, Dimension};
 use crate::{PlotError, text};
 use html::Html;
+pub use page::{Block, Page};
 
 const MOST_PROBLEMS: usize = 200;
 
-const HEAD: &str = concat!(
+const PREAMBLE: &str = concat!(
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n",
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
-    "<style>\n",
-    include_str!("style.css"),
-    "</style>\n",
 );
+const STYLE: &str = concat!("<style>\n", include_str!("style.css"), "</style>\n");
 
 const NAVIGATION: &str = "<nav><a href=\"#figures\">Figures</a><a href=\"#tables\">Tables</a>\
     <a href=\"#settings\">Breakdowns and curves</a><a href=\"#provenance\">Provenance</a></nav>\n";
 
 pub(crate) fn page(experiment: &Experiment, results: &Results) -> Result<String, PlotError> {
     let mut html = Html::default();
-    html.markup(HEAD).element("title", format!("{}: nonvac report", experiment.name())).markup("\n</head>\n<body>\n");
+    html.markup(PREAMBLE)
+        .markup(STYLE)
+        .element("title", format!("{}: nonvac report", experiment.name()))
+        .markup("\n</head>\n<body>\n");
     let (finished, declared) = (results.finished().count(), results.entries().len());
     html.element("h1", experiment.name());
     html.element("p", format!("Upper bounds on the true error. Finished: {finished} of {}.", count(declared, "run")));

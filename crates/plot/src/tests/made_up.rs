@@ -53,6 +53,7 @@ pub fn record(run: &Run, error: f64) -> Record {
         scout_test_error: None,
         twin_test_error: None,
         commonest_class_error: None,
+        confusion: None,
         class_errors: Vec::new(),
         id: run.id.clone(),
         config: run.config.clone(),

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use nonvac_experiment::shell_word;
+
 use super::resources::Resources;
 
 /// A batch script.
@@ -118,10 +120,6 @@ fn directive(option: &str) -> String {
         }
         _ => format!("#SBATCH {option}\n"),
     }
-}
-
-fn shell_word(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "'\\''"))
 }
 
 /// Such as `0-2,5`.

@@ -56,13 +56,16 @@ impl Columns {
         Self { features, label: Label::Absent, empty, indices, notes, dropped: Vec::new() }
     }
 
+    /// The column that the setting `key` calls `given`. It may be an index, which is skipped anyway.
+    pub fn named(&self, head: &Head, key: &str, given: &str) -> Parsed<usize> {
+        let all: Vec<usize> = (0..head.width).filter(|column| !self.empty.contains(column)).collect();
+        given_column(head, &self.features, key, given).or_else(|_| given_column(head, &all, key, given))
+    }
+
     /// Drops the columns that `data.drop` names.
     pub fn drop_named(&mut self, head: &Head, given: &[String]) -> Parsed<()> {
-        let all: Vec<usize> = (0..head.width).filter(|column| !self.empty.contains(column)).collect();
         for name in given {
-            // Asking to drop an index that is skipped anyway is no mistake.
-            let column = given_column(head, &self.features, "data.drop", name)
-                .or_else(|_| given_column(head, &all, "data.drop", name))?;
+            let column = self.named(head, "data.drop", name)?;
             self.dropped.extend(self.features.contains(&column).then_some(column));
         }
         self.dropped.sort();

@@ -1,5 +1,6 @@
 //! Tables with columns, whatever their format: which column is the label, which hold text, and which are left out.
 
+mod carried;
 mod cell_reader;
 mod columns;
 mod doubts;
@@ -33,6 +34,7 @@ pub(super) fn read(mut sheet: Sheet, request: Request) -> Parsed<Table> {
     let head = &sheet.head;
     let mut columns = Columns::of(head);
     let mut doubts = Vec::new();
+    let carried = carried::take(&mut columns, &sheet, request.carry, request.like)?;
     let (mut rows, texts) = if let Some(like) = request.like {
         later::assign(&mut columns, &sheet, request, like)?;
         let texts: Vec<usize> = like.texts.iter().filter_map(|&at| columns.features.get(at).copied()).collect();
@@ -58,6 +60,8 @@ pub(super) fn read(mut sheet: Sheet, request: Request) -> Parsed<Table> {
     }
     doubts.extend(label::doubt(&columns, head, request));
     doubts.extend(doubts::about_features(head, &columns.features));
+    let may_hide_groups = request.like.is_none() && carried.is_empty();
+    let repeating_ids = if may_hide_groups { carried::repeating_ids(&columns, &sheet)? } else { Vec::new() };
     let layout = FileLayout { verbatim: rows.verbatim, ..columns.layout(head) };
     Ok(Table {
         cells: rows.cells,
@@ -65,5 +69,7 @@ pub(super) fn read(mut sheet: Sheet, request: Request) -> Parsed<Table> {
         layout,
         notes: [sheet.head.notes, columns.notes].concat(),
         doubts,
+        repeating_ids,
+        carried,
     })
 }
