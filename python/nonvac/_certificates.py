@@ -135,7 +135,11 @@ def doubt_of_start(unchecked: list[str]) -> list[str]:
 
 
 def certified(
-    native: tuple[str, str, tuple[str, str]], held_out: NDArray[np.intp], doubts: list[str], is_on_trust: bool, **models: Any
+    native: tuple[str, str, tuple[str, str]],
+    held_out: NDArray[np.intp],
+    doubts: list[str],
+    is_on_trust: bool,
+    **models: Any,
 ) -> Certified:
     """From the library's certificates, their summary and their page."""
     stored, summary = json.loads(native[0]), native[1]

@@ -75,7 +75,12 @@ class Swept:
 @final
 class Place:
     def __new__(
-        cls, data: _Path | None, label: str | None, drop: Sequence[str], group: str | None, in_memory: tuple[Rows, Sequence[str], _Groups] | None
+        cls,
+        data: _Path | None,
+        label: str | None,
+        drop: Sequence[str],
+        group: str | None,
+        in_memory: tuple[Rows, Sequence[str], _Groups] | None,
     ) -> Self: ...
 
 @final
@@ -124,14 +129,22 @@ class Run:
 @final
 class Coupling:
     def __new__(
-        cls, rows: Rows, labels_and_groups: tuple[Sequence[str], _Groups], seed: int, share: float | None, choices: int, confidence: float | None
+        cls,
+        rows: Rows,
+        labels_and_groups: tuple[Sequence[str], _Groups],
+        seed: int,
+        share: float | None,
+        choices: int,
+        confidence: float | None,
     ) -> Self: ...
     def order(self) -> list[int]: ...
     def held_out(self) -> list[bool]: ...
     def warnings(self) -> list[str]: ...
     def scout_weights(self) -> list[float]: ...
     def twin_weights(self, scout_errs: Sequence[bool]) -> list[float]: ...
-    def certify_counts(self, predictions: Sequence[int | None], twin_errs: Sequence[bool] | None, about: _About) -> _Certified: ...
+    def certify_counts(
+        self, predictions: Sequence[int | None], twin_errs: Sequence[bool] | None, about: _About
+    ) -> _Certified: ...
     def labels(self) -> list[int]: ...
     def plan_twin(self, model: _Settings, net: _Layers, scout: _Layers, threshold: float | None) -> TwinPlan: ...
 

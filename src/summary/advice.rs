@@ -8,13 +8,8 @@ use super::classes::lack_of_rows;
 use super::reading::{Bounds, stopped_short};
 
 pub(super) fn of(record: &Record) -> Vec<String> {
-    let neglected = neglected_classes(record);
     let advise = |(kind, certificate): (Kind, &Certificate)| {
         let (flaw, Cost { term, cost }) = (Bounds::of(record).flaw(certificate)?, certificate.largest_cost()?);
-        // More epochs would not teach it a class that its loss hardly counts.
-        if neglected.is_some() && flaw == "useless" && matches!(term, Term::Errors | Term::Unsure) {
-            return None;
-        }
         let (cause, remedies) = Case { record, kind, certificate, cost }.diagnose(term);
         Some(format!(
             "{kind} is {flaw}: the largest part is {term} ({cost:.2}): {cause}; try {}.",
@@ -24,7 +19,12 @@ pub(super) fn of(record: &Record) -> Vec<String> {
     let of_tangent = [runaway_unit(record).or_else(|| parted(record)), spoilt_twin(record)];
     let of_each = Bounds::of(record).in_order().filter_map(advise);
     let of_rows = lack_of_rows(Bounds::of(record));
-    neglected.iter().cloned().chain(of_tangent.into_iter().flatten()).chain(of_each).chain(of_rows).collect()
+    neglected_classes(record)
+        .into_iter()
+        .chain(of_tangent.into_iter().flatten())
+        .chain(of_each)
+        .chain(of_rows)
+        .collect()
 }
 
 fn neglected_classes(record: &Record) -> Option<String> {
@@ -147,12 +147,15 @@ impl Case<'_> {
         // `full` does not apply to standardised rows, and the pilot of `fit` has weighed them already.
         let may_standardise =
             is_own_data && !config.data.standardise && self.kind != Kind::Full && !config.twin.delivered;
+        // More epochs would not teach it a class that its loss hardly counts.
+        let may_train_on = neglected_classes(self.record).is_none();
         those([
+            (!may_train_on, "train.class_weights=balanced"),
             (config.data.relabel > 0.0, "a lower data.relabel"),
             (may_standardise, "data.standardise=true"),
             (is_own_data && !config.data.constant_feature && !config.model.bias, "data.constant_feature=true"),
-            (stopped_short(self.record) || has_fixed_epochs, "more train.max_epochs"),
-            (self.record.converged && !has_fixed_epochs, "a lower train.stop_loss"),
+            (may_train_on && (stopped_short(self.record) || has_fixed_epochs), "more train.max_epochs"),
+            (may_train_on && self.record.converged && !has_fixed_epochs, "a lower train.stop_loss"),
             (is_own_data && !config.twin.delivered && !config.model.is_outside(), "`nonvac fit`"),
             (true, "checking the labels"),
         ])

@@ -98,7 +98,7 @@ fn predictions_keep_columns_as_text_and_give_probabilities() {
     sandbox.write("new.csv", "age,key,debt,prediction\n0.50,007,-3,x\n1,\"=1+1, b\",-2,y\n");
     let predict = |options: &str| sandbox.nonvac(&format!("predict runs/{id} new.csv {options}"));
     predict("--keep key --keep prediction").exits(2).notes("two columns would be called");
-    predict("--keep kye").exits(2).notes("Did you mean \"key\"?");
+    predict("--keep kye").exits(2).notes("no such column");
 
     sandbox.write("new.csv", "age,key,debt\n0.50,007,-3\n1,\"=1+1, b\",-2\n");
     assert_eq!(

@@ -41,7 +41,7 @@ fn fit_says_what_it_chose_and_stores_a_run_that_every_command_reads() {
     let ran = ran.prints(&format!("train.learning_rate={}\n", chosen["train.learning_rate"]));
     let ran = ran.prints("commonest class errs on 0.6667").prints(&format!("Saved in {}", folder_of(&record)));
     let red = &record["class_errors"][2];
-    let row = ran.stdout.lines().find(|line| line.starts_with("  red")).unwrap();
+    let row = ran.stdout.lines().rfind(|line| line.starts_with("  red")).unwrap();
     assert!(
         row.contains(&format!("({} of {})", red["scout_errors"], red["held_out"])) && row.ends_with(" of 30)"),
         "{row}"

@@ -142,6 +142,7 @@ fn only_the_replay_finds_a_prior_that_saw_the_bound_set() {
         let evidence = nonvac_bounds::Holdout { rows: 600, candidates: 4001, errors };
         record.certificates.insert(Kind::Holdout, Evidence::Holdout(evidence).certify());
         record.prior_test_error = record.test_error;
+        record.confusion = None;
     });
     assert_eq!(stored.failures(""), "");
     assert_eq!(stored.failures("--replay"), "prior.replay");

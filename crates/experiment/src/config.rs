@@ -455,7 +455,9 @@ impl Config {
 
     /// Whether `scout`, `twin` and `test` also bound each class: in a fit, with groups, and with class weights.
     pub fn bounds_each_class(&self) -> bool {
-        (self.twin.after_prefix && self.certify.claim.is_none()) || self.train.class_weights != ClassWeights::None
+        self.twin.delivered
+            || (self.twin.after_prefix && self.certify.claim.is_none())
+            || self.train.class_weights != ClassWeights::None
     }
 
     /// The share of the training rows that gives the prefix, once it is rounded down.

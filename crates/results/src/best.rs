@@ -1,10 +1,10 @@
 //! The lowest certificates: beside the paper's Table 1, in the README, and under random labels.
 
 use nonvac_bounds::{Certificate, Kind, round_up};
-use nonvac_experiment::wording::count;
-use nonvac_experiment::{Entry, Record, Results};
+use nonvac_experiment::wording::{count, value_name};
+use nonvac_experiment::{Config, Entry, Record, Results};
 
-use crate::markdown::{bound, error, table};
+use crate::markdown::{bound, error, pair_name, table};
 use crate::medians::{median_bound, median_test_error};
 use crate::pairs::{Pair, TABLE_ONE, select};
 
@@ -98,31 +98,37 @@ pub fn of_kind(kind: Kind, rival: Kind, name: &str, results: &Results) -> String
     format!("{}\n{}", table(&headings, TABLE_ONE.iter().map(row)), payment(name, results))
 }
 
-/// The README's table: the best of each sweep, and then a typical run.
-pub fn headline(table_one: &Results, tangent: &Results) -> String {
-    let pairs = [4, 2, 5, 3, 0, 1].map(|index| &TABLE_ONE[index]);
-    let row =
-        |name: &str, cell: &dyn Fn(&Pair) -> String| [name.to_owned()].into_iter().chain(pairs.map(cell)).collect();
-    let paid = |results: &Results, pair: &Pair, kind| {
-        bound(ranked(&pair.runs(results, true), kind).first().map(|(_, best)| best.among(results.compared())))
+/// The README's table of GELU nets: a typical run's `tangent`, beside the paper's best bound.
+pub fn headline(tangent: &Results, convolution: &Results, cifar10: &Results) -> String {
+    let row = |(results, source, is_convolution): (&Results, &str, bool)| {
+        let entries = select(results, |config| {
+            let Config { data, model, .. } = config;
+            let has_shape =
+                if is_convolution { model.kernel > 0 } else { model.has_paper_shape() && model.width == USUAL_WIDTH };
+            has_shape && data.source == source && !data.binary && model.activation == "gelu"
+        });
+        let published = TABLE_ONE.iter().find(|pair| pair.name() == pair_name("gelu", source, false));
+        vec![
+            value_name("data.source", source).to_owned(),
+            if is_convolution { "convolutional" } else { "dense" }.to_owned(),
+            match published {
+                _ if is_convolution => "–".to_owned(),
+                Some(pair) => format!("{:.3}", pair.best_coupled()),
+                None => "above 1".to_owned(),
+            },
+            bound(median_bound(&entries, Kind::Tangent)),
+            error(median_test_error(&entries)),
+        ]
     };
-    let usual = |pair: &Pair| {
-        let entries = pair.runs(tangent, true).into_iter();
-        entries.filter(|entry| entry.run.config.model.width == USUAL_WIDTH).collect::<Vec<_>>()
-    };
-    let median = |name: &str| format!("{name}, median at width {USUAL_WIDTH}");
-    let rows = [
-        row("the paper's `coupled`, best run", &|pair| {
-            format!("{:.3}{}", pair.best_coupled(), if pair.binary { "" } else { "⋆" })
-        }),
-        row("`margin`, best run, paying for that choice", &|pair| paid(table_one, pair, Kind::Margin)),
-        row("`tangent`, best run, paying for that choice", &|pair| {
-            format!("**{}**", paid(tangent, pair, Kind::Tangent))
-        }),
-        row(&median("`tangent`"), &|pair| bound(median_bound(&usual(pair), Kind::Tangent))),
-        row(&median("test error"), &|pair| error(median_test_error(&usual(pair)))),
+    let nets = [
+        (tangent, "mnist", false),
+        (convolution, "mnist", true),
+        (tangent, "fashion", false),
+        (convolution, "fashion", true),
+        (cifar10, "cifar10", false),
+        (cifar10, "cifar10", true),
     ];
-    table(&[String::new()].into_iter().chain(pairs.map(Pair::name)).collect::<Vec<_>>(), rows)
+    table(&["data", "hidden layer", "the paper's bound", "our bound", "test error"], nets.map(row))
 }
 
 pub fn random_labels(results: &Results) -> String {

@@ -84,6 +84,18 @@ pub fn along_training(results: &Results) -> String {
     by_setting(results.entries(), &["epochs"], |config| vec![config.train.max_epochs.to_string()], &kinds)
 }
 
+/// The runs whose labels are all random, with their training error, which shows whether they were learnt by heart.
+pub fn random_labels(results: &Results) -> String {
+    let entries = || results.entries().iter().filter(|entry| entry.run.config.data.relabel == 1.0);
+    let words = |config: &Config| {
+        let is_alike =
+            |entry: &&Entry| (&entry.run.config.data, &entry.run.config.model) == (&config.data, &config.model);
+        let train_error = median(&sorted(&entries().filter(is_alike).collect::<Vec<_>>(), Quantity::TrainError));
+        vec![pair_of(config), config.data.train_rows.to_string(), error(train_error)]
+    };
+    by_setting(entries(), &["net, data", "rows", "training error"], words, &TWIN_KINDS)
+}
+
 pub fn convolution(results: &Results) -> String {
     let words = |config: &Config| {
         let layers = match config.model.kernel {

@@ -32,9 +32,11 @@ pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String);
         ("baselines", tracking::side_by_side([repository.results("baselines")?, along_training])),
         ("along-training", medians::along_training(along_training)),
         ("random-labels", best::random_labels(repository.results("random-labels")?)),
+        ("tangent-random-labels", medians::random_labels(repository.results("tangent-random-labels")?)),
         ("unfinished", progress::unfinished(repository)),
     ];
-    let readme = [("headline", best::headline(table_one, tangent))];
+    let readme =
+        [("headline", best::headline(tangent, repository.results("convolution")?, repository.results("cifar10")?))];
     Ok([
         (RESULTS, filled(repository, RESULTS, &results)?),
         (README, filled(repository, README, &readme)?),

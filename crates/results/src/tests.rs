@@ -89,6 +89,7 @@ fn small_copy() -> TempDir {
         "authors-lag",
         "baselines",
         "along-training",
+        "tangent-random-labels",
     ]
     .map(|name| format!("experiments/{name}.toml"));
     for file in experiments.iter().map(String::as_str).chain([RESULTS, README, "figures/published.csv"]) {
