@@ -63,7 +63,7 @@ def class_numbers(
     predicted: list[Any], truth: NDArray[Any], labels: NDArray[Any], numbers: list[int]
 ) -> list[int | None]:
     """The library's number of each predicted class, given that of each of `labels`. None is an error."""
-    number_of = dict(zip(labels.tolist(), numbers))
+    number_of: dict[Any, int] = dict(zip(labels.tolist(), numbers))
 
     def number(guess: Any, label: Any) -> int | None:
         if guess == label:
