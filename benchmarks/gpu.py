@@ -1,4 +1,4 @@
-"""Checks a GPU's kernels against the CPU's, then times single runs and a sweep on both, and PyTorch on CUDA.
+"""Checks a GPU's kernels against the CPU's, then times dense and convolutional runs and a sweep on both, and PyTorch on CUDA.
 
 It needs a build with the feature wgpu. Without a GPU, try it with --rows 1000 --widths 50 --epochs 3.
 """
@@ -8,10 +8,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
+from convolution import MNIST, TIMED_EPOCHS, pytorch_epochs
 from programs import NONVAC, folders, nonvac_run, overrides, print_header, print_row, reference
 from speed import epoch_seconds, fixed_epochs
 
@@ -28,21 +30,34 @@ def time_reference(folder: Path, rows: int, width: int, device: str) -> tuple[fl
     return seconds["train"] / result["epochs"], seconds["full"] + seconds["coupled"]
 
 
+def has_reference(arguments: argparse.Namespace) -> bool:
+    return bool(arguments.torch_device != "cuda" or torch.cuda.is_available())
+
+
 def single_runs(arguments: argparse.Namespace, gpu: list[str], scratch: Path) -> None:
     programs = {"wgpu": gpu, "wgpu, plain kernels": [*gpu, "--kernels=plain"], "CPU": ["--backend=flex"]}
-    has_reference = arguments.torch_device != "cuda" or torch.cuda.is_available()
-    if not has_reference:
+    if not has_reference(arguments):
         print("PyTorch finds no CUDA device, so it is left out.\n")
     mnist = folders(scratch)["mnist"]
     print_header("width", "program", "training epoch, ms", "full + coupled, s")
     for width in arguments.widths:
         settings = {"data.train_rows": arguments.rows, "model.width": width}
         times = {name: time_nonvac(settings, options, arguments.epochs) for name, options in programs.items()}
-        if has_reference:
+        if has_reference(arguments):
             device = arguments.torch_device
             times[f"PyTorch, {device}"] = time_reference(mnist, arguments.rows, width, device)
         for name, (epoch, certificates) in times.items():
             print_row(width, name, f"{1000 * epoch:.1f}", f"{certificates:.2f}")
+
+
+def convolution(arguments: argparse.Namespace, gpu: list[str]) -> None:
+    case = replace(MNIST, rows=arguments.rows)
+    print_header("convolutional net on MNIST", "training epoch, ms")
+    for name, options in {"wgpu": gpu, "CPU": ["--backend=flex"]}.items():
+        print_row(name, f"{1000 * epoch_seconds(case.settings(), *options, threads=None, epochs=arguments.epochs):.1f}")
+    if has_reference(arguments):
+        epoch = pytorch_epochs(case, arguments.torch_device).seconds / TIMED_EPOCHS
+        print_row(f"PyTorch, {arguments.torch_device}", f"{1000 * epoch:.1f}")
 
 
 def sweep(arguments: argparse.Namespace, gpu: list[str]) -> None:
@@ -76,6 +91,8 @@ def main() -> None:
     print()
     with tempfile.TemporaryDirectory() as scratch:
         single_runs(arguments, ["--backend=wgpu", *device], Path(scratch))
+    print()
+    convolution(arguments, ["--backend=wgpu", *device])
     print()
     sweep(arguments, ["--backend=wgpu", *device])
 

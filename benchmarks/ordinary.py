@@ -7,12 +7,24 @@ import sys
 import tempfile
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from programs import NONVAC, measure, mnist_files, nonvac_run, overrides, print_header, print_row
+from programs import (
+    NONVAC,
+    Measured,
+    in_turn,
+    measure,
+    mnist_files,
+    nonvac_run,
+    overrides,
+    print_header,
+    print_row,
+    ratio,
+)
 from safetensors.torch import load_file, save_file
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
@@ -21,6 +33,7 @@ from torch import Tensor, nn
 # The distance between the two trained nets, as a share of how far they moved.
 TOLERANCE = 1e-3
 BATCH = 200
+TIMED_EPOCHS = 5
 ORDINARY = {"data.unit_length": False, "model.beta": 1, "model.bias": True, "model.init": "torch", "train.stop_loss": 0}
 
 
@@ -145,24 +158,27 @@ def finishing(scratch: Path) -> None:
         print_row(rate, f"{error(prior, *test):.4f} / {error(net, *test):.4f}", *bounds)
 
 
+def pytorch_epochs(depth: int, name: str, reshuffle: bool, x: Tensor, y: Tensor) -> Measured:
+    net = sequential(nn.GELU, 200, depth)
+    optimiser = optimiser_of(net, name, 0.001)
+    start = time.perf_counter()
+    for _ in range(TIMED_EPOCHS):
+        order = torch.randperm(len(y)) if reshuffle else slice(None)
+        epoch(net, optimiser, x[order], y[order])
+    seconds = time.perf_counter() - start
+    return Measured({"seconds": {"train": seconds}}, seconds, 0)
+
+
 def speed() -> None:
-    """The median of three epochs in PyTorch, and the mean of six in nonvac."""
     print_header("hidden layers", "optimiser", "order of rows", "epoch in ms, PyTorch / nonvac")
     x, y = mnist(60_000)
     for depth, name, reshuffle in itertools.product([1, 2], ["sgd", "adam"], [False, True]):
-        net, times = sequential(nn.GELU, 200, depth), []
-        optimiser = optimiser_of(net, name, 0.001)
-        for _ in range(3):
-            start = time.perf_counter()
-            order = torch.randperm(len(y)) if reshuffle else slice(None)
-            epoch(net, optimiser, x[order], y[order])
-            times.append(time.perf_counter() - start)
-        settings = {**ORDINARY, "data.scale": 1 / 255, "model.width": 200, "model.depth": depth, "train.max_epochs": 6}
+        settings = {**ORDINARY, "data.scale": 1 / 255, "model.width": 200, "model.depth": depth}
         settings |= {"train.optimiser": name, "train.learning_rate": 0.001, "train.reshuffle": reshuffle}
-        ours = nonvac_run({**settings, "certify.kinds": ["test"]}).result["seconds"]["train"] / 6
-        theirs = sorted(times)[1]
-        ratio = f"{1000 * theirs:.0f} / {1000 * ours:.0f} = **{theirs / ours:.1f}×**"
-        print_row(depth, name, "reshuffled" if reshuffle else "fixed", ratio)
+        settings |= {"train.max_epochs": TIMED_EPOCHS, "certify.kinds": ["test"]}
+        runs = in_turn(partial(pytorch_epochs, depth, name, reshuffle, x, y), partial(nonvac_run, settings))
+        theirs, ours = (1000 * run.result["seconds"]["train"] / TIMED_EPOCHS for run in runs)
+        print_row(depth, name, "reshuffled" if reshuffle else "fixed", ratio(theirs, ours, 0))
 
 
 def main() -> None:

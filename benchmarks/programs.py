@@ -7,8 +7,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import zstandard
@@ -16,6 +18,7 @@ import zstandard
 ROOT = Path(__file__).resolve().parent.parent
 NONVAC = Path(os.environ.get("NONVAC", ROOT / "target/release/nonvac"))
 FASHION = Path(os.environ.get("FASHION", "/usr/share/datasets/fashion-mnist"))
+REPEATS = int(os.environ.get("REPEATS", "3"))
 MNIST_SIZES = {
     "train-images-idx3-ubyte": 47_040_016,
     "train-labels-idx1-ubyte": 60_008,
@@ -38,6 +41,23 @@ def measure(command: list[str]) -> Measured:
     if ran.returncode != 0:
         sys.exit(f"{' '.join(command)} failed:\n{ran.stderr}")
     return Measured(json.loads(ran.stdout), time.perf_counter() - start, int(ran.stderr.split()[-1]) * 1024 / 1e6)
+
+
+def medians(runs: list[Measured]) -> Measured:
+    """The first run's result, with the median of every time and of the memory."""
+    phases = {phase: median(run.result["seconds"][phase] for run in runs) for phase in runs[0].result["seconds"]}
+    whole, megabytes = median(run.seconds for run in runs), median(run.megabytes for run in runs)
+    return Measured({**runs[0].result, "seconds": phases}, whole, megabytes)
+
+
+def in_turn(*programs: Callable[[], Measured]) -> list[Measured]:
+    """The medians of each program. They take turns, so that a slow spell of the machine slows them all."""
+    rounds = [[program() for program in programs] for _ in range(REPEATS)]
+    return [medians(list(runs)) for runs in zip(*rounds)]
+
+
+def ratio(theirs: float, ours: float, decimals: int = 2) -> str:
+    return f"{theirs:.{decimals}f} / {ours:.{decimals}f} = **{theirs / ours:.1f}×**"
 
 
 def overrides(settings: dict[str, Any]) -> list[str]:

@@ -5,10 +5,22 @@ import itertools
 import random
 import struct
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from programs import Measured, folders, mnist_files, nonvac_run, print_header, print_row, reference, stop_loss
+from programs import (
+    Measured,
+    folders,
+    in_turn,
+    mnist_files,
+    nonvac_run,
+    print_header,
+    print_row,
+    ratio,
+    reference,
+    stop_loss,
+)
 
 REFERENCE_PATIENCE = 3
 # The epochs that the reference's stopping rule takes on MNIST, by width.
@@ -25,10 +37,6 @@ def fixed_epochs(train: int, replay: int) -> dict[str, Any]:
         "coupling.patience": 0,
         "certify.kinds": ["full", "coupled"],
     }
-
-
-def median_of_three(settings: dict[str, Any], *options: str) -> Measured:
-    return sorted((nonvac_run(settings, *options) for _ in range(3)), key=lambda run: run.seconds)[1]
 
 
 def epoch_seconds(settings: dict[str, Any], *options: str, threads: int | None = 2, epochs: int = 8) -> float:
@@ -48,8 +56,19 @@ def epoch_seconds(settings: dict[str, Any], *options: str, threads: int | None =
     raise SystemExit(f"Even {further} epochs were too quick to time beside a start-up of {short:.1f} s.")
 
 
-def ratio(theirs: float, ours: float, decimals: int = 2) -> str:
-    return f"{theirs:.{decimals}f} / {ours:.{decimals}f} = **{theirs / ours:.1f}×**"
+def paper_job(folder: Path, source: str, width: int) -> list[Measured]:
+    """The reference's job, nonvac's for the epochs that the reference took, and nonvac's `margin`."""
+    settings: dict[str, Any] = {"data.source": source, "model.width": width}
+
+    def theirs() -> Measured:
+        run = reference(folder, f"--width={width}", f"--stop-loss={stop_loss(source)}", "--margin")
+        settings.update(fixed_epochs(run.result["epochs"], run.result["prior_epoch"] + REFERENCE_PATIENCE))
+        return run
+
+    def margin() -> Measured:
+        return nonvac_run({**settings, **fixed_epochs(1, 1), "certify.kinds": ["margin"]})
+
+    return in_turn(theirs, partial(nonvac_run, settings), margin)
 
 
 def compare(sources: list[str], widths: list[int], scratch: Path) -> None:
@@ -57,11 +76,8 @@ def compare(sources: list[str], widths: list[int], scratch: Path) -> None:
     print_header("data, width", "epochs", *columns, "peak MB")
     data = folders(scratch)
     for source, width in ((source, width) for source in sources for width in widths):
-        baseline = reference(data[source], f"--width={width}", f"--stop-loss={stop_loss(source)}", "--margin")
+        baseline, run, margin = paper_job(data[source], source, width)
         train, replay = baseline.result["epochs"], baseline.result["prior_epoch"] + REFERENCE_PATIENCE
-        settings = {"data.source": source, "model.width": width, **fixed_epochs(train, replay)}
-        run = median_of_three(settings)
-        margin = nonvac_run({**settings, **fixed_epochs(1, 1), "certify.kinds": ["margin"]}).result["seconds"]["margin"]
         theirs, ours = baseline.result["seconds"], run.result["seconds"]
         print_row(
             f"{source}, {width}",
@@ -71,7 +87,7 @@ def compare(sources: list[str], widths: list[int], scratch: Path) -> None:
             ratio(1000 * theirs["train"] / train, 1000 * ours["train"] / train, 0),
             ratio(1000 * theirs["replay"] / replay, 1000 * ours["replay"] / replay, 0),
             ratio(theirs["full"] + theirs["coupled"], ours["full"] + ours["coupled"]),
-            ratio(theirs["margin"], margin),
+            ratio(theirs["margin"], margin.result["seconds"]["margin"]),
             f"{baseline.megabytes:.0f} / {run.megabytes:.0f}",
         )
 
@@ -81,9 +97,11 @@ def tangent(widths: list[int], scratch: Path) -> None:
     mnist = folders(scratch)["mnist"]
     for width in widths:
         epochs = EPOCHS.get(width, EPOCHS[200])
-        baseline = reference(mnist, f"--width={width}", f"--epochs={epochs}", script="twin.py")
         settings = {"model.width": width, "train.stop_loss": 0, "train.max_epochs": epochs, "twin.threshold": 0.7}
-        run = median_of_three({**settings, "certify.kinds": ["tangent"]})
+        baseline, run = in_turn(
+            partial(reference, mnist, f"--width={width}", f"--epochs={epochs}", script="twin.py"),
+            partial(nonvac_run, {**settings, "certify.kinds": ["tangent"]}),
+        )
         theirs, ours = baseline.result["seconds"], run.result["seconds"]
         print_row(
             width,
@@ -111,7 +129,7 @@ def scale(scratch: Path) -> None:
     print_header("rows", "width", "seconds", "peak MB")
     for copies, width in [(1, 200), (10, 200), (1, 2000)]:
         data = {"data.source": repeated_mnist(scratch / str(copies), copies), "data.order": "file"}
-        run = median_of_three({**data, "model.width": width, **fixed_epochs(5, 8)})
+        [run] = in_turn(partial(nonvac_run, {**data, "model.width": width, **fixed_epochs(5, 8)}))
         print_row(f"{60_000 * copies:,}", width, f"{run.seconds:.1f}", f"{run.megabytes:.0f}")
 
 

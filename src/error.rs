@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use nonvac_bounds::Subject;
 use nonvac_data::DataError;
 pub use nonvac_experiment::{ExperimentError, StoreError};
+pub use nonvac_kernels::DeviceFault;
 pub use nonvac_pipeline::RunError;
 pub use nonvac_sweep::TooLarge;
 pub use nonvac_sweep::slurm::SlurmError;
@@ -28,6 +29,9 @@ pub enum Error {
     /// The backend cannot be used.
     #[error(transparent)]
     Device(#[from] DeviceError),
+    /// The GPU failed in the middle of a computation.
+    #[error(transparent)]
+    DeviceFault(DeviceFault),
     /// A stored run is missing or damaged, or a folder of runs or a results file cannot be used.
     #[error(transparent)]
     Unusable(StoreError),
@@ -94,6 +98,7 @@ impl Error {
             Self::Run(error) => error.is_bad_input(),
             Self::Slurm(error) => matches!(error, SlurmError::Path(_) | SlurmError::Option(_) | SlurmError::Plan(_)),
             Self::Write(_) | Self::Memory(_) | Self::Threads(_) | Self::Bug(_) | Self::Interrupted => false,
+            Self::DeviceFault(_) => false,
             _ => true,
         }
     }

@@ -88,7 +88,7 @@ impl<'a> Monitor<'a> {
     }
 
     /// Ends the call with [`Error::Interrupted`] soon after `stop` is set. A sweep first saves its checkpoints, and
-    /// with `fail_fast` it sets the flag itself.
+    /// with `fail_fast`, or whose GPU fails, it sets the flag itself.
     pub fn stopped_by(self, stop: &'a AtomicBool) -> Self {
         Self { stop: Some(stop), ..self }
     }

@@ -22,7 +22,7 @@ pub(super) struct Args {
 impl Args {
     pub fn execute(self) -> Outcome {
         let chosen = Backend::choose(Some(Backend::Wgpu)).and_then(|_| Adapter::choose(self.device.as_deref()));
-        let cpu = Backend::built().find(|backend| *backend != Backend::Wgpu).unwrap_or(Backend::Flex).device();
+        let cpu = Backend::of_cpu().device();
         let mut rows = vec![["", "device", "name", "kind", "interface", "address"].map(str::to_owned)];
         for adapter in Adapter::all() {
             let mark = if chosen.as_ref() == Ok(&adapter) { "*" } else { "" };

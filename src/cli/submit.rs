@@ -83,7 +83,12 @@ impl From<SlurmArgs> for Resources {
 impl Args {
     pub fn execute(self, program: io::Result<PathBuf>) -> Outcome {
         // A backend that this build lacks should not wait in a queue to be found.
-        drop(self.execution.runner()?);
+        if !self.execution.runner()?.uses_a_gpu() && self.slurm.gpus.is_some() {
+            note(
+                "warning: --gpus books GPUs that these runs will not use, since they compute on the CPU. Leave it out, \
+                 or submit with --backend wgpu from a build with `--features wgpu`",
+            );
+        }
         let program = program.map_err(|error| Failure::Failed(format!("cannot find nonvac: {error}")))?;
         let mut request = Request::new(program, &self.target.to);
         (request.tasks, request.resources) = (self.tasks.map(|tasks| tasks as usize), self.slurm.into());

@@ -7,6 +7,9 @@ pub const NVIDIA: u32 = 0x10de;
 
 const CUDA: &str = "CUDA_VISIBLE_DEVICES";
 
+const NO_DRIVER: &str = ". Its Vulkan driver may be missing: an NVIDIA container has one only if \
+                         NVIDIA_DRIVER_CAPABILITIES includes `graphics`";
+
 /// These number cards in an order that cannot be found out. They are clear only if the process sees no other card.
 const OTHER_LISTS: [&str; 4] = [CUDA, "ROCR_VISIBLE_DEVICES", "SLURM_STEP_GPUS", "SLURM_JOB_GPUS"];
 
@@ -64,7 +67,8 @@ pub fn allowed<'a>(adapters: &'a [Adapter], here: &dyn Surroundings) -> Result<A
     } else if entries.len() == cards.len() {
         cards
     } else {
-        return Err(format!("{because}, but {}", seen()));
+        let driver = if cards.is_empty() { NO_DRIVER } else { "" };
+        return Err(format!("{because}, but {}{driver}", seen()));
     };
     Ok(Allowed { adapters, because })
 }

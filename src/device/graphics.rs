@@ -75,6 +75,7 @@ pub fn open(adapter: &Adapter) -> Result<Device, DeviceError> {
     if let Some(device) = opened.get(&adapter.number) {
         return Ok(device.clone());
     }
+    nonvac_kernels::ops::use_one_stream();
     let kind = match adapter.kind {
         AdapterKind::Discrete => DeviceKind::DiscreteGpu(adapter.rank),
         AdapterKind::Integrated => DeviceKind::IntegratedGpu(adapter.rank),

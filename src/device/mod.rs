@@ -38,7 +38,7 @@ pub enum DeviceError {
     /// There is no GPU, for this reason.
     #[error(
         "the wgpu backend found no graphics adapter ({0}). Install your GPU's Vulkan driver, or run on the CPU with \
-         --backend flex"
+         --backend flex. An NVIDIA container has the driver only if NVIDIA_DRIVER_CAPABILITIES includes `graphics`"
     )]
     NoAdapter(String),
     /// No adapter has this number or name.
@@ -68,6 +68,17 @@ pub enum DeviceError {
         /// Why not.
         cause: String,
     },
+    /// The adapter computes wrongly.
+    #[error(
+        "{adapter} differs from the CPU in {computation}, so it cannot be trusted with a certificate. `nonvac devices \
+         --check` says more; update its driver, or use --backend flex"
+    )]
+    Disagrees {
+        /// The adapter.
+        adapter: String,
+        /// What it got wrong.
+        computation: String,
+    },
     /// An adapter was named for a backend that runs on the CPU.
     #[error("--device picks a GPU, and the {} backend runs on the CPU; it needs --backend wgpu", .0.name())]
     NotForCpu(Backend),
@@ -83,6 +94,11 @@ impl Backend {
     /// Those in this build. One that was asked for at build time comes before the default.
     pub fn built() -> impl Iterator<Item = Self> {
         Self::ALL.into_iter().filter(|&(_, is_built)| is_built).map(|(backend, _)| backend)
+    }
+
+    /// A CPU backend of this build, or else the one to ask for.
+    pub(crate) fn of_cpu() -> Self {
+        Self::built().find(|backend| *backend != Self::Wgpu).unwrap_or(Self::Flex)
     }
 
     /// The backend that was asked for, or else this build's own.

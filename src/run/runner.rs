@@ -5,11 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use burn::tensor::Device;
 use nonvac_net::{Activation, AnyModel, Model};
-use nonvac_pipeline::{AnyBound, Bound, Engine, Extensions, Kernels};
+use nonvac_pipeline::{AnyBound, Bound, Engine, Extensions, Kernels, compare_devices_quickly};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::device::{Adapter, AdapterKind, Backend, DeviceError};
-use crate::error::{Error, Result};
+use crate::error::{DeviceFault, Error, Result};
 use crate::monitor::{Event, Monitor};
 
 /// Runs side by side on a GPU. They share their launches, and one alone would leave most of a large card idle.
@@ -95,14 +95,18 @@ impl Runner {
         Ok(engine.with(self.extensions.clone()))
     }
 
-    fn open(&self) -> Result<&(Device, Option<Adapter>), DeviceError> {
+    fn open(&self) -> Result<&(Device, Option<Adapter>)> {
         if let Some(opened) = self.device.get() {
             return Ok(opened);
         }
         let opened = match Backend::choose(self.backend)? {
             Backend::Wgpu => {
                 let adapter = Adapter::choose(self.wanted_adapter.as_deref())?;
-                (adapter.open()?, Some(adapter))
+                let device = adapter.open()?;
+                if self.kernels == Kernels::Tuned {
+                    check_against_cpu(&adapter, &device)?;
+                }
+                (device, Some(adapter))
             }
             other => (other.device()?, None),
         };
@@ -119,6 +123,11 @@ impl Runner {
             }
         }
         self.engine()
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn uses_a_gpu(&self) -> bool {
+        self.backend == Some(Backend::Wgpu)
     }
 
     /// The runs side by side, unless the caller says.
@@ -152,10 +161,20 @@ impl Runner {
     }
 }
 
+/// A build with no CPU backend has nothing to compare with.
+fn check_against_cpu(adapter: &Adapter, device: &Device) -> Result<()> {
+    let Ok(cpu) = Backend::of_cpu().device() else { return Ok(()) };
+    match without_panic(|| Ok(compare_devices_quickly(device, &cpu)))?.into_iter().find(|it| !it.holds()) {
+        Some(wrong) => Err(DeviceError::Disagrees { adapter: adapter.to_string(), computation: wrong.name }.into()),
+        None => Ok(()),
+    }
+}
+
 pub(crate) fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::Bug(message.unwrap_or("a panic").to_owned()))
+        let fault = panic.downcast_ref::<DeviceFault>().cloned().or_else(|| DeviceFault::in_message(message?));
+        Err(fault.map_or_else(|| Error::Bug(message.unwrap_or("a panic").to_owned()), Error::DeviceFault))
     })
 }
 
@@ -167,5 +186,14 @@ mod tests {
     fn a_panic_on_any_thread_of_a_run_is_that_runs_failure() {
         let outcome = without_panic(|| Ok(rayon::join(|| (), || panic!("shape {}", 7))));
         assert!(matches!(outcome, Err(Error::Bug(message)) if message == "shape 7"));
+    }
+
+    #[test]
+    fn a_full_or_lost_device_is_no_bug() {
+        let said = |message: &str| without_panic::<()>(|| panic!("{message}")).unwrap_err().to_string();
+        assert!(said("wgpu error: Out of Memory").starts_with("the GPU ran out of memory; lower --jobs"));
+        assert!(
+            said("Error while reading data: The device is poisoned").starts_with("the GPU failed (the driver lost")
+        );
     }
 }

@@ -153,10 +153,12 @@ impl Sweep {
         let workers = Workers { runner, engine: &engine, store: &store, options, monitor, stop };
         let outcomes = workers.carry_out(&assignments, wanted_jobs)?;
         let tally = tally.counting(&outcomes);
+        let stopped_itself =
+            outcomes.iter().any(|outcome| outcome.as_ref().is_err_and(|it| workers::stops_sweep(it, options)));
         for (assignment, outcome) in assignments.iter().zip(outcomes) {
             self.results.settle(assignment.position, workers::state_of(outcome));
         }
-        let was_stopped_from_outside = tally.left > 0 && !(options.fail_fast && tally.failed > 0);
+        let was_stopped_from_outside = tally.left > 0 && !stopped_itself;
         if was_stopped_from_outside { Err(Error::Interrupted) } else { Ok(tally) }
     }
 

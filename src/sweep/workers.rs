@@ -27,7 +27,7 @@ pub struct Tally {
     pub failed: usize,
     /// Those among them that were refused as bad input.
     pub refused: usize,
-    /// Runs that `fail_fast` left unfinished.
+    /// Runs that were left unfinished, by `fail_fast` or because the GPU failed.
     pub left: usize,
     /// Damaged runs, which were left alone.
     pub damaged: usize,
@@ -53,11 +53,20 @@ impl Tally {
         let Self { finished, failed, left, damaged, .. } = *self;
         let problems = [
             (failed, format!("{failed} of {} failed", count(finished + failed + left, "run"))),
-            (left, format!("--fail-fast left {left} unfinished")),
+            (left, format!("the stop after a failure left {left} unfinished")),
             (damaged, format!("{} damaged; --force replaces such runs", count(damaged, "run"))),
         ];
         let problems: Vec<String> = problems.into_iter().filter(|pair| pair.0 > 0).map(|pair| pair.1).collect();
         (!problems.is_empty()).then(|| problems.join("; "))
+    }
+}
+
+pub(super) fn stops_sweep(error: &Error, options: &Options) -> bool {
+    match error {
+        Error::Interrupted => false,
+        // A GPU that has failed once would fail every later run too.
+        Error::DeviceFault(_) => true,
+        _ => options.fail_fast,
     }
 }
 
@@ -148,7 +157,7 @@ impl Workers<'_> {
         if let State::Finished(_) = self.store.state(&run.id) {
             self.monitor.tell(Event::Note(&format!("The earlier result of run {} is still in its folder.", run.id)));
         }
-        if self.options.fail_fast {
+        if stops_sweep(error, self.options) {
             self.stop.store(true, Ordering::SeqCst);
         }
     }

@@ -4,7 +4,7 @@ use std::fs;
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, blobs};
 
 const WGPU: &str = "run e.toml --backend wgpu --device llvmpipe";
 
@@ -110,4 +110,27 @@ fn the_adapter_is_listed_checked_and_named() {
 fn a_sum_that_the_software_renderer_would_cut_short_is_refused() {
     let sandbox = Sandbox::with_experiment("model.width = 70000");
     sandbox.nonvac(WGPU).exits(2).notes("software renderer may cut").notes("--backend flex");
+    sandbox.write("many.csv", blobs(70_000));
+    let one_batch = "--set model.width=4 --set data.source=many.csv --set train.batch_size=70000";
+    sandbox.nonvac(&format!("{WGPU} {one_batch}")).exits(2).notes("a batch's rows, number 70000");
+}
+
+#[test]
+fn a_dropped_launch_fails_the_run_and_stops_the_sweep() {
+    let sandbox = Sandbox::with_experiment(
+        "train.max_epochs = 1\ntrain.stop_loss = 0\ntrain.seed = [0, 1]\ncoupling.max_epochs = 1\n\
+         certify.kinds = ['coupled']",
+    );
+    let dropping = |launch: usize| {
+        let mut command = sandbox.command(&format!("{WGPU} --jobs 1 --out dropped-{launch}"));
+        Ran::of(command.env("NONVAC_GPU_DROP_LAUNCH", launch.to_string()))
+    };
+    // The check before the first run.
+    dropping(1).exits(1).notes("the GPU reported work as done that it had not done");
+    // It takes 29 launches. These are a copy, an update, the two of a pass, and one of the replay.
+    for launch in [30, 53, 99, 100, 110] {
+        dropping(launch).exits(1).notes("had not done").notes("left 1 unfinished");
+        assert!(sandbox.finished(&format!("dropped-{launch}")).is_empty());
+    }
+    dropping(1_000_000).exits(0);
 }

@@ -111,6 +111,6 @@ fn the_longest_sums_that_are_allowed_are_whole() {
     let weights = [row, &ones(1)];
     let request =
         GpuEvaluation { weights, page: row, rows: 0..1, first_row: 0, unit: Formula::Gelu, beta: 1.0, passes };
-    assert_eq!(values(ops::gpu_kernels(&gpu()).unwrap().evaluate(&request))[0], terms as f32);
+    assert_eq!(ops::gpu_kernels(&gpu()).unwrap().evaluate(&request)[0], terms as f32);
     assert_eq!(values(ones(1 << 16).matmul(ones(1 << 16).transpose())), [65_536.0]);
 }

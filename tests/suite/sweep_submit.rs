@@ -39,6 +39,7 @@ fn only_tasks_with_work_left_are_asked_for() {
     sandbox.nonvac("run e.toml --shard 1/4").exits(0);
     let options = "--tasks 4 --throttle 2 --partition gpu --time 1:00:00 --mem 4G --gpus 1 --sbatch --account=lab";
     let ran = sandbox.nonvac(&format!("submit e.toml --print {options}")).exits(0).prints("$SLURM_ARRAY_TASK_ID/4");
+    let ran = ran.notes("--gpus books GPUs that these runs will not use");
     for (directive, scripts) in [
         ("array=0,2-3%2", 1),
         ("gpus=1", 1),

@@ -21,6 +21,7 @@ pub struct Inputs {
     order: Option<Arc<[u32]>>,
     range: Range<usize>,
     preprocessing: Arc<Preprocessing>,
+    byte_values: Arc<[f32; 256]>,
     /// For rows to label, the cells before encoding.
     as_read: Option<Arc<Cells>>,
 }
@@ -31,6 +32,7 @@ impl Inputs {
             range: 0..order.as_ref().map_or(matrix.rows(), |order| order.len()),
             matrix,
             order,
+            byte_values: Arc::new(preprocessing.byte_values()),
             preprocessing,
             as_read: None,
         }
@@ -105,7 +107,7 @@ impl Inputs {
     /// Writes a row as the net sees it to `out`, whose length must be [`Inputs::features`]. Every value is finite.
     pub fn write_row(&self, index: usize, out: &mut [f32]) {
         assert_eq!(out.len(), self.features(), "the buffer must hold one row");
-        self.preprocessing.write_row(self.raw_row(index), self.is_unit_length(), out);
+        self.preprocessing.write_row(self.raw_row(index), self.is_unit_length(), &self.byte_values, out);
     }
 
     /// A row as the net sees it. Rows of unit length are normalised in double precision, and [`Inputs::write_row`] is
@@ -129,7 +131,7 @@ impl Inputs {
     /// Like [`Inputs::write_row`], but scales the row to length 1 whatever the settings. An all-zero row stays zero.
     pub fn write_unit_row(&self, index: usize, out: &mut [f32]) {
         assert_eq!(out.len(), self.features(), "the buffer must hold one row");
-        self.preprocessing.write_row(self.raw_row(index), true, out);
+        self.preprocessing.write_row(self.raw_row(index), true, &self.byte_values, out);
     }
 
     pub(crate) fn raw_row(&self, index: usize) -> Row<'_> {

@@ -7,6 +7,7 @@
 #![deny(missing_docs)]
 
 mod cpu;
+mod fault;
 #[cfg(feature = "wgpu")]
 mod gpu;
 pub mod math;
@@ -23,5 +24,6 @@ pub use cpu::forward::{Forward, Scored};
 pub use cpu::loss::cross_entropy;
 pub use cpu::tile::{Packing, Tile};
 pub use cpu::wrong::NoisyLeads;
+pub use fault::DeviceFault;
 pub use request::{Formula, Hidden, LEAST_SUM, Move, Passes, SliceUpdate, Step, Update, VectorNoise, VectorUnit};
 pub use simd::{LANES, Lanes, vectorised};

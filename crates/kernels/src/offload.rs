@@ -4,7 +4,8 @@ use burn::tensor::Tensor;
 
 use crate::request::{Formula, Move, Passes};
 
-/// The fused kernels of a GPU backend. [`crate::ops::gpu_kernels`] finds them.
+/// The fused kernels of a GPU backend. [`crate::ops::gpu_kernels`] finds them. Each raises a [`crate::DeviceFault`]
+/// unless all its launches ran.
 pub trait GpuKernels: Send + Sync {
     /// The floats of device memory that an epoch of `trainee` takes, in batches of `batch_size`.
     fn floats_for(&self, trainee: &Trainee, batch_size: usize) -> usize;
@@ -16,7 +17,7 @@ pub trait GpuKernels: Send + Sync {
     fn squared_distance(&self, ours: &[Tensor<2>], theirs: &[Tensor<2>]) -> f64;
 
     /// The result of some passes, as (passes × channels) × rows.
-    fn evaluate(&self, evaluation: &GpuEvaluation) -> Tensor<2>;
+    fn evaluate(&self, evaluation: &GpuEvaluation) -> Vec<f32>;
 }
 
 /// Rows on the device, cut into tensors that each fit a buffer.

@@ -9,6 +9,8 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
+use nonvac_kernels::DeviceFault;
+
 /// A thread that has missed this many rounds has gone on to other work, and is no longer waited for.
 const MISSED_ROUNDS: u64 = 2;
 
@@ -66,7 +68,10 @@ impl<Job, Done> JobQueue<Job, Done> {
         loop {
             state = match receiver.try_recv() {
                 Ok(done) => return done,
-                Err(TryRecvError::Disconnected) => panic!("a run that shared this one's launches failed"),
+                Err(TryRecvError::Disconnected) => {
+                    drop(state);
+                    DeviceFault::Failed("in launches that this run shared with another".to_owned()).raise()
+                }
                 Err(TryRecvError::Empty) if state.has_worker => {
                     self.changed.wait(state).unwrap_or_else(PoisonError::into_inner)
                 }

@@ -151,16 +151,16 @@ impl PaperNet<'_> {
     /// All the passes, for one range of rows after another.
     pub(crate) fn slabs<'s>(&'s self, batches: &'s Batches, passes: Passes<'s>) -> impl Iterator<Item = Lines> + 's {
         let lines = passes.count * passes.channels(self.outputs());
-        let results: Box<dyn Iterator<Item = Tensor<2>> + 's> = match &batches.storage {
+        let results: Box<dyn Iterator<Item = Vec<f32>> + 's> = match &batches.storage {
             Storage::Resident(resident) => Box::new(self.gpu_slabs(batches, resident, passes, lines)),
-            Storage::Tiles(_) => Box::new(self.tuned_slabs(batches, passes, lines)),
-            Storage::Tensors(_) => Box::new(self.plain_slabs(batches, passes, lines)),
+            Storage::Tiles(_) => Box::new(self.tuned_slabs(batches, passes, lines).map(to_host)),
+            Storage::Tensors(_) => Box::new(self.plain_slabs(batches, passes, lines).map(to_host)),
             Storage::Unpacked => unreachable!("rows stay unpacked only for a convolution"),
         };
-        results.scan(0, |next_row, result| {
-            let (first_row, rows) = (*next_row, result.dims()[1]);
+        results.scan(0, move |next_row, values| {
+            let (first_row, rows) = (*next_row, values.len() / lines);
             *next_row += rows;
-            Some(Lines { first_row, rows, values: to_host(result) })
+            Some(Lines { first_row, rows, values })
         })
     }
 
@@ -182,7 +182,7 @@ impl PaperNet<'_> {
         resident: &Resident,
         passes: Passes,
         lines: usize,
-    ) -> impl Iterator<Item = Tensor<2>> {
+    ) -> impl Iterator<Item = Vec<f32>> {
         let (architecture, weights) = (self.architecture(), self.tensors());
         let unit =
             architecture.unit.vector().and_then(VectorUnit::formula).expect("only such a unit has resident rows");

@@ -8,7 +8,7 @@ use crate::batches::Batches;
 use crate::module::Net;
 use crate::passes::PaperNet;
 use crate::prediction::{probabilities, top_of};
-use crate::tensors::to_host;
+use crate::tensors::confirmed;
 
 /// What a net says of one row.
 #[derive(Clone, Copy)]
@@ -64,13 +64,19 @@ impl Net {
     }
 
     fn map_plain_scores<T>(&self, batches: &Batches, each: impl Fn(ScoredRow) -> T) -> Vec<T> {
+        let scores_and_energies = |rows: Tensor<2>| {
+            let mut energies = Vec::new();
+            let scores = self.forward(rows, |hidden| energies.push(hidden.clone().square().sum_dim(1)));
+            Tensor::cat([scores].into_iter().chain(energies).collect(), 1)
+        };
         let mut results = Vec::with_capacity(batches.rows());
         for chunk in batches.chunks(self.chunk_rows(batches.placement())) {
-            let (rows, mut energies) = (chunk.dims()[0], Vec::new());
-            let scores = self.forward(chunk, |hidden| energies.push(hidden.clone().square().sum_dim(1)));
-            let energies = if energies.is_empty() { Vec::new() } else { to_host(Tensor::cat(energies, 1)) };
-            let scored = Scored { scores: to_host(scores), energies };
-            results.extend(map_rows(&scored, results.len(), rows, &each));
+            let rows = chunk.dims()[0];
+            let values = confirmed(chunk, scores_and_energies);
+            for line in values.chunks(values.len() / rows) {
+                let (scores, energies) = line.split_at(self.outputs());
+                results.push(each(ScoredRow { index: results.len(), scores, energies }));
+            }
         }
         results
     }

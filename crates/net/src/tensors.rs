@@ -1,9 +1,34 @@
 //! Small helpers on tensors.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use burn::tensor::{Device, Tensor, TensorData};
+use nonvac_kernels::{DeviceFault, ops};
 
 pub fn to_host(tensor: Tensor<2>) -> Vec<f32> {
     tensor.into_data().try_into_vec().expect("tensors hold f32")
+}
+
+/// What `of_rows` gives, which is a line for each row. Burn's operations give no proof that a GPU ran them, so there
+/// they run again on the rows in another order. Stale memory would not follow that order.
+pub fn confirmed(rows: Tensor<2>, of_rows: impl Fn(Tensor<2>) -> Tensor<2>) -> Vec<f32> {
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    let (count, values) = (rows.dims()[0], to_host(of_rows(rows.clone())));
+    if count > 1 && !ops::has_cpu_kernels(&rows.device()) {
+        let shift = 1 + CALLS.fetch_add(1, Ordering::Relaxed) % (count - 1);
+        let rotated = Tensor::cat(vec![rows.clone().narrow(0, shift, count - shift), rows.narrow(0, 0, shift)], 0);
+        let mut again = to_host(of_rows(rotated));
+        again.rotate_right(shift * (values.len() / count));
+        if !values.iter().zip(again).all(|(first, second)| is_repeated(*first, second)) {
+            DeviceFault::SkippedWork.raise();
+        }
+    }
+    values
+}
+
+/// A product may sum a row in another order at another place.
+fn is_repeated(first: f32, second: f32) -> bool {
+    (first - second).abs() <= 1e-4 * first.abs().max(1.0) || !(first.is_finite() || second.is_finite())
 }
 
 pub fn to_device(values: Vec<f32>, shape: [usize; 2], device: &Device) -> Tensor<2> {

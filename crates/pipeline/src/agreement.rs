@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
-use burn::tensor::{Device, Tensor};
+use burn::tensor::{Device, Tensor, TensorData};
 use nonvac_core::{Dataset, Preparation, Task};
+use nonvac_gelu::Gelu;
 use nonvac_kernels::noise::Noise;
-use nonvac_kernels::{Hidden, Passes, ops};
-use nonvac_net::{Adam, Architecture, Learner, Net, PackedTask, Placement, Recipe, Rule, Sizes};
+use nonvac_kernels::offload::{LayerShape, Pages, Trainee};
+use nonvac_kernels::{Formula, Hidden, Move, Passes, ops};
+use nonvac_net::{Activation, Adam, Architecture, Learner, Net, PackedTask, Placement, Recipe, Rule, Sizes};
 
 use crate::extensions::built_in_activations;
 
 const ROWS: usize = 450;
 const SIZES: Sizes = Sizes { features: 203, width: 70, depth: 1, outputs: 10, bias: false };
+const DEEP: Sizes = Sizes { depth: 2, bias: true, ..SIZES };
 const BATCH_SIZE: usize = 200;
+const BETA: f64 = 5.0;
 
 /// A stochastic unit jumps at 0, so rounding may change a few of its rows altogether.
 const SHARE_THAT_MAY_JUMP: f64 = 0.01;
@@ -35,22 +39,54 @@ impl Agreement {
     pub fn holds(&self) -> bool {
         self.difference <= Self::TOLERANCE
     }
+
+    fn between(name: String, ours: Vec<f32>, expected: Vec<f32>, ignored_share: f64) -> Self {
+        let relative = |(ours, expected): (f32, f32)| f64::from((ours - expected).abs() / expected.abs().max(1.0));
+        let mut differences: Vec<f64> = ours.into_iter().zip(expected).map(relative).collect();
+        differences.sort_by(|a, b| b.abs().total_cmp(&a.abs()));
+        Self { name, difference: differences[(ignored_share * differences.len() as f64) as usize] }
+    }
 }
 
-/// Computes the noise, each activation's training and each kind of pass on both devices.
+/// Compares the noise, launches that nets share, and all that each activation computes.
 pub fn compare_devices(device: &Device, cpu: &Device) -> Vec<Agreement> {
-    let task = task();
-    let compare = |name: String, ignored_share: f64, compute: &dyn Fn(&Device) -> Vec<f32>| {
-        let relative = |(ours, theirs): (f32, f32)| f64::from((ours - theirs).abs() / theirs.abs().max(1.0));
-        let mut differences: Vec<f64> = compute(device).into_iter().zip(compute(cpu)).map(relative).collect();
-        differences.sort_by(|a, b| b.abs().total_cmp(&a.abs()));
-        Agreement { name, difference: differences[(ignored_share * differences.len() as f64) as usize] }
-    };
-    let mut agreements = vec![compare("noise".to_owned(), 0.0, &noise)];
-    let rho: Vec<f32> = (0..ROWS).map(|row| (row % 7) as f32 / 3.0).collect();
-    for unit in built_in_activations() {
-        let (name, architecture) = (unit.name(), Architecture { unit: unit.clone(), beta: 5.0 });
-        agreements.push(compare(format!("{name}: training"), 0.0, &|device| train(&architecture, &task, device)));
+    let pair = Pair { device, cpu, task: task() };
+    let mut agreements = vec![pair.compare("noise".to_owned(), 0.0, &noise)];
+    agreements.extend(shared_launches(device));
+    agreements.extend(built_in_activations().into_iter().flat_map(|unit| pair.compare_unit(unit)));
+    agreements
+}
+
+/// Compares only an epoch and the scores of a GELU net, which take every kernel that a usual run does.
+pub fn compare_devices_quickly(device: &Device, cpu: &Device) -> Vec<Agreement> {
+    let (pair, architecture) = (Pair { device, cpu, task: task() }, Architecture { unit: Arc::new(Gelu), beta: BETA });
+    let training = |device: &Device| epoch(&architecture, &pair.task, SIZES, &sgd(), device);
+    let scores = |device: &Device| passes(&architecture, &pair.task, Hidden::Exact, device);
+    vec![pair.compare("training".to_owned(), 0.0, &training), pair.compare("scores".to_owned(), 0.0, &scores)]
+}
+
+struct Pair<'a> {
+    device: &'a Device,
+    cpu: &'a Device,
+    task: Task,
+}
+
+impl Pair<'_> {
+    fn compare(&self, name: String, ignored_share: f64, compute: &dyn Fn(&Device) -> Vec<f32>) -> Agreement {
+        Agreement::between(name, compute(self.device), compute(self.cpu), ignored_share)
+    }
+
+    fn compare_unit(&self, unit: Arc<dyn Activation>) -> Vec<Agreement> {
+        let (architecture, task) = (&Architecture { unit: unit.clone(), beta: BETA }, &self.task);
+        let compare = |what: &str, share: f64, compute: &dyn Fn(&Device) -> Vec<f32>| {
+            self.compare(format!("{}: {what}", unit.name()), share, compute)
+        };
+        let mut agreements = vec![
+            compare("training", 0.0, &|device| train(architecture, task, device)),
+            compare("scores of a deeper net", 0.0, &|device| deep_scores(architecture, task, device)),
+            compare("NaN stays NaN", 0.0, &|device| scores_that_are_nan(architecture, task, device)),
+        ];
+        let rho: Vec<f32> = (0..ROWS).map(|row| (row % 7) as f32 / 3.0).collect();
         let mut layers = vec![("scores", 0.0, Hidden::Exact)];
         if let Some(stochastic) = unit.stochastic() {
             let sigma_u = stochastic.scales().first().map(|scale| *scale as f32);
@@ -59,11 +95,10 @@ pub fn compare_devices(device: &Device, cpu: &Device) -> Vec<Agreement> {
             layers.push(("sharpened passes", 0.0, Hidden::Sharpened { s0: &[0.1, 0.4], rho: &rho, cap: 0.6 }));
         }
         for (what, share, hidden) in layers {
-            let compute = |device: &Device| passes(&architecture, &task, hidden, device);
-            agreements.push(compare(format!("{name}: {what}"), share, &compute));
+            agreements.push(compare(what, share, &|device| passes(architecture, task, hidden, device)));
         }
+        agreements
     }
-    agreements
 }
 
 fn task() -> Task {
@@ -75,31 +110,97 @@ fn task() -> Task {
 
 fn noise(device: &Device) -> Vec<f32> {
     let noise = Noise { seed: 0xfeed_0000_0001, purpose: 3, pass: 2, draw: 1 };
-    let draws = ops::normal_like(&Tensor::zeros([5000, 203], device), noise, 17);
-    draws.into_data().try_into_vec().expect("tensors hold f32")
+    values_of(ops::normal_like(&Tensor::zeros([5000, 203], device), noise, 17))
 }
 
-fn start(architecture: &Architecture, task: &Task, sizes: Sizes, device: &Device) -> (Net, PackedTask) {
-    let packed = PackedTask::new(task, BATCH_SIZE, &Placement::tuned(device, architecture.unit.as_ref()));
-    (Net::clone(&architecture.initialise_uniformly(sizes, 1, device)), packed)
+fn start(architecture: &Architecture, task: &Task, sizes: Sizes, placement: &Placement) -> (Net, PackedTask) {
+    let net = Net::clone(&architecture.initialise_uniformly(sizes, 1, placement.device()));
+    (net, PackedTask::new(task, BATCH_SIZE, placement))
 }
 
-/// An epoch of SGD on the paper's shape, and one of Adam on a deeper net with biases and weighted rows.
+fn tuned(architecture: &Architecture, device: &Device) -> Placement {
+    Placement::tuned(device, architecture.unit.as_ref())
+}
+
+fn sgd() -> Recipe {
+    Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 }.into()
+}
+
+/// An epoch of SGD on the paper's shape, and one of Adam on a deeper net with biases.
 fn train(architecture: &Architecture, task: &Task, device: &Device) -> Vec<f32> {
-    let sgd: Recipe = Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 }.into();
-    let adam = Recipe { optimiser: Arc::new(Adam), learning_rate: 1e-5, weight_decay: 0.01, ..sgd.clone() };
-    let weights: Vec<f32> = (0..ROWS).map(|row| (row % 3) as f32).collect();
-    let epoch = |(sizes, recipe): (Sizes, Recipe)| {
-        let (net, packed) = start(architecture, task, sizes, device);
-        let (mut learner, rows) = (Learner::new(&net), packed.weighted(&weights));
-        let summary = [learner.epoch(&rows, &recipe), learner.distance(&rows, &net)];
-        learner.weights_and_state().iter().flat_map(|set| set.values()).chain(summary).collect::<Vec<_>>()
-    };
-    [(SIZES, sgd), (Sizes { depth: 2, bias: true, ..SIZES }, adam)].map(epoch).concat()
+    let adam = Recipe { optimiser: Arc::new(Adam), learning_rate: 1e-5, weight_decay: 0.01, ..sgd() };
+    [(SIZES, sgd()), (DEEP, adam)].map(|(sizes, recipe)| epoch(architecture, task, sizes, &recipe, device)).concat()
 }
 
+/// The weights, the optimiser's state, the loss and the distance moved, after an epoch on weighted rows.
+fn epoch(architecture: &Architecture, task: &Task, sizes: Sizes, recipe: &Recipe, device: &Device) -> Vec<f32> {
+    let weights: Vec<f32> = (0..ROWS).map(|row| (row % 3) as f32).collect();
+    let (net, packed) = start(architecture, task, sizes, &tuned(architecture, device));
+    let (mut learner, rows) = (Learner::new(&net), packed.weighted(&weights));
+    let summary = [learner.epoch(&rows, recipe), learner.distance(&rows, &net)];
+    learner.weights_and_state().iter().flat_map(|set| set.values()).chain(summary).collect()
+}
+
+/// The rows lie in three pages.
 fn passes(architecture: &Architecture, task: &Task, hidden: Hidden, device: &Device) -> Vec<f32> {
-    let ((net, packed), passes) = (start(architecture, task, SIZES, device), Passes::new(hidden, 2, Noise::new(7, 1)));
+    let placement = tuned(architecture, device).limited_to(BATCH_SIZE * SIZES.features);
+    let (net, packed) = start(architecture, task, SIZES, &placement);
+    let passes = Passes::new(hidden, 2, Noise::new(7, 1));
     let lines = net.paper().expect("it has the paper's shape").lines(packed.batches(), passes);
     (0..passes.count * passes.channels(SIZES.outputs)).flat_map(|line| lines.line(line).to_vec()).collect()
+}
+
+fn deep_scores(architecture: &Architecture, task: &Task, device: &Device) -> Vec<f32> {
+    let (net, packed) = start(architecture, task, DEEP, &tuned(architecture, device));
+    net.map_scores(packed.batches(), |row| [row.scores, row.energies].concat()).concat()
+}
+
+/// 1 for each score that is NaN, when one output weight is. Fast arithmetic may assume that there is no NaN, and a
+/// diverged net could then pass for a good one.
+fn scores_that_are_nan(architecture: &Architecture, task: &Task, device: &Device) -> Vec<f32> {
+    let (net, packed) = start(architecture, task, SIZES, &tuned(architecture, device));
+    let mut parameters = net.parameters();
+    parameters.layers[1].weight[0] = f32::NAN;
+    let scores = architecture.net(parameters, device).map_scores(packed.batches(), |row| row.scores.to_vec());
+    scores.concat().into_iter().map(|score| f32::from(score.is_nan())).collect()
+}
+
+/// Two nets in the same launches on three pages of rows, against each alone on one page.
+fn shared_launches(device: &Device) -> Option<Agreement> {
+    let kernels = ops::gpu_kernels(device)?;
+    let tensor = |first_row: usize, shape: [usize; 2], scale: f32| {
+        let values = Noise::new(2, 0).table(first_row, shape[0], shape[1]).iter().map(|draw| scale * draw).collect();
+        Tensor::<2>::from_data(TensorData::new::<f32, _>(values, shape), device)
+    };
+    let trainee = |(width, unit)| {
+        let shapes = [[width, SIZES.features], [SIZES.outputs, width]];
+        Trainee {
+            layers: shapes.map(|[outputs, inputs]| LayerShape { inputs, outputs, bias: false }).into(),
+            weights_and_state: [0.1, 0.0].map(|scale| shapes.map(|shape| tensor(ROWS, shape, scale)).into()).into(),
+            unit,
+            beta: 1.0,
+            labels: (0..ROWS).map(|row| (row % SIZES.outputs) as u32).collect(),
+            row_weights: None,
+            moves: vec![Move::Momentum { rate: 0.1, momentum: 0.9 }; ROWS.div_ceil(BATCH_SIZE)],
+            weight_decay: 0.0,
+        }
+    };
+    let trained = |trainees: &[Trainee], page_rows: usize| {
+        let page = |first: usize| tensor(first, [page_rows.min(ROWS - first), SIZES.features], 1.0);
+        let pages = Pages { tensors: (0..ROWS).step_by(page_rows).map(page).collect(), batch_size: BATCH_SIZE };
+        let tensors = kernels.train(&pages, trainees).into_iter().flat_map(|net| net.weights_and_state.concat());
+        tensors.flat_map(values_of).collect::<Vec<f32>>()
+    };
+    let trainees = [(SIZES.width, Formula::Gelu), (9, Formula::Erf)].map(trainee);
+    let alone = trainees.chunks(1).flat_map(|trainee| trained(trainee, ROWS)).collect();
+    Some(Agreement::between(
+        "shared launches, against each net alone".to_owned(),
+        trained(&trainees, BATCH_SIZE),
+        alone,
+        0.0,
+    ))
+}
+
+fn values_of(tensor: Tensor<2>) -> Vec<f32> {
+    tensor.into_data().try_into_vec().expect("tensors hold f32")
 }

@@ -1,7 +1,7 @@
 //! Trains the scout beside its net, where the two can share their launches.
 
 use std::sync::mpsc::sync_channel;
-use std::thread;
+use std::thread::{self, ScopedJoinHandle};
 use std::time::Instant;
 
 use nonvac_coupling::EarlyScout;
@@ -25,8 +25,13 @@ pub fn with_scout<T>(
     };
     let result = thread::scope(|scope| {
         // Without its thread the scout stays at its start, and is trained afterwards.
-        drop(thread::Builder::new().spawn_scoped(scope, follow));
-        train(&move || ticks.send(()).unwrap_or_default())
+        let follower = thread::Builder::new().spawn_scoped(scope, follow);
+        let result = train(&move || ticks.send(()).unwrap_or_default());
+        // The scope itself would lose the cause.
+        if let Ok(Err(cause)) = follower.map(ScopedJoinHandle::join) {
+            std::panic::resume_unwind(cause);
+        }
+        result
     });
     (result, seconds)
 }

@@ -81,8 +81,8 @@ impl Engine {
         let is_too_long = longest > ops::longest_sum(&self.device);
         if is_too_long && longest > LONGEST_PLAIN_SUM {
             return Err(RunError::Refused(format!(
-                "a layer has {longest} inputs or outputs, and a software renderer may cut sums of over \
-                 {LONGEST_PLAIN_SUM} terms short; use --backend flex"
+                "a layer's inputs or outputs, or a batch's rows, number {longest}, and a software renderer may cut \
+                 sums of over {LONGEST_PLAIN_SUM} terms short; use --backend flex"
             )));
         }
         let is_checked = || *self.is_full_precision.get_or_init(|| is_full_precision(&self.device));

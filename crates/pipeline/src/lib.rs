@@ -24,7 +24,7 @@ mod run;
 mod setup;
 mod stage;
 
-pub use agreement::{Agreement, compare_devices};
+pub use agreement::{Agreement, compare_devices, compare_devices_quickly};
 pub use bound::{AnyBound, Bound, Given, normals_of};
 pub use claim::Claim;
 pub use control::{Control, Progress, RunError};

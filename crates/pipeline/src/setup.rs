@@ -56,6 +56,11 @@ pub fn check_all_images(convolution: Option<Convolution>, task: &Task) -> Result
     labelled.chain(task.unlabelled()).try_for_each(|inputs| check_images(convolution, &inputs))
 }
 
+/// A gradient sums over a batch, as a layer does over its inputs.
+fn batch_shape(config: &Config, inputs: &Inputs) -> [usize; 2] {
+    [config.train.batch_size.min(inputs.len()), 0]
+}
+
 impl Engine {
     /// The seed's initialisation of the built-in model, and where the rows go.
     pub(crate) fn initialise(&self, config: &Config, task: &Task) -> Result<(Init, Placement), RunError> {
@@ -71,7 +76,8 @@ impl Engine {
                 [model.width, if model.depth > 1 { model.width } else { 0 }],
             ],
         };
-        let placement = self.place(Some(architecture.unit.as_ref()), convolution, &shapes)?;
+        let batch = batch_shape(config, task.train().inputs());
+        let placement = self.place(Some(architecture.unit.as_ref()), convolution, &[shapes[0], shapes[1], batch])?;
         let filtering = convolution.map(|it| Filtering { convolution: it, whitening: task.whitening(it, model.bias) });
         let law = match model.init {
             experiment::Init::Paper => Law::Paper,
@@ -90,7 +96,7 @@ impl Engine {
         let ModelConfig { name, version, .. } = &config.model;
         let model = self.extensions.models.iter().find(|model| model.name == name && Some(model.version) == *version);
         let model = model.ok_or_else(|| RunError::unregistered("model", name, version.unwrap_or_default()))?;
-        let placement = self.place(None, None, &[[classes, inputs.features()]])?;
+        let placement = self.place(None, None, &[[classes, inputs.features()], batch_shape(config, inputs)])?;
         let tried = || {
             let sizes = sizes(&config.model, inputs.features(), classes);
             let init = model.initialise(sizes, config.train.seed, placement.device());

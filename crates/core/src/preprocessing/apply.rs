@@ -47,16 +47,18 @@ impl Preprocessing {
         values
     }
 
+    /// What each byte becomes, in rows that are neither standardised nor of unit length.
+    pub(crate) fn byte_values(&self) -> [f32; 256] {
+        std::array::from_fn(|byte| self.scaled_and_shifted(byte as f64))
+    }
+
     /// `unit_length` stands in for the setting.
-    pub(crate) fn write_row(&self, row: Row, unit_length: bool, out: &mut [f32]) {
+    pub(crate) fn write_row(&self, row: Row, unit_length: bool, byte_values: &[f32; 256], out: &mut [f32]) {
         if let Some(entries) = self.sparse_row(row, unit_length) {
             out.fill(0.0);
             entries.for_each(|(column, value)| out[column as usize] = value);
-        } else if let (Row::Bytes(bytes), false, None) = (row, unit_length, &self.standardisation)
-            && bytes.len() > 256
-        {
-            let table: [f32; 256] = std::array::from_fn(|byte| self.scaled_and_shifted(byte as f64));
-            out.iter_mut().zip(bytes).for_each(|(out, &byte)| *out = table[usize::from(byte)]);
+        } else if let (Row::Bytes(bytes), false, None) = (row, unit_length, &self.standardisation) {
+            out.iter_mut().zip(bytes).for_each(|(out, &byte)| *out = byte_values[usize::from(byte)]);
             out[bytes.len()..].fill(1.0);
         } else if !unit_length {
             out.iter_mut().zip(self.unnormalised(row)).for_each(|(out, value)| *out = clamped(value));

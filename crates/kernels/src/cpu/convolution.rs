@@ -15,6 +15,8 @@ use crate::simd::{Aligned, LANES, arch, vectorised};
 const STRIP: usize = 2 * LANES;
 /// Six lines of two vectors, with their factors, take all but one of 16 registers.
 const LINES: usize = 6;
+/// About the positions whose activations fit the fastest cache, beside the filters.
+const LEAST_BAND: usize = 36;
 /// A batch's gradient is summed in parts of at least so many rows. The threads have no say in them.
 const LEAST_PART: usize = 25;
 const MOST_PARTS: usize = 16;
@@ -31,6 +33,8 @@ struct Correlation<'a> {
     factors: &'a [f32],
     width: usize,
     sums: &'a mut [f32],
+    /// Whether the sums start from 0, whatever they hold.
+    replaces: bool,
 }
 
 impl WithSimd for Correlation<'_> {
@@ -38,7 +42,7 @@ impl WithSimd for Correlation<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { image, own, others, factors, width, sums } = self;
+        let Self { image, own, others, factors, width, sums, replaces } = self;
         let last = |places: &[u32]| places.iter().fold(0, |most, &place| most.max(place)) as usize;
         assert!(last(own) + last(others) < image.len(), "every patch lies in the image");
         let stride = width / S::F32_LANES;
@@ -47,7 +51,10 @@ impl WithSimd for Correlation<'_> {
                 // A short last block repeats its last line.
                 let lines: [usize; LINES] = std::array::from_fn(|line| line.min(own.len() - 1));
                 let images = lines.map(|line| &image[own[line] as usize..]);
-                let mut block = lines.map(|line| [sums[line * stride + strip], sums[line * stride + strip + 1]]);
+                let mut block = [[simd.splat_f32s(0.0); 2]; LINES];
+                if !replaces {
+                    block = lines.map(|line| [sums[line * stride + strip], sums[line * stride + strip + 1]]);
+                }
                 for (&other, factors) in others.iter().zip(vectors::<S>(factors).chunks_exact(stride)) {
                     let factors = [factors[strip], factors[strip + 1]];
                     for line in 0..LINES {
@@ -79,8 +86,9 @@ struct Packed {
 struct Scratch {
     row: Vec<f32>,
     image: Vec<f32>,
-    /// Positions × filters.
+    /// A band's positions × filters.
     activations: Aligned,
+    /// Positions × filters.
     slopes: Aligned,
     /// Regions × filters.
     pooled: Aligned,
@@ -96,6 +104,8 @@ pub struct Convolved<'a> {
     starts: Vec<u32>,
     offsets: Vec<u32>,
     width: usize,
+    /// The regions that are filtered, activated and pooled at a time.
+    band: usize,
     weights: Packed,
 }
 
@@ -106,7 +116,10 @@ impl<'a> Convolved<'a> {
         offsets.push(convolution.padded_len() as u32);
         let width = net.layers[0].outputs.next_multiple_of(STRIP);
         let weights = Packed::of(net, width);
-        Self { convolution, net, unit, starts: convolution.starts(), offsets, width, weights }
+        let fills_blocks = |regions: &usize| (regions * convolution.region_len()).is_multiple_of(LINES);
+        let band = (LEAST_BAND.div_ceil(convolution.region_len())..convolution.regions()).find(fills_blocks);
+        let band = band.unwrap_or(convolution.regions());
+        Self { convolution, net, unit, starts: convolution.starts(), offsets, width, band, weights }
     }
 
     fn scratch(&self) -> Scratch {
@@ -116,7 +129,7 @@ impl<'a> Convolved<'a> {
         Scratch {
             row: vec![0.0; convolution.image.features()],
             image,
-            activations: Aligned::zeros(convolution.positions() * self.width),
+            activations: Aligned::zeros(self.band * convolution.region_len() * self.width),
             slopes: Aligned::zeros(convolution.positions() * self.width),
             pooled: Aligned::zeros(convolution.regions() * self.width),
             by_pooled: Aligned::zeros(convolution.regions() * self.width),
@@ -129,27 +142,24 @@ impl<'a> Convolved<'a> {
         let Self { width, ref weights, .. } = *self;
         inputs.write_row(index, row);
         self.convolution.pad(row, image);
-        activations.fill(0.0);
-        let factors = &weights.filters;
-        arch().dispatch(Correlation {
-            image,
-            own: &self.starts,
-            others: &self.offsets,
-            factors,
-            width,
-            sums: activations,
-        });
-        self.unit.activate(activations, slopes);
-        let region_len = self.convolution.region_len();
+        let (region_len, factors, others) = (self.convolution.region_len(), &weights.filters, &self.offsets);
+        let bands = self.starts.chunks(self.band * region_len).zip(slopes.chunks_mut(activations.len()));
+        for ((own, slopes), pooled) in bands.zip(pooled.chunks_mut(self.band * width)) {
+            let sums = &mut activations[..slopes.len()];
+            arch().dispatch(Correlation { image, own, others, factors, width, sums, replaces: true });
+            self.unit.activate(sums, slopes);
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (mean, region) in pooled.chunks_exact_mut(width).zip(sums.chunks_exact(region_len * width)) {
+                        combine(mean, region, |_| 1.0 / region_len as f32);
+                    }
+                },
+            );
+        }
         vectorised(
             #[inline(always)]
             || {
-                pooled.fill(0.0);
-                for (mean, region) in pooled.chunks_exact_mut(width).zip(activations.chunks_exact(region_len * width)) {
-                    for position in region.chunks_exact(width) {
-                        add_multiple(mean, 1.0 / region_len as f32, position);
-                    }
-                }
                 let outputs = weights.head.chunks_exact(pooled.len()).zip(&weights.head_bias);
                 for (score, (line, bias)) in scores.iter_mut().zip(outputs) {
                     *score = dot(line, pooled) + bias;
@@ -166,23 +176,28 @@ impl<'a> Convolved<'a> {
         vectorised(
             #[inline(always)]
             || {
-                by_pooled.fill(0.0);
-                let lines = weights.head.chunks_exact(pooled.len()).zip(gradient.head.chunks_exact_mut(pooled.len()));
-                for (&residual, (line, by_line)) in residuals.iter().zip(lines) {
-                    add_multiple(by_pooled, residual / region_len as f32, line);
+                let shares: Vec<f32> = residuals.iter().map(|residual| residual / region_len as f32).collect();
+                combine(by_pooled, &weights.head, |output| shares[output]);
+                for (&residual, by_line) in residuals.iter().zip(gradient.head.chunks_exact_mut(pooled.len())) {
                     add_multiple(by_line, residual, pooled);
                 }
                 add_multiple(&mut gradient.head_bias, 1.0, residuals);
                 for (region, by_mean) in slopes.chunks_exact_mut(region_len * width).zip(by_pooled.chunks_exact(width))
                 {
-                    for position in region.chunks_exact_mut(width) {
-                        position.iter_mut().zip(by_mean).for_each(|(slope, factor)| *slope *= factor);
-                    }
+                    multiply_lines(region, by_mean);
                 }
             },
         );
         let sums = &mut gradient.filters;
-        arch().dispatch(Correlation { image, own: &self.offsets, others: &self.starts, factors: slopes, width, sums });
+        arch().dispatch(Correlation {
+            image,
+            own: &self.offsets,
+            others: &self.starts,
+            factors: slopes,
+            width,
+            sums,
+            replaces: false,
+        });
     }
 
     /// Applies `each` to every row's place, its scores, and the squared length of its pooled values.
@@ -235,7 +250,36 @@ fn residuals(scores: &[f32], label: u32, loss: f64, share: f64) -> Vec<f32> {
 
 #[inline(always)]
 fn add_multiple(sums: &mut [f32], factor: f32, values: &[f32]) {
-    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum = value.mul_add(factor, *sum));
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum = value.mul_add(factor, *sum);
+    }
+}
+
+/// Writes the sum of `lines`, each times its factor. The sums stay in registers.
+#[inline(always)]
+fn combine(out: &mut [f32], lines: &[f32], factor_of: impl Fn(usize) -> f32) {
+    let (out, lines) = (out.as_chunks_mut::<STRIP>().0, lines.as_chunks::<STRIP>().0);
+    let (strips, count) = (out.len(), lines.len() / out.len());
+    for (strip, out) in out.iter_mut().enumerate() {
+        let mut sums = [0.0_f32; STRIP];
+        for line in 0..count {
+            add_multiple(&mut sums, factor_of(line), &lines[line * strips + strip]);
+        }
+        *out = sums;
+    }
+}
+
+/// Multiplies each of `lines` by `factors`, value by value.
+#[inline(always)]
+fn multiply_lines(lines: &mut [f32], factors: &[f32]) {
+    let factors = factors.as_chunks::<STRIP>().0;
+    for (values, factors) in lines.as_chunks_mut::<STRIP>().0.iter_mut().zip(factors.iter().cycle()) {
+        let mut products = *factors;
+        for (product, value) in products.iter_mut().zip(&*values) {
+            *product *= value;
+        }
+        *values = products;
+    }
 }
 
 /// In the same lanes on every processor.
@@ -243,7 +287,9 @@ fn add_multiple(sums: &mut [f32], factor: f32, values: &[f32]) {
 fn dot(left: &[f32], right: &[f32]) -> f32 {
     let mut sums = [0.0_f32; STRIP];
     for (left, right) in left.as_chunks::<STRIP>().0.iter().zip(right.as_chunks::<STRIP>().0) {
-        (0..STRIP).for_each(|lane| sums[lane] = left[lane].mul_add(right[lane], sums[lane]));
+        for lane in 0..STRIP {
+            sums[lane] = left[lane].mul_add(right[lane], sums[lane]);
+        }
     }
     let quarter: [f32; STRIP / 4] = std::array::from_fn(|lane| sums[lane..].iter().step_by(STRIP / 4).sum());
     quarter.iter().sum()

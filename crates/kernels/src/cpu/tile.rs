@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::entries::{Entries, Position, Positions, Walk, listed};
+use super::product::group_from;
 use crate::simd::vectorised;
 
 /// The lines that share each load of the other matrix.
@@ -55,7 +56,7 @@ impl<P> Blocks<P> {
 impl Blocks<u16> {
     /// `masks` has `words` words for each line, with a bit for each position that is not zero.
     #[inline(always)]
-    fn pack(masks: &[u64], words: usize, window: usize, value: impl Fn(usize, usize) -> f32) -> Self {
+    fn pack(masks: &[u64], words: usize, value: impl Fn(usize, usize) -> f32) -> Self {
         let mask = |line: u32| &masks[line as usize * words..][..words];
         let mut ungrouped: Vec<u32> = (0..(masks.len() / words) as u32).rev().collect();
         let (mut groups, mut unions, mut entries) = (Vec::new(), Vec::new(), 0);
@@ -65,7 +66,7 @@ impl Blocks<u16> {
             let union = &mut unions[groups.len() * words..];
             for line in lines[1..].iter_mut().take(ungrouped.len()) {
                 let (mut nearest, mut least) = (0, u32::MAX);
-                for (index, candidate) in ungrouped.iter().enumerate().rev().take(window) {
+                for (index, candidate) in ungrouped.iter().enumerate().rev().take(WINDOW) {
                     let mut distance = 0;
                     for (a, b) in union.iter().zip(mask(*candidate)) {
                         distance += (a ^ b).count_ones();
@@ -83,20 +84,48 @@ impl Blocks<u16> {
             entries += union.iter().map(|word| word.count_ones()).sum::<u32>();
             groups.push((lines, entries));
         }
-        let mut positions = Vec::with_capacity(entries as usize);
-        let mut values = Vec::with_capacity(entries as usize);
-        for ((lines, _), union) in groups.iter().zip(unions.chunks(words)) {
-            let start = positions.len();
+        Self::gather(
+            groups,
+            &unions,
+            #[inline(always)]
+            |lines, position| lines.map(|line| value(line, position)),
+        )
+    }
+
+    /// Groups neighbouring lines, with no search. `unions` has a mask for each group.
+    #[inline(always)]
+    fn pack_in_order(lines: usize, unions: &[u64], entry: impl Fn([usize; GROUP], usize) -> [f32; GROUP]) -> Self {
+        let (mut groups, mut entries) = (Vec::new(), 0);
+        for (first, union) in (0..lines).step_by(GROUP).zip(unions.chunks(unions.len() / lines.div_ceil(GROUP))) {
+            for word in union {
+                entries += word.count_ones();
+            }
+            groups.push((group_from(first, lines).map(|line| line as u32), entries));
+        }
+        Self::gather(groups, unions, entry)
+    }
+
+    /// Stores each group's `entry` at the positions in its union.
+    #[inline(always)]
+    fn gather(
+        groups: Vec<([u32; GROUP], u32)>,
+        unions: &[u64],
+        entry: impl Fn([usize; GROUP], usize) -> [f32; GROUP],
+    ) -> Self {
+        let entries = groups.last().map_or(0, |group| group.1 as usize);
+        let (mut positions, mut values) = (vec![0; entries], vec![[0.0; GROUP]; entries]);
+        let mut free = positions.iter_mut().zip(&mut values);
+        for ((lines, _), union) in groups.iter().zip(unions.chunks(unions.len() / groups.len())) {
+            // Padding repeats the first line. Its sums are thrown away.
+            let lines = lines.map(|line| if line as usize == NO_LINE { lines[0] } else { line } as usize);
             for (index, mut word) in union.iter().copied().enumerate() {
                 while word != 0 {
-                    positions.push((64 * index) as u16 + word.trailing_zeros() as u16);
+                    let at = 64 * index + word.trailing_zeros() as usize;
+                    let (position, value) = free.next().expect("the entries were counted");
+                    (*position, *value) = (at as u16, entry(lines, at));
                     word &= word - 1;
                 }
             }
-            // Padding repeats the first line. Its sums are thrown away.
-            let [a, b, c, d] = lines.map(|line| if line as usize == NO_LINE { lines[0] } else { line } as usize);
-            let at = |position: usize| [value(a, position), value(b, position), value(c, position), value(d, position)];
-            values.extend(positions[start..].iter().map(|position| at(usize::from(*position))));
         }
         Self { groups, positions: positions.into(), values }
     }
@@ -139,31 +168,16 @@ impl Tile {
 
     /// As [`Tile::pack`], for any use.
     pub fn from_dense(dense: &[f32], features: usize, packing: Packing) -> Self {
-        let window = if packing == Packing::OneStep { 1 } else { WINDOW };
         let rows = dense.len() / features;
         assert!((1..=Self::MAX_ROWS).contains(&rows) && features <= Self::MAX_FEATURES, "no tile has this shape");
-        vectorised(
+        let [by_row, by_column] = vectorised(
             #[inline(always)]
-            || {
-                let words = features.div_ceil(64);
-                let mut masks = Vec::with_capacity(rows * words);
-                for row in dense.chunks(features) {
-                    let (whole, rest) = row.as_chunks::<64>();
-                    for values in whole {
-                        masks.push(mask_of(values));
-                    }
-                    masks.extend((!rest.is_empty()).then(|| mask_of(rest)));
-                }
-                let by_row = Blocks::pack(&masks, words, window, |row, column| dense[row * features + column]);
-                let by_column = match packing != Packing::Evaluation {
-                    true => Blocks::pack(&column_masks(dense, features), Self::MAX_ROWS / 64, window, |column, row| {
-                        dense[row * features + column]
-                    }),
-                    false => Blocks::default(),
-                };
-                Self { rows, packing, by_row, by_long_row: Blocks::default(), by_column, absent_columns: Vec::new() }
+            || match packing {
+                Packing::OneStep => blocks_in_order(dense, features),
+                _ => blocks_of_similar_lines(dense, features, packing == Packing::Training),
             },
-        )
+        );
+        Self { rows, packing, by_row, by_long_row: Blocks::default(), by_column, absent_columns: Vec::new() }
     }
 
     /// The number of rows.
@@ -179,6 +193,69 @@ impl Tile {
     pub(crate) fn trains(&self) -> bool {
         self.packing != Packing::Evaluation
     }
+}
+
+/// By row, and by column.
+#[inline(always)]
+fn blocks_in_order(dense: &[f32], features: usize) -> [Blocks<u16>; 2] {
+    const GROUPS_IN_A_WORD: usize = 64 / GROUP;
+    let (rows, words) = (dense.len() / features, features.div_ceil(64));
+    let mut row_unions = vec![0; rows.div_ceil(GROUP) * words];
+    // For each 64 rows, a word for each group of columns.
+    let mut bands = vec![[0_u64; GROUPS_IN_A_WORD]; rows.div_ceil(64) * words];
+    for (row, masks) in row_masks(dense, features).chunks(words).enumerate() {
+        let unions = row_unions[row / GROUP * words..].iter_mut().zip(&mut bands[row / 64 * words..]);
+        for ((of_rows, of_columns), mask) in unions.zip(masks) {
+            *of_rows |= mask;
+            for (group, word) in of_columns.iter_mut().enumerate() {
+                *word |= u64::from(mask >> (GROUP * group) & 0b1111 != 0) << (row % 64);
+            }
+        }
+    }
+    let of_group = |group| bands.as_flattened()[group..].iter().step_by(words * GROUPS_IN_A_WORD).copied();
+    let column_unions: Vec<u64> = (0..features.div_ceil(GROUP)).flat_map(of_group).collect();
+    let by_row = Blocks::pack_in_order(
+        rows,
+        &row_unions,
+        #[inline(always)]
+        |rows, column| rows.map(|row| dense[row * features + column]),
+    );
+    let by_column = Blocks::pack_in_order(
+        features,
+        &column_unions,
+        #[inline(always)]
+        |columns, row| match dense[row * features..][columns[0]..features].first_chunk() {
+            Some(neighbours) => *neighbours,
+            None => columns.map(|column| dense[row * features + column]),
+        },
+    );
+    [by_row, by_column]
+}
+
+/// By row, and for training by column too.
+#[inline(always)]
+fn blocks_of_similar_lines(dense: &[f32], features: usize, for_training: bool) -> [Blocks<u16>; 2] {
+    let value = |row: usize, column: usize| dense[row * features + column];
+    let by_column = match for_training {
+        true => Blocks::pack(&column_masks(dense, features), Tile::MAX_ROWS / 64, |column, row| value(row, column)),
+        false => Blocks::default(),
+    };
+    [Blocks::pack(&row_masks(dense, features), features.div_ceil(64), value), by_column]
+}
+
+#[inline(always)]
+fn row_masks(dense: &[f32], features: usize) -> Vec<u64> {
+    let mut masks = Vec::with_capacity(dense.len() / features * features.div_ceil(64));
+    for row in dense.chunks(features) {
+        let (whole, rest) = row.as_chunks::<64>();
+        for values in whole {
+            masks.push(mask_of(values));
+        }
+        if !rest.is_empty() {
+            masks.push(mask_of(rest));
+        }
+    }
+    masks
 }
 
 #[inline(always)]

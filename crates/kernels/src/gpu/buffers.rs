@@ -8,10 +8,12 @@ use burn_cubecl::kernel::into_contiguous;
 use burn_cubecl::ops::numeric::empty_device_contiguous_dtype;
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
-use cubecl::server::CubeCountSelection;
+
+use super::receipts::{Receipts, sign};
 
 /// The threads of a group, in kernels whose threads work alone.
 pub const GROUP_THREADS: usize = 128;
+pub const GROUP: CubeDim = CubeDim::new_1d(GROUP_THREADS as u32);
 
 /// A tensor's values, row by row.
 #[derive(Clone)]
@@ -27,11 +29,6 @@ impl Buffer {
         Tensor::from_primitive::<CubeBackend>(self.0)
     }
 
-    /// Waits for the floats, and copies them to the host.
-    pub fn read(self) -> Vec<f32> {
-        self.into_tensor().into_data().try_into_vec().expect("tensors hold f32")
-    }
-
     /// Floats on the same device, which hold nothing yet.
     pub fn empty(&self, shape: [usize; 2]) -> Self {
         let (client, device) = (self.client().clone(), self.0.device.clone());
@@ -42,12 +39,6 @@ impl Buffer {
     pub fn upload(&self, words: Vec<u32>) -> Self {
         let shape = [words.len()];
         Self(CubeBackend::int_from_data(TensorData::new(words, shape), &self.0.device))
-    }
-
-    /// Does `work` on the stream that made this buffer. Each thread has a stream with a pool of memory of its own, so
-    /// this lets the threads that share some rows share their working memory too.
-    pub fn on_its_stream<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.0.handle.stream.executes(work)
     }
 
     pub fn client(&self) -> &Client {
@@ -62,26 +53,23 @@ impl Buffer {
         self.0.clone().into_buffer_arg()
     }
 
-    /// At least so many groups. A kernel must ignore the extra ones.
-    pub fn groups(&self, count: usize) -> CubeCount {
-        CubeCountSelection::new(self.client(), count as u32).cube_count()
-    }
-
     /// Copies this whole buffer into `arena`, from `start` on.
-    pub fn copy_into(&self, arena: &Self, start: usize) {
-        self.copy(0, arena, start, self.len());
+    pub fn copy_into(&self, arena: &Self, start: usize, receipts: &mut Receipts) {
+        self.copy(0, arena, start, self.len(), receipts);
     }
 
     /// A new buffer with the floats from `start`.
-    pub fn copy_out(&self, start: usize, shape: [usize; 2]) -> Self {
+    pub fn copy_out(&self, start: usize, shape: [usize; 2], receipts: &mut Receipts) -> Self {
         let part = self.empty(shape);
-        self.copy(start, &part, 0, part.len());
+        self.copy(start, &part, 0, part.len(), receipts);
         part
     }
 
-    fn copy(&self, from: usize, target: &Self, to: usize, count: usize) {
-        let (groups, threads) = (self.groups(count.div_ceil(GROUP_THREADS)), CubeDim::new_1d(GROUP_THREADS as u32));
-        copy_kernel::launch(self.client(), groups, threads, self.argument(), target.argument(), from, to, count);
+    fn copy(&self, from: usize, target: &Self, to: usize, count: usize, receipts: &mut Receipts) {
+        let (source, target) = (self.argument(), target.argument());
+        receipts.launch(count.div_ceil(GROUP_THREADS), |client, grid, slots, groups| {
+            copy_kernel::launch(client, grid, GROUP, slots, groups, source, target, from, to, count);
+        });
     }
 }
 
@@ -92,9 +80,18 @@ pub fn thread_number() -> usize {
 }
 
 #[cube(launch)]
-fn copy_kernel(source: &[f32], target: &mut [f32], from: usize, to: usize, count: usize) {
+fn copy_kernel(
+    receipts: &mut [u32],
+    groups: usize,
+    source: &[f32],
+    target: &mut [f32],
+    from: usize,
+    to: usize,
+    count: usize,
+) {
     let index = thread_number();
     if index < count {
         target[to + index] = source[from + index];
     }
+    sign(receipts, groups);
 }

@@ -2,19 +2,16 @@
 
 use burn::tensor::Tensor;
 
-use super::buffers::Buffer;
+use super::buffers::{Buffer, GROUP_THREADS};
 use super::layer::{self, Role};
 use super::plan::{Half, Phase, Plan};
+use super::receipts::Receipts;
 use super::table::Table;
 use super::{product, update};
 use crate::offload::{Pages, Trained, Trainee};
 
 pub fn train(rows: &Pages, trainees: &[Trainee]) -> Vec<Trained> {
     let pages: Vec<Buffer> = rows.tensors.iter().map(Buffer::of).collect();
-    pages[0].on_its_stream(|| train_on(&pages, rows, trainees))
-}
-
-fn train_on(pages: &[Buffer], rows: &Pages, trainees: &[Trainee]) -> Vec<Trained> {
     let ([page_rows, features], batch_size) = (rows.tensors[0].dims(), rows.batch_size);
     assert!(pages.len() == 1 || page_rows.is_multiple_of(batch_size), "a batch straddles two pages");
     let steps_in_a_page = page_rows.div_ceil(batch_size);
@@ -22,8 +19,12 @@ fn train_on(pages: &[Buffer], rows: &Pages, trainees: &[Trainee]) -> Vec<Trained
     trainees.iter().for_each(|trainee| plan.add(trainee));
     let (table, launches) = plan.finish();
     let (table, arena) = (pages[0].upload(table.0), pages[0].empty([1, plan.floats]));
+    let copies = trainees.iter().flat_map(|trainee| &trainee.weights_and_state[0]).map(floats_in);
+    let copies = copies.chain([trainees.len() * batch_size]).map(|floats| floats.div_ceil(GROUP_THREADS));
+    let most_groups = copies.chain(launches.iter().map(|(_, list)| list.groups)).max();
+    let mut receipts = Receipts::new(&arena, most_groups.unwrap_or(1));
     for (trainee, &start) in trainees.iter().zip(&plan.starts) {
-        map_tensors(trainee, start, |tensor, at| Buffer::of(tensor).copy_into(&arena, at));
+        map_tensors(trainee, start, |tensor, at| Buffer::of(tensor).copy_into(&arena, at, &mut receipts));
     }
 
     let steps = trainees.iter().map(|trainee| trainee.moves.len()).max().unwrap_or(0);
@@ -31,21 +32,22 @@ fn train_on(pages: &[Buffer], rows: &Pages, trainees: &[Trainee]) -> Vec<Trained
         for &(phase, list) in &launches {
             match phase {
                 Phase::Forward(_, Half::Product) | Phase::Backward(_, Half::Product) | Phase::Gradient => {
-                    product::launch([&pages[step / steps_in_a_page]; 2], &arena, &table, list);
+                    product::launch([&pages[step / steps_in_a_page]; 2], &arena, &table, list, &mut receipts);
                 }
-                Phase::Forward(_, Half::Units) => layer::launch(&arena, &table, list, Role::Activate),
-                Phase::Head => layer::launch(&arena, &table, list, Role::Head),
-                Phase::Backward(_, Half::Units) => layer::launch(&arena, &table, list, Role::PassDown),
-                Phase::Update => update::launch(&arena, &table, list),
+                Phase::Forward(_, Half::Units) => layer::launch(&arena, &table, list, Role::Activate, &mut receipts),
+                Phase::Head => layer::launch(&arena, &table, list, Role::Head, &mut receipts),
+                Phase::Backward(_, Half::Units) => layer::launch(&arena, &table, list, Role::PassDown, &mut receipts),
+                Phase::Update => update::launch(&arena, &table, list, &mut receipts),
             }
         }
     }
 
     let copy_out = |(trainee, &start): (&Trainee, &usize)| {
-        map_tensors(trainee, start, |tensor, at| arena.copy_out(at, tensor.dims()).into_tensor())
+        map_tensors(trainee, start, |tensor, at| arena.copy_out(at, tensor.dims(), &mut receipts).into_tensor())
     };
     let weights_and_state: Vec<_> = trainees.iter().zip(&plan.starts).map(copy_out).collect();
-    let losses = arena.copy_out(0, [trainees.len(), batch_size]).read();
+    let losses = arena.copy_out(0, [trainees.len(), batch_size], &mut receipts);
+    let losses = receipts.read(&losses);
     let trained = |((trainee, weights_and_state), losses): ((&Trainee, _), &[f32])| {
         let last_rows = trainee.labels.len() - (trainee.moves.len() - 1) * batch_size;
         let total: f64 = losses[..last_rows].iter().copied().map(f64::from).sum();
@@ -54,10 +56,14 @@ fn train_on(pages: &[Buffer], rows: &Pages, trainees: &[Trainee]) -> Vec<Trained
     trainees.iter().zip(weights_and_state).zip(losses.chunks(batch_size)).map(trained).collect()
 }
 
+fn floats_in(tensor: &Tensor<2>) -> usize {
+    tensor.dims().iter().product()
+}
+
 /// Visits each of a trainee's tensors, with its place in the arena.
 fn map_tensors<T>(trainee: &Trainee, mut at: usize, mut visit: impl FnMut(&Tensor<2>, usize) -> T) -> Vec<Vec<T>> {
     let mut visit_next = |tensor: &Tensor<2>| {
-        let next = at + tensor.dims().iter().product::<usize>();
+        let next = at + floats_in(tensor);
         visit(tensor, std::mem::replace(&mut at, next))
     };
     trainee.weights_and_state.iter().map(|set| set.iter().map(&mut visit_next).collect()).collect()

@@ -5,7 +5,8 @@ use cubecl::prelude::*;
 use super::buffers::Buffer;
 use super::math::{activate, exp_negative};
 use super::product::sum_of_slices;
-use super::table::{ABSENT, BATCH_SIZE, List, STEP, STEP_OF_UPDATE, batch_rows, float, is_spare_group, record};
+use super::receipts::{Receipts, sign};
+use super::table::{ABSENT, BATCH_SIZE, List, STEP, STEP_OF_UPDATE, batch_rows, float, record};
 
 const THREADS: usize = 32;
 
@@ -56,20 +57,30 @@ record! {
     }
 }
 
-pub fn launch(arena: &Buffer, table: &Buffer, list: List, role: Role) {
-    let (groups, threads) = (arena.groups(list.groups), CubeDim::new_1d(THREADS as u32));
-    layer_kernel::launch(arena.client(), groups, threads, arena.argument(), table.argument(), list.start, role);
+pub fn launch(arena: &Buffer, table: &Buffer, list: List, role: Role, receipts: &mut Receipts) {
+    let (threads, arena, table) = (CubeDim::new_1d(THREADS as u32), arena.argument(), table.argument());
+    receipts.launch(list.groups, |client, grid, slots, groups| {
+        layer_kernel::launch(client, grid, threads, slots, groups, arena, table, list.start, role);
+    });
 }
 
 #[cube(launch)]
-fn layer_kernel(arena: &mut [f32], table: &mut [u32], list: usize, #[comptime] role: Role) {
+fn layer_kernel(
+    receipts: &mut [u32],
+    groups: usize,
+    arena: &mut [f32],
+    table: &mut [u32],
+    list: usize,
+    #[comptime] role: Role,
+) {
     let step = table[STEP] as usize;
     if CUBE_POS == 0 && UNIT_POS == 0 {
         table[STEP_OF_UPDATE] = step as u32;
     }
     let layer = find_hidden(&*table, list);
     let (batch_size, rows) = (table[BATCH_SIZE] as usize, batch_rows(&*table, step, layer.rows));
-    if is_spare_group(&*table, list) || layer.group >= rows {
+    if CUBE_POS >= groups || layer.group >= rows {
+        sign(receipts, groups);
         terminate!();
     }
     let row_of_epoch = step * batch_size + layer.group;
@@ -108,6 +119,7 @@ fn layer_kernel(arena: &mut [f32], table: &mut [u32], list: usize, #[comptime] r
             arena[layer.slopes + layer.group * layer.width + unit] *= sum;
         }
     }
+    sign(receipts, groups);
 }
 
 /// Each thread reads only the hidden values that it wrote itself.

@@ -21,12 +21,14 @@ mod passes;
 mod patch;
 mod plan;
 mod product;
+mod receipts;
 mod table;
 mod update;
 
 use burn::tensor::{Device, Tensor};
 use burn_cubecl::CubeBackend;
 use cubecl::client::Client;
+use cubecl::config::{CubeClRuntimeConfig, RuntimeConfig};
 
 use crate::offload::{GpuEvaluation, GpuKernels, Pages, Trained, Trainee};
 
@@ -45,9 +47,19 @@ impl GpuKernels for Cube {
         distance::squared_distance(ours, theirs)
     }
 
-    fn evaluate(&self, evaluation: &GpuEvaluation) -> Tensor<2> {
-        buffers::Buffer::of(evaluation.page).on_its_stream(|| passes::evaluate(evaluation))
+    fn evaluate(&self, evaluation: &GpuEvaluation) -> Vec<f32> {
+        passes::evaluate(evaluation)
     }
+}
+
+/// CubeCL would give each new thread a stream with its own pool of memory, which it never frees. A program that has
+/// chosen a number of streams, or has used CubeCL already, keeps what it has.
+pub fn use_one_stream() {
+    let mut config = CubeClRuntimeConfig::from_current_dir().override_from_env();
+    if config.streaming.max_streams == CubeClRuntimeConfig::default().streaming.max_streams {
+        config.streaming.max_streams = 1;
+    }
+    CubeClRuntimeConfig::try_set(config);
 }
 
 fn client_of(device: &Device) -> Option<Client> {

@@ -4,8 +4,9 @@ use burn::backend::TensorMetadata;
 use burn_cubecl::CubeBackend;
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
+use cubecl::server::CubeCountSelection;
 
-use super::buffers::{Buffer, GROUP_THREADS, thread_number};
+use super::buffers::{Buffer, GROUP, GROUP_THREADS, thread_number};
 use super::math::polynomial;
 use crate::math::{COSINE, SINE, SQRT_HALF_BITS};
 use crate::noise::{ANGLE_STEP, Noise, ROTATIONS, UNIFORM_STEP};
@@ -93,9 +94,9 @@ impl NoiseOps for CubeBackend {
         let [rows, columns] = like.shape().dims();
         let out = Buffer(like).empty([rows, columns]);
         let words = out.upload([&noise.keys()[..], &[noise.pass, noise.draw, first_row as u32]].concat());
-        let groups = out.groups((rows * columns.div_ceil(4)).div_ceil(GROUP_THREADS));
-        let threads = CubeDim::new_1d(GROUP_THREADS as u32);
-        normal_kernel::launch(out.client(), groups, threads, out.argument(), words.argument(), rows, columns);
+        let groups = (rows * columns.div_ceil(4)).div_ceil(GROUP_THREADS);
+        let grid = CubeCountSelection::new(out.client(), groups as u32).cube_count();
+        normal_kernel::launch(out.client(), grid, GROUP, out.argument(), words.argument(), rows, columns);
         out.0
     }
 }

@@ -3,13 +3,13 @@
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
-use burn::tensor::Tensor;
 use cubecl::prelude::*;
 
-use super::buffers::{Buffer, GROUP_THREADS};
+use super::buffers::{Buffer, GROUP, GROUP_THREADS};
 use super::math::{GELU, activate, erf_and_slope, normal_cdf_and_density};
 use super::noise::four_draws;
 use super::product::{self, BATCH_IS_TERMS, IN_INPUT, Operand, Product};
+use super::receipts::{Receipts, sign};
 use super::table::{Table, Tasks, bits, float, record};
 use crate::offload::GpuEvaluation;
 use crate::request::Hidden;
@@ -48,7 +48,7 @@ record! {
     }
 }
 
-pub fn evaluate(evaluation: &GpuEvaluation) -> Tensor<2> {
+pub fn evaluate(evaluation: &GpuEvaluation) -> Vec<f32> {
     let GpuEvaluation { weights: [u, v], page, rows, first_row, unit, beta, passes } = evaluation;
     let ([width, features], outputs, count) = (u.dims(), v.dims()[0], rows.len());
     let (page, u, v) = (Buffer::of(page), Buffer::of(u), Buffer::of(v));
@@ -102,11 +102,14 @@ pub fn evaluate(evaluation: &GpuEvaluation) -> Tensor<2> {
 
     let (table, out) = (page.upload(table.0), page.empty([passes.count * request.channels, count]));
     let projected = page.empty([width, count]);
-    product::launch([&u, &page], &projected, &table, projecting);
-    let (groups, threads) = (out.groups(groups), CubeDim::new_1d(GROUP_THREADS as u32));
+    let mut receipts = Receipts::new(&page, groups.max(projecting.groups));
+    product::launch([&u, &page], &projected, &table, projecting, &mut receipts);
     let [projected, v, table] = [projected, v, table].map(|buffer| buffer.argument());
-    passes_kernel::launch(out.client(), groups, threads, projected, v, table, out.argument(), list, mode, scores);
-    out.into_tensor()
+    receipts.launch(groups, |client, grid, slots, groups| {
+        let out = out.argument();
+        passes_kernel::launch(client, grid, GROUP, slots, groups, projected, v, table, out, list, mode, scores);
+    });
+    receipts.read(&out)
 }
 
 /// The stochastic unit, as its base and its spread.
@@ -133,6 +136,8 @@ fn sharpen(formula: usize, noisy: f32, s: f32) -> f32 {
 /// `projected` is width × rows, without β.
 #[cube(launch)]
 fn passes_kernel(
+    receipts: &mut [u32],
+    groups: usize,
     projected: &[f32],
     v: &[f32],
     table: &[u32],
@@ -146,6 +151,7 @@ fn passes_kernel(
     let (row, line) = (thread % request.rows, thread / request.rows);
     let (pass, first_output) = (line % request.passes, line / request.passes * scores);
     if first_output >= request.outputs {
+        sign(receipts, groups);
         terminate!();
     }
     let (noise_row, noise_pass) = ((request.first_row + row) as u32, (request.first_pass + pass) as u32);
@@ -212,6 +218,7 @@ fn passes_kernel(
             out[start + (request.channels - norms + norm) * request.rows] = sums[comptime!(2 * scores + norm)];
         }
     }
+    sign(receipts, groups);
 }
 
 /// One hidden value. Only [`Mode::Split`] has a second part.

@@ -7,7 +7,8 @@ use cubecl::prelude::*;
 
 use super::buffers::Buffer;
 use super::patch::{Patch, Quad, Span, TERMS, TILE, add_directly, add_through_shared_memory};
-use super::table::{List, STEP, batch_rows, batch_start, is_spare_group, record};
+use super::receipts::{Receipts, sign};
+use super::table::{List, STEP, batch_rows, batch_start, record};
 
 /// About the multiprocessors of the largest GPUs. It is a constant so that results do not depend on the adapter's size.
 const GROUPS_WANTED: usize = 132;
@@ -98,11 +99,13 @@ impl Product {
 }
 
 /// `inputs` are for the left operands and for the right ones.
-pub fn launch(inputs: [&Buffer; 2], arena: &Buffer, table: &Buffer, list: List) {
-    let (client, patch) = (arena.client(), Patch::on(arena.client()));
-    let (groups, threads) = (arena.groups(list.groups), CubeDim::new_1d(patch.threads() as u32));
+pub fn launch(inputs: [&Buffer; 2], arena: &Buffer, table: &Buffer, list: List, receipts: &mut Receipts) {
+    let patch = Patch::on(arena.client());
+    let threads = CubeDim::new_1d(patch.threads() as u32);
     let [left, right, arena, table] = [inputs[0], inputs[1], arena, table].map(Buffer::argument);
-    product_kernel::launch(client, groups, threads, left, right, arena, table, list.start, patch);
+    receipts.launch(list.groups, |client, grid, slots, groups| {
+        product_kernel::launch(client, grid, threads, slots, groups, left, right, arena, table, list.start, patch);
+    });
 }
 
 /// Reads one term of `count` lines, which are `spacing` apart. Those from `end` on repeat the last line.
@@ -141,6 +144,8 @@ fn operand(table: &[u32], source: usize, start: usize, stride: usize, term_strid
 
 #[cube(launch)]
 fn product_kernel(
+    receipts: &mut [u32],
+    groups: usize,
     left_input: &[f32],
     right_input: &[f32],
     arena: &mut [f32],
@@ -156,7 +161,8 @@ fn product_kernel(
     let (across, down) = ((task.columns + TILE - 1) / TILE, (task.lines + TILE - 1) / TILE);
     let (first_column, first_line) = (task.group % across * TILE, task.group / across % down * TILE);
     let slice = task.group / (across * down);
-    if is_spare_group(table, list) || rows == 0 || first_line >= lines {
+    if CUBE_POS >= groups || rows == 0 || first_line >= lines {
+        sign(receipts, groups);
         terminate!();
     }
 
@@ -202,6 +208,7 @@ fn product_kernel(
             }
         }
     }
+    sign(receipts, groups);
 }
 
 /// Adds up one entry of a product, whose slices are `stride` apart.

@@ -100,7 +100,7 @@ impl Table {
     }
 
     pub fn add_tasks(&mut self, Tasks { words, count, groups }: Tasks) -> List {
-        let heading = [groups, count, words.len() / count];
+        let heading = [count, words.len() / count];
         List { start: self.add(heading.into_iter().chain(words).map(|word| word as u32)), groups }
     }
 }
@@ -116,18 +116,12 @@ pub fn float(bits: usize) -> f32 {
     f32::reinterpret(bits as u32)
 }
 
-/// Whether the launch has this group only to fill its grid.
-#[cube]
-pub fn is_spare_group(table: &[u32], list: usize) -> bool {
-    CUBE_POS >= table[list] as usize
-}
-
 /// The place of the last task whose first group is not after this one.
 #[cube]
 pub fn find_task(table: &[u32], list: usize) -> usize {
-    let (first, length) = (list + 3, table[list + 2] as usize);
+    let (first, length) = (list + 2, table[list + 1] as usize);
     let mut low = 0_usize;
-    let mut high = table[list + 1] as usize;
+    let mut high = table[list] as usize;
     while high - low > 1 {
         let middle = (low + high) / 2;
         if table[first + middle * length] as usize <= CUBE_POS {

@@ -2,9 +2,10 @@
 
 use cubecl::prelude::*;
 
-use super::buffers::{Buffer, GROUP_THREADS};
+use super::buffers::{Buffer, GROUP, GROUP_THREADS};
 use super::product::sum_of_slices;
-use super::table::{List, STEP, STEP_OF_UPDATE, float, is_spare_group, record};
+use super::receipts::{Receipts, sign};
+use super::table::{List, STEP, STEP_OF_UPDATE, float, record};
 use crate::request::{LEAST_SUM, Move};
 
 /// A thread moves this many weights, to spread the cost of finding its task.
@@ -48,9 +49,10 @@ impl Weights {
     }
 }
 
-pub fn launch(arena: &Buffer, table: &Buffer, list: List) {
-    let (groups, threads) = (arena.groups(list.groups), CubeDim::new_1d(GROUP_THREADS as u32));
-    update_kernel::launch(arena.client(), groups, threads, arena.argument(), table.argument(), list.start);
+pub fn launch(arena: &Buffer, table: &Buffer, list: List, receipts: &mut Receipts) {
+    receipts.launch(list.groups, |client, grid, slots, groups| {
+        update_kernel::launch(client, grid, GROUP, slots, groups, arena.argument(), table.argument(), list.start);
+    });
 }
 
 #[cube]
@@ -59,13 +61,14 @@ fn flushed(value: f32) -> f32 {
 }
 
 #[cube(launch)]
-fn update_kernel(arena: &mut [f32], table: &mut [u32], list: usize) {
+fn update_kernel(receipts: &mut [u32], groups: usize, arena: &mut [f32], table: &mut [u32], list: usize) {
     let step = table[STEP_OF_UPDATE] as usize;
     if CUBE_POS == 0 && UNIT_POS == 0 {
         table[STEP] = step as u32 + 1;
     }
     let task = find_weights(&*table, list);
-    if is_spare_group(&*table, list) || step >= task.steps {
+    if CUBE_POS >= groups || step >= task.steps {
+        sign(receipts, groups);
         terminate!();
     }
     let words = task.moves + step * MOVE_WORDS;
@@ -90,4 +93,5 @@ fn update_kernel(arena: &mut [f32], table: &mut [u32], list: usize) {
             arena[at] = weight - rate * mean / (f32::sqrt(square) + epsilon);
         }
     }
+    sign(receipts, groups);
 }

@@ -15,7 +15,7 @@ use crate::model::{Classifier, Trainable};
 use crate::placement::Placement;
 use crate::prediction::{Predictions, top_of};
 use crate::purpose::Purpose;
-use crate::tensors::{to_device, to_host};
+use crate::tensors::{confirmed, to_device, to_host};
 
 /// Rows are scored this many at a time, since a module's hidden values can be far larger than its input.
 const SCORED_ROWS: usize = 256;
@@ -78,12 +78,14 @@ impl Classifier for ModuleNet {
     }
 
     fn scores(&self, batches: &Batches) -> Vec<Vec<f32>> {
-        let of_chunk = |rows: Tensor<2>| {
+        let scores = |rows: Tensor<2>| {
             let needed = [rows.dims()[0], self.sizes.outputs];
             let scores = self.template.scores(&self.tensors, rows);
             assert_eq!(scores.dims(), needed, "the model {} must give rows × classes", self.model.name);
-            to_host(scores).chunks(self.sizes.outputs).map(<[f32]>::to_vec).collect::<Vec<_>>()
+            scores
         };
+        let of_chunk =
+            |rows| confirmed(rows, scores).chunks(self.sizes.outputs).map(<[f32]>::to_vec).collect::<Vec<_>>();
         batches.chunks(SCORED_ROWS).flat_map(of_chunk).collect()
     }
 
