@@ -93,11 +93,11 @@ def compare(sources: list[str], widths: list[int], scratch: Path) -> None:
 
 
 def tangent(widths: list[int], scratch: Path) -> None:
-    print_header("width", "epochs", "whole job, s", "training, s", "tangent, s", "bound", "peak MB")
+    print_header("width", "epochs", "whole job, s", "training, s", "γ + tangent, s", "bound", "peak MB")
     mnist = folders(scratch)["mnist"]
     for width in widths:
         epochs = EPOCHS.get(width, EPOCHS[200])
-        settings = {"model.width": width, "train.stop_loss": 0, "train.max_epochs": epochs, "twin.threshold": 0.7}
+        settings = {"model.width": width, "train.stop_loss": 0, "train.max_epochs": epochs}
         baseline, run = in_turn(
             partial(reference, mnist, f"--width={width}", f"--epochs={epochs}", script="twin.py"),
             partial(nonvac_run, {**settings, "certify.kinds": ["tangent"]}),
@@ -108,7 +108,7 @@ def tangent(widths: list[int], scratch: Path) -> None:
             f"3 × {epochs}",
             ratio(sum(theirs.values()), run.seconds, 1),
             ratio(theirs["train"], ours["train"], 1),
-            ratio(theirs["tangent"], ours["tangent"], 1),
+            ratio(theirs["threshold"] + theirs["tangent"], ours["threshold"] + ours["tangent"], 1),
             f"{baseline.result['tangent']:.3f} / {run.result['certificates']['tangent']['bound']:.3f}",
             f"{baseline.megabytes:.0f} / {run.megabytes:.0f}",
         )

@@ -18,6 +18,7 @@ Layer = tuple[Tensor, Tensor | None]
 
 SCALES = [2 ** (j / 2) for j in range(-24, 8)]
 OFFSETS = [-0.25, 0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0]
+THRESHOLDS = [0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8]
 
 
 @dataclass
@@ -138,20 +139,40 @@ class Lifted:
         return mu, torch.stack(of_z[::-1] + of_m[::-1], 1)
 
 
+def cheapest_threshold(lead: Tensor, reach: float) -> float:
+    return min(THRESHOLDS, key=lambda gamma: int((lead <= gamma).sum()) + (reach / gamma) ** 2 / 2)
+
+
+def choose_threshold(lifted: Lifted) -> float:
+    """From the net, its scout in the twin's place, and all held-out rows."""
+    typical = lifted.line(0, lifted.phi.bends[0])[1][lifted.close].mean(0)
+    return cheapest_threshold(lifted.leads[:, 0], float((lifted.norms * typical)[: len(lifted.twin)].sqrt().sum()))
+
+
+def least_risk(norms: Tensor, typical: Tensor, mu: Tensor, features: Tensor, cells: int) -> float:
+    """The best bound on the error among the sure rows."""
+    reach, risk = (norms * typical).sqrt() + 1e-300, 1.0
+    for step in range(-24, 13):
+        ideal = 2 ** (step / 4) * (reach / reach.sum() / typical).sqrt()
+        variances = torch.tensor([nearest_scale(float(sigma)) ** 2 for sigma in ideal], dtype=torch.float64)
+        kl, clearance = float((norms / variances).sum() / 2), mu / (features @ variances).sqrt()
+        for t in OFFSETS:
+            loss = float(cdf(t - clearance).nan_to_num(1.0).sum(1).clamp(max=1).mean())
+            risk = min(risk, 2 * pac_bayes(loss, kl, len(mu), cells, 0.015) / math.erfc(-t / math.sqrt(2)))
+    return risk
+
+
+def stratified(risk: float, unsure: int, sure: int, choices: int) -> float:
+    mass = clopper_pearson(unsure, unsure + sure, 0.02 / choices)
+    return float(mass + (1 - mass) * risk)
+
+
 def tangent_bound(lifted: Lifted, unsure: int, choices: int) -> float:
-    rows, risk = len(lifted.y), 1.0
+    risk = 1.0
     cells = len(SCALES) ** (4 * len(lifted.d) + 1) * len(OFFSETS) * len(lifted.phi.bends)
     for q in [] if math.inf in lifted.m else lifted.phi.bends:
         lines = [lifted.line(rank, q) for rank in range(lifted.classes - 1)]
         mu, features = (torch.stack(part, 1) for part in zip(*lines))
         typical = features[lifted.close, 0].mean(0) + 1e-300
-        reach = (lifted.norms * typical).sqrt() + 1e-300
-        for step in range(-24, 13):
-            ideal = 2 ** (step / 4) * (reach / reach.sum() / typical).sqrt()
-            variances = torch.tensor([nearest_scale(float(sigma)) ** 2 for sigma in ideal], dtype=torch.float64)
-            kl, clearance = float((lifted.norms / variances).sum() / 2), mu / (features @ variances).sqrt()
-            for t in OFFSETS:
-                loss = float(cdf(t - clearance).nan_to_num(1.0).sum(1).clamp(max=1).mean())
-                risk = min(risk, 2 * pac_bayes(loss, kl, rows, choices * cells, 0.015) / math.erfc(-t / math.sqrt(2)))
-    mass = clopper_pearson(unsure, unsure + rows, 0.02 / choices)
-    return float(mass + (1 - mass) * risk)
+        risk = min(risk, least_risk(lifted.norms, typical, mu, features, choices * cells))
+    return stratified(risk, unsure, len(lifted.y), choices)

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 import torch
 from margin import leads
 from pipeline import BETA, Net, load, scores, sgd_step
-from tangent import ACTIVATIONS, Layer, Lifted, tangent_bound
+from tangent import ACTIVATIONS, THRESHOLDS, Layer, Lifted, choose_threshold, tangent_bound
 from torch import Tensor
 
-RATE, MOMENTUM, BATCH, THRESHOLD = 0.01, 0.9, 200, 0.7
+RATE, MOMENTUM, BATCH = 0.01, 0.9, 200
 
 
 def train(init: Net, x: Tensor, y: Tensor, weights: Tensor, epochs: int) -> Net:
@@ -52,15 +52,17 @@ def main() -> None:
         net = train(init, x, y, torch.ones(rows), args.epochs)
     with timed("scout"):
         scout = train(init, x, y, ~held * (rows / (~held).sum()), args.epochs)
+    with timed("threshold"):
+        gelu, seen = ACTIVATIONS["gelu"], x[~held].double()
+        threshold = choose_threshold(Lifted(gelu, layers(net), layers(scout), seen, x[held].double(), y[held]))
     with timed("twin"):
-        sure = leads(scores("gelu", scout, x), y).amin(1) > THRESHOLD
+        sure = leads(scores("gelu", scout, x), y).amin(1) > threshold
         weights = torch.where(sure, ~held * (sure.sum() / (sure & ~held).sum()), 1.0)
         twin = train(init, x, y, weights, args.epochs)
     with timed("tangent"):
         counted = held & sure
-        seen = x[~held].double()
-        lifted = Lifted(ACTIVATIONS["gelu"], layers(net), layers(twin), seen, x[counted].double(), y[counted])
-        bound = tangent_bound(lifted, int((held & ~sure).sum()), 1)
+        lifted = Lifted(gelu, layers(net), layers(twin), seen, x[counted].double(), y[counted])
+        bound = tangent_bound(lifted, int((held & ~sure).sum()), len(THRESHOLDS))
     print(json.dumps({"tangent": bound, "seconds": seconds}))
 
 

@@ -26,8 +26,16 @@ pub fn vectors_at_a_time(length: usize) -> usize {
 
 pub fn product(left: MatRef<f64>, right: MatRef<f64>) -> Mat<f64> {
     let mut result = Mat::zeros(left.nrows(), right.ncols());
-    matmul(&mut result, Accum::Replace, left, right, 1.0, Par::Seq);
+    multiply(result.as_mut(), left, right);
     result
+}
+
+pub fn multiply(result: MatMut<f64>, left: MatRef<f64>, right: MatRef<f64>) {
+    matmul(result, Accum::Replace, left, right, 1.0, Par::Seq);
+}
+
+pub fn column_squares(matrix: &Mat<f64>) -> impl Iterator<Item = f64> {
+    (0..matrix.ncols()).map(|column| dot(matrix.col_as_slice(column), matrix.col_as_slice(column)))
 }
 
 pub fn dot(left: &[f64], right: &[f64]) -> f64 {

@@ -80,8 +80,11 @@ impl Shape {
 
     fn scaled(&self, columns: MatRef<f64>, scale_of: fn(f64) -> f64) -> Mat<f64> {
         let Some(basis) = &self.basis else { return columns * scale_of(self.variances[0]) };
-        let turned = product(basis.transpose(), columns);
+        let mut turned = product(basis.transpose(), columns);
         let scales: Vec<f64> = self.variances.iter().copied().map(scale_of).collect();
-        Mat::from_fn(turned.nrows(), turned.ncols(), |axis, index| turned[(axis, index)] * scales[axis])
+        for index in 0..turned.ncols() {
+            turned.col_as_slice_mut(index).iter_mut().zip(&scales).for_each(|(value, scale)| *value *= scale);
+        }
+        turned
     }
 }

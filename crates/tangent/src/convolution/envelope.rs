@@ -2,12 +2,12 @@
 
 use nonvac_bounds::Minorant;
 
-use crate::activation::slope;
+use super::activation::Activation;
 
 /// The part of the envelope that is the same at every a.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Envelope {
-    pub minorant: Minorant,
+    activation: Activation,
     /// q₋.
     pub below: f64,
     /// q₊, which is the cell's q.
@@ -22,14 +22,14 @@ impl Envelope {
             Minorant::Erf | Minorant::Tanh => q,
             Minorant::Relu => 0.0,
         };
-        Self { minorant, below, above: q }
+        Self { activation: Activation::new(minorant), below, above: q }
     }
 
     /// s, e₋ and e₊.
-    #[inline]
+    #[inline(always)]
     pub fn at(self, a: f64) -> [f64; 3] {
-        if self.minorant != Minorant::Relu {
-            return [slope(self.minorant, a), 0.0, 0.0];
+        if self.activation.minorant != Minorant::Relu {
+            return [self.activation.slope(a), 0.0, 0.0];
         }
         let w = 1.0 / (4.0 * self.above);
         let s = (0.5 + a / (2.0 * w)).clamp(0.0, 1.0);

@@ -74,7 +74,8 @@ impl Geometry {
         let doubt = |row: usize| (!stop()).then(|| Doubtful::new(row, &twin.forward(&seen.row_f64(row)).scores));
         let rows =
             most_doubtful((0..seen.len().min(candidates)).into_par_iter().map(doubt).collect::<Option<_>>()?, kept);
-        let envelope = Envelope::new(twin.minorant, *twin.minorant.bends().last()?);
+        let minorant = twin.activation.minorant;
+        let envelope = Envelope::new(minorant, *minorant.bends().last()?);
         let size = twin.filters.nrows();
         let mut patch_moment = Mat::zeros(size, size);
         let (mut gradients, mut hiddens) = (Vec::new(), Vec::new());

@@ -1,23 +1,22 @@
 //! The net as a point in its twin's lifted space, seen from held-out rows.
 
-use faer::{Mat, MatRef};
+use faer::Mat;
 use nonvac_bounds::tangent::scales;
 use nonvac_core::{Inputs, Rows};
 use rayon::prelude::*;
 
 use super::envelope::Envelope;
+use super::features::Features;
 use super::geometry::Geometry;
 use super::line::{Regions, Rival, Row, Survey};
-use super::net::{Net, Trace, lead};
-use crate::algebra::{NORM_MARGIN, dot, largest, pieces, product};
+use super::net::{Net, lead};
+use crate::algebra::{NORM_MARGIN, column_squares, dot, largest, pieces};
 use crate::distance::Distance;
 use crate::geometry::Effort;
 use crate::net::{Model, Stop};
 use crate::rounding::Rounding;
 
 const BLOCK_ROWS: usize = 32;
-/// Products of patches are held for about so many positions at a time.
-const BAND: usize = 256;
 
 pub struct Lifted<'a> {
     net: &'a Net,
@@ -41,10 +40,6 @@ pub fn widest_pair(net: &Net, twin: &Net) -> [f64; 2] {
     sizes.fold([0.0; 2], |most, sizes| [0, 1].map(|at| largest([most[at], sizes[at] * NORM_MARGIN])))
 }
 
-fn column_squares(matrix: &Mat<f64>) -> impl Iterator<Item = f64> {
-    (0..matrix.ncols()).map(|column| dot(matrix.col_as_slice(column), matrix.col_as_slice(column)))
-}
-
 impl<'a> Lifted<'a> {
     /// `model` is `net` as it is stored. `None` if stopped.
     pub fn new(net: &'a Net, twin: &'a Net, model: Model, seen: &Inputs, effort: Effort, stop: Stop) -> Option<Self> {
@@ -66,7 +61,7 @@ impl<'a> Lifted<'a> {
 
     /// Every row against every rival, for one q. `None` if stopped.
     pub fn lines(&self, rows: &Rows, q: f64, stop: Stop) -> Option<Survey<'_>> {
-        let envelope = Envelope::new(self.twin.minorant, q);
+        let envelope = Envelope::new(self.twin.activation.minorant, q);
         let of_block = |block: std::ops::Range<usize>| {
             (!stop()).then_some(())?;
             let of_row = |row: usize| self.row(&rows.inputs().row_f64(row), rows.labels()[row] as usize, envelope);
@@ -89,17 +84,14 @@ impl<'a> Lifted<'a> {
         let scores = net.scores(&trace.hidden);
         let pooled = &trace.hidden[..twin.pooled()];
         let doubt = self.rounding.doubt_at([dot(values, values).sqrt(), dot(pooled, pooled).sqrt()]);
-        let rival = |rival: usize| {
-            let c = twin.pull_back([label, rival]);
-            let (level, bends) = regions.level(&c, self.distance.m[1], envelope);
-            let bends = MatRef::from_column_major_slice(&bends, twin.convolution.regions(), twin.width());
-            Rival {
-                level: scores[label] - scores[rival] + level - doubt,
-                pull: geometry.omega.forms(&features.gradient(&c)).iter().sum(),
-                bend_square: inner(product(features.overlaps.as_ref(), bends).as_ref(), bends),
-                bend_cross: inner(features.mixed.as_ref(), bends),
-            }
+        let rivals: Vec<usize> = (0..twin.classes()).filter(|&class| class != label).collect();
+        let c: Vec<f64> = rivals.iter().flat_map(|&rival| twin.pull_back([label, rival])).collect();
+        let against = |((&rival, c), pull): ((&usize, &[f64]), f64)| {
+            let (level, bends) = regions.level(c, self.distance.m[1], envelope);
+            let [bend_square, bend_cross] = features.of_bends(&bends);
+            Rival { level: scores[label] - scores[rival] + level - doubt, pull, bend_square, bend_cross }
         };
+        let pulls = features.pulls(&c, &geometry.omega);
         let lead = lead(&trace.scores, label);
         let row = Row {
             lead,
@@ -107,101 +99,8 @@ impl<'a> Lifted<'a> {
             shift: dot(&regions.linear, &regions.linear),
             hidden: 0.0,
             cross_square: features.cross_square,
-            rivals: (0..twin.classes()).filter(|&class| class != label).map(rival).collect(),
+            rivals: rivals.iter().zip(c.chunks(twin.pooled())).zip(pulls).map(against).collect(),
         };
         (row, trace.hidden)
     }
-}
-
-fn inner(left: MatRef<f64>, right: MatRef<f64>) -> f64 {
-    left.col_iter().zip(right.col_iter()).map(|(a, b)| a.iter().zip(b.iter()).map(|(a, b)| a * b).sum::<f64>()).sum()
-}
-
-/// What the coefficients of a row's lines are made of, whatever the rival.
-///
-/// Each A_j is Σ_r B_jr M_r + m/(2τ)·U_j, with M_r the mean of x̄x̄ᵀ and U_j the sum of uuᵀ, so its norm follows from
-/// their inner products. All are in the shape of Σ′.
-struct Features {
-    /// For each filter, its u in the shape of Σ₁: one column for each region.
-    linear: Vec<Mat<f64>>,
-    /// ⟨M_r, M_r′⟩.
-    overlaps: Mat<f64>,
-    /// ⟨M_r, U_j⟩, as regions × filters.
-    mixed: Mat<f64>,
-    /// Σ ‖U_j‖².
-    cross_square: f64,
-}
-
-impl Features {
-    fn new(twin: &Net, geometry: &Geometry, trace: &Trace, slopes: &Mat<f64>) -> Self {
-        let (regions, region_len) = (twin.convolution.regions(), twin.convolution.region_len());
-        let size = trace.patches.nrows();
-        let positions = pieces(twin.convolution.positions(), region_len);
-        let shares = slopes * (1.0 / region_len as f64);
-        let by_filter = |patches: &Mat<f64>| {
-            let of_region =
-                |range: &std::ops::Range<usize>| product(patches.get(.., range.clone()), shares.get(range.clone(), ..));
-            let by_region: Vec<Mat<f64>> = positions.iter().map(of_region).collect();
-            let of_filter = |filter: usize| {
-                let mut u = Mat::zeros(size, regions);
-                by_region
-                    .iter()
-                    .enumerate()
-                    .for_each(|(region, it)| u.col_as_slice_mut(region).copy_from_slice(it.col_as_slice(filter)));
-                u
-            };
-            (0..twin.width()).map(of_filter).collect::<Vec<Mat<f64>>>()
-        };
-        let patches = geometry.square.colour(trace.patches.as_ref());
-        let moments = outer_products(positions.iter().map(|range| patches.get(.., range.clone())), size);
-        let square = by_filter(&patches);
-        let crosses = outer_products(square.iter().map(Mat::as_ref), size);
-        Self {
-            linear: by_filter(&geometry.linear.colour(trace.patches.as_ref())),
-            overlaps: overlaps(&patches, region_len),
-            mixed: product(moments.transpose(), crosses.as_ref()) * (1.0 / region_len as f64),
-            cross_square: column_squares(&crosses).sum(),
-        }
-    }
-
-    /// G in the shape of Σ₁, as filters × patch values.
-    fn gradient(&self, c: &[f64]) -> Mat<f64> {
-        let size = self.linear[0].nrows();
-        let mut gradient = Mat::zeros(self.linear.len(), size);
-        for (filter, (u, c)) in self.linear.iter().zip(c.chunks(self.linear[0].ncols())).enumerate() {
-            let mut sums = vec![0.0; size];
-            for (region, c) in c.iter().enumerate() {
-                sums.iter_mut().zip(u.col_as_slice(region)).for_each(|(sum, u)| *sum += c * u);
-            }
-            sums.into_iter().enumerate().for_each(|(axis, sum)| gradient[(filter, axis)] = sum);
-        }
-        gradient
-    }
-}
-
-/// The entries of each XXᵀ, as one column.
-fn outer_products<'a>(all: impl ExactSizeIterator<Item = MatRef<'a, f64>>, size: usize) -> Mat<f64> {
-    let mut products = Mat::zeros(size * size, all.len());
-    for (column, x) in all.enumerate() {
-        let entries = faer::MatMut::from_column_major_slice_mut(products.col_as_slice_mut(column), size, size);
-        faer::linalg::matmul::matmul(entries, faer::Accum::Replace, x, x.transpose(), 1.0, faer::Par::Seq);
-    }
-    products
-}
-
-/// For each two regions, the mean over their patches of the squared inner product.
-fn overlaps(patches: &Mat<f64>, region_len: usize) -> Mat<f64> {
-    let regions = patches.ncols() / region_len;
-    let mut sums = Mat::<f64>::zeros(regions, regions);
-    for band in pieces(patches.ncols(), BAND) {
-        let products = product(patches.transpose(), patches.get(.., band.clone()));
-        for (column, position) in band.enumerate() {
-            let parts = sums
-                .col_as_slice_mut(position / region_len)
-                .iter_mut()
-                .zip(products.col_as_slice(column).chunks(region_len));
-            parts.for_each(|(sum, part)| *sum += part.iter().map(|value| value * value).sum::<f64>());
-        }
-    }
-    sums * (1.0 / (region_len * region_len) as f64)
 }

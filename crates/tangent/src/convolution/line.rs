@@ -28,20 +28,23 @@ impl Regions {
     /// `moved` is ΔW̄ᵀ. It also gives each s, laid out like a.
     pub fn new(twin: &Net, moved: &Mat<f64>, trace: &Trace, envelope: Envelope) -> (Self, Mat<f64>) {
         let z = product(trace.patches.transpose(), moved.as_ref());
-        let mut parts = [(); 3].map(|()| Mat::zeros(z.nrows(), z.ncols()));
-        let mut moves = z.clone();
+        let length = twin.convolution.region_len();
+        let mut slopes = Mat::zeros(z.nrows(), z.ncols());
+        let mut means = [(); 4].map(|()| Vec::with_capacity(twin.pooled()));
         for filter in 0..z.ncols() {
-            let [slopes, below, above] = parts.each_mut().map(|part| part.col_as_slice_mut(filter));
-            for (position, (&a, linear)) in
-                trace.a.col_as_slice(filter).iter().zip(moves.col_as_slice_mut(filter)).enumerate()
-            {
-                [slopes[position], below[position], above[position]] = envelope.at(a);
-                *linear *= slopes[position];
+            let regions = trace.a.col_as_slice(filter).chunks(length).zip(z.col_as_slice(filter).chunks(length));
+            for ((a, z), slopes) in regions.zip(slopes.col_as_slice_mut(filter).chunks_mut(length)) {
+                let mut sums = [0.0; 4];
+                for ((&a, z), slope) in a.iter().zip(z).zip(slopes) {
+                    let [s, below, above] = envelope.at(a);
+                    *slope = s;
+                    sums.iter_mut().zip([s * z, z * z, below, above]).for_each(|(sum, term)| *sum += term);
+                }
+                means.iter_mut().zip(sums).for_each(|(means, sum)| means.push(sum / length as f64));
             }
         }
-        let [slopes, below, above] = parts;
-        let [linear, gaps_below, gaps_above] = [&moves, &below, &above].map(|values| twin.means(values, |value| value));
-        (Self { linear, squares: twin.means(&z, |z| z * z), gaps_below, gaps_above }, slopes)
+        let [linear, squares, gaps_below, gaps_above] = means;
+        (Self { linear, squares, gaps_below, gaps_above }, slopes)
     }
 
     /// c·v − Σ B·mean z² − Σ E, and each B.

@@ -1,6 +1,8 @@
 //! `tangent` for a net whose one hidden layer is a convolution with average pooling. Only the line is new.
 
+mod activation;
 mod envelope;
+mod features;
 mod geometry;
 mod lifted;
 mod line;
@@ -36,7 +38,7 @@ pub fn choose_threshold(convolution: Convolution, nets: [Model; 2], seen: &Rows,
         let lifted = Lifted::new(&net, &scout, nets[0], seen.inputs(), Effort::Guess, &|| false)?;
         let leads = scout.leads(held_out);
         let close: Vec<u32> = closest_tenth(&leads).into_iter().step_by(3).map(|row| row as u32).collect();
-        let lines = lifted.lines(&held_out.select(&close), *scout.minorant.bends().last()?, &|| false)?;
+        let lines = lifted.lines(&held_out.select(&close), *nets[1].minorant.bends().last()?, &|| false)?;
         let reach = lines.typical(0..close.len()).reach(&lifted.distance.norms);
         // The loss takes about as much of a margin as κ does.
         cheapest_threshold(&leads, std::f64::consts::SQRT_2 * (reach[0] + reach[1]))
@@ -64,12 +66,12 @@ pub fn measure(
     if !lifted.distance.is_finite() {
         return Some(Tangent::degenerate(strata));
     }
-    let surveys = twin.minorant.bends().iter().map(|&q| lifted.lines(sure_held_out, q, stop));
+    let surveys = nets[1].minorant.bends().iter().map(|&q| lifted.lines(sure_held_out, q, stop));
     let surveys: Vec<_> = surveys.collect::<Option<_>>()?;
     if 2 * surveys[0].rows.iter().filter(|row| row.is_blurred).count() > rows {
         return Some(Tangent::degenerate(strata));
     }
-    let log_cells = log_convolution_cells(twin.minorant);
+    let log_cells = log_convolution_cells(nets[1].minorant);
     let (cell, lines) = Search { price: price(log_cells, strata, rows), stop }.run(&surveys)?;
     Some(Tangent {
         strata,

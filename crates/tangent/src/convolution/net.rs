@@ -1,10 +1,10 @@
 //! A convolutional net in `f64`, applied to one row at a time.
 
 use faer::Mat;
-use nonvac_bounds::Minorant;
 use nonvac_core::{Convolution, Patches, Rows};
 use rayon::prelude::*;
 
+use super::activation::Activation;
 use crate::algebra::{dot, product};
 use crate::linear::Linear;
 use crate::net::Model;
@@ -12,7 +12,7 @@ use crate::net::Model;
 pub struct Net {
     pub convolution: Convolution,
     patches: Patches,
-    pub minorant: Minorant,
+    pub activation: Activation,
     /// W̄ᵀ: a filter in each column.
     pub filters: Mat<f64>,
     /// V̄ᵀ: a class in each column. Its rows go by filter, and then by region.
@@ -34,7 +34,7 @@ impl Net {
     pub fn new(convolution: Convolution, Model { parameters, beta, minorant }: Model) -> Self {
         let layers = [Linear::new(&parameters.layers[0], beta, false), Linear::new(&parameters.layers[1], 1.0, true)];
         let [filters, head] = layers.map(|layer| layer.part(0..layer.outputs(), 0..layer.barred_inputs()));
-        Self { convolution, patches: convolution.patches(), minorant, filters, head }
+        Self { convolution, patches: convolution.patches(), activation: Activation::new(minorant), filters, head }
     }
 
     pub fn width(&self) -> usize {
@@ -57,16 +57,20 @@ impl Net {
             patches.col_as_slice_mut(position)[..size].copy_from_slice(patch);
         }
         let a = product(patches.transpose(), self.filters.as_ref());
-        let mut hidden = self.means(&a, |a| self.minorant.value(a));
+        let mut hidden = self.means(&a, |a| self.activation.value(a));
         hidden.resize(self.head.nrows(), 1.0);
         Trace { scores: self.scores(&hidden), patches, a, hidden }
     }
 
     /// The mean of `of` over each filter's regions, for values that are laid out like a.
     pub fn means(&self, values: &Mat<f64>, of: impl Fn(f64) -> f64) -> Vec<f64> {
-        let regions =
-            (0..self.width()).flat_map(|filter| values.col_as_slice(filter).chunks(self.convolution.region_len()));
-        regions.map(|region| region.iter().map(|&value| of(value)).sum::<f64>() / region.len() as f64).collect()
+        let mut means = Vec::with_capacity(self.head.nrows());
+        for filter in 0..self.width() {
+            for region in values.col_as_slice(filter).chunks(self.convolution.region_len()) {
+                means.push(region.iter().map(|&value| of(value)).sum::<f64>() / region.len() as f64);
+            }
+        }
+        means
     }
 
     pub fn scores(&self, hidden: &[f64]) -> Vec<f64> {
