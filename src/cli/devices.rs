@@ -23,13 +23,13 @@ impl Args {
     pub fn execute(self) -> Outcome {
         let chosen = Backend::choose(Some(Backend::Wgpu)).and_then(|_| Adapter::choose(self.device.as_deref()));
         let cpu = Backend::of_cpu().device();
-        let mut rows = vec![["", "device", "name", "kind", "interface", "address"].map(str::to_owned)];
+        let mut rows = vec![["", "device", "name", "kind", "interface", "memory", "address"].map(str::to_owned)];
         for adapter in Adapter::all() {
             let mark = if chosen.as_ref() == Ok(&adapter) { "*" } else { "" };
             let (number, address) = (adapter.number.to_string(), adapter.pci_address.unwrap_or_default());
-            rows.push(
-                [mark, &number, &adapter.name, adapter.kind.name(), &adapter.interface, &address].map(str::to_owned),
-            );
+            let memory = adapter.memory.map(|bytes| format!("{:.1} GB", bytes as f64 / 1e9)).unwrap_or_default();
+            let cells = [mark, &number, &adapter.name, adapter.kind.name(), &adapter.interface, &memory, &address];
+            rows.push(cells.map(str::to_owned));
         }
         print_lines(cpu.iter().map(nonvac_kernels::ops::describe))?;
         print_lines(if rows.len() > 1 { aligned(&rows) } else { Vec::new() })?;

@@ -45,6 +45,8 @@ pub struct Adapter {
     pub interface: String,
     /// Such as `0000:41:00.0`, where the driver gives one.
     pub pci_address: Option<String>,
+    /// In bytes, where the driver tells.
+    pub(crate) memory: Option<u64>,
     pub(super) vendor: u32,
     /// How many of its kind come before it.
     pub(super) rank: usize,

@@ -73,6 +73,7 @@ mod tests {
             kind,
             interface: "vulkan".to_owned(),
             pci_address: Some(address.to_owned()).filter(|address| !address.is_empty()),
+            memory: None,
             vendor: if name.starts_with("NVIDIA") { NVIDIA } else { 0 },
             rank: adapters[..number].iter().filter(|other| other.1 == kind).count(),
         };

@@ -36,7 +36,8 @@ fn adapters_on(interface: wgpu::Backend) -> Vec<Adapter> {
         backends,
         ..wgpu::InstanceDescriptor::new_without_display_handle()
     });
-    let found: Vec<_> = read_sync(instance.enumerate_adapters(backends)).iter().map(wgpu::Adapter::get_info).collect();
+    let handles = read_sync(instance.enumerate_adapters(backends));
+    let found: Vec<_> = handles.iter().map(wgpu::Adapter::get_info).collect();
     // Some drivers cannot be loaded again once their last instance is gone.
     std::mem::forget(instance);
     let adapter = |(number, info): (usize, &wgpu::AdapterInfo)| Adapter {
@@ -45,6 +46,7 @@ fn adapters_on(interface: wgpu::Backend) -> Vec<Adapter> {
         kind: kind_of(info),
         interface: interface.to_string(),
         pci_address: address_of(info),
+        memory: nonvac_kernels::ops::memory_of(&handles[number]),
         vendor: info.vendor,
         rank: found[..number].iter().filter(|other| other.device_type == info.device_type).count(),
     };

@@ -125,6 +125,11 @@ impl Runner {
         self.engine()
     }
 
+    /// The bytes of the GPU that is open, where they are known.
+    pub(crate) fn gpu_memory(&self) -> Option<u64> {
+        self.device.get()?.1.as_ref()?.memory
+    }
+
     #[cfg(feature = "cli")]
     pub(crate) fn uses_a_gpu(&self) -> bool {
         self.backend == Some(Backend::Wgpu)

@@ -8,7 +8,7 @@ use nonvac_data::Dataset;
 use nonvac_experiment::wording::count;
 use nonvac_experiment::{Record, Run, State, Store};
 use nonvac_pipeline::{Control, Engine};
-use nonvac_sweep::{Memory, Options, RunCost};
+use nonvac_sweep::{Memory, Options, RunCost, jobs_that_fit_a_gpu};
 use rayon::ThreadPool;
 
 use crate::error::{Error, Result};
@@ -100,11 +100,18 @@ impl Workers<'_> {
     pub fn carry_out(&self, assignments: &[Assignment], wanted_jobs: usize) -> Result<Vec<Result<Record>>> {
         // Measured only now, when the data is in memory.
         let memory = Memory::here(2 * wanted_jobs * self.runner.threads_each(wanted_jobs));
-        let jobs = memory.jobs_that_fit(assignments.iter().map(|assignment| &assignment.cost), wanted_jobs);
+        let mut jobs = memory.jobs_that_fit(assignments.iter().map(|assignment| &assignment.cost), wanted_jobs);
+        let mut limit = (memory.free(), "free memory");
+        if let Some(bytes) = self.runner.gpu_memory() {
+            let fitting = jobs_that_fit_a_gpu(bytes, assignments.iter().map(|it| (it.run, &it.cost)), jobs);
+            if fitting < jobs {
+                (jobs, limit) = (fitting, (bytes as f64, "GPU memory"));
+            }
+        }
         if jobs < wanted_jobs {
-            let (free, runs) = (memory.free() / 1e9, count(jobs, "run"));
-            self.monitor
-                .tell(Event::Note(&format!("{free:.1} GB of free memory holds {runs} at a time, not {wanted_jobs}.")));
+            let ((bytes, name), runs) = (limit, count(jobs, "run"));
+            let note = format!("{:.1} GB of {name} holds {runs} at a time, not {wanted_jobs}.", bytes / 1e9);
+            self.monitor.tell(Event::Note(&note));
         }
         let pools: Vec<ThreadPool> = (0..jobs).map(|_| self.runner.pool(jobs)).collect::<Result<_>>()?;
         self.monitor.tell(Event::Scheduled {

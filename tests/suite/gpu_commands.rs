@@ -92,7 +92,7 @@ fn the_adapter_is_listed_checked_and_named() {
     let sandbox =
         Sandbox::with_experiment("train.max_epochs = 1\ncertify.kinds = ['holdout']\ncoupling.max_epochs = 1");
     let check = Ran::of(sandbox.command("devices --check --device llvmpipe").env("NONVAC_GPU_PATCH", "card"));
-    check.exits(0).prints("software").prints("gelu: training");
+    check.exits(0).prints("software").prints(" GB").prints("gelu: training");
     sandbox.nonvac(WGPU).exits(0).notes("Computing on adapter").notes("warning: this adapter is a software renderer");
     sandbox
         .nonvac("run e.toml --backend wgpu --device 99 --force")

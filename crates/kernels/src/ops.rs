@@ -15,7 +15,7 @@ use nonvac_core::Weights;
 pub use crate::cpu::evaluation::Evaluation;
 use crate::cpu::tile::Tile;
 #[cfg(feature = "wgpu")]
-pub use crate::gpu::use_one_stream;
+pub use crate::gpu::{memory_of, use_one_stream};
 use crate::noise::Noise;
 use crate::offload::GpuKernels;
 

@@ -179,6 +179,8 @@ fn a_folder_of_runs_joins_the_results_once() {
     store.finish(&made_up::record(&run("model.width=200"), 0.04), &[]).unwrap();
     let export = |folder: &str| Repository::read(copy.path()).unwrap().export_from(&copy.path().join(folder));
     assert_eq!([export("runs").unwrap(), export("runs").unwrap()], [1, 0]);
-    assert!(results_page(copy.path()).contains("| GELU, MNIST | 0.9 | 60000 | 200 | 0.01 | 1 | 0.040 /"));
+    let pages = pages::regenerated(&Repository::read(copy.path()).unwrap()).unwrap();
+    let (_, cells) = pages.iter().find(|(name, _)| *name == pages::CELLS).unwrap();
+    assert!(cells.contains("\"GELU, MNIST\",0.9,60000,200,0.01,test error,1,0,0.0400,"), "{cells}");
     assert!(export("absent").unwrap_err().to_string().contains("not a folder"));
 }

@@ -66,6 +66,18 @@ impl RunCost {
         }
     }
 
+    /// The same in a GPU's memory, where rows are dense, and are uploaded again whenever they are reshuffled.
+    pub(crate) fn on_gpu(&self, run: &Run) -> Self {
+        let bytes = |rows: usize| 4.0 * rows as f64 * run.facts.features as f64;
+        let rows = run.config.data.train_rows;
+        let reshuffled = if run.config.train.reshuffle { bytes(rows) } else { 0.0 };
+        Self {
+            working_bytes: self.working_bytes + reshuffled,
+            packed_bytes: bytes(rows + run.facts.test_rows + run.facts.unlabelled_rows),
+            ..self.clone()
+        }
+    }
+
     /// The memory that it needs when nothing runs beside it.
     pub fn bytes(&self) -> f64 {
         self.working_bytes + self.packed_bytes

@@ -11,7 +11,7 @@ mod workload;
 
 pub use cost::RunCost;
 pub use estimate::Estimate;
-pub use memory::{Memory, TooLarge};
+pub use memory::{Memory, TooLarge, jobs_that_fit_a_gpu};
 pub use shard::{BadShard, Shard};
 pub use workload::{Options, Workload};
 

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
+use nonvac_experiment::Run;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::cost::RunCost;
@@ -87,6 +88,12 @@ impl Memory {
     }
 }
 
+/// As [`Memory::jobs_that_fit`], for a GPU of so many bytes. No run is refused, since a full GPU ends no process.
+pub fn jobs_that_fit_a_gpu<'a>(bytes: u64, runs: impl Iterator<Item = (&'a Run, &'a RunCost)>, wanted: usize) -> usize {
+    let costs: Vec<RunCost> = runs.map(|(run, cost)| cost.on_gpu(run)).collect();
+    Memory { most: f64::INFINITY, free: bytes as f64 }.jobs_that_fit(&costs, wanted)
+}
+
 fn largest_first(sizes: impl Iterator<Item = f64>) -> Vec<f64> {
     let mut sizes: Vec<f64> = sizes.collect();
     sizes.sort_by(|a, b| b.total_cmp(a));
@@ -141,6 +148,20 @@ mod tests {
         assert_eq!(rlimit_room(&limits("unlimited", "unlimited"), status, 1), None);
         assert_eq!(rlimit_room(&limits("600000", "unlimited"), status, 1), Some(88_000));
         assert_eq!(rlimit_room(&limits("unlimited", "1001024000"), status, 2), Some(1_000_000_000 - (132 << 20)));
+    }
+
+    #[test]
+    fn a_gpu_holds_a_dense_copy_of_the_rows_for_each_order() {
+        let jobs = |bytes: u64, setting: &str| {
+            let plan = mnist_plan(&["train.seed=[0, 1, 2, 3, 4, 5]", setting]);
+            let costs: Vec<RunCost> = plan.runs().iter().map(|run| RunCost::of(run, None)).collect();
+            jobs_that_fit_a_gpu(bytes, plan.runs().iter().zip(&costs), 6)
+        };
+        // The 70,000 rows take 220 MB, and reshuffling uploads 188 MB more. A fifth of the memory is left spare.
+        assert_eq!(jobs(1_000_000_000, "data.order=file"), 6);
+        assert_eq!(jobs(1_000_000_000, "data.order=shuffled"), 3);
+        assert_eq!(jobs(1_000_000_000, "train.reshuffle=true"), 2);
+        assert_eq!(jobs(1_000_000, "data.order=file"), 1);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! The GPU kernels, in CubeCL.
 //!
 //! All the numbers that a launch works on lie in one buffer, the arena, and a table says where. So one launch can
-//! serve many nets of different shapes. No kernel uses atomics, and every sum has one order that the shapes fix.
+//! serve many nets of different shapes. No sum uses atomics, and each has one order that the shapes fix.
 
 #![allow(
     clippy::needless_range_loop,
@@ -25,6 +25,7 @@ mod receipts;
 mod table;
 mod update;
 
+use burn::tensor::wgpu::wgpu;
 use burn::tensor::{Device, Tensor};
 use burn_cubecl::CubeBackend;
 use cubecl::client::Client;
@@ -68,6 +69,26 @@ fn client_of(device: &Device) -> Option<Client> {
 
 fn is_software(client: &Client) -> bool {
     client.properties().identity.physical.is_none()
+}
+
+/// The bytes of the adapter's largest heap of its own. Only Vulkan tells, and wgpu does not pass it on.
+#[cfg(any(windows, target_os = "linux"))]
+pub fn memory_of(adapter: &wgpu::Adapter) -> Option<u64> {
+    const DEVICE_LOCAL: u32 = 1;
+    #[expect(unsafe_code, reason = "the driver's handles have no safe form")]
+    // SAFETY: `adapter` keeps both handles alive, and they are only read.
+    let memory = unsafe {
+        let vulkan = adapter.as_hal::<wgpu::hal::api::Vulkan>()?;
+        vulkan.shared_instance().raw_instance().get_physical_device_memory_properties(vulkan.raw_physical_device())
+    };
+    let own = memory.memory_heaps_as_slice().iter().filter(|heap| heap.flags.as_raw() & DEVICE_LOCAL != 0);
+    own.map(|heap| heap.size).max()
+}
+
+/// Only Vulkan tells.
+#[cfg(not(any(windows, target_os = "linux")))]
+pub fn memory_of(_: &wgpu::Adapter) -> Option<u64> {
+    None
 }
 
 /// The adapter's limit on one buffer, in bytes.

@@ -141,7 +141,7 @@ fn mu_s_kappa_and_the_loss_are_those_of_the_lifted_model() {
     let close = |ours: f64, expected: f64| {
         assert!((ours - expected).abs() < 1e-6 * (expected.abs() + 1e-2), "{ours}, {expected}")
     };
-    let shapes = [([2, 7, 10], false, [3, 2, 1, 2]), ([3, 6, 5], true, [2, 1, 0, 3]), ([1, 4, 5], false, [3, 3, 2, 1])];
+    let shapes = [([4, 7, 10], false, [3, 2, 1, 2]), ([3, 6, 5], true, [2, 1, 0, 3]), ([1, 4, 5], false, [3, 3, 2, 1])];
     let mut random = StdRng::seed_from_u64(1);
     for (case, (shape, channels_last, [kernel, stride, padding, pool])) in shapes.into_iter().enumerate() {
         let convolution = Convolution { image: Image { shape, channels_last }, kernel, stride, padding, pool };
