@@ -1,6 +1,6 @@
 """Checks a GPU's kernels against the CPU's, then times dense and convolutional runs and a sweep on both, and PyTorch on CUDA.
 
-It needs a build with the feature wgpu. Without a GPU, try it with --rows 1000 --widths 50 --epochs 3.
+It needs a build with the feature wgpu. Software Vulkan is slow at it even with --rows 1000 --widths 50 --epochs 3.
 """
 
 import argparse
