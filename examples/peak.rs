@@ -1,4 +1,8 @@
-//! The share of one core's arithmetic peak that training reaches: `cargo run --release --example peak`.
+//! The share of one core's arithmetic peak that training reaches. The root crate's usual optimisation does not vectorise.
+//!
+//! ```sh
+//! cargo rustc --release --example peak -- -C opt-level=3 && target/release/examples/peak
+//! ```
 
 use std::hint::black_box;
 use std::sync::Arc;
