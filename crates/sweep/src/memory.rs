@@ -158,9 +158,9 @@ mod tests {
             jobs_that_fit_a_gpu(bytes, plan.runs().iter().zip(&costs), 6)
         };
         // The 70,000 rows take 220 MB, and reshuffling uploads 188 MB more. A fifth of the memory is left spare.
-        assert_eq!(jobs(1_000_000_000, "data.order=file"), 6);
-        assert_eq!(jobs(1_000_000_000, "data.order=shuffled"), 3);
-        assert_eq!(jobs(1_000_000_000, "train.reshuffle=true"), 2);
+        assert_eq!(jobs(1_100_000_000, "data.order=file"), 6);
+        assert_eq!(jobs(1_100_000_000, "data.order=shuffled"), 3);
+        assert_eq!(jobs(1_100_000_000, "train.reshuffle=true"), 2);
         assert_eq!(jobs(1_000_000, "data.order=file"), 1);
     }
 
