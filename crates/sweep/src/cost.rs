@@ -237,10 +237,13 @@ fn working_bytes(run: &Run, sizes: &Sizes) -> f64 {
     let largest = sizes.decompositions(run).into_iter().fold(0.0, f64::max);
     let reshuffled_rows = if config.train.reshuffle { sizes.rows.min(RESHUFFLED_ROWS) } else { 0.0 };
     let reshuffled = 2.0 * reshuffled_rows * sizes.packed_row_bytes(run);
-    // For `tangent`, each of several threads holds an image's patches, and a product for each two regions.
+    // For `tangent`, each of several threads holds an image's patches, a product for each two regions, and two copies
+    // of the filters' gradient for each class.
     let image = sizes.convolution.map_or(0.0, |it| {
         let (patch, regions) = sizes.unit_ends();
-        64.0 * (it.positions() as f64 * (3.0 * patch + 6.0 * sizes.width + 256.0) + regions * (regions + patch * patch))
+        let patches = it.positions() as f64 * (3.0 * patch + 6.0 * sizes.width + 256.0);
+        let gradients = 2.0 * sizes.outputs * patch * sizes.width;
+        64.0 * (patches + regions * (regions + patch * patch) + gradients)
     });
     weights + image + hidden + by_row + reshuffled + 5.0 * 8.0 * largest * largest
 }

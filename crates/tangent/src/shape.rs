@@ -2,7 +2,7 @@
 
 use faer::{Mat, MatRef};
 
-use crate::algebra::{Gram, dot, product, sum_of};
+use crate::algebra::{Gram, column_squares, dot, product, sum_of};
 use crate::linear::{Block, Linear};
 
 /// A smaller moment has no shape worth finding, and its eigenvalues could underflow.
@@ -53,8 +53,7 @@ impl Shape {
     /// vᵀSv for each column v.
     pub fn forms(&self, columns: &Mat<f64>) -> Vec<f64> {
         let Some(basis) = &self.basis else {
-            let square = |index| dot(columns.col_as_slice(index), columns.col_as_slice(index));
-            return (0..columns.ncols()).map(|index| self.variances[0] * square(index)).collect();
+            return column_squares(columns).map(|square| self.variances[0] * square).collect();
         };
         let turned = product(basis.transpose(), columns.as_ref());
         (0..turned.ncols()).map(|index| sum_of(turned.col_as_slice(index), &self.variances, |x, v| v * x * x)).collect()

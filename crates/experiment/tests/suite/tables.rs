@@ -154,6 +154,7 @@ fn a_table_for_a_paper_has_chosen_columns_names_a_caption_and_booktabs() {
     assert_eq!(column(&table, "train.momentum"), ["0.9", "none"].repeat(2));
     let latex = table.to_latex();
     assert_mentions(&latex, &["\\caption{100\\% of A\\&B}\n\\label{tab:a}", "\\midrule\n0.040 & Digits", "Ours 96.5"]);
+    assert_mentions(&latex, &["& Fashion-MNIST &"]);
     assert!(!latex.contains("hline") && !latex.contains("coupled"));
 }
 

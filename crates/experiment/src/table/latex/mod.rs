@@ -85,13 +85,14 @@ impl Table {
     }
 
     fn latex_column(&self, at: usize) -> Column {
-        let key = self.columns[at].as_str();
+        let heading = self.columns[at].as_str();
+        let key = Config::keys().find(|key| self.spec.names.of(key) == Some(heading)).unwrap_or(heading);
         let cell = |row: &Vec<Cell>| match &row[at] {
             Cell::Plain(Value::Bool(is_so)) => if *is_so { "yes" } else { "no" }.to_owned(),
             Cell::Plain(Value::String(number)) if key == NUMBER => one_line(&readable(number)),
             other => value_name(key, &other.to_string()).to_owned(),
         };
-        Column::new(&one_line(&readable(key)), self.rows.iter().map(cell))
+        Column::new(&one_line(&readable(heading)), self.rows.iter().map(cell))
     }
 
     /// Parts that each fit the line. Each starts with the settings that name a row, or else with the row's number.
