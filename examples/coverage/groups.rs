@@ -1,4 +1,6 @@
 //! Rows in groups, and a rare class.
+//!
+//! A grouped set has 30 to 600 groups. A rare class has 3% or 8% of the rows.
 
 use std::collections::BTreeMap;
 

@@ -2,6 +2,11 @@
 //!
 //! `cargo run --release --example coverage -- [DATA_SETS] [FRESH_ROWS]` exits with 1 if any does so more often than its
 //! confidence allows.
+//!
+//! Each set has up to 8,000 rows and 2 to 5 classes. A fifth each have clean labels, 10% and 30% redrawn labels, and
+//! random labels. The last fifth are 150 noisy rows, trained on for up to 300 epochs. Half train the paper's net. The
+//! others have biases, one or two hidden layers of GELU, ReLU or tanh, and SGD or Adam, and also train a convolution.
+//! `fit` runs on up to 400 rows of each, at width 8 and 6 epochs.
 
 mod groups;
 mod stochastic;

@@ -19,7 +19,7 @@ pub(super) struct Hardware {
     /// For wgpu: an adapter's number in `nonvac devices`, or a part of its name [default: the best that is assigned]
     #[arg(long, value_name = "ADAPTER")]
     device: Option<String>,
-    /// Threads for each run [default: the cores, shared among the runs]
+    /// Threads for each run [default: the cores or RAYON_NUM_THREADS, shared among the runs]
     #[arg(long, value_name = "N", value_parser = parallelism)]
     threads: Option<usize>,
 }
@@ -37,10 +37,11 @@ impl Hardware {
 pub(super) struct Execution {
     #[command(flatten)]
     hardware: Hardware,
-    /// Runs side by side, if memory allows [default: one for each core, 16 on a GPU, or 1 with --threads]
+    /// Runs side by side, if memory allows [default: one for each core, 16 on a GPU, or 1 with --threads or with
+    /// plain kernels on a GPU]
     #[arg(long, short, value_name = "N", value_parser = parallelism)]
     jobs: Option<usize>,
-    /// Time between checkpoints
+    /// Time between checkpoints. With 0, one is saved after every epoch
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
     checkpoint_seconds: Duration,
     /// Which code does the arithmetic

@@ -35,7 +35,7 @@ pub(super) struct Args {
     out: Option<PathBuf>,
     #[command(flatten)]
     hardware: Hardware,
-    /// Print the result as one line of JSON
+    /// Print the record as one line of JSON, with the number of rows that the prior saw as `prefix_rows`
     #[arg(long)]
     json: bool,
 }

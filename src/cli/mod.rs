@@ -60,7 +60,7 @@ enum Command {
     Status(status::Args),
     /// Tabulate the finished runs
     Table(table::Args),
-    /// Draw the experiment's figures as SVG and PNG
+    /// Draw the experiment's figures as SVG, PNG and PDF
     Plot(figures::PlotArgs),
     /// Write one HTML page: an experiment's figures, tables and curves, or the certificate in one run's folder
     Report(figures::Args),

@@ -32,10 +32,11 @@ pub(super) struct Args {
     /// Compute every run again, and replace its record
     #[arg(long)]
     force: bool,
-    /// Print each run's record as one line, and everything else on standard error
+    /// Print each run's record as one line, and everything else on standard error. With --dry-run, print its `id`,
+    /// `state`, `estimated_seconds`, `estimated_bytes` and `config`
     #[arg(long)]
     json: bool,
-    /// Stop at the first run that fails
+    /// Stop at the first run that fails. Runs under way save a checkpoint
     #[arg(long)]
     fail_fast: bool,
 }

@@ -30,16 +30,18 @@ pub(super) struct Args {
     /// The numbers that --correlate sets them against [default: test_error,gap]
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "correlate")]
     with: Vec<String>,
-    /// Show only these columns or measured numbers, in this order, such as model.width,tangent,tangent.kappa,gap
+    /// Show only these columns or measured numbers, in this order, such as model.width,tangent,tangent.kappa,gap.
+    /// Write _ for a space. The notes then cover only these bounds
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     columns: Vec<String>,
-    /// Your own name for a column or for a setting's value, such as tangent=Bound or data.source=spam.csv=Spambase
+    /// Your own name for a column or for a setting's value, such as tangent=Bound or data.source=spam.csv=Spambase.
+    /// The text starts after the last =
     #[arg(long, value_name = "THING=TEXT", value_parser = name_parser)]
     name: Vec<(String, String)>,
-    /// The words above a Markdown or LaTeX table
+    /// The words above a Markdown or LaTeX table. In LaTeX they number the table, which then floats
     #[arg(long, value_name = "TEXT")]
     caption: Option<String>,
-    /// The label of a LaTeX table
+    /// The label of a LaTeX table. It needs a caption
     #[arg(long, requires = "caption")]
     label: Option<String>,
     /// Use the rules of LaTeX's package booktabs

@@ -3,6 +3,16 @@
 //! The CPU kernels pick their instruction set at run time. Each output element is summed in one fixed order, so
 //! neither the instruction set nor the thread count changes a bit. The GPU kernels need the feature `wgpu`. The plain
 //! tensor twins of both are in `nonvac-net`.
+//!
+//! CI does not test NEON. That takes Rust's standard library for aarch64, and Debian's `qemu-user` and
+//! `gcc-aarch64-linux-gnu`:
+//!
+//! ```sh
+//! export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
+//! export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu'
+//! cargo test --target aarch64-unknown-linux-gnu -p nonvac-kernels --lib \
+//!     --config profile.dev.package.nonvac-kernels.opt-level=3
+//! ```
 
 #![deny(missing_docs)]
 

@@ -1,6 +1,8 @@
 //! Loops over epochs as stages that are saved as they go, resumed, and reused by later runs.
 //!
 //! A stored stage is a SHA-256 of the rest, then parts with their lengths: a JSON header and safetensors files.
+//!
+//! Each length has 64 bits. The header names the stage's key and backend, unless the first release wrote it.
 
 use std::time::Instant;
 

@@ -1,8 +1,8 @@
 //! Recomputes a stored run's certificates from its weights and its data, in plain `f64` and on fresh noise.
 //!
 //! It follows the theorems' statements, and shares no kernel, activation or random number generator with the code that
-//! made the record. It does share the data readers and the closed formulae of `nonvac-bounds`. The checks and their
-//! tolerances are in `docs/verify.md`.
+//! made the record. It does share the data readers and the closed formulae of `nonvac-bounds`. `docs/verify.md` outlines
+//! the checks.
 
 #![deny(missing_docs)]
 

@@ -2,6 +2,8 @@
 //!
 //! Each thread owns whole panels of the first hidden layer, which stay in its cache. The threads meet once a tile, to
 //! add up the panels' shares of the second layer's output.
+//!
+//! When steps are short, a run also tries one thread, and keeps the faster.
 
 use std::ops::Range;
 use std::sync::{OnceLock, RwLock};

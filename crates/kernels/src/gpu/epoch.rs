@@ -1,4 +1,8 @@
 //! One epoch of some nets that share their rows. Between the first step and the last there are only launches.
+//!
+//! A step is four launches for one hidden layer: the forward product, one kernel from there to the loss and back, the
+//! gradient's products, and the update. Each further layer adds four. CubeCL's capture and replay is not used: on wgpu
+//! it encodes each launch again, and a capture would block the stream that all runs share.
 
 use burn::tensor::Tensor;
 

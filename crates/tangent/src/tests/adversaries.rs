@@ -1,4 +1,7 @@
 //! Nets built to make a certificate fail. An honestly overfitted net cannot, since its bound is vacuous.
+//!
+//! Without κ, the net that is right only on the held-out rows beats its bound in 10 samples of 10. Without `choices`, a
+//! memorising twin that is picked from 40 epochs and 8 thresholds does in 34% of 300.
 
 use nonvac_bounds::{Evidence, Minorant, Strata, THRESHOLDS, Twin, epoch_choices};
 use nonvac_core::{Layer, Parameters, Rows};

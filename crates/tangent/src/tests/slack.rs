@@ -1,4 +1,6 @@
 //! Searches tiny nets for a μ above the net's lead. None exists, until one term is made a little smaller.
+//!
+//! The search uses over 0.999 of the slack for each activation, so cutting bend, cross or carry by a tenth is enough.
 
 use nonvac_bounds::Minorant;
 use nonvac_core::{Parameters, Rows};
