@@ -150,7 +150,10 @@ pub(crate) fn unfamiliar(
         let (what, example) = match oddity {
             Oddity::UnknownCategory => ("a category that the net does not know".to_owned(), text()),
             Oddity::Text => ("text where the net knows only numbers".to_owned(), text()),
-            Oddity::Missing => ("no value, where the net always had one".to_owned(), format!("row {}", row + 1)),
+            // Held-out rows may have lacked one: the encoding never saw them.
+            Oddity::Missing => {
+                ("no value, which was rare or unseen in training".to_owned(), format!("row {}", row + 1))
+            }
             Oddity::Far => {
                 let [least, greatest] = ranges.of_column(column).unwrap_or_default();
                 (format!("a value far outside the training rows' range of {least:?} to {greatest:?}"), text())
