@@ -12,7 +12,6 @@ from programs import ROOT, Measured, in_turn, nonvac_run, print_header, print_ro
 from torch import Tensor, nn
 
 sys.path.append(str(ROOT / "benchmarks/reference"))
-from convolution_tangent import choose_threshold, tangent_bound
 
 BATCH, FILTERS, STRIDE, TIMED_EPOCHS = 200, 32, 2, 3
 
@@ -78,6 +77,9 @@ def pytorch_epochs(case: Case, device: str = "cpu") -> Measured:
 
 def pytorch_tangent(case: Case, counts: dict[str, int]) -> Measured:
     """On as many held-out rows and sure rows as nonvac's certificate counted."""
+    # Imported here, so that the GPU benchmark runs without SciPy.
+    from convolution_tangent import choose_threshold, tangent_bound
+
     (x, y), net = case.random_rows(), case.net()
     twin, held, sure = copy.deepcopy(net), counts["held_out"], counts["rows"]
     for weights in twin.parameters():

@@ -1,100 +1,238 @@
-"""Checks a GPU's kernels against the CPU's, then times dense and convolutional runs and a sweep on both, and PyTorch on CUDA.
+"""Checks nonvac on a GPU, and times it beside the CPU and PyTorch. It needs a build with wgpu, PyTorch and NumPy.
 
-It needs a build with the feature wgpu. Software Vulkan is slow at it even with --rows 1000 --widths 50 --epochs 3.
+Each stage is a process of its own with a time limit, and writes STAGE.json as its figures come. One that fails does
+not stop the others. `pack-gpu` packs all that this needs, for a machine with no network.
 """
 
 import argparse
+import json
+import os
+import signal
 import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
-from convolution import MNIST, TIMED_EPOCHS, pytorch_epochs
-from programs import NONVAC, folders, nonvac_run, overrides, print_header, print_row, reference
-from speed import epoch_seconds, fixed_epochs
+from programs import NONVAC, ROOT, overrides
+
+Record = dict[str, Any]
+Figures = Iterator[tuple[str, Any]]
+
+CPU = ["--backend=flex"]
 
 
-def time_nonvac(settings: dict[str, Any], options: list[str], epochs: int) -> tuple[float, float]:
-    """The seconds of an epoch, and of `full` and `coupled`."""
-    seconds = nonvac_run({**settings, **fixed_epochs(1, 1)}, *options, threads=None).result["seconds"]
-    return epoch_seconds(settings, *options, threads=None, epochs=epochs), seconds["full"] + seconds["coupled"]
+@dataclass(frozen=True)
+class Sizes:
+    rows: int
+    widths: list[int]
+    seeds: int
+    #: Of each timed training.
+    epochs: int
+    #: What is changed in `width.toml`.
+    sweep: dict[str, Any]
 
 
-def time_reference(folder: Path, rows: int, width: int, device: str) -> tuple[float, float]:
-    result = reference(folder, f"--rows={rows}", f"--width={width}", f"--device={device}").result
-    seconds = result["seconds"]
-    return seconds["train"] / result["epochs"], seconds["full"] + seconds["coupled"]
+FULL = Sizes(rows=60_000, widths=[50, 200, 1600], seeds=10, epochs=5, sweep={})
+SMALL_SWEEP = {"model.width": [20, 50], "train.seed": [0, 1], "train.max_epochs": 2, "coupling.max_epochs": 2}
+SMALL = Sizes(rows=600, widths=[50], seeds=2, epochs=2, sweep=SMALL_SWEEP)
 
 
-def has_reference(arguments: argparse.Namespace) -> bool:
-    return bool(arguments.torch_device != "cuda" or torch.cuda.is_available())
+@dataclass(frozen=True)
+class Trial:
+    sizes: Sizes
+    #: The options that put nonvac on the GPU.
+    gpu: list[str]
+    torch_device: str
+    out: Path
+    #: A folder that is removed afterwards.
+    scratch: Path
 
 
-def single_runs(arguments: argparse.Namespace, gpu: list[str], scratch: Path) -> None:
-    programs = {"wgpu": gpu, "wgpu, plain kernels": [*gpu, "--kernels=plain"], "CPU": ["--backend=flex"]}
-    if not has_reference(arguments):
-        print("PyTorch finds no CUDA device, so it is left out.\n")
-    mnist = folders(scratch)["mnist"]
-    print_header("width", "program", "training epoch, ms", "full + coupled, s")
-    for width in arguments.widths:
-        settings = {"data.train_rows": arguments.rows, "model.width": width}
-        times = {name: time_nonvac(settings, options, arguments.epochs) for name, options in programs.items()}
-        if has_reference(arguments):
-            device = arguments.torch_device
-            times[f"PyTorch, {device}"] = time_reference(mnist, arguments.rows, width, device)
-        for name, (epoch, certificates) in times.items():
-            print_row(width, name, f"{1000 * epoch:.1f}", f"{certificates:.2f}")
+def nonvac(*arguments: str) -> str:
+    ran = subprocess.run([str(NONVAC), *arguments], capture_output=True, text=True, check=False)
+    if ran.returncode != 0:
+        sys.exit(f"nonvac {' '.join(arguments)} failed:\n{ran.stdout[-3000:]}{ran.stderr[-3000:]}")
+    return ran.stdout
 
 
-def convolution(arguments: argparse.Namespace, gpu: list[str]) -> None:
-    case = replace(MNIST, rows=arguments.rows)
-    print_header("convolutional net on MNIST", "training epoch, ms")
-    for name, options in {"wgpu": gpu, "CPU": ["--backend=flex"]}.items():
-        print_row(name, f"{1000 * epoch_seconds(case.settings(), *options, threads=None, epochs=arguments.epochs):.1f}")
-    if has_reference(arguments):
-        epoch = pytorch_epochs(case, arguments.torch_device).seconds / TIMED_EPOCHS
-        print_row(f"PyTorch, {arguments.torch_device}", f"{1000 * epoch:.1f}")
+def run(trial: Trial, settings: dict[str, Any], *options: str) -> list[Record]:
+    """The records of some runs, in the order in which they ended."""
+    out = tempfile.mkdtemp(dir=trial.scratch)
+    printed = nonvac("run", *options, "--json", "--out", out, *overrides({**settings, "data.train_rows": trial.sizes.rows}))
+    return [json.loads(line) | {"folder": out} for line in printed.splitlines()]
 
 
-def sweep(arguments: argparse.Namespace, gpu: list[str]) -> None:
-    axes = {"model.width": arguments.widths, "model.activation": ["gelu", "shel"], "train.seed": [0, 1, 2, 3]}
-    settings = overrides(
-        {"data.train_rows": arguments.rows, **axes, **fixed_epochs(arguments.epochs, arguments.epochs)}
-    )
-    programs = {"wgpu, together": gpu, "wgpu, one at a time": [*gpu, "--jobs=1"], "CPU": ["--backend=flex"]}
-    print_header(f"sweep of {8 * len(arguments.widths)} runs", "seconds")
+def bounds_of(record: Record) -> dict[str, float]:
+    return {kind: certificate["bound"] for kind, certificate in record["certificates"].items()}
+
+
+def check(trial: Trial) -> Figures:
+    """Compares the kernels with the CPU's."""
+    device = [option for option in trial.gpu if option.startswith("--device")]
+    yield "nonvac devices --check", nonvac("devices", "--check", *device).splitlines()
+
+
+def verify(trial: Trial) -> Figures:
+    """The quickstart, with `tangent`, on both sides. The GPU's result is then recomputed in f64."""
+    quickstart = str(ROOT / "experiments/quickstart.toml")
+    settings = {key: value for key, value in trial.sizes.sweep.items() if key.endswith("max_epochs")}
+    for name, options in {"CPU": CPU, "GPU": trial.gpu}.items():
+        began = time.perf_counter()
+        [record] = run(trial, settings, quickstart, *options)
+        yield f"{name}, s", time.perf_counter() - began
+        yield f"{name}, phases, s", record["seconds"]
+        yield f"{name}, bounds", bounds_of(record)
+    yield "nonvac verify", nonvac("verify", f"{record['folder']}/{record['id']}").splitlines()[-1]
+
+
+def second_seeds(trial: Trial, settings: dict[str, Any], options: list[str]) -> list[Record]:
+    """Runs one at a time, each for two seeds. The first pays for compiling kernels, and is left out."""
+    length = {"train.stop_loss": 0, "train.max_epochs": trial.sizes.epochs, "coupling.max_epochs": 1}
+    records = run(trial, {**settings, **length, "train.seed": [0, 1]}, *options, "--jobs=1")
+    return [record for record in records if record["config"]["train"]["seed"] == 1]
+
+
+def epoch_milliseconds(record: Record) -> float:
+    return float(1000 * record["seconds"]["train"] / record["epochs"])
+
+
+def single(trial: Trial) -> Figures:
+    """One GELU net at a time, by width."""
+    settings = {"model.width": trial.sizes.widths, "certify.kinds": ["full", "coupled"]}
+    programs = {"GPU": trial.gpu, "CPU": CPU, "GPU with --kernels plain": [*trial.gpu, "--kernels=plain"]}
     for name, options in programs.items():
-        with tempfile.TemporaryDirectory() as out:
-            start = time.perf_counter()
-            command = [str(NONVAC), "run", "--out", out, *settings, *options]
-            ran = subprocess.run(command, capture_output=True, text=True, check=False)
-            if ran.returncode != 0:
-                sys.exit(f"the sweep failed:\n{ran.stderr}")
-            print_row(name, f"{time.perf_counter() - start:.1f}")
+        epochs, certificates = {}, {}
+        for record in second_seeds(trial, settings, options):
+            width = record["config"]["model"]["width"]
+            epochs[width] = epoch_milliseconds(record)
+            certificates[width] = 1000 * (record["seconds"]["full"] + record["seconds"]["coupled"])
+        yield f"{name}, epoch, ms", epochs
+        yield f"{name}, full and coupled, ms", certificates
+
+
+def together(trial: Trial) -> Figures:
+    """The time in which all the seeds of a GELU net do an epoch, by width."""
+    sizes, epochs = trial.sizes, {}
+    for width in sizes.widths:
+        settings = {"model.width": width, "train.seed": list(range(sizes.seeds)), "certify.kinds": ["test"]}
+        records = run(trial, settings | {"train.stop_loss": 0, "train.max_epochs": 6 * sizes.epochs}, *trial.gpu)
+        epochs[width] = max(map(epoch_milliseconds, records))
+    yield f"GPU, epoch of {sizes.seeds} seeds, ms", epochs
+
+
+def convolution(trial: Trial) -> Figures:
+    """The convolutional net for MNIST."""
+    from convolution import MNIST
+
+    for name, options in {"CPU": CPU, "GPU": trial.gpu}.items():
+        [record] = second_seeds(trial, MNIST.settings(), options)
+        yield f"{name}, epoch, ms", epoch_milliseconds(record)
+
+
+def sweep(trial: Trial) -> Figures:
+    """The MNIST half of `width.toml`, as a whole process."""
+    settings = {"data.source": "mnist", **trial.sizes.sweep}
+    for name, options in {"64 jobs": ["--jobs=64"], "16 jobs": ["--jobs=16"]}.items():
+        began = time.perf_counter()
+        records = run(trial, settings, str(ROOT / "experiments/width.toml"), *trial.gpu, *options)
+        yield f"{name}, s", time.perf_counter() - began
+        phases = records[0]["seconds"]
+        yield f"{name}, summed over runs, s", {it: sum(record["seconds"][it] for record in records) for it in phases}
+        runs = [
+            {**record["config"]["model"], **{key: record[key] for key in ("id", "epochs", "replay_epochs")}}
+            | {"bounds": bounds_of(record)}
+            for record in records
+        ]
+        (trial.out / "sweep-runs.json").write_text(json.dumps(runs))
+
+
+def rival(trial: Trial) -> Figures:
+    """PyTorch's times for the stages above. Its sweep takes the epochs that the stage `sweep` found."""
+    import gpu_rival
+
+    sizes = trial.sizes
+    yield "program", gpu_rival.start(trial.torch_device)
+    for seeds in (1, sizes.seeds):
+        yield f"epoch of {seeds}, ms", gpu_rival.epochs(sizes.rows, sizes.widths, seeds, sizes.epochs)
+        in_tf32 = gpu_rival.epochs(sizes.rows, sizes.widths, seeds, sizes.epochs, in_tf32=True)
+        yield f"epoch of {seeds} in TF32, ms", in_tf32
+    yield "full and coupled, ms", gpu_rival.certificates(sizes.rows, sizes.widths)
+    yield "convolution, epoch, ms", gpu_rival.convolution(sizes.rows, trial.torch_device)
+    runs = trial.out / "sweep-runs.json"
+    yield "sweep, s", gpu_rival.sweep(sizes.rows, json.loads(runs.read_text())) if runs.exists() else "not timed"
+
+
+#: Each stage, with its limit in seconds.
+STAGES: dict[str, tuple[Callable[[Trial], Figures], int]] = {
+    "check": (check, 40),
+    "verify": (verify, 50),
+    "single": (single, 60),
+    "together": (together, 40),
+    "convolution": (convolution, 50),
+    "sweep": (sweep, 130),
+    "rival": (rival, 100),
+}
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {shown(part)}" for key, part in value.items())
+    if isinstance(value, list):
+        return "".join(f"\n    {line}" for line in value)
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def do_stage(name: str, arguments: argparse.Namespace) -> None:
+    gpu = ["--backend=wgpu", *([f"--device={arguments.device}"] if arguments.device else [])]
+    trial = Trial(SMALL if arguments.small else FULL, gpu, arguments.torch_device, arguments.out, arguments.scratch)
+    figures = {}
+    for label, value in STAGES[name][0](trial):
+        figures[label] = value
+        (arguments.out / f"{name}.json").write_text(json.dumps(figures, indent=1))
+        print(f"  {label}: {shown(value)}", flush=True)
+
+
+def supervise(name: str, arguments: argparse.Namespace) -> bool:
+    """Runs a stage in a process of its own, and says whether it came to its end."""
+    print(f"{name}:", flush=True)
+    (arguments.out / f"{name}.json").unlink(missing_ok=True)
+    limit = STAGES[name][1] * arguments.patience
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [sys.executable, *sys.argv, f"--only={name}", f"--scratch={scratch}"]
+        stage = subprocess.Popen(command, process_group=0)
+        try:
+            return stage.wait(limit) == 0
+        except subprocess.TimeoutExpired:
+            print(f"  stopped at its limit of {limit:g} s", flush=True)
+            return False
+        finally:
+            if stage.poll() is None:
+                os.killpg(stage.pid, signal.SIGKILL)
+                stage.wait()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--stages", nargs="+", choices=STAGES, default=list(STAGES))
+    parser.add_argument("--out", type=Path, default=Path("gpu-figures"), help="the folder for the figures")
     parser.add_argument("--device", help="the adapter, as for nonvac")
     parser.add_argument("--torch-device", default="cuda")
-    parser.add_argument("--rows", type=int, default=60_000)
-    parser.add_argument("--epochs", type=int, default=10, help="of each timed training and replay")
-    parser.add_argument("--widths", nargs="+", type=int, default=[50, 200, 1600])
+    parser.add_argument("--small", action="store_true", help="a rehearsal, small enough for software Vulkan")
+    parser.add_argument("--patience", type=float, default=1, help="multiplies the limits, which suit an H100")
+    parser.add_argument("--only", help=argparse.SUPPRESS)
+    parser.add_argument("--scratch", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    device = [f"--device={arguments.device}"] if arguments.device else []
-    if subprocess.run([str(NONVAC), "devices", "--check", *device], check=False).returncode != 0:
-        sys.exit("Nothing was timed, because the check failed.")
-    print()
-    with tempfile.TemporaryDirectory() as scratch:
-        single_runs(arguments, ["--backend=wgpu", *device], Path(scratch))
-    print()
-    convolution(arguments, ["--backend=wgpu", *device])
-    print()
-    sweep(arguments, ["--backend=wgpu", *device])
+    if arguments.only:
+        do_stage(arguments.only, arguments)
+        return
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    unfinished = [name for name in arguments.stages if not supervise(name, arguments)]
+    if unfinished:
+        sys.exit(f"These stages did not finish: {', '.join(unfinished)}")
 
 
 if __name__ == "__main__":

@@ -13,8 +13,6 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import zstandard
-
 ROOT = Path(__file__).resolve().parent.parent
 NONVAC = Path(os.environ.get("NONVAC", ROOT / "target/release/nonvac"))
 FASHION = Path(os.environ.get("FASHION", "/usr/share/datasets/fashion-mnist"))
@@ -81,6 +79,9 @@ def reference(folder: Path, *options: str, script: str = "pipeline.py") -> Measu
 
 def mnist_files() -> dict[str, bytes]:
     """The four IDX files, from the copy that nonvac embeds."""
+    # Imported here, so that the GPU benchmark runs without it.
+    import zstandard
+
     with zstandard.open(ROOT / "crates/mnist/data/mnist.zst") as packed:
         return {name: packed.read(size) for name, size in MNIST_SIZES.items()}
 
