@@ -106,7 +106,11 @@ fn label(value: f64, step: f64) -> String {
     let is_whole = |number: f64| (number - number.round()).abs() < 1e-6 * number;
     match (0..8).find(|&decimals| is_whole(step * power_of_ten(decimals))).filter(|_| step < 1e5) {
         Some(decimals) => format!("{value:.*}", decimals as usize),
-        None => format!("{value:.1e}"),
+        None => {
+            let exponent = |number: f64| (libm::log10(number) + SLACK).floor();
+            let decimals = (exponent(value.abs()) - exponent(step)).max(1.0);
+            format!("{value:.*e}", decimals as usize)
+        }
     }
 }
 
@@ -153,6 +157,12 @@ mod tests {
         assert_eq!(labels(Ruler::covering(-0.013, 0.031, false)), "−0.02 −0.01 0.00 0.01 0.02 0.03 0.04");
         assert_eq!(labels(Ruler::covering(20.0, 20.0, false)), "18 19 20 21 22");
         assert_eq!(labels(Ruler::between(0.015, 0.125, false)), "0.02 0.04 0.06 0.08 0.10 0.12");
+    }
+
+    #[test]
+    fn ticks_with_an_exponent_have_the_digits_to_differ() {
+        assert_eq!(labels(Ruler::between(1e7, 1.04e7, false)), "1.00e7 1.01e7 1.02e7 1.03e7 1.04e7");
+        assert_eq!(labels(Ruler::reaching(4e5)), "0.0e0 1.0e5 2.0e5 3.0e5 4.0e5");
     }
 
     #[test]

@@ -1,8 +1,6 @@
 //! Settings and their values, in the words of a figure.
 
-use std::collections::HashSet;
-use std::path::Path;
-
+use nonvac_experiment::Figure;
 use nonvac_experiment::wording::{setting_name, value_name};
 use serde_json::Value;
 
@@ -21,21 +19,15 @@ pub(crate) fn plain(value: &Value) -> String {
     }
 }
 
-/// Each of a key's distinct values as text. Paths lose their folders, unless only those tell them apart.
+/// Each of a key's distinct values as text. Paths keep only the folders that tell them apart.
 pub(crate) fn without_folders(key: &str, values: &[Value]) -> Vec<String> {
-    let whole: Vec<String> = values.iter().map(plain).collect();
-    if !["data.source", "data.test", "data.unlabelled"].contains(&key) {
-        return whole;
-    }
-    let name = |path: &String| Path::new(path).file_name().map_or(path.clone(), |name| name.display().to_string());
-    let names: Vec<String> = whole.iter().map(name).collect();
-    if names.iter().collect::<HashSet<_>>().len() == names.len() { names } else { whole }
+    Figure::short_paths(key, values).iter().map(plain).collect()
 }
 
-/// A label for each of a key's distinct values.
+/// A short label for each of a key's distinct values.
 pub(crate) fn value_labels(key: &str, values: &[Value]) -> Vec<String> {
     let spelt = |text: String| printable(value_name(key, &text));
-    without_folders(key, values).into_iter().map(spelt).collect()
+    without_folders(key, &Figure::short_numbers(values)).into_iter().map(spelt).collect()
 }
 
 /// A value's label with as much of its key as a reader needs: "GELU", but "width 100".

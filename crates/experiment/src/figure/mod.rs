@@ -1,6 +1,8 @@
 //! The `[[figure]]` tables of an experiment file.
 
 mod released;
+mod short_numbers;
+mod short_paths;
 
 use std::collections::BTreeMap;
 

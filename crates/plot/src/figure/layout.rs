@@ -1,5 +1,8 @@
 //! Places a figure's title, legend, panels, axes and notes, from the top down.
 
+use std::collections::HashSet;
+use std::hash::Hash;
+
 use nonvac_experiment::Quantity;
 use plotters::style::RGBColor;
 
@@ -28,6 +31,9 @@ const TICK_ROOM: f64 = TICK_LENGTH + 4.0;
 const LEGEND_SAMPLE: f64 = 38.0;
 const LONGEST_SERIES_NAME: f64 = 400.0;
 const LONGEST_TURNED_LABEL: f64 = 170.0;
+const PANEL_TITLE_LINES: usize = 4;
+/// Labels that would look alike when cut get up to this many times their usual room.
+const MOST_STRETCH: usize = 12;
 
 impl Chart<'_> {
     pub fn scene(&self) -> Scene {
@@ -44,13 +50,14 @@ impl Chart<'_> {
             y = scene.lines(&VOID.wrap(&warning, room, 4), (middle, y), VOID, Anchor::Middle) + 4.0;
         }
         y = self.draw_legend(&mut scene, y, axes);
-        for row in self.panels.chunks(self.columns) {
-            let titles: Vec<_> = row.iter().map(|panel| LABEL.wrap(&panel.title, panel_width, 4)).collect();
+        let titles: Vec<&str> = self.panels.iter().map(|panel| panel.title.as_str()).collect();
+        let titles = cut_apart(&titles, |title, stretch| LABEL.wrap(title, panel_width, stretch * PANEL_TITLE_LINES));
+        for (row, titles) in self.panels.chunks(self.columns).zip(titles.chunks(self.columns)) {
             let title_top = y + 10.0;
             let title_height = titles.iter().map(Vec::len).max().unwrap_or(0) as f64 * LABEL.line_height();
             let top = title_top + title_height + if self.has_tallies() { NOTE.line_height() } else { 6.0 };
             let mut frame = Frame { left, top, right: left, bottom: top + PANEL_HEIGHT };
-            for (column, (panel, title)) in row.iter().zip(&titles).enumerate() {
+            for (column, (panel, title)) in row.iter().zip(titles).enumerate() {
                 frame.left = left + column as f64 * (panel_width + PANEL_GAP);
                 frame.right = frame.left + panel_width;
                 scene.lines(title, (frame.at(0.5, 0.0).0, title_top), LABEL, Anchor::Middle);
@@ -111,9 +118,10 @@ impl Chart<'_> {
             }
             return top + TICK.line_height();
         }
+        let labels: Vec<&str> = placed().map(|(_, label)| label).collect();
+        let labels = cut_apart(&labels, |label, stretch| TICK.shorten(label, stretch as f64 * LONGEST_TURNED_LABEL));
         let mut longest: f64 = 0.0;
-        for (x, label) in placed() {
-            let label = TICK.shorten(label, LONGEST_TURNED_LABEL);
+        for ((x, _), label) in placed().zip(labels) {
             scene.upward_text(&label, (x, top), TICK, Anchor::End);
             longest = longest.max(TICK.width(&label));
         }
@@ -138,6 +146,14 @@ impl Chart<'_> {
             scene.upward_text(&name, (x + outward * (axis_room(ruler) - LABEL.size / 2.0), y), LABEL, Anchor::Middle);
         }
     }
+}
+
+/// The labels as `cut` leaves them, in the least multiple of their usual room at which they still differ.
+fn cut_apart<T: Eq + Hash>(labels: &[&str], cut: impl Fn(&str, usize) -> T) -> Vec<T> {
+    let cut_all = |stretch: usize| labels.iter().map(|label| cut(label, stretch)).collect::<Vec<T>>();
+    let distinct = labels.iter().collect::<HashSet<_>>().len();
+    let differ = |cuts: &Vec<T>| cuts.iter().collect::<HashSet<_>>().len() == distinct;
+    (1..=MOST_STRETCH).map(cut_all).find(differ).unwrap_or_else(|| cut_all(MOST_STRETCH))
 }
 
 /// The width of a y axis's ticks, labels and name.

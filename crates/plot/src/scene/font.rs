@@ -63,15 +63,34 @@ impl Font {
     pub fn wrap(self, text: &str, room: f64, most: usize) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();
         for word in text.split_ascii_whitespace().map(crate::text::printable) {
-            let is_last = lines.len() >= most;
-            match lines.last_mut() {
-                Some(line) if is_last || self.width(line) + self.advance(' ') + self.width(&word) <= room => {
-                    line.extend([" ", &word]);
+            for (index, piece) in self.pieces(&word, room).into_iter().enumerate() {
+                let space = if index == 0 { " " } else { "" };
+                let is_last = lines.len() >= most;
+                match lines.last_mut() {
+                    Some(line) if is_last || self.width(line) + self.width(space) + self.width(piece) <= room => {
+                        line.extend([space, piece]);
+                    }
+                    _ => lines.push(piece.to_owned()),
                 }
-                _ => lines.push(word),
             }
         }
         lines.iter().map(|line| self.shorten(line, room)).collect()
+    }
+
+    /// A word in pieces that each fit `room`. A path breaks after a folder where it can.
+    fn pieces(self, mut word: &str, room: f64) -> Vec<&str> {
+        let mut pieces = Vec::new();
+        while self.width(word) > room {
+            let fitting: String = self.take(word.chars(), room).into_iter().collect();
+            let end = fitting.rfind('/').map_or(fitting.len(), |slash| slash + 1);
+            if end == 0 {
+                break;
+            }
+            pieces.push(&word[..end]);
+            word = &word[end..];
+        }
+        pieces.push(word);
+        pieces
     }
 
     fn take(self, letters: impl Iterator<Item = char>, mut room: f64) -> Vec<char> {

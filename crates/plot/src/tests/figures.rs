@@ -14,7 +14,7 @@ pub(super) fn words(chart: &Chart) -> Vec<String> {
     chart.scene().text_frames().into_iter().map(|(text, _)| text.to_owned()).collect()
 }
 
-fn titles<'a>(chart: &'a Chart) -> Vec<&'a str> {
+pub(super) fn titles<'a>(chart: &'a Chart) -> Vec<&'a str> {
     chart.panels.iter().map(|panel| panel.title.as_str()).collect()
 }
 

@@ -1,6 +1,7 @@
 //! Tests from an experiment file and stored records to the finished picture or page.
 
 mod figures;
+mod labels;
 mod made_up;
 mod measured;
 mod output;
