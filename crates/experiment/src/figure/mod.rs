@@ -27,6 +27,7 @@ pub struct Figure {
     /// The dotted setting on the x axis, such as `model.width`, or the name of a [`Quantity`](crate::Quantity).
     pub x: String,
     /// The x axis's scale. By default it is logarithmic for positive values that span a factor of 8 or more.
+    /// A logarithmic axis has a place for 0, before a break.
     pub x_scale: Option<Scale>,
     /// Dotted settings with one panel for each combination of their values.
     #[serde(default)]

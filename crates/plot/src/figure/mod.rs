@@ -8,6 +8,7 @@ mod select;
 mod series;
 mod style;
 mod x_axis;
+mod x_scale;
 mod y_axes;
 
 use std::collections::HashSet;

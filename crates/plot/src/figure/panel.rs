@@ -19,6 +19,8 @@ const HALF_BAND: f64 = 13.0;
 const HALF_CAP: f64 = 8.0;
 /// Markers whose centres are nearer than this hide each other.
 const MARKER_ROOM: f64 = 9.0;
+/// Half of the gap in a broken axis.
+const HALF_BREAK: f64 = 3.0;
 
 impl Chart<'_> {
     pub(super) fn draw_panel(&self, scene: &mut Scene, panel: &Panel, frame: Frame, axes: YAxes) {
@@ -37,10 +39,15 @@ impl Chart<'_> {
         if self.has_tallies() {
             self.draw_tallies(scene, panel, frame);
         }
+        let before_break = panel.groups.partition_point(|group| self.x.break_at.is_some_and(|at| group.across < at));
         // Errors first, so that the bounds lie on top. Only a numeric setting has an order for a line to follow.
         for &series in self.series.iter().rev().filter(|_| self.x.values == XValues::Numbers) {
             let points: Vec<_> = panel.groups.iter().map(|group| place(group, series, axes)).collect();
-            join(scene, frame, &points, Style::of(series, &self.series).pen);
+            // A slope across the break would mean nothing.
+            let (before, after) = points.split_at(before_break);
+            for side in [before, after] {
+                join(scene, frame, side, Style::of(series, &self.series).pen);
+            }
         }
         let mut points = Vec::new();
         for group in &panel.groups {
@@ -94,7 +101,7 @@ impl Chart<'_> {
 
     fn draw_axes(&self, scene: &mut Scene, frame: Frame, axes: YAxes) {
         let pen = Pen::solid(INK, 1.0);
-        scene.segment(frame.at(0.0, 0.0), frame.at(1.0, 0.0), pen);
+        self.draw_x_line(scene, frame, pen);
         for (x, y) in self.x.ticks.iter().map(|&(across, _)| frame.at(across, 0.0)) {
             scene.segment((x, y), (x, y + TICK_LENGTH), pen);
         }
@@ -104,6 +111,17 @@ impl Chart<'_> {
             for (x, y) in ruler.ticks().into_iter().map(|(up, _)| frame.at(across, up)) {
                 scene.segment((x, y), (x + outward * TICK_LENGTH, y), pen);
             }
+        }
+    }
+
+    /// A break is a gap between two slanted strokes.
+    fn draw_x_line(&self, scene: &mut Scene, frame: Frame, pen: Pen) {
+        let (start, end) = (frame.at(0.0, 0.0), frame.at(1.0, 0.0));
+        let Some(across) = self.x.break_at else { return scene.segment(start, end, pen) };
+        let (middle, y) = frame.at(across, 0.0);
+        for (corner, x) in [(start, middle - HALF_BREAK), (end, middle + HALF_BREAK)] {
+            scene.segment(corner, (x, y), pen);
+            scene.segment((x - HALF_BREAK, y + TICK_LENGTH), (x + HALF_BREAK, y - TICK_LENGTH), pen);
         }
     }
 

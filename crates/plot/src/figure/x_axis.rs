@@ -2,14 +2,14 @@
 
 use nonvac_bounds::Kind;
 use nonvac_experiment::wording::setting_name;
-use nonvac_experiment::{Config, Entry, Figure, Quantity, Scale, suggestion};
+use nonvac_experiment::{Config, Entry, Figure, Quantity, suggestion};
 
-use super::{Dimension, SEED, series};
+use super::{Dimension, series, x_scale};
 use crate::axis::{self, Ruler};
 
 const MOST_TEXT_VALUES: usize = 15;
-/// Positive values that span this factor get a logarithmic axis by default.
-const LOG_SPAN: f64 = 8.0;
+/// On a measured log axis with a place for 0, the ruler of the positive values starts at this share.
+const AFTER_ZERO: f64 = 0.18;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum XValues {
@@ -22,6 +22,8 @@ pub(crate) struct XAxis {
     pub name: String,
     pub values: XValues,
     pub is_log: bool,
+    /// The share at which a log axis is broken, between 0 and the positive values.
+    pub break_at: Option<f64>,
     /// Each tick's share of the axis, and its label.
     pub ticks: Vec<(f64, String)>,
     /// The column of each run. Those that share one are averaged.
@@ -51,8 +53,8 @@ impl XAxis {
         let setting = Dimension::new(key, entries).sorted();
         let count = setting.values.len();
         let (values, is_log, coordinates) = match setting.numbers() {
-            Some(numbers) if is_log(figure, &numbers)? => {
-                (XValues::Numbers, true, numbers.into_iter().map(libm::log).collect())
+            Some(numbers) if x_scale::is_log(figure, &numbers, x_scale::settings_pile_up)? => {
+                (XValues::Numbers, true, x_scale::log_places(&numbers))
             }
             Some(numbers) => (XValues::Numbers, false, numbers),
             None if figure.x_scale.is_some() => {
@@ -66,10 +68,13 @@ impl XAxis {
             None => (XValues::Words, false, (0..count).map(|index| index as f64).collect()),
         };
         let positions = axis::spread(&coordinates);
+        let zeros = setting.values.iter().filter(|value| value.as_f64() == Some(0.0)).count();
+        let is_broken = is_log && (1..count).contains(&zeros);
         Ok(Self {
             name: figure.names.of(key).unwrap_or(setting_name(key)).to_owned(),
             values,
             is_log,
+            break_at: is_broken.then(|| positions[zeros - 1].midpoint(positions[zeros])),
             ticks: positions.iter().copied().zip(setting.labels(&figure.names)).collect(),
             columns: entries.iter().map(|entry| setting.index_of(entry)).collect(),
             positions: positions.into_iter().map(Some).collect(),
@@ -83,28 +88,26 @@ impl XAxis {
         let values: Vec<Option<f64>> = entries.iter().map(|entry| series::value(quantity, entry.record()?)).collect();
         let mut numbers: Vec<f64> = values.iter().flatten().copied().collect();
         numbers.sort_by(f64::total_cmp);
-        let is_log = is_log(figure, &numbers)?;
-        let ruler = Ruler::covering(*numbers.first().unwrap_or(&1.0), *numbers.last().unwrap_or(&1.0), is_log);
+        let is_log = x_scale::is_log(figure, &numbers, x_scale::measurements_pile_up)?;
+        let on_ruler = if is_log { x_scale::positive(&numbers) } else { &numbers };
+        let ruler = Ruler::covering(*on_ruler.first().unwrap_or(&1.0), *on_ruler.last().unwrap_or(&1.0), is_log);
+        let is_broken = on_ruler.len() < numbers.len();
+
         // A little room at both ends keeps markers off the y axes, and labels within their panel.
         let inset = |share: f64| 0.07 + 0.86 * share;
+        let start = if is_broken { AFTER_ZERO } else { 0.0 };
+        let along_ruler = |share: f64| inset(start + (1.0 - start) * share);
+        let place = |value: f64| if is_broken && value == 0.0 { inset(0.0) } else { along_ruler(ruler.share(value)) };
+        let mut ticks = Vec::from_iter(is_broken.then(|| (inset(0.0), "0".to_owned())));
+        ticks.extend(ruler.ticks().into_iter().map(|(share, label)| (along_ruler(share), label)));
         Ok(Self {
             name: series::name(quantity, &figure.names),
             values: XValues::Measured(quantity),
             is_log,
-            ticks: ruler.ticks().into_iter().map(|(share, label)| (inset(share), label)).collect(),
+            break_at: is_broken.then(|| inset(AFTER_ZERO / 2.0)),
+            ticks,
             columns: (0..entries.len()).collect(),
-            positions: values.into_iter().map(|value| Some(inset(ruler.share(value?)))).collect(),
+            positions: values.into_iter().map(|value| value.map(place)).collect(),
         })
-    }
-}
-
-fn is_log(figure: &Figure, rising: &[f64]) -> Result<bool, String> {
-    let (Some(&least), Some(&most)) = (rising.first(), rising.last()) else { return Ok(false) };
-    match figure.x_scale {
-        Some(Scale::Log) if least <= 0.0 => {
-            Err(format!("{} = {least} has no place on a log axis; use x_scale = \"linear\"", figure.x))
-        }
-        Some(scale) => Ok(scale == Scale::Log),
-        None => Ok(least > 0.0 && most >= LOG_SPAN * least && figure.x != SEED),
     }
 }

@@ -174,13 +174,13 @@ fn a_file_without_figures_gets_one_against_its_longest_axis() {
 #[test]
 fn a_figure_that_does_not_fit_its_runs_says_why() {
     let grid =
-        "data.relabel = [0, 0.5]\nmodel.beta = [1, 2, 3, 4, 5]\ncertify.kinds = ['margin']\n[[figure]]\nname = 'a'\n";
+        "data.shift = [-1, 0.5]\nmodel.beta = [1, 2, 3, 4, 5]\ncertify.kinds = ['margin']\n[[figure]]\nname = 'a'\n";
     for (figure, message) in [
         ("x = 'model.widht'", "did you mean `model.width`?"),
         ("x = 'model.width'\npanels = ['width']", "did you mean `model.width`?"),
         ("x = 'model.width'\npanels = ['model.width']", "appears twice"),
         ("x = 'model.width'\nfilter.model.beta = [1, 7]", "model.beta = 7, but the runs left have only 1, 2, 3, 4, 5"),
-        ("x = 'data.relabel'\nx_scale = 'log'", "0 has no place on a log axis"),
+        ("x = 'data.shift'\nx_scale = 'log'", "-1 has no place on a log axis"),
         ("x = 'data.source'\nx_scale = 'linear'", "needs numbers"),
         ("x = 'model.width'\nseries = ['coupled']", "none of its runs has a coupled bound"),
         ("x = 'model.width'\nseries = ['margn']", "did you mean `margin`?"),

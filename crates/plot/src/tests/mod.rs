@@ -6,6 +6,7 @@ mod made_up;
 mod measured;
 mod output;
 mod outside;
+mod zero;
 
 use std::fs;
 
