@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nonvac_experiment::write_atomically;
-use nonvac_plot::{FigureFormat, PlotError, draw_figures_as, write_report};
+use nonvac_plot::{FigureFormat, PlotError, draw_figures_as, text_warnings, write_report};
 
 use super::failure::{Failure, Outcome};
 use super::selection::Selection;
-use super::terminal::print_lines;
+use super::terminal::{note, print_lines};
 use crate::run::FinishedRun;
 use crate::summary;
 use crate::sweep::Sweep;
@@ -42,6 +42,9 @@ impl PlotArgs {
     pub fn plot(self) -> Outcome {
         let Sweep { experiment, results, .. } = self.place.selection.read()?;
         let paths = draw_figures_as(&experiment, &results, &self.place.to, &self.format)?;
+        for warning in text_warnings(&experiment, &results, &self.format)? {
+            note(&format!("warning: {warning}"));
+        }
         print_lines(paths.iter().map(|path| path.display().to_string()))
     }
 }

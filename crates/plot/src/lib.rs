@@ -97,6 +97,36 @@ pub fn draw_figure(
     write_charts(figure::charts_of(experiment, &[figure], results)?, experiment, results, to, FigureFormat::ALL)
 }
 
+/// A warning for each of the experiment's figures that has text which these formats cannot show rightly.
+pub fn text_warnings(
+    experiment: &Experiment,
+    results: &Results,
+    formats: &[FigureFormat],
+) -> Result<Vec<String>, PlotError> {
+    Ok(figure::charts(experiment, results)?.iter().filter_map(|chart| warning_about(chart, formats)).collect())
+}
+
+/// As [`text_warnings`], for what [`draw_figure`] draws.
+pub fn text_warning(experiment: &Experiment, figure: Figure, results: &Results) -> Result<Option<String>, PlotError> {
+    let charts = figure::charts_of(experiment, &[figure], results)?;
+    Ok(charts.first().and_then(|chart| warning_about(chart, FigureFormat::ALL)))
+}
+
+fn warning_about(chart: &figure::Chart, formats: &[FigureFormat]) -> Option<String> {
+    let spoilt = formats.iter().filter(|&&format| format != FigureFormat::Svg);
+    let files: Vec<String> = spoilt.map(|format| format!("{}.{}", chart.figure.name, format.extension())).collect();
+    let faults = chart.scene().text_faults();
+    if files.is_empty() || faults.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "in {}, {}. Use the SVG, whose text the viewer sets, or give other words in the figure's `title`, `y_name` \
+         or `names`",
+        files.join(" and "),
+        faults.join(", and "),
+    ))
+}
+
 fn write_charts(
     charts: Vec<figure::Chart>,
     experiment: &Experiment,

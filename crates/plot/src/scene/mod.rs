@@ -1,6 +1,7 @@
 //! A picture as a list of shapes. It is laid out once, so its SVG, PNG and PDF cannot disagree.
 
 mod font;
+mod legibility;
 mod pdf;
 mod png;
 mod render;

@@ -2,6 +2,7 @@
 
 mod figures;
 mod labels;
+mod legibility;
 mod made_up;
 mod measured;
 mod output;
