@@ -6,7 +6,7 @@ use nonvac_experiment::{Table, TableSpec};
 
 use super::failure::{Failure, Outcome};
 use super::selection::Selection;
-use super::terminal::print;
+use super::terminal::{note, print};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -81,6 +81,11 @@ impl Args {
         let table =
             if correlate { Table::correlations(&results, &spec, &of, &with) } else { Table::of(&results, &spec) };
         let table = table.map_err(Failure::bad_input)?;
+        if format == Format::Latex
+            && let Some(warning) = table.latex_warning()
+        {
+            note(&format!("warning: {warning}"));
+        }
         print(&match format {
             Format::Md => table.to_markdown(),
             Format::Csv => table.to_csv(),

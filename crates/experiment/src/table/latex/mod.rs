@@ -1,5 +1,8 @@
 //! A table as LaTeX that fits the page of `article` and needs no package. One that is too wide or too long is split.
 
+mod symbols;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::collections::HashSet;
@@ -11,6 +14,7 @@ use self::text::{escape, paragraph, width, wrap};
 use super::correlation::{NUMBER, TAU_WITH};
 use super::{Cell, Table};
 use crate::config::Config;
+use crate::figure::Figure;
 use crate::quantity::Quantity;
 use crate::text::one_line;
 use crate::wording::{setting_name, value_name};
@@ -26,6 +30,8 @@ const WIDEST_CELL: f64 = 30.0;
 /// The lines that a page holds at 12 points, with some to spare.
 const PAGE_LINES: usize = 34;
 const SMALL_PAGE_LINES: usize = 42;
+/// A warning names this many of the characters that pdflatex cannot set.
+const MOST_EXAMPLES: usize = 5;
 
 /// A column's lines of text: those of its heading, and those of each cell.
 #[derive(Clone)]
@@ -84,15 +90,36 @@ impl Table {
         )
     }
 
+    /// A warning if [`Self::to_latex`] has characters that stop pdflatex. They stay in it, as other engines set them.
+    pub fn latex_warning(&self) -> Option<String> {
+        let mut seen = HashSet::new();
+        let latex = self.to_latex();
+        let unknown = latex.chars().filter(|&character| !symbols::is_known(character) && seen.insert(character));
+        let mut named: Vec<String> = unknown.map(|it| format!("{it} (U+{:04X})", u32::from(it))).collect();
+        if named.is_empty() {
+            return None;
+        }
+        if named.len() > MOST_EXAMPLES {
+            let more = named.split_off(MOST_EXAMPLES).len();
+            named.push(format!("and {more} more"));
+        }
+        Some(format!(
+            "pdflatex cannot set these characters of the table without a package: {}. Give other words with --name \
+             or --caption, or use xelatex or lualatex with a font that has them",
+            named.join(", ")
+        ))
+    }
+
     fn latex_column(&self, at: usize) -> Column {
         let heading = self.columns[at].as_str();
         let key = Config::keys().find(|key| self.spec.names.of(key) == Some(heading)).unwrap_or(heading);
-        let cell = |row: &Vec<Cell>| match &row[at] {
-            Cell::Plain(Value::Bool(is_so)) => if *is_so { "yes" } else { "no" }.to_owned(),
-            Cell::Plain(Value::String(number)) if key == NUMBER => one_line(&readable(number)),
+        let text = |cell: Cell| match cell {
+            Cell::Plain(Value::Bool(is_so)) => if is_so { "yes" } else { "no" }.to_owned(),
+            Cell::Plain(Value::String(number)) if key == NUMBER => one_line(&readable(&number)),
             other => value_name(key, &other.to_string()).to_owned(),
         };
-        Column::new(&one_line(&readable(heading)), self.rows.iter().map(cell))
+        let cells = with_short_numbers(self.rows.iter().map(|row| row[at].clone()).collect());
+        Column::new(&one_line(&readable(heading)), cells.into_iter().map(text))
     }
 
     /// Parts that each fit the line. Each starts with the settings that name a row, or else with the row's number.
@@ -131,6 +158,17 @@ impl Table {
             rows.map(row).collect::<String>(),
         )
     }
+}
+
+/// A column's cells, with its settings rounded as in a figure.
+fn with_short_numbers(mut cells: Vec<Cell>) -> Vec<Cell> {
+    let settings: Vec<&mut Value> =
+        cells.iter_mut().filter_map(|cell| if let Cell::Plain(value) = cell { Some(value) } else { None }).collect();
+    let values: Vec<Value> = settings.iter().map(|value| Value::clone(value)).collect();
+    for (setting, short) in settings.into_iter().zip(Figure::short_numbers(&values)) {
+        *setting = short;
+    }
+    cells
 }
 
 /// A heading in words. One that its user chose stays as it is.

@@ -1,5 +1,7 @@
 //! Plain text in LaTeX: escaping it, guessing its width, and breaking it into lines.
 
+use super::symbols;
+
 /// In running text, a wider word, such as a path, may break anywhere.
 const WIDEST_WORD: f64 = 30.0;
 
@@ -13,16 +15,9 @@ pub(super) fn escape(text: &str) -> String {
         '^' => "\\textasciicircum{}".to_owned(),
         '<' | '>' | '|' => format!("${character}$"),
         '"' => "\\texttt{\"}".to_owned(),
-        '±' => "$\\pm$".to_owned(),
-        '⋆' => "$\\star$".to_owned(),
         '‡' => "$^\\ddagger$".to_owned(),
-        'β' => "$\\beta$".to_owned(),
-        'γ' => "$\\gamma$".to_owned(),
-        'δ' => "$\\delta$".to_owned(),
-        'κ' => "$\\kappa$".to_owned(),
-        'τ' => "$\\tau$".to_owned(),
         '–' => "--".to_owned(),
-        _ => character.to_string(),
+        _ => symbols::command(character).unwrap_or_else(|| character.to_string()),
     };
     match text.strip_prefix('-').filter(|rest| rest.starts_with(|digit: char| digit.is_ascii_digit())) {
         Some(number) => format!("$-${}", self::escape(number)),
@@ -49,6 +44,7 @@ pub(super) fn width(text: &str) -> f64 {
         'm' | 'w' => 1.67,
         'a'..='z' => 1.12,
         'M' | 'W' => 2.06,
+        '⟵' | '⟶' | '⟷' | '⟸' | '⟹' | '⟺' | '⟼' => 3.8,
         _ if character.is_ascii() || character == '±' => 1.67,
         _ => 2.06,
     };
