@@ -7,6 +7,7 @@ mod fuzz;
 mod held_out;
 mod images;
 mod import;
+mod label_doubts;
 mod later_files;
 mod left_out;
 #[cfg(feature = "parquet")]

@@ -236,11 +236,11 @@ fn labels_in_unusual_forms() {
         assert_eq!(data.as_ref().unwrap().class_names(), ["ash", "elm", "oak"]);
         assert_eq!(data.unwrap().facts(), expected);
     }
-    let one_of_them = read(&Source { label: Some("last".into()), ..train }).unwrap();
-    assert_mentions(&one_of_them.warnings()[0], &["give it away", "\"5-7\""]);
+    let one_of_them = read(&Source { label: Some("last".into()), ..train });
+    assert_mentions(one_of_them.unwrap_err(), &["give it away", "\"5-7\""]);
     let two_of_them = sample.text(|_, row, label| format!("{},{}", row.join(","), &hot(label)[2..]));
-    let two_of_them = read_content(format!("a,b,c,d,kind_elm,kind_oak\n{two_of_them}")).unwrap();
-    assert_mentions(&two_of_them.warnings()[0], &["never 1 together", "kind_elm"]);
+    let two_of_them = read_content(format!("a,b,c,d,kind_elm,kind_oak\n{two_of_them}"));
+    assert_mentions(two_of_them.unwrap_err(), &["never 1 together", "kind_elm"]);
     let both_ends = sample.text(|index, row, label| format!("{},{},{}", index % 2, row.join(","), hot(label)));
     assert_mentions(read_content(both_ends).unwrap_err(), &["ambiguous", "\"6-8\""]);
 }
@@ -249,8 +249,8 @@ fn labels_in_unusual_forms() {
 fn the_only_text_is_the_label_unless_a_name_says_otherwise() {
     let rows = Sample::floats(1).text(|index, row, label| format!("{},{},{label}", row[0], ["m", "f"][index % 2]));
     assert_eq!(read_content(format!("age,sex,y\n{rows}")).unwrap().facts().classes, 3);
-    let doubtful = read_content(format!("age,sex,stage\n{rows}")).unwrap();
-    assert_mentions(&doubtful.warnings()[0], &["(\"sex\") is taken as the label", "(\"stage\")"]);
+    let doubtful = read_content(format!("age,sex,stage\n{rows}"));
+    assert_mentions(doubtful.unwrap_err(), &["(\"sex\") would be taken as the label", "(\"stage\")"]);
     let several = trees(|_, _| {}).replace("class", "kind");
     assert_mentions(
         read_content(several).unwrap_err(),

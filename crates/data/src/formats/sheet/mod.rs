@@ -8,6 +8,7 @@ mod guess;
 mod head;
 mod kinds;
 mod label;
+mod label_doubt;
 mod later;
 mod left_out;
 mod naming;
@@ -15,6 +16,7 @@ pub(super) mod number;
 mod one_hot;
 mod quoted;
 mod record;
+mod restated;
 mod text_column;
 
 use nonvac_core::reading::{FileLayout, Parsed};
@@ -22,7 +24,7 @@ use nonvac_core::reading::{FileLayout, Parsed};
 use self::cell_reader::read_rows;
 use self::columns::{Columns, Label};
 pub(super) use self::head::{Head, PART_LINES, SAMPLE_RECORDS, Sheet, Stated, Visitor};
-pub(super) use self::naming::{caseless, is_label_name, is_same_name};
+pub(super) use self::naming::{caseless, is_label_name, is_same_name, words};
 pub(super) use self::record::Record;
 use super::table::{Request, Table};
 
@@ -58,7 +60,10 @@ pub(super) fn read(mut sheet: Sheet, request: Request) -> Parsed<Table> {
         columns.notes.push("label column told by its values".into());
         rows = read_rows(&sheet, &columns, &texts, request)?;
     }
-    doubts.extend(label::doubt(&columns, head, request));
+    if let (None, Some(labels)) = (request.like, &rows.labels) {
+        label_doubt::check(&columns, &sheet, request.label.is_some())?;
+        restated::check(&columns, head, &rows.cells.matrix, labels)?;
+    }
     doubts.extend(doubts::about_features(head, &columns.features));
     let may_hide_groups = request.like.is_none() && carried.is_empty();
     let repeating_ids = if may_hide_groups { carried::repeating_ids(&columns, &sheet)? } else { Vec::new() };

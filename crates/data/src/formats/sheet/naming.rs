@@ -19,6 +19,19 @@ pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
     caseless(a) == caseless(b)
 }
 
+/// The runs of letters in a name, in lower case. A capital after a small letter starts a word, as in `isFraud`.
+pub(crate) fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for letter in name.chars() {
+        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(letter);
+    }
+    let runs = spaced.split(|letter: char| !letter.is_alphabetic());
+    runs.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
+
 /// The one of `names` that `name` is probably a misspelling of.
 pub(super) fn near_miss<'a>(name: &str, names: impl Iterator<Item = &'a String>) -> Option<&'a String> {
     let scored = names.map(|other| (strsim::jaro_winkler(&other.to_lowercase(), &name.to_lowercase()), other));
