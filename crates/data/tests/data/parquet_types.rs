@@ -17,6 +17,10 @@ const LABEL: Column = ("required binary label (STRING);", |row| ["ash", "elm"][r
 const LIST: &str = "required group v (LIST) { repeated group list { required double element; } }";
 
 fn file(columns: &[Column], pandas: &str) -> Vec<u8> {
+    file_of(30, columns, pandas)
+}
+
+fn file_of(rows: usize, columns: &[Column], pandas: &str) -> Vec<u8> {
     let schema = format!("message m {{ {} }}", columns.iter().map(|column| column.0).collect::<String>());
     let metadata = vec![KeyValue::new("pandas".into(), pandas.to_owned())];
     let properties = WriterProperties::builder().set_key_value_metadata(Some(metadata)).build().into();
@@ -24,7 +28,7 @@ fn file(columns: &[Column], pandas: &str) -> Vec<u8> {
         SerializedFileWriter::new(Vec::new(), parse_message_type(&schema).unwrap().into(), properties).unwrap();
     let mut group = file.next_row_group().unwrap();
     for (declaration, cell) in columns {
-        let rows: Vec<String> = (0..30).map(cell).collect();
+        let rows: Vec<String> = (0..rows).map(cell).collect();
         let values = || rows.iter().flat_map(|row| row.split(' '));
         let repeats: Vec<i16> =
             rows.iter().flat_map(|row| (0..row.split(' ').count()).map(|at| i16::from(at > 0))).collect();
@@ -124,4 +128,23 @@ fn a_folder_of_parts_is_one_table() {
     );
     let expected = Dataset::from_arrays((0..60).map(|row| row as f32 + 0.5).collect(), 1, &[0, 1].repeat(30));
     assert_eq!(read(&source(folder.path())).unwrap().facts(), expected.unwrap().facts());
+}
+
+#[test]
+fn a_part_without_rows_is_skipped() {
+    let columns = [(LIST, (|row| format!("{row}.5 1")) as fn(usize) -> String), LABEL];
+    let folder = Folder::new();
+    folder.write("part-0.parquet", file_of(0, &columns, ""));
+    let whole = folder.write("part-1.parquet", file(&columns, ""));
+    assert_eq!(read(&source(folder.path())).unwrap().facts(), read(&source(whole)).unwrap().facts());
+}
+
+#[test]
+fn a_list_past_the_limit_is_refused_before_its_row_is_decoded() {
+    let one_long_list: Column = (LIST, |row| "0 ".repeat(if row == 1 { 3_000_000 } else { 1 }) + "0");
+    // With many rows, the lists are short on average.
+    for rows in [2, 100] {
+        let refusal = read_content(file_of(rows, &[one_long_list, LABEL], "")).unwrap_err();
+        assert_mentions(refusal, &["\"v\" has a list that is past the limit"]);
+    }
 }

@@ -2,12 +2,14 @@
 
 use crate::files::*;
 
-/// Each sheet is lines of cells between commas. `'` starts a text, and `@` a day's number.
+/// Each sheet is lines of cells between commas. `'` starts a text, `@` a day's number, and `=` a formula's stored
+/// value. A last line such as `merge B2:B4 B5:B7` gives merged cells.
 fn workbook(sheets: &[&str]) -> Vec<u8> {
     let cell = |place: String, cell: &str| match cell.split_at_checked(1) {
         None => String::new(),
         Some(("'", text)) => format!("<c r='{place}' t='inlineStr'><is><t>{text}</t></is></c>"),
         Some(("@", day)) => format!("<c r='{place}' s='1'><v>{day}</v></c>"),
+        Some(("=", stored)) => format!("<c r='{place}'><f>1+1</f><v>{stored}</v></c>"),
         Some(_) => format!("<c r='{place}'><v>{cell}</v></c>"),
     };
     let row = |(row, line): (usize, &str)| {
@@ -22,7 +24,10 @@ fn workbook(sheets: &[&str]) -> Vec<u8> {
     let book = "<Relationship Id='r' Type='LINKS/officeDocument' Target='xl/workbook.xml'/>";
     let mut files = vec![
         ("_rels/.rels".into(), format!("<Relationships>{book}</Relationships>")),
-        ("xl/workbook.xml".into(), format!("<workbook xmlns:r='LINKS'><sheets>{listed}</sheets></workbook>")),
+        (
+            "xl/workbook.xml".into(),
+            format!("<workbook xmlns:r='LINKS'><sheets>{listed}</sheets><calcPr fullCalcOnLoad='1'/></workbook>"),
+        ),
         ("xl/_rels/workbook.xml.rels".into(), format!("<Relationships>{targets}</Relationships>")),
         (
             "xl/styles.xml".into(),
@@ -30,9 +35,11 @@ fn workbook(sheets: &[&str]) -> Vec<u8> {
         ),
     ];
     for (at, sheet) in sheets.iter().enumerate() {
+        let (sheet, merged) = sheet.split_once("merge ").unwrap_or((sheet, ""));
         let rows: String = (1..).zip(sheet.lines()).map(row).collect();
-        files
-            .push((format!("xl/worksheets/{at}.xml"), format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")));
+        let merged: String = merged.split_whitespace().map(|range| format!("<mergeCell ref='{range}'/>")).collect();
+        let content = format!("<worksheet><sheetData>{rows}</sheetData><mergeCells>{merged}</mergeCells></worksheet>");
+        files.push((format!("xl/worksheets/{at}.xml"), content));
     }
     zip(files.into_iter().map(|(name, content)| (name, content.replace("LINKS", links).into())))
 }
@@ -63,4 +70,33 @@ fn bad_workbooks() {
     assert_mentions(read_content(workbook(&[&sheet])).unwrap_err(), &["row 9", "(\"a\")", "not a number"]);
     assert_mentions(read_content(workbook(&[""])).unwrap_err(), &["no visible sheet"]);
     assert_mentions(read_content(zip([("xl/workbook.xml".into(), vec![1])])).unwrap_err(), &["workbook", "damaged"]);
+}
+
+#[test]
+fn merged_cells_have_their_value_and_a_merged_title_is_skipped() {
+    let site = |row: usize| ["'north", "'south", "'east"][row / 10];
+    let line = |row: usize, site: &str| format!("{site},{row}.5,{}", row % 2);
+    let merged = table("'Survey\n'site,'a,'label", |row| line(row, if row % 10 == 0 { site(row) } else { "" }));
+    let in_full = table("'site,'a,'label", |row| line(row, site(row)));
+    let data = read_content(workbook(&[&format!("{merged}merge B1:D1 B3:B12 B13:B22 B23:B1000000")])).unwrap();
+    assert_eq!(data.facts(), read_content(workbook(&[&in_full])).unwrap().facts());
+}
+
+#[test]
+fn formulas_without_stored_values_are_named_or_dropped() {
+    let sheet = |stored: &str| workbook(&[&table("'a,'ratio,'label", |row| format!("{row}.5,={stored},{}", row % 2))]);
+    assert_eq!(read_content(sheet("2")).unwrap().facts().features, 2);
+    for stored in ["", "0"] {
+        assert_mentions(read_content(sheet(stored)).unwrap_err(), &["(\"ratio\")", "formula", "C2"]);
+    }
+    let folder = Folder::new();
+    let dropping = nonvac_data::Source { drop: vec!["ratio".into()], ..source(folder.write("book", sheet(""))) };
+    assert_eq!(read(&dropping).unwrap().facts().features, 1);
+}
+
+#[test]
+fn a_long_text_in_many_cells_is_refused_before_it_fills_the_memory() {
+    let rows: String = (0..4000).map(|row| format!(",{}\n", row % 2)).collect();
+    let sheet = format!("'a,'label\n'{},1\n{rows}merge B2:B4002", "x".repeat(32_000));
+    assert_mentions(read_content(workbook(&[&sheet])).unwrap_err(), &["repeat so much text"]);
 }

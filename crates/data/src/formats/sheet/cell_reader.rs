@@ -26,7 +26,7 @@ pub(super) fn read_rows(sheet: &Sheet, columns: &Columns, texts: &[usize], reque
     let label = if request.ignore_labels { &Label::Absent } else { &columns.label };
     for &column in columns.features.iter().chain(label.columns()) {
         if let Some(Stated::Unreadable(cause)) = head.stated.get(&column) {
-            return Err(format!("{} {cause}. Give each value a column, or drop it", head.describe(column)));
+            return Err(format!("{} {cause}, or drop it", head.describe(column)));
         }
     }
     let text_column = |(feature, column): (usize, &usize)| {

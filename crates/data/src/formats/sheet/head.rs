@@ -21,8 +21,8 @@ pub(crate) enum Stated {
     Quoted,
     Categories,
     Dates,
-    /// It can only be dropped, for this reason.
-    #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
+    /// It can only be dropped, for this reason, which ends with another remedy.
+    #[cfg_attr(not(any(feature = "parquet", feature = "xlsx")), allow(dead_code))]
     Unreadable(String),
 }
 

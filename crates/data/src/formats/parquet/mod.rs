@@ -1,5 +1,7 @@
 //! Apache Parquet, with flat columns and lists of numbers.
 
+mod long_lists;
+
 use std::collections::HashSet;
 
 use bytes::Bytes;
@@ -15,6 +17,8 @@ use super::sheet::{Head, Record, SAMPLE_RECORDS, Sheet, Stated, Visitor, is_same
 use super::table::Request;
 
 type Reader = SerializedFileReader<Bytes>;
+
+const NESTED: &str = "holds lists or structures, other than lists of numbers of one length. Give each value a column";
 
 fn damaged(cause: impl ToString) -> String {
     format!("the Parquet file is truncated or damaged ({})", cause.to_string())
@@ -36,6 +40,7 @@ pub(super) fn open(bytes: Vec<u8>, request: Request) -> Parsed<Sheet<'static>> {
     let size = bytes.len() as u64;
     let reader = guarded(|| Reader::new(Bytes::from(bytes))).map_err(damaged)?;
     check_footer(reader.metadata(), size)?;
+    long_lists::check(&reader, size)?;
     let file = reader.metadata().file_metadata();
     let pandas = file.key_value_metadata().into_iter().flatten().find(|entry| entry.key == "pandas");
     let pandas: Value = pandas.and_then(|entry| serde_json::from_str(entry.value.as_ref()?).ok()).unwrap_or_default();
@@ -56,9 +61,7 @@ pub(super) fn open(bytes: Vec<u8>, request: Request) -> Parsed<Sheet<'static>> {
             continue;
         }
         let stated = match shape {
-            Shape::Nested => {
-                Some(Stated::Unreadable("holds lists or structures, other than lists of numbers of one length".into()))
-            }
+            Shape::Nested => Some(Stated::Unreadable(NESTED.into())),
             _ => stated(field).or(categorical.contains(field.name()).then_some(Stated::Text)),
         };
         head.stated.extend(stated.map(|stated| (names.len(), stated)));
