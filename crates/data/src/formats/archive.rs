@@ -5,6 +5,7 @@ use std::io::{Cursor, Read};
 use nonvac_core::reading::{Parsed, check_size, npz::is_zip, quote};
 use zip::ZipArchive;
 
+use super::lakehouse;
 use super::parts::{self, Part};
 
 pub(super) struct Archive<'a> {
@@ -34,6 +35,7 @@ impl<'a> Archive<'a> {
 
     /// The one table, or the parts of one. There may be none.
     pub fn tables(mut self) -> Parsed<Vec<Part>> {
+        lakehouse::refuse_entries(&self.names)?;
         self.names.retain(|name| !name.ends_with('/') && !name.starts_with("__MACOSX/"));
         let names = if self.names.len() == 1 { self.names } else { parts::choose(self.names)? };
         let read = |name: String| {

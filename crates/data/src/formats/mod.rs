@@ -9,6 +9,7 @@ mod foreign;
 pub(crate) mod idx;
 mod idx_folder;
 mod images;
+mod lakehouse;
 mod libsvm;
 mod listing;
 mod numpy;
@@ -120,6 +121,7 @@ fn open_text<'a>(text: Cow<'a, str>, request: Request) -> Parsed<Sheet<'a>> {
 
 /// Looks in the folder, then up to two levels down, as in torchvision's `MNIST/raw/`.
 fn read_folder(folder: &Path, request: Request) -> Result<Tables, DataError> {
+    lakehouse::refuse_root(folder)?;
     let mut level = vec![folder.to_owned()];
     let mut files_by_level = Vec::new();
     for _ in 0..3 {
@@ -150,6 +152,9 @@ fn read_folder(folder: &Path, request: Request) -> Result<Tables, DataError> {
 }
 
 fn read_parts(folder: &Path, files: &[PathBuf], request: Request) -> Result<Tables, DataError> {
+    if files.iter().any(|path| listing::lower_case_name(path).ends_with(".parquet")) {
+        lakehouse::refuse_inside(folder)?;
+    }
     let name = |path: &PathBuf| Some(path.file_name()?.to_string_lossy().into_owned());
     let mut parts = Vec::new();
     for name in parts::choose(files.iter().filter_map(name).collect()).in_file(folder)? {

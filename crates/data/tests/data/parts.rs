@@ -63,3 +63,35 @@ fn files_that_are_no_parts_of_one_table_are_refused() {
     assert_mentions(zipped.unwrap_err(), &["several tables"]);
     assert_mentions(folder.unwrap_err(), &["partitioned"]);
 }
+
+#[test]
+fn training_and_test_files_are_never_parts() {
+    for names in [["spare-part-train.csv", "spare-part-test.csv"], ["part-0-train.csv", "part-1-test.csv"]] {
+        for data in in_zip_and_folder(&names, &thirds(HEADER)) {
+            assert_mentions(data.unwrap_err(), &["several tables", names[0], names[1]]);
+        }
+    }
+}
+
+#[test]
+fn a_part_with_only_a_header_is_skipped() {
+    let contents = [vec![HEADER.to_owned()], thirds(HEADER)].concat();
+    for data in in_zip_and_folder(&["0.csv", "1.csv", "2.csv", "3.csv"], &contents) {
+        assert_eq!(data.unwrap().facts(), Sample::floats(1).dataset().facts());
+    }
+}
+
+#[test]
+fn tables_that_keep_superseded_parts_are_refused_by_name() {
+    let logs =
+        [("_delta_log/0.json", "Delta Lake"), (".hoodie/1.commit", "Hudi"), ("metadata/v1.metadata.json", "Iceberg")];
+    for (log, kind) in logs {
+        for data in in_zip_and_folder(&["part-0.csv", "metadata/snap.avro", log], &thirds(HEADER)) {
+            assert_mentions(data.unwrap_err(), &[kind, "superseded"]);
+        }
+        let folder = Folder::new();
+        folder.write(log, "{}");
+        folder.write("data/part-0.parquet", "PAR1");
+        assert_mentions(read(&source(folder.path().join("data"))).unwrap_err(), &[kind]);
+    }
+}
