@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use nonvac_data::{TextCells, read_inputs_keeping};
+use nonvac_data::{NewRows, TextCells, read_inputs_keeping};
 use nonvac_experiment::spreadsheet_text;
 use nonvac_experiment::wording::count;
 
@@ -15,18 +15,19 @@ use super::terminal::{note, print, print_json};
 use crate::certificate::Subject;
 use crate::error::Error;
 use crate::run::{FinishedRun, Record};
+use crate::summary;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The folder of one run, which holds its record.json
     #[arg(value_hint = ValueHint::DirPath)]
     run_dir: PathBuf,
-    /// Rows to label, with the columns of the training data. A label column is ignored
+    /// Rows to label, with the columns of the training data, or a folder of images. A label column is ignored
     #[arg(value_hint = ValueHint::AnyPath)]
     input: PathBuf,
-    /// Which of the run's nets to use. Each certificate is about one of them
-    #[arg(long, value_name = "NAME", default_value = "net", value_parser = net_parser())]
-    net: Subject,
+    /// Which of the run's nets to use. The default is the one that its headline certificate is about
+    #[arg(long, value_name = "NAME", value_parser = net_parser())]
+    net: Option<Subject>,
     /// A column of the input to copy beside each prediction, such as an id. May be repeated
     #[arg(long, value_name = "COLUMN", conflicts_with = "json")]
     keep: Vec<String>,
@@ -45,14 +46,31 @@ fn net_parser() -> impl TypedValueParser<Value = Subject> {
         .try_map(|name| Subject::STORED.iter().copied().find(|net| net.name() == name).ok_or("unknown"))
 }
 
+/// The net that the headline certificate is about, or the trained net where there is none to use.
+fn certified_net(run: &FinishedRun) -> Subject {
+    let Some((_, certificate)) = summary::headline(run.record()) else { return Subject::Net };
+    if Subject::STORED.contains(&certificate.certifies) {
+        return certificate.certifies;
+    }
+    let title = certificate.certifies.title();
+    note(&format!(
+        "warning: the headline certificate is about the {title}, which is not stored. The trained net answers"
+    ));
+    Subject::Net
+}
+
 impl Args {
     pub fn execute(self) -> Outcome {
         let run = FinishedRun::open(&self.run_dir)?;
         let Record { layout, preprocessing, .. } = run.record();
-        let (inputs, kept) =
-            read_inputs_keeping(&self.input, layout, preprocessing, &self.keep).map_err(Error::from)?;
+        let net = self.net.unwrap_or_else(|| certified_net(&run));
+        let axes = run.trained_axes();
+        let NewRows { inputs, mut kept, files, unread } =
+            read_inputs_keeping(&self.input, layout, preprocessing, axes.as_deref(), &self.keep)
+                .map_err(Error::from)?;
+        unread.iter().for_each(|unread| note(&format!("warning: {unread}")));
         let runner = self.hardware.runner()?;
-        let classes = runner.predict(&run, self.net, &inputs)?;
+        let classes = runner.predict(&run, net, &inputs)?;
         run.unfamiliar(&inputs).iter().for_each(|doubt| note(&format!("warning: {doubt}")));
         let name = |class: Option<u32>| Some(run.record().classes[class? as usize].as_str());
         let names: Vec<Option<&str>> = classes.into_iter().map(name).collect();
@@ -63,13 +81,20 @@ impl Args {
             note(&format!("warning: {rows} got no class, since the top scores tie, as on a row of zeros"));
         }
         if self.json {
+            if files.is_some() {
+                note(
+                    "warning: the answers are in the order of the files' paths as text. Without --json, each names its file",
+                );
+            }
             return print_json(&names);
+        }
+        if let Some(files) = files {
+            kept.insert(0, TextCells { name: Some("file".into()), cells: files });
         }
         let mut table = csv::Writer::from_writer(Vec::new());
         let mut write = |cells: Vec<String>| table.write_record(cells).expect("memory can be written");
         let classes = &run.record().classes[..if self.probabilities { run.record().classes.len() } else { 0 }];
-        let probabilities =
-            if self.probabilities { runner.probabilities(&run, self.net, &inputs)? } else { Vec::new() };
+        let probabilities = if self.probabilities { runner.probabilities(&run, net, &inputs)? } else { Vec::new() };
         if self.probabilities || !kept.is_empty() {
             write(self.header(&kept, classes)?);
         }
@@ -82,7 +107,8 @@ impl Args {
     }
 
     fn header(&self, kept: &[TextCells], classes: &[String]) -> Outcome<Vec<String>> {
-        let kept = kept.iter().zip(&self.keep).map(|(column, given)| column.name.as_ref().unwrap_or(given).clone());
+        let name = |(at, column): (usize, &TextCells)| column.name.as_ref().or(self.keep.get(at)).cloned();
+        let kept = kept.iter().enumerate().filter_map(name);
         let own =
             ["prediction".to_owned()].into_iter().chain(classes.iter().map(|class| format!("probability_{class}")));
         let header: Vec<String> = kept.chain(own).map(|name| spreadsheet_text(&name)).collect();

@@ -17,6 +17,7 @@ mod gpu_commands;
 #[cfg(feature = "wgpu")]
 mod gpu_kernels;
 mod groups;
+mod images;
 mod integrity;
 mod kernels;
 mod library;

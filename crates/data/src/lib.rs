@@ -4,15 +4,18 @@
 
 #![deny(missing_docs)]
 
+mod axes;
 mod disk;
 mod formats;
 mod load;
 mod named;
 
 #[doc(hidden)]
+pub use axes::check_axes;
+#[doc(hidden)]
 pub use disk::sync_if_supported;
 pub use formats::Column;
-pub use load::{Origin, Source, load, read_inputs, read_inputs_keeping};
+pub use load::{NewRows, Origin, Source, load, read_inputs, read_inputs_keeping};
 pub use named::Named;
 pub use nonvac_core::reading::{TextCells, quote_list};
 pub use nonvac_core::{

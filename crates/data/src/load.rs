@@ -6,6 +6,7 @@ use std::sync::Arc;
 use nonvac_core::reading::{self, InFile, Labels, Parsed, TextCells};
 use nonvac_core::{DataError, Dataset, Inputs, Layout, Preprocessing};
 
+use crate::axes::check_axes;
 use crate::formats::{self, Request, Table, Tables};
 use crate::named::Named;
 
@@ -36,7 +37,7 @@ pub struct Source {
     pub unlabelled: Option<PathBuf>,
     /// Columns to ignore, each by its name, `first`, `last`, or its number.
     pub drop: Vec<String>,
-    /// The column that names each row's group, given likewise.
+    /// The column that names each row's group, given likewise. For images it is `name` or `folder`.
     pub group: Option<String>,
 }
 
@@ -51,7 +52,7 @@ pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError
     let carry = Vec::from_iter(source.group.as_deref().map(|column| ("data.group", column)));
     let Source { label, header, drop, .. } = source;
     let request = Request { label: label.as_deref(), header: *header, drop, carry: &carry, ..Request::default() };
-    let (path, Tables { mut main, test }, named) = match source.origin {
+    let (path, Tables { mut main, test, images }, named) = match source.origin {
         Origin::Named(named) => (Path::new(named.name()), named.read(notify)?, Some(named)),
         Origin::Path(ref path) => (path.as_path(), formats::read(path, request)?, None),
     };
@@ -62,10 +63,15 @@ pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError
     // A test file may have its columns in another order.
     let by_name = groups.as_ref().and_then(|groups| groups.name.as_deref()).map(|name| [("data.group", name)]);
     let like = main.layout.clone().with_kinds_of(&main.cells);
+    let axes = main.cells.matrix.axes().to_vec();
+    let id_rule = images.map(|images| images.id_rule);
     let read_other = |path, ignore_labels| {
         let carry = if ignore_labels { &[] } else { by_name.as_ref().map_or(&carry[..], |by_name| by_name) };
-        formats::read(path, Request { like: Some(&like), ignore_labels, carry, ..request })
-            .map(|tables| (path, tables.main))
+        formats::read(
+            path,
+            Request { like: Some(&like), like_axes: Some(&axes), id_rule, ignore_labels, carry, ..request },
+        )
+        .map(|tables| (path, tables.main))
     };
     let given_test = source.test.as_deref().map(|path| read_other(path, false)).transpose()?;
     let mut test = given_test.or(test.map(|table| (path, table)));
@@ -80,6 +86,7 @@ pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError
     fit_indices(&mut main, indices).in_file(path)?;
     for (path, table) in test.iter_mut().chain(&mut unlabelled) {
         fit_indices(table, indices).in_file(path)?;
+        check_axes(table.cells.matrix.axes(), &axes).in_file(path)?;
     }
 
     main.notes.extend(main.layout.first_index.map(|first| format!("indices from {first}")));
@@ -110,28 +117,47 @@ pub fn read_inputs(
     layout: &Layout,
     preprocessing: &Preprocessing,
 ) -> Result<Inputs, DataError> {
-    Ok(read_inputs_keeping(path.as_ref(), layout, preprocessing, &[])?.0)
+    Ok(read_inputs_keeping(path.as_ref(), layout, preprocessing, None, &[])?.inputs)
 }
 
-/// The same, with the columns that `keep` names as they are written. The training file need not have had those.
+/// Rows to label, with what tells them apart.
+#[derive(Debug)]
+pub struct NewRows {
+    /// As the net takes them.
+    pub inputs: Inputs,
+    /// The columns that were asked for, as they are written.
+    pub kept: Vec<TextCells>,
+    /// For a folder of images, each row's file, as a path from that folder.
+    pub files: Option<Vec<String>>,
+    /// A note on the folders of images that were not read.
+    pub unread: Option<String>,
+}
+
+/// Like [`read_inputs`], with the columns that `keep` names. The training file need not have had those.
+///
+/// `trained_axes` is the shape of a training row, if that is known. Images get their channels in the same place.
 pub fn read_inputs_keeping(
     path: &Path,
     layout: &Layout,
     preprocessing: &Preprocessing,
+    trained_axes: Option<&[usize]>,
     keep: &[String],
-) -> Result<(Inputs, Vec<TextCells>), DataError> {
+) -> Result<NewRows, DataError> {
     let like = reading::checked_layout(layout, preprocessing).map_err(DataError::Unusable)?;
     let carry: Vec<_> = keep.iter().map(|column| ("--keep", column.as_str())).collect();
-    let mut table = formats::read(path, Request { carry: &carry, ..Request::unlabelled(like) })?.main;
+    let request = Request { carry: &carry, like_axes: trained_axes, ..Request::unlabelled(like) };
+    let Tables { main: mut table, images, .. } = formats::read(path, request)?;
     if table.carried.len() != keep.len() {
         return Err(format!("--keep {ONLY_TABLES}")).in_file(path);
     }
     fit_indices(&mut table, (like.first_index, like.features)).in_file(path)?;
-    Ok((reading::inputs(&table.cells, layout, preprocessing).in_file(path)?, table.carried))
+    let inputs = reading::inputs(&table.cells, layout, preprocessing).in_file(path)?;
+    let (files, unread) = images.map_or((None, None), |images| (Some(images.files), images.unread));
+    Ok(NewRows { inputs, kept: table.carried, files, unread })
 }
 
 fn groups_of(table: &mut Table) -> Parsed<TextCells> {
-    table.carried.pop().ok_or_else(|| format!("data.group {ONLY_TABLES}"))
+    table.carried.pop().ok_or_else(|| format!("data.group {ONLY_TABLES}, and to folders of images"))
 }
 
 fn labels_of(table: &mut Table) -> Parsed<Labels> {

@@ -73,7 +73,7 @@ pub(super) fn read_beside(path: &Path, bytes: Vec<u8>, request: Request) -> Resu
     let files = candidates(&siblings);
     let main = with_labels(path, bytes, &files, &role, request)?;
     let test = images_role(&files, &role.set, true).filter(|_| !role.test && request.like.is_none());
-    Ok(Tables { main, test: test.map(|role| read_part(&files, &role, request)).transpose()? })
+    Ok(Tables::new(main, test.map(|role| read_part(&files, &role, request)).transpose()?))
 }
 
 fn images_role(files: &[(Role, &Path)], set: &str, test: bool) -> Option<Role> {

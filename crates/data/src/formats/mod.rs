@@ -141,9 +141,10 @@ fn read_folder(folder: &Path, request: Request) -> Result<Tables, DataError> {
         }
     }
     let tables = parts::choose(files_by_level[0].iter().map(|path| listing::lower_case_name(path)).collect());
-    let has_classes = files_by_level[1..].iter().flatten().any(|path| images::is_image(path));
+    let has_table = !tables.is_ok_and(|tables| tables.is_empty());
+    let has_classes = || files_by_level[1].iter().any(|path| images::is_image(path)) || images::has_splits(folder);
     // A table with a picture beside it is still the table.
-    if (has_classes || tables.is_ok_and(|tables| tables.is_empty()))
+    if (!has_table || has_classes())
         && let Some(tables) = images::read_folder(folder, request)?
     {
         return Ok(tables);

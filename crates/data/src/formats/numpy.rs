@@ -34,7 +34,7 @@ pub(super) fn read(path: &Path, bytes: Vec<u8>, request: Request) -> Result<Tabl
     let main = with_labels(tables.main, &files, &role)?;
     let wanted = Role { part: Part::Test, ..role.clone() };
     let test = file_of(&files, &wanted)?.filter(|_| role.part == Part::Train && request.like.is_none());
-    Ok(Tables { main, test: test.map(|path| read_part(path, &files, request)).transpose()? })
+    Ok(Tables::new(main, test.map(|path| read_part(path, &files, request)).transpose()?))
 }
 
 /// Gives `None` if `files` hold no training arrays.

@@ -3,6 +3,8 @@
 use nonvac_core::reading::FileLayout;
 pub(crate) use nonvac_core::reading::Table;
 
+use super::images::{IdRule, ImageFolder};
+
 /// What the caller knows and wants.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Request<'a> {
@@ -13,6 +15,10 @@ pub(crate) struct Request<'a> {
     pub carry: &'a [(&'a str, &'a str)],
     /// The training file's layout, when this file is another one.
     pub like: Option<&'a FileLayout>,
+    /// The shape of the training file's rows, if it is known. Flat rows have no axes.
+    pub like_axes: Option<&'a [usize]>,
+    /// How the training images' names were read, if it had images.
+    pub id_rule: Option<IdRule>,
     pub ignore_labels: bool,
     /// Whether each row gets an answer, so that even one of empty cells counts.
     pub every_row: bool,
@@ -29,15 +35,21 @@ impl<'a> Request<'a> {
 pub(crate) struct Tables {
     pub main: Table,
     pub test: Option<Table>,
+    /// If `main` came from a folder of images.
+    pub images: Option<ImageFolder>,
 }
 
 impl From<Table> for Tables {
     fn from(main: Table) -> Self {
-        Self { main, test: None }
+        Self::new(main, None)
     }
 }
 
 impl Tables {
+    pub fn new(main: Table, test: Option<Table>) -> Self {
+        Self { main, test, images: None }
+    }
+
     /// Reads the parts that `request` needs. Any file but the training file gives its test part, if it has one.
     pub(super) fn choose<P, E>(
         train: Option<P>,
@@ -46,6 +58,6 @@ impl Tables {
         mut read: impl FnMut(P) -> Result<Table, E>,
     ) -> Result<Option<Self>, E> {
         let (main, test) = if request.like.is_some() { (test.or(train), None) } else { (train, test) };
-        main.map(|main| Ok(Self { main: read(main)?, test: test.map(read).transpose()? })).transpose()
+        main.map(|main| Ok(Self::new(read(main)?, test.map(read).transpose()?))).transpose()
     }
 }

@@ -141,5 +141,5 @@ fn download(url: &str, to: &Path, _: impl Fn(&Path) -> Parsed<()>, _: &dyn Fn(&s
 }
 
 pub(super) fn idx_tables([images, labels, test_images, test_labels]: [Vec<u8>; 4]) -> Parsed<Tables> {
-    Ok(Tables { main: idx::parse_pair(images, labels)?, test: Some(idx::parse_pair(test_images, test_labels)?) })
+    Ok(Tables::new(idx::parse_pair(images, labels)?, Some(idx::parse_pair(test_images, test_labels)?)))
 }

@@ -140,7 +140,7 @@ fn the_constant_facts_are_those_of_the_sets_at_hand() {
         assert_eq!(Named::from_name(set.name()), Some(set));
         if at_hand(set) {
             // `load` would take the hash from the constant.
-            let Tables { mut main, test } = set.read(&|_| {}).unwrap();
+            let Tables { mut main, test, .. } = set.read(&|_| {}).unwrap();
             let (labels, test) = (main.labels.take().unwrap(), test.unwrap());
             let mut data = reading::dataset(main, &labels).unwrap();
             reading::set_test(&mut data, test.cells, &test.labels.unwrap()).unwrap();

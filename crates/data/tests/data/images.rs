@@ -5,7 +5,7 @@ use png::ColorType::{self, Grayscale, Rgb, Rgba};
 use crate::files::*;
 use crate::tables::{plain_task, rows};
 
-fn png(width: u32, colour: ColorType, pixels: &[u8]) -> Vec<u8> {
+pub fn png(width: u32, colour: ColorType, pixels: &[u8]) -> Vec<u8> {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, width, (pixels.len() / colour.samples()) as u32 / width);
     encoder.set_color(colour);
@@ -14,7 +14,7 @@ fn png(width: u32, colour: ColorType, pixels: &[u8]) -> Vec<u8> {
 }
 
 /// A grey baseline JPEG of 8 × 8 pixels that are all 144. Its one block has a mean of 128 + 1 × 128 / 8.
-fn jpeg() -> Vec<u8> {
+pub fn jpeg() -> Vec<u8> {
     let segment = |marker: u8, body: &[u8]| [&[0xff, marker, 0, body.len() as u8 + 2], body].concat();
     let one_code = |class: u8, symbol: u8| segment(0xc4, &[&[class, 1][..], &[0; 15], &[symbol]].concat());
     let parts = [
@@ -30,7 +30,7 @@ fn jpeg() -> Vec<u8> {
 }
 
 /// Thirty pictures in two classes, in the folder `part`.
-fn write_classes(folder: &Folder, part: &str, picture: impl Fn(u8) -> Vec<u8>) {
+pub fn write_classes(folder: &Folder, part: &str, picture: impl Fn(u8) -> Vec<u8>) {
     for index in 0..30 {
         folder.write(&format!("{part}{}/{index:02}.PNG", ["1.1", "1.10"][usize::from(index >= 15)]), picture(index));
     }

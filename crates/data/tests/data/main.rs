@@ -5,6 +5,8 @@ mod files;
 mod forms;
 mod fuzz;
 mod held_out;
+mod image_folders;
+mod image_groups;
 mod images;
 mod import;
 mod label_doubts;
@@ -13,6 +15,7 @@ mod left_out;
 #[cfg(feature = "parquet")]
 mod parquet_types;
 mod parts;
+mod pictures;
 mod refusals;
 mod sparse;
 mod split;
