@@ -128,7 +128,8 @@ def repeated_mnist(folder: Path, copies: int) -> str:
 def scale(scratch: Path) -> None:
     print_header("rows", "width", "seconds", "peak MB")
     for copies, width in [(1, 200), (10, 200), (1, 2000)]:
-        data = {"data.source": repeated_mnist(scratch / str(copies), copies), "data.order": "file"}
+        data: dict[str, Any] = {"data.source": repeated_mnist(scratch / str(copies), copies), "data.order": "file"}
+        data |= {"data.independent": True}
         [run] = in_turn(partial(nonvac_run, {**data, "model.width": width, **fixed_epochs(5, 8)}))
         print_row(f"{60_000 * copies:,}", width, f"{run.seconds:.1f}", f"{run.megabytes:.0f}")
 

@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let data = std::sync::Arc::new(Dataset::from_arrays(values, FEATURES, &labels)?);
 
     // These rows are independent as they stand, so they need no shuffle.
-    let job = Job::new().set("model.width", 32).set("data.order", "file");
+    let job = Job::new().set("model.activation", "gelu").set("model.width", 32).set("data.order", "file");
     let outcome = job.run(data.clone())?;
     for (kind, certificate) in &outcome.record.certificates {
         let (bound, subject) = (round_up(certificate.bound, 3), certificate.certifies);

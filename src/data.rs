@@ -5,5 +5,5 @@ pub use nonvac_data::{
     BoundSet, Coding, Column, Concern, Csr, DataError, Dataset, Encoding, Example, Facts, Inputs, Layer, Layout, Named,
     Orientation, Origin, Parameters, Prefix, Preparation, Preprocessing, Ranges, Rows, Source, Split, SplitError,
     Standardisation, Task, TextLabel, Warning, Weights, check_split, epoch_order, held_out_rows, load, prefix_rows,
-    read_inputs, voids_bounds,
+    read_inputs,
 };

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use nonvac_data::{DataError, Dataset, Origin, Preparation, Source, Task};
+use nonvac_data::{DataError, Dataset, Origin, Preparation, Source, Task, quote_list, refuse_dependence};
 use nonvac_experiment::{Experiment, Plan, Record, Run};
 use nonvac_sweep::RunCost;
 
@@ -68,7 +68,7 @@ impl Datasets {
             let data = self.of_run(run, monitor)?;
             let preparation = Preparation { seed: 0, ..run.config.preparation() };
             if checked.insert(format!("{} {preparation:?}", run.facts.hash)) {
-                Task::new(data.clone(), &preparation)?;
+                refuse_dependence(&Task::new(data.clone(), &run.config.preparation())?.typed_warnings())?;
             }
             Ok(data)
         };
@@ -79,15 +79,37 @@ impl Datasets {
         RunCost::of(run, self.at_hand(&run.config.source()).and_then(|data| data.stored_values()))
     }
 
-    /// Names are no part of an id, so a finished run may have come from a file that names things otherwise.
-    pub fn warn_of_other_names(&self, run: &Run, record: &Record, monitor: &Monitor) {
-        let Some(data) = self.at_hand(&run.config.source()) else { return };
+    /// Refuses to reuse a finished run that the data at hand speaks against.
+    ///
+    /// Names are no part of an id, so the run may have come from a file that names things otherwise. It may also be of a
+    /// release that did not look for dependent rows.
+    pub fn check_reuse(&self, run: &Run, record: &Record, monitor: &Monitor) -> Result<()> {
+        let Some(data) = self.at_hand(&run.config.source()) else { return Ok(()) };
+        if !run.config.data.independent {
+            refuse_dependence(data.dependence().as_slice())?;
+        }
+        let (id, old, new) = (&run.id, &record.config.data.source, &run.config.data.source);
+        let moved_column = moved_name(record.layout.column_names(), data.layout().column_names());
+        if let Some(name) = moved_column.or_else(|| moved_name(&record.classes, data.class_names())) {
+            return Err(DataError::Unusable(format!(
+                "run {id} has the same rows, but {} named another column or class in {old} than it does in {new}, so \
+                 its net would be given the wrong values. --force takes the new names",
+                quote_list([name])
+            ))
+            .into());
+        }
         if record.layout != *data.layout() || record.classes.join("/") != data.class_names().join("/") {
             monitor.tell(Event::Warning(&format!(
-                "run {} has the same rows, but keeps the class and column names of {}, which `predict` uses; --force \
-                 takes those of {}",
-                run.id, record.config.data.source, run.config.data.source
+                "run {id} has the same rows, but keeps the class and column names of {old}, which `predict` uses; \
+                 --force takes those of {new}"
             )));
         }
+        Ok(())
     }
+}
+
+/// A name that both lists have, at different places.
+fn moved_name<'a>(old: &'a [String], new: &[String]) -> Option<&'a String> {
+    let known: HashSet<&String> = new.iter().collect();
+    old.iter().zip(new).find(|(old, new)| old != new && known.contains(old)).map(|(old, _)| old)
 }

@@ -13,8 +13,9 @@ from . import _native
 from ._blank import CURE, Blank, blank_of
 from ._certificates import Certified, certified, doubt_of_start
 from ._copies import as_rows, count, take
+from ._dependence import refuse_dependent
 from ._fingerprints import fingerprints
-from ._groups import doubts_of_groups, group_names
+from ._groups import group_arguments, group_names
 from ._inputs import labels_of, names_of
 from ._kinds import is_frame, is_module
 from ._labelling import Labeller, are_wrong, class_numbers, doubts_of
@@ -38,6 +39,8 @@ def certify(
     choices: int = 1,
     one_by_one: bool = False,
     groups: Any = None,
+    independent: bool = False,
+    start_independent: bool = False,
 ) -> Certified:
     """Trains two copies of any classifier, the scout and the twin, and bounds the true error of each.
 
@@ -59,18 +62,22 @@ def certify(
         groups: For rows that belong together, as one patient's visits do, each row's group. Groups must then be the
             independent draws, whole groups are held out, and there is no twin. A search whose `cv` splits by groups is
             given them.
+        independent: Your word that the rows are independent draws. Without it, rows that look otherwise are refused.
+        start_independent: Your word that nothing which `model` can reach, such as a pretrained net, was learnt from
+            these rows. Without it, anything there that looks learnt is refused.
     """
     is_estimator = _is_estimator(model)
     X = as_rows(X)
     labels = labels_of(y, count(X))
     y = labels if isinstance(y, list | tuple) else as_rows(y)
     group_of = group_names(groups, len(labels))
-    named = (names_of(labels), group_of)
+    named = (names_of(labels), group_of, independent)
+    if group_of is None and not independent:
+        refuse_dependent(X, named[0])
     coupling = _native.Coupling(_native.Rows.dense(fingerprints(X)), named, seed, held_out, choices, confidence)
     blank = blank_of(model, seed) if is_estimator else Blank(None, [str(it) for it in findings(model)], [])
-    of_groups = doubts_of_groups(X) if group_of is None else []
-    doubts = [*_doubts_of_dates(X), *blank.notes, *doubt_of_start(blank.unchecked)]
-    warn([*coupling.warnings(), *of_groups, *doubts])
+    doubts = [*_doubts_of_dates(X), *blank.notes, *doubt_of_start(blank.unchecked, start_independent)]
+    warn([*coupling.warnings(), *doubts])
     order = np.array(coupling.order(), dtype=np.intp)
     is_held_out = np.array(coupling.held_out())
     held = order[is_held_out]
@@ -97,10 +104,10 @@ def certify(
     warn(strays)
 
     name = type(model).__name__ if is_estimator else getattr(model, "__name__", "a function")
-    about = (f"{name}, and the data has {len(labels)} rows", of_groups, doubts + strays)
+    about = (f"{name}, and the data has {len(labels)} rows", doubts + strays)
     predictions = class_numbers(scout_labels, labels[held], labels[order], coupling.labels())
     counted = coupling.certify_counts(predictions, twin_errs, about)
-    warnings = [*coupling.warnings(), *of_groups, *doubts, *strays]
+    warnings = [*coupling.warnings(), *doubts, *strays]
     result = certified(counted, held, warnings, bool(blank.unchecked), twin=twin and twin.model, scout=scout.model)
     if is_estimator and blank.unchecked:
         unfitted = Labeller(blank.estimator, scout.rows_at, one_by_one)
@@ -140,11 +147,11 @@ def _twin_beside(
 
 
 def _trainer(blank: Any, groups: list[str] | None) -> Callable[[Any, Any], Any]:
-    splits_by_groups = groups is not None and "Group" in type(getattr(blank, "cv", None)).__name__
+    arguments = group_arguments(blank, groups) if groups else {}
 
     def train(X: Any, y: Any) -> Any:
         estimator = copy.deepcopy(blank)
-        estimator.fit(X, y, **({"groups": groups} if splits_by_groups else {}))
+        estimator.fit(X, y, **arguments)
         return estimator
 
     return train

@@ -123,15 +123,17 @@ class Certified(HasPage):
         return self.summary
 
 
-def doubt_of_start(unchecked: list[str]) -> list[str]:
+def doubt_of_start(unchecked: list[str], is_stated: bool) -> list[str]:
+    """Refuses what training can start from, unless the user has stated that it owes nothing to the rows."""
     if not unchecked:
         return []
-    return [
-        (
-            f"training can start from {' and '.join(unchecked[:3])}. The certificates assume that nothing there was "
-            f"learnt from these rows ({_START}), and do not hold otherwise"
+    found = f"training can start from {' and '.join(unchecked[:3])}"
+    if not is_stated:
+        raise ValueError(
+            f"{found}. If that was learnt from these rows, no certificate holds: fit it as part of the training "
+            "instead. If it was not, say so with start_independent=True"
         )
-    ]
+    return [f"{found}. The certificates rest on your word that nothing there was learnt from these rows ({_START})"]
 
 
 def certified(

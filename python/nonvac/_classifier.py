@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._callers import reason_to_withhold
+from ._dependence import evidence_of_index
 from ._groups import group_names
 from ._inputs import as_array, labels_of, names_of, settings_of, workers_of
 from ._progress import Listener, warn
@@ -33,11 +35,15 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
     It takes arrays, images, sparse matrices, and data frames with categories and missing values. The net is the twin of
     `nonvac fit`, and the same rows and seed give the same certificates as that command.
 
+    It predicts but gives no certificate if the rows look dependent, or if another estimator is fitting it, as a pipeline
+    or a search does. To certify those as a whole, use `certify`.
+
     Args:
         random_state: The seed of the rows' order, the held-out rows and the training.
         confidence: Of each certificate alone. The default is 0.965.
         held_out: The share of the rows that is held out. The default falls from 0.4 as the rows grow in number.
         settings: Pins any keys of an experiment file, such as `{"model.width": 64}`.
+        independent: Your word that the rows are independent draws, though they look otherwise.
         n_jobs: The number of threads, which changes no result. The default, or -1, is one for each core. -2 is one
             fewer, and so on.
         verbose: Shows a progress bar on standard error.
@@ -45,11 +51,15 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
     Attributes:
         certificates_: By kind. `certificates_["twin"]` is about this estimator's predictions, or with groups
             `certificates_["scout"]`.
+        withheld_: The kinds that are not among them, each with the reason.
         run_: The whole result, which prints as a summary and can be saved.
         classes_: The labels, in the order of `predict_proba`.
         n_features_in_: The number of columns.
         feature_names_in_: Their names, if they had any.
     """
+
+    # For estimators that were pickled before there was such an argument.
+    independent = False
 
     def __init__(
         self,
@@ -58,6 +68,7 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
         confidence: float | None = None,
         held_out: float | None = None,
         settings: Mapping[str, Any] | None = None,
+        independent: bool = False,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -65,6 +76,7 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
         self.confidence = confidence
         self.held_out = held_out
         self.settings = settings
+        self.independent = independent
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -88,14 +100,19 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
             raise ValueError(f"X has {len(labels)} samples, but a certificate needs at least {_LEAST_ROWS}")
 
         own = {"train.seed": self._seed(), "certify.confidence": self.confidence, "twin.held_out": self.held_out}
+        own["data.independent"] = self.independent or None
         settings = settings_of(own) + settings_of(self.settings)
         rows, group_of = training_rows(table), group_names(groups, len(labels))
         with Listener(self.verbose) as listener:
             run = Run(_native.fit(rows, names_of(labels), group_of, settings, workers_of(self.n_jobs), listener))
+        is_trusted = group_of is not None or run.record["config"]["data"].get("independent")
+        reason = reason_to_withhold(self) or (None if is_trusted else evidence_of_index(X, rows, names_of(labels)))
+        if reason:
+            run = Run(run._native.withholding(reason))
         self._outputs = _outputs_of(names_of(classes), run.classes)
-        warn([*listener.doubts, *run.record["warnings"]])
+        warn([*listener.doubts, *run._doubts()])
 
-        self.run_, self.certificates_, self.classes_ = run, run.certificates, classes
+        self.run_, self.certificates_, self.withheld_, self.classes_ = run, run.certificates, run.withheld, classes
         self.n_features_in_ = features_of(table)
         names = column_names(table)
         if names and all(isinstance(name, str) for name in names):

@@ -43,6 +43,11 @@ class Run(HasPage):
         return certificates_of(self.record["certificates"])
 
     @property
+    def withheld(self) -> dict[str, str]:
+        """The kinds that were asked for but are not among `certificates`, each with the evidence against it."""
+        return dict(self.record.get("withheld", {}))
+
+    @property
     def nets(self) -> list[str]:
         """Those of "net", "twin", "scout", "prior" and "drawn" that the run has."""
         return self._native.nets()
@@ -137,6 +142,9 @@ class Run(HasPage):
         """Stores the run in a folder of runs, for `load` and the `nonvac` command, and returns its own folder."""
         return self._native.save(out)
 
+    def _doubts(self) -> list[str]:
+        return [*self._native.withheld(), *self.record["warnings"]]
+
     def _page(self) -> tuple[str, str]:
         return self._native.page()
 
@@ -180,7 +188,7 @@ def _unpickle(record: str, files: dict[str, bytes]) -> Run:
 def load(run_dir: FilePath) -> Run:
     """Opens a run's folder. It recomputes each bound from its evidence, and refuses weights that are not the run's."""
     run = Run(_native.Run.open(run_dir))
-    warn(run.record["warnings"])
+    warn(run._doubts())
     return run
 
 
@@ -196,7 +204,7 @@ def to_torch(run_dir: FilePath, net: str | None = None, *, preprocessing: bool =
 
 @dataclass(frozen=True, repr=False)
 class Verification:
-    """What the verifier found. It is true if every check passed, which still leaves the warnings."""
+    """What the verifier found. It is true if every check passed."""
 
     passed: bool
     checks: list[dict[str, str]]

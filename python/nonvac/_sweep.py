@@ -71,11 +71,15 @@ class Results:
         self, format: str = "md", *, columns: Sequence[str] = (), best: str | None = None, correlate: bool = False
     ) -> str:
         """What `nonvac table` prints, as "md", "csv", "json" or "latex". `best` names the bound that ranks the runs."""
-        return self._sweep().table(format, list(columns), best, correlate)
+        text, doubt = self._sweep().table(format, list(columns), best, correlate)
+        warn([doubt] if doubt else [])
+        return text
 
     def plot(self, name: str, *, x: str, to: FilePath = "figures", **figure: Any) -> list[Path]:
         """Draws a figure as SVG, PNG and PDF in the folder `to`. It takes the keys of a `[[figure]]` table."""
-        return self._sweep().plot(json.dumps({"name": name, "x": x, **figure}), to)
+        paths, doubt = self._sweep().plot(json.dumps({"name": name, "x": x, **figure}), to)
+        warn([doubt] if doubt else [])
+        return paths
 
     def _sweep(self) -> _native.Swept:
         swept: _native.Swept | None = vars(self).get("_swept")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._certificates import Certified, certified, doubt_of_start
+from ._dependence import refuse_dependent
 from ._inputs import as_array, as_float32, labels_of, names_of, settings_of
 from ._kinds import is_sparse
 from ._learnt import changed, findings, module_digests
@@ -36,6 +37,7 @@ def certify_net(
     candidates: int = 1,
     confidence: float | None = None,
     settings: Mapping[str, Any] | None = None,
+    independent: bool = False,
 ) -> Run:
     """Bounds the true error of a trained net by its distance from a prior, as `nonvac certify` does.
 
@@ -52,6 +54,7 @@ def certify_net(
         candidates: The number of priors, declared in advance, among which you chose by looking at other rows.
         confidence: Of each certificate alone. The default is 0.965.
         settings: Any other keys of `nonvac certify`, such as `certify.kinds`. The paper's kinds need rows of length 1.
+        independent: Your word that the rows are independent draws. Without it, rows that look otherwise are refused.
     """
     from ._torch import read
 
@@ -62,7 +65,11 @@ def certify_net(
     if operator.index(candidates) < 1:
         raise ValueError(f"candidates must be at least 1, not {candidates}")
     values, labels = _numbered_rows(X, y)
-    chosen = {"certify.kinds": ["tangent", "holdout"], "certify.confidence": confidence}
+    chosen = {
+        "certify.kinds": ["tangent", "holdout"],
+        "certify.confidence": confidence,
+        "data.independent": independent,
+    }
     stated = {**trained.settings, "coupling.prefix_rows": prior_rows, "coupling.max_epochs": candidates - 1}
     for key, value in settings_of(settings):
         if key in stated or key.startswith(("data.", "model.", "coupling.")):
@@ -72,9 +79,11 @@ def certify_net(
             stated["data.unit_length"] = True
     pairs = settings_of(chosen) + settings_of(settings) + settings_of(stated)
     rows, listener = _native.Rows.dense(values), Listener()
+    if not independent:
+        refuse_dependent(X, names_of(labels))
     others = reference.layers, start.layers if start else None
     run = Run(_native.certify_net(rows, names_of(labels), trained.layers, *others, pairs, listener))
-    warn([*listener.doubts, *run.record["warnings"]])
+    warn([*listener.doubts, *run._doubts()])
     return run
 
 
@@ -88,6 +97,8 @@ def certify_training(
     confidence: float | None = None,
     choices: int = 1,
     threshold: float | None = None,
+    independent: bool = False,
+    start_independent: bool = False,
 ) -> Certified:
     """Has `train` make a net from all rows, a scout and a twin, and gives `tangent`, `twin` and `scout`.
 
@@ -104,6 +115,9 @@ def certify_training(
         confidence: Of each certificate alone. The default is 0.965.
         choices: The number of calls on these rows among which you will choose, declared before the first.
         threshold: The scout's lead above which a row is sure. By default one of 8 is picked, and that is paid for.
+        independent: Your word that the rows are independent draws. Without it, rows that look otherwise are refused.
+        start_independent: Your word that nothing which `train` can reach, such as a pretrained net, was learnt from
+            these rows. Without it, anything there that looks learnt is refused.
     """
     import torch
 
@@ -112,10 +126,13 @@ def certify_training(
     if not callable(train) or isinstance(train, torch.nn.Module):
         raise TypeError("train must be a function that trains a new net. For a trained net, see certify_net")
     values, labels = _numbered_rows(X, y)
-    named = (names_of(labels), None)
-    coupling = _native.Coupling(_native.Rows.dense(values), named, seed, held_out, choices, confidence)
+    rows, named = _native.Rows.dense(values), (names_of(labels), None, independent)
+    if not independent:
+        refuse_dependent(X, named[0])
+    coupling = _native.Coupling(rows, named, seed, held_out, choices, confidence)
     unchecked = [str(finding) for finding in findings(train)]
-    doubts = [*coupling.warnings(), *doubt_of_start(unchecked)]
+    of_start = doubt_of_start(unchecked, start_independent)
+    doubts = [*coupling.warnings(), *of_start]
     warn(doubts)
     order = np.array(coupling.order(), dtype=np.intp)
     made: dict[str, tuple[torch.nn.Sequential, Net]] = {}
@@ -138,7 +155,7 @@ def certify_training(
     scout = make("scout", coupling.scout_weights())
     net = make("net", [1.0] * len(order))
     plan = coupling.plan_twin(settings_of(net.settings), net.layers, scout.layers, threshold)
-    about: tuple[str, list[str], list[str]] = ("a net that your own code trained", [], doubt_of_start(unchecked))
+    about = ("a net that your own code trained", of_start)
     counted, run = plan.certify(make("twin", plan.weights()).layers, about)
     modules = {role: module for role, (module, _) in made.items()}
     return certified(counted, order[np.array(coupling.held_out())], doubts, bool(unchecked), run=Run(run), **modules)

@@ -78,7 +78,7 @@ def test_rows_that_repeat_by_chance_raise_no_alarm_and_a_doubled_table_does(blob
     with warnings.catch_warnings(action="error", category=nonvac.DataWarning):
         certify(X, X[:, 0])
     X, y = blobs(300)
-    with pytest.warns(nonvac.DataWarning, match="void"):
+    with pytest.raises(ValueError, match="Remove the copies"):
         certify(np.tile(X, (2, 1)), np.tile(y, 2))
 
 

@@ -26,7 +26,10 @@ def visits(patients, seed=0):
 def test_with_groups_the_bound_holds_on_new_patients_and_without_them_it_does_not():
     X, y, groups = visits(300)
     fresh, truth, whose = visits(3000, seed=1)
-    grouped, ignoring = (nonvac.certify(KNeighborsClassifier(1), X, y, groups=given) for given in [groups, None])
+    with pytest.raises(ValueError, match="neighbouring rows"):
+        nonvac.certify(KNeighborsClassifier(1), X, y)
+    grouped = nonvac.certify(KNeighborsClassifier(1), X, y, groups=groups)
+    ignoring = nonvac.certify(KNeighborsClassifier(1), X, y, independent=True)
     risk = pd.Series(grouped.scout.predict(fresh) != truth).groupby(whose).mean().mean()
     scout = grouped.certificates["scout"]
     assert ignoring.certificates["scout"].bound < risk < scout.bound
@@ -50,9 +53,8 @@ def test_groups_that_cannot_be_used_are_refused_and_an_id_that_repeats_is_named(
     for given, message in [(groups[1:], "one value for each"), (np.where(groups == 3, np.nan, groups), "has no group")]:
         with pytest.raises(ValueError, match=message):
             nonvac.certify(LogisticRegression(), X, y, groups=given)
-    with pytest.warns(nonvac.DataWarning, match="groups="):
-        result = nonvac.certify(LogisticRegression(), X.assign(patient_id=groups), y)
-    assert repr(result).startswith("WARNING") and 'role="alert"' in result._repr_html_()
+    with pytest.raises(ValueError, match="patient_id.*groups="):
+        nonvac.certify(LogisticRegression(), X.assign(patient_id=groups), y)
 
 
 def test_the_classifier_gives_the_commands_run_and_verifies(command):

@@ -4,6 +4,7 @@ import copy
 import functools
 import pickle
 import warnings
+from functools import partial
 
 import nonvac
 import numpy as np
@@ -240,7 +241,7 @@ def test_trained_weights_are_dropped_or_refused(name):
     try:
         result = nonvac.certify(model, *noise())
     except ValueError as refusal:
-        assert "Pass it unfitted" in str(refusal)
+        assert "Pass it unfitted" in str(refusal) or "start_independent=True" in str(refusal)
     else:
         assert min(certificate.bound for certificate in result.certificates.values()) >= 0.5
 
@@ -306,12 +307,14 @@ def test_trained_weights_that_only_code_can_reach_are_stamped(blobs):
         return descend(copy.deepcopy(encoder), np.asarray(X), np.asarray(y), steps=2)
 
     for certify in [
-        lambda: nonvac.certify(make_pipeline(FunctionTransformer(embed), GaussianNB()), X, y),
-        lambda: nonvac.certify(lambda X, y: Wrapper(tune(X, y)), X, y),
-        lambda: nonvac.certify_training(tune, X, y),
+        partial(nonvac.certify, make_pipeline(FunctionTransformer(embed), GaussianNB()), X, y),
+        partial(nonvac.certify, lambda X, y: Wrapper(tune(X, y)), X, y),
+        partial(nonvac.certify_training, tune, X, y),
     ]:
+        with pytest.raises(ValueError, match="encoder.*start_independent=True"):
+            certify()
         with pytest.warns(nonvac.DataWarning, match="encoder"):
-            result = certify()
+            result = certify(start_independent=True)
         assert {certificate.assumes for certificate in result.certificates.values()} == {("start-independent",)}
         assert "start-independent" in str(result) and "start-independent" in str(result.certificates["twin"])
 
@@ -319,7 +322,7 @@ def test_trained_weights_that_only_code_can_reach_are_stamped(blobs):
 def test_a_function_that_can_read_trained_numbers_is_stamped():
     weights = exact_weights()
     with pytest.warns(nonvac.DataWarning, match="`weights`"):
-        result = nonvac.certify(lambda X, y: lambda rows: rows @ weights > 0, *noise())
+        result = nonvac.certify(lambda X, y: lambda rows: rows @ weights > 0, *noise(), start_independent=True)
     assert result.certificates["scout"].assumes == ("start-independent",)
 
 
@@ -330,11 +333,47 @@ def test_a_function_that_can_read_trained_numbers_is_stamped():
 def test_a_function_that_refits_one_object_is_refused(blobs, make, wrap, one_by_one):
     shared = make()
     with pytest.raises(ValueError, match="overwrote the scout"):
-        nonvac.certify(lambda X, y: wrap(shared.fit(X, y)), *blobs(200), one_by_one=one_by_one)
+        nonvac.certify(lambda X, y: wrap(shared.fit(X, y)), *blobs(200), one_by_one=one_by_one, start_independent=True)
 
 
 @pytest.mark.filterwarnings("ignore::nonvac.DataWarning")
 def test_a_training_function_that_returns_copies_of_one_net_is_refused(blobs):
     shared = new_net(5, 3)
     with pytest.raises(ValueError, match="new net on each call"):
-        nonvac.certify_training(lambda X, y, _: copy.deepcopy(descend(shared, X.numpy(), y.numpy(), 2)), *blobs(200))
+        nonvac.certify_training(
+            lambda X, y, _: copy.deepcopy(descend(shared, X.numpy(), y.numpy(), 2)), *blobs(200), start_independent=True
+        )
+
+
+@pytest.mark.filterwarnings("ignore::nonvac.DataWarning")
+def test_a_training_function_that_reuses_a_layer_is_refused(blobs):
+    shared = nn.Linear(5, 8)
+    with pytest.raises(ValueError, match="new net on each call"):
+        nonvac.certify_training(
+            lambda *_: nn.Sequential(shared, nn.ReLU(), nn.Linear(8, 3)), *blobs(100), start_independent=True
+        )
+
+
+def with_a_hook():
+    layer = nn.Linear(8, 3)
+    layer.register_forward_hook(lambda _, __, scores: -scores)
+    return [nn.ReLU(), layer]
+
+
+@pytest.mark.parametrize(
+    "rest, message",
+    [
+        (lambda: [nn.GELU("tanh"), nn.Linear(8, 3)], "approximate='tanh'"),
+        (lambda: [nn.BatchNorm1d(8), nn.ReLU(), nn.Linear(8, 3)], "BatchNorm1d"),
+        (lambda: [nn.LeakyReLU(), nn.Linear(8, 3)], "LeakyReLU"),
+        (lambda: [nn.ReLU(), nn.Linear(8, 8), nn.Tanh(), nn.Linear(8, 3)], "mixes relu and tanh"),
+        (lambda: [nn.Linear(8, 8), nn.Linear(8, 3)], "one activation between"),
+        (lambda: [nn.ReLU(), nn.Linear(8, 3), nn.ReLU()], "one activation between"),
+        (lambda: [nn.ReLU(), nn.Linear(8, 3).double()], "float32"),
+        (lambda: [nn.ReLU(), nn.Linear(8, 4)], "4 outputs"),
+        (with_a_hook, "hook"),
+    ],
+)
+def test_a_trained_net_that_the_theorem_does_not_cover_is_refused(blobs, rest, message):
+    with pytest.raises(ValueError, match=message):
+        nonvac.certify_training(lambda *_: nn.Sequential(nn.Linear(5, 8), *rest()), *blobs(100))

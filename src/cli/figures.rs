@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use nonvac_experiment::write_atomically;
-use nonvac_plot::{FigureFormat, PlotError, draw_figures_as, text_warnings, write_report};
+use nonvac_experiment::{Best, write_atomically};
+use nonvac_plot::{FigureFormat, Page, PlotError, draw_figures_as, text_warnings, write_report};
 
 use super::failure::{Failure, Outcome};
 use super::selection::Selection;
@@ -32,6 +32,15 @@ pub(super) struct PlotArgs {
     format: Vec<FigureFormat>,
 }
 
+#[derive(clap::Args)]
+pub(super) struct ReportArgs {
+    #[command(flatten)]
+    place: Args,
+    /// Write the one-sheet page of the run with the lowest bound, and pay for that choice
+    #[arg(long)]
+    best: bool,
+}
+
 fn format_parser() -> impl TypedValueParser<Value = FigureFormat> {
     let formats = || FigureFormat::ALL.iter().copied();
     PossibleValuesParser::new(formats().map(FigureFormat::extension))
@@ -49,17 +58,28 @@ impl PlotArgs {
     }
 }
 
-impl Args {
+impl ReportArgs {
     pub fn report(self) -> Outcome {
-        if let Some(run_dir) = self.selection.run_dir() {
+        let Args { selection, to } = self.place;
+        let write = |name: &str, page: Page| {
+            let path = to.join(format!("{name}.html"));
+            write_atomically(&path, page.document().as_bytes()).map_err(PlotError::Write)?;
+            print_lines([path.display().to_string()])
+        };
+        if let Some(run_dir) = selection.run_dir() {
+            if self.best {
+                return Err(Failure::bad_input("--best needs an experiment file, and not the folder of one run"));
+            }
             let run = FinishedRun::open(run_dir)?;
-            let path = self.to.join(format!("{}.html", run.record().id));
-            let page = summary::page::of_run(&run, Some(run_dir)).document();
-            write_atomically(&path, page.as_bytes()).map_err(PlotError::Write)?;
-            return print_lines([path.display().to_string()]);
+            return write(&run.record().id, summary::page::of_run(&run, Some(run_dir)));
         }
-        let Sweep { experiment, results, .. } = self.selection.read()?;
-        print_lines([write_report(&experiment, &results, &self.to)?.display().to_string()])
+        let Sweep { experiment, results, store, .. } = selection.read()?;
+        if self.best {
+            let best = Best::of(&results).map_err(|cause| Failure::bad_input(format!("--best: {cause}")))?;
+            let run_dir = store.run_dir(&best.record.id);
+            return write(&format!("{}-best", experiment.name()), summary::page::of_best(best, &run_dir));
+        }
+        print_lines([write_report(&experiment, &results, &to)?.display().to_string()])
     }
 }
 

@@ -22,9 +22,13 @@ pub(super) struct Args {
     /// A column to ignore. May be repeated
     #[arg(long, value_name = "COLUMN")]
     drop: Vec<String>,
-    /// The column that says which rows belong together, such as a patient's id. Whole groups are then held out
+    /// The column that says which rows belong together, such as a patient's id. Whole groups are then held out.
+    /// For images, `name` or `folder`
     #[arg(long, value_name = "COLUMN")]
     group: Option<String>,
+    /// Your word that the rows are independent draws, though they look otherwise. It is shown beside every bound
+    #[arg(long)]
+    independent: bool,
     /// Labelled test rows, which add the `test` certificate
     #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     test: Option<String>,
@@ -54,6 +58,9 @@ impl Args {
         let mut settings = self.set.iter().fold(Settings::new(), Settings::assign).data_path(&self.data);
         for (key, value) in [("data.label", &self.label), ("data.group", &self.group), ("data.test", &self.test)] {
             settings = value.iter().fold(settings, |settings, value| settings.set(key, value.as_str()));
+        }
+        if self.independent {
+            settings = settings.set("data.independent", true);
         }
         if self.drop.is_empty() { settings } else { settings.set("data.drop", self.drop.clone()) }
     }

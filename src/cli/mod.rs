@@ -63,7 +63,7 @@ enum Command {
     /// Draw the experiment's figures as SVG, PNG and PDF
     Plot(figures::PlotArgs),
     /// Write one HTML page: an experiment's figures, tables and curves, or the certificate in one run's folder
-    Report(figures::Args),
+    Report(figures::ReportArgs),
     /// Recompute a run's certificates from its weights and data, by independent code
     Verify(verify::Args),
     /// Merge the finished runs into the experiment's compact results file

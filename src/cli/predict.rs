@@ -46,17 +46,15 @@ fn net_parser() -> impl TypedValueParser<Value = Subject> {
         .try_map(|name| Subject::STORED.iter().copied().find(|net| net.name() == name).ok_or("unknown"))
 }
 
-/// The net that the headline certificate is about, or the trained net where there is none to use.
+/// The run's default net, with a warning if the headline's bound is not about it.
 fn certified_net(run: &FinishedRun) -> Subject {
-    let Some((_, certificate)) = summary::headline(run.record()) else { return Subject::Net };
-    if Subject::STORED.contains(&certificate.certifies) {
-        return certificate.certifies;
+    let certified = summary::headline(run.record()).map(|(_, certificate)| certificate.certifies);
+    if let Some(title) = certified.filter(|net| *net != run.default_net()).map(Subject::title) {
+        note(&format!(
+            "warning: the headline certificate is about the {title}, which is not stored. The trained net answers"
+        ));
     }
-    let title = certificate.certifies.title();
-    note(&format!(
-        "warning: the headline certificate is about the {title}, which is not stored. The trained net answers"
-    ));
-    Subject::Net
+    run.default_net()
 }
 
 impl Args {

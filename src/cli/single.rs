@@ -39,5 +39,11 @@ pub(super) fn deliver(run: &FinishedRun, out: Option<&Path>, json: Option<Value>
         }
         None => print_lines(run.summary().into_iter().chain(place.flat_map(|place| [String::new(), place])))?,
     }
-    Ok(saved.map(drop)?)
+    saved?;
+    let withheld: Vec<&str> = run.record().withheld.keys().map(|kind| kind.name()).collect();
+    if withheld.is_empty() {
+        Ok(())
+    } else {
+        Err(Failure::Failed(format!("bounds are withheld: {}", withheld.join(", "))))
+    }
 }

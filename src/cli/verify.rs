@@ -8,6 +8,7 @@ use clap::ValueHint;
 use super::failure::{Failure, Outcome};
 use super::progress::Display;
 use super::terminal::print_lines;
+use crate::error::Error;
 use crate::monitor::{Event, Monitor};
 use crate::verify::{Check, Options, Verdict, verify};
 
@@ -52,7 +53,12 @@ impl Args {
             Event::Checked(check) => drop(print_lines([line(check)]).map_err(|failure| unprinted.set(failure))),
             other => display.show(other),
         };
-        let verification = verify(run_dir, &options, &Monitor::new().on_event(&listener))?;
+        let verification =
+            verify(run_dir, &options, &Monitor::new().on_event(&listener)).map_err(|error| match error {
+                // The status of a failure would say that a check failed, where none could be made.
+                Error::Bug(_) | Error::DeviceFault(_) => Failure::bad_input(error),
+                other => other.into(),
+            })?;
         unprinted.into_inner().map_or(Ok(()), Err)?;
         print_lines(verification.summary())?;
         match verification.terms(Verdict::Failed)[..] {

@@ -44,6 +44,13 @@ impl FinishedRun {
         Ok(store.run_dir(&self.record.id))
     }
 
+    /// The same nets with no certificate, for a caller who knows that an assumption fails.
+    #[must_use]
+    pub fn withholding(mut self, reason: &str) -> Self {
+        self.record.withhold_all(reason);
+        self
+    }
+
     /// The settings, errors and certificates.
     pub fn record(&self) -> &Record {
         &self.record

@@ -10,6 +10,7 @@ use super::finished::FinishedRun;
 use super::runner::Runner;
 use crate::error::Result;
 use crate::monitor::Monitor;
+use crate::summary;
 
 const TABLES_AND_ARRAYS: [&str; 7] = ["arff", "csv", "npy", "npz", "parquet", "tsv", "xlsx"];
 
@@ -31,6 +32,13 @@ impl Runner {
 }
 
 impl FinishedRun {
+    /// The net that predicts unless another is named: the one that the headline certificate is about. If that is not
+    /// stored, or every bound is withheld, it is the run's own net.
+    pub fn default_net(&self) -> Subject {
+        let certified = summary::headline(self.record()).map(|(_, certificate)| certificate.certifies);
+        certified.filter(|net| Subject::STORED.contains(net)).unwrap_or(Subject::Net)
+    }
+
     /// The shape of a training row, which is empty for flat rows. It is `None` where the run does not tell.
     pub(crate) fn trained_axes(&self) -> Option<Vec<usize>> {
         let config = &self.record().config;
@@ -39,13 +47,16 @@ impl FinishedRun {
             let is_last = convolution.image.channels_last;
             return Some(if is_last { vec![height, width, channels] } else { vec![channels, height, width] });
         }
+        if !self.record().axes.is_empty() {
+            return Some(self.record().axes.clone());
+        }
         if let Some(named) = Named::from_name(&config.data.source) {
             return Some(named.facts().axes);
         }
         if let Some(json) = self.files().get(Standalone::FILE) {
             return serde_json::from_slice::<Standalone>(json).ok().map(|standalone| standalone.facts.axes);
         }
-        // A sweep's run stores no shape. Tables and arrays may have their channels anywhere, as flat rows may.
+        // A sweep's run of an earlier release stores no shape. Tables and arrays may have their channels anywhere, as flat rows may.
         let name = Path::new(&config.data.source).file_name()?.to_string_lossy().to_lowercase();
         name.split('.').skip(1).any(|ending| TABLES_AND_ARRAYS.contains(&ending)).then(Vec::new)
     }

@@ -26,6 +26,7 @@ pub struct Runner {
     wanted_adapter: Option<String>,
     kernels: Kernels,
     threads: Option<usize>,
+    trains_on_dependent_rows: bool,
     pub(crate) extensions: Extensions,
 }
 
@@ -47,6 +48,7 @@ impl Runner {
             wanted_adapter: None,
             kernels: Kernels::Tuned,
             threads: None,
+            trains_on_dependent_rows: false,
             extensions: Extensions::with_baselines(nonvac_baselines::all()),
         }
     }
@@ -67,6 +69,11 @@ impl Runner {
     /// Gives each run this many threads. By default, runs share as many as the current rayon pool has.
     pub fn threads(self, threads: impl Into<Option<usize>>) -> Self {
         Self { threads: threads.into().map(|threads| threads.max(1)), ..self }
+    }
+
+    /// Does not refuse rows that look dependent. It trains on them, and withholds every certificate.
+    pub fn training_on_dependent_rows(self) -> Self {
+        Self { trains_on_dependent_rows: true, ..self }
     }
 
     /// Lets `model.activation` name an activation of your own.
@@ -92,7 +99,7 @@ impl Runner {
     pub fn engine(&self) -> Result<Engine> {
         let (device, _) = self.open()?;
         let engine = Engine::new(device.clone(), nonvac_kernels::ops::backend_name(device), self.kernels);
-        Ok(engine.with(self.extensions.clone()))
+        Ok(engine.with(self.extensions.clone()).training_on_dependent_rows(self.trains_on_dependent_rows))
     }
 
     fn open(&self) -> Result<&(Device, Option<Adapter>)> {

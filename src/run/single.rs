@@ -77,6 +77,8 @@ impl Runner {
         trial.config.certify.kinds.clear();
         self.compute(monitor, |engine| {
             single.admit(&trial)?;
+            // The run itself checks its rows too, but only after the pilot's training.
+            engine.checked_rows(&trial.config, &single.data)?;
             let pilot = engine.pilot(&single.experiment, &single.data, &control(monitor, &monitor.follow(None)))?;
             Ok(single.finish(single.execute(engine, &pilot.run, monitor)?, pilot.chosen))
         })

@@ -1,13 +1,15 @@
 //! The bounds, the nets that they are about, and what they assume.
 
-use nonvac_bounds::{AUTHORS_THEOREM, Certificate, Kind, PRIOR_IS_INDEPENDENT, STAR, Subject, round_up};
+use nonvac_bounds::{
+    AUTHORS_THEOREM, Certificate, Kind, PRIOR_IS_INDEPENDENT, ROWS_ARE_INDEPENDENT, STAR, Subject, round_up,
+};
+use nonvac_experiment::caveats::INDEPENDENT_MEANS;
 use nonvac_experiment::wording::{self, STAR_MEANS, aligned};
 use nonvac_experiment::{Record, Yardstick};
 
 use super::reading::Bounds;
 
-pub(super) const EACH_ALONE: &str =
-    "Each confidence is for that bound alone. i.i.d.: independent draws from one distribution.";
+const EACH_ALONE: &str = "Each confidence is for that bound alone. i.i.d.: independent draws from one distribution.";
 
 pub(super) fn headline(bounds: Bounds) -> Vec<String> {
     let Some((kind, certificate)) = bounds.in_order().next() else { return Vec::new() };
@@ -16,6 +18,7 @@ pub(super) fn headline(bounds: Bounds) -> Vec<String> {
     let conditions = [
         (wording::assumes_star(certificate), ", if ⋆ holds"),
         (is_claimed, ", if your claim holds"),
+        (rests_on_independence(certificate), ", if the rows are independent, as you say"),
         (kind == Kind::Spectral, ", for comparison only"),
         (matches!(kind, Kind::Outside(_)), ", if its author's theorem and assumptions hold"),
     ];
@@ -127,8 +130,18 @@ pub(super) fn parts(bounds: Bounds) -> Vec<String> {
     ["What each bound is made of:".to_owned()].into_iter().chain(rows).collect()
 }
 
+fn rests_on_independence(certificate: &Certificate) -> bool {
+    certificate.assumes.iter().any(|assumption| assumption == ROWS_ARE_INDEPENDENT)
+}
+
+/// What is assumed of any model's certificates.
+pub(super) fn common_assumptions(bounds: Bounds) -> Vec<String> {
+    let is_stated = bounds.certificates.values().any(rests_on_independence);
+    [EACH_ALONE].into_iter().chain(is_stated.then_some(INDEPENDENT_MEANS)).map(str::to_owned).collect()
+}
+
 pub(super) fn assumptions(record: &Record) -> Vec<String> {
-    let mut lines = vec![EACH_ALONE.to_owned()];
+    let mut lines = common_assumptions(Bounds::of(record));
     lines.extend(record.certificates.values().filter_map(wording::unlabelled_rows).map(str::to_owned));
     lines.extend(record.certificates.get(&Kind::Spectral).map(|_| wording::SPECTRAL_MEANS.to_owned()));
     let config = &record.config;
@@ -147,7 +160,7 @@ pub(super) fn assumptions(record: &Record) -> Vec<String> {
         };
         let verdict = match wording::star_holds(certificate, record.test_error) {
             Some(true) => "agrees",
-            _ => "CONTRADICTS it, so do not rely on this bound",
+            _ => "does not agree, though by no more than chance could explain",
         };
         format!("  {kind}: the test set {verdict} (net {net:.4}, stochastic version {stochastic:.4}).")
     };

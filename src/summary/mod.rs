@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 
 use nonvac_bounds::{Certificate, Kind, Subject};
 use nonvac_data::{Concern, Warning};
+pub use nonvac_experiment::wording::withheld;
 use nonvac_experiment::wording::{self, count, duration};
 use nonvac_experiment::{Record, Yardstick, one_line};
 use serde_json::Value;
@@ -26,10 +27,14 @@ pub fn of(record: &Record) -> Vec<String> {
 
 /// `chosen` are the settings that a pilot chose.
 pub(crate) fn with_choices(record: &Record, chosen: &[(String, Value)]) -> Vec<String> {
-    let (alarms, others): (Vec<_>, Vec<_>) = record.typed_warnings().into_iter().partition(is_alarm);
+    if record.certificates.is_empty() {
+        let warnings = record.typed_warnings().iter().map(typed_warning).collect();
+        let opening = opening::what_was_done(record, chosen);
+        return joined([opening, withheld(record), certificates::nets(record), warnings]);
+    }
     joined([
         opening::what_was_done(record, chosen),
-        alarms.iter().map(typed_warning).collect(),
+        withheld(record),
         certificates::headline(Bounds::of(record)),
         certificates::table(Bounds::of(record)),
         certificates::nets(record),
@@ -39,7 +44,7 @@ pub(crate) fn with_choices(record: &Record, chosen: &[(String, Value)]) -> Vec<S
         certificates::assumptions(record),
         opening::claim(record),
         advice::of(record),
-        others.iter().map(typed_warning).collect(),
+        record.typed_warnings().iter().map(typed_warning).collect(),
     ])
 }
 
@@ -54,7 +59,7 @@ pub fn of_certificates(certificates: &BTreeMap<Kind, Certificate>, commonest_cla
         bounds.subjects().into_iter().map(meaning).collect(),
         classes::bounds(bounds, &classes),
         certificates::parts(bounds),
-        vec![certificates::EACH_ALONE.to_owned()],
+        certificates::common_assumptions(bounds),
         classes::lack_of_rows(bounds),
     ])
 }
@@ -62,12 +67,6 @@ pub fn of_certificates(certificates: &BTreeMap<Kind, Certificate>, commonest_cla
 fn apart_from_a_run(certificates: &BTreeMap<Kind, Certificate>, commonest_class_error: Option<f64>) -> Bounds<'_> {
     let yardstick = commonest_class_error.map_or(Yardstick::Overall(None), Yardstick::Either);
     Bounds { certificates, yardstick, own_net: Subject::Net }
-}
-
-/// Whether a warning belongs above the bounds, since they may not hold.
-#[doc(hidden)]
-pub fn is_alarm(warning: &Warning) -> bool {
-    warning.voids_bounds() || warning.concern() == Concern::Groups
 }
 
 /// What would help each bound that is loose, vacuous or useless.
@@ -82,7 +81,8 @@ fn joined(paragraphs: impl IntoIterator<Item = Vec<String>>) -> Vec<String> {
 
 /// A run in one line of a sweep.
 pub fn in_brief(record: &Record) -> String {
-    let doubt = record.may_be_void().then(|| "MAY BE VOID".to_owned());
+    let withheld = Kind::in_shown_order(record.withheld.keys().copied()).into_iter().map(|it| format!("{it} WITHHELD"));
+    let word = record.config.data.independent.then(|| "independent by your word".to_owned());
     let bounds = Bounds::of(record).in_order().map(|(kind, certificate)| {
         let star = if wording::assumes_star(certificate) { "⋆" } else { "" };
         format!("{kind}{star} {}", wording::bound(certificate.bound))
@@ -90,10 +90,10 @@ pub fn in_brief(record: &Record) -> String {
     let test = record.test_error.map(|error| format!("test error {error:.3}"));
     let converged = if stopped_short(record) { " (not converged)" } else { "" };
     let effort = [count(record.epochs as usize, "epoch") + converged, duration(record.seconds.values().sum())];
-    doubt.into_iter().chain(bounds).chain(test).chain(effort).collect::<Vec<_>>().join(", ")
+    withheld.chain(bounds).chain(word).chain(test).chain(effort).collect::<Vec<_>>().join(", ")
 }
 
-/// One of a record's warnings. Those that can void its certificates say so first.
+/// One of a record's warnings, as a summary prints it.
 pub fn warning(text: &str) -> String {
     typed_warning(&Warning::stored(None, text))
 }
@@ -101,8 +101,6 @@ pub fn warning(text: &str) -> String {
 /// The same, for a warning that knows its concern.
 pub fn typed_warning(warning: &Warning) -> String {
     let start = match warning.concern() {
-        _ if warning.voids_bounds() => "WARNING, THE BOUNDS MAY BE VOID",
-        Concern::Groups => "WARNING",
         Concern::Repeats => "Note",
         _ => "Warning",
     };

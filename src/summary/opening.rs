@@ -31,8 +31,9 @@ pub(super) fn what_was_done(record: &Record, chosen: &[(String, Value)]) -> Vec<
     let order = if data.channels == Channels::Last { ", channels last" } else { "" };
     let images =
         data.image.map(|[channels, height, width]| format!(" (images of {channels} × {height} × {width}{order})"));
-    let rows =
-        format!("{}{}{}", data.source, images.unwrap_or_default(), if data.binary { " (two classes)" } else { "" });
+    let classes = if data.binary { " (two classes)" } else { "" };
+    let label = record.layout.label().map(|label| format!(", with the label in {label}")).unwrap_or_default();
+    let rows = format!("{}{}{classes}{label}", data.source, images.unwrap_or_default());
     if record.is_claimed() {
         return vec![format!("An imported {net}, certified on {rows}."), how_it_was_read(record)];
     }

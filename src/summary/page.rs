@@ -5,19 +5,21 @@ use std::path::Path;
 
 use nonvac_bounds::{Certificate, Kind, Subject};
 use nonvac_data::{Named, Warning};
-use nonvac_experiment::wording::{GROUPS_MEAN, count};
-use nonvac_experiment::{Confusion, Record, Yardstick, shell_word};
+use nonvac_experiment::wording::{GROUPS_MEAN, count, withheld};
+use nonvac_experiment::{Best, Confusion, Record, Yardstick, shell_word};
 use nonvac_plot::{Block, Page};
 
 use super::classes::ClassBounds;
 use super::reading::Bounds;
-use super::{apart_from_a_run, certificates, is_alarm, opening, typed_warning};
+use super::{apart_from_a_run, certificates, opening, typed_warning};
 use crate::run::FinishedRun;
 use crate::settings::IN_MEMORY;
 
 /// More would not fit the sheet.
 const MOST_CLASSES: usize = 12;
 const MOST_NOTES: usize = 3;
+
+const NOT_PICKED: &str = "The bounds hold only if this result was not picked from several by looking at their bounds.";
 
 /// What a page says beside the bounds.
 pub struct Facts<'a> {
@@ -29,6 +31,8 @@ pub struct Facts<'a> {
     pub confusion: Option<&'a Confusion>,
     /// The doubts about the data.
     pub warnings: Vec<Warning>,
+    /// Why some bounds are withheld.
+    pub withheld: Vec<String>,
     /// What the model is.
     pub model: Vec<String>,
     /// What the bounds assume, beyond what every bound does.
@@ -41,13 +45,21 @@ pub struct Facts<'a> {
 pub fn of_certificates(certificates: &BTreeMap<Kind, Certificate>, mut facts: Facts) -> Page {
     let bounds = apart_from_a_run(certificates, facts.commonest_class_error);
     facts.model.extend(bounds.subjects().iter().map(|net| format!("The {} is {}.", net.title(), net.meaning())));
-    facts.assumptions.insert(0, certificates::EACH_ALONE.to_owned());
-    page(bounds, facts)
+    facts.assumptions.splice(..0, certificates::common_assumptions(bounds));
+    page(bounds, facts, NOT_PICKED)
 }
 
 /// `run_dir` is where its reader has the run. The page names no folder above the current one.
 pub fn of_run(run: &FinishedRun, run_dir: Option<&Path>) -> Page {
-    let mut record = run.record().clone();
+    of_record(run.record().clone(), run_dir, NOT_PICKED)
+}
+
+/// The same for the best run of an experiment, whose bound pays for the choice.
+pub fn of_best(best: Best, run_dir: &Path) -> Page {
+    of_record(best.record, Some(run_dir), &best.choice)
+}
+
+fn of_record(mut record: Record, run_dir: Option<&Path>, choice: &str) -> Page {
     let command = verify_command(&record, run_dir.filter(|folder| folder.is_relative()));
     record.config.data.source = file_name(Path::new(&record.config.data.source));
     let mut model = opening::what_was_done(&record, &[]);
@@ -58,6 +70,7 @@ pub fn of_run(run: &FinishedRun, run_dir: Option<&Path>) -> Page {
         commonest_class_error: record.commonest_class_error,
         confusion: record.confusion.as_ref(),
         warnings: record.typed_warnings(),
+        withheld: withheld(&record),
         model: vec![model.iter().map(|line| line.trim()).collect::<Vec<_>>().join(" ")],
         assumptions: [certificates::assumptions(&record), opening::claim(&record)].concat(),
         checks: vec![
@@ -66,7 +79,7 @@ pub fn of_run(run: &FinishedRun, run_dir: Option<&Path>) -> Page {
             ("To verify it", command),
         ],
     };
-    page(Bounds::of(&record), facts)
+    page(Bounds::of(&record), facts, choice)
 }
 
 fn file_name(path: &Path) -> String {
@@ -90,9 +103,14 @@ fn verify_command(record: &Record, run_dir: Option<&Path>) -> String {
     )
 }
 
-fn page(bounds: Bounds, facts: Facts) -> Page {
-    let (alarms, notes): (Vec<_>, Vec<_>) = facts.warnings.into_iter().partition(is_alarm);
-    let mut blocks: Vec<Block> = alarms.iter().map(typed_warning).map(Block::Alarm).collect();
+/// `choice` says whether the result may have been picked from several.
+fn page(bounds: Bounds, facts: Facts, choice: &str) -> Page {
+    let mut blocks: Vec<Block> = facts.withheld.into_iter().map(Block::Alarm).collect();
+    if bounds.certificates.is_empty() {
+        blocks.push(Block::Text("Nothing is guaranteed of this model's error.".to_owned()));
+        blocks.extend(facts.model.into_iter().map(Block::Text));
+        return Page { title: "No certificate", blocks };
+    }
     let mut headline = certificates::headline(bounds).into_iter();
     blocks.extend([Block::Heading("What is guaranteed")].into_iter().chain(headline.next().map(Block::Lead)));
     let mut beside: Vec<String> = headline.collect();
@@ -123,19 +141,17 @@ fn page(bounds: Bounds, facts: Facts) -> Page {
     let always = [
         independence,
         "New cases come from the same distribution as these. No bound covers drift in time or another population.",
-        "This result was not picked from several by looking at their bounds.",
+        choice,
     ];
     blocks.push(Block::Heading("What it assumes"));
     blocks.push(Block::List(always.map(str::to_owned).into_iter().chain(facts.assumptions).collect()));
 
+    let notes = facts.warnings;
     let more = (notes.len() > MOST_NOTES)
         .then(|| format!("The record has {}.", count(notes.len() - MOST_NOTES, "more warning")));
-    let none = (alarms.is_empty() && notes.is_empty()).then(|| "None.".to_owned());
-    let above = (!alarms.is_empty()).then(|| "See the top of this page.".to_owned());
+    let none = notes.is_empty().then(|| "None.".to_owned());
     blocks.push(Block::Heading("Warnings"));
-    blocks.push(Block::List(
-        above.into_iter().chain(notes.iter().take(MOST_NOTES).map(typed_warning)).chain(more).chain(none).collect(),
-    ));
+    blocks.push(Block::List(notes.iter().take(MOST_NOTES).map(typed_warning).chain(more).chain(none).collect()));
     blocks.push(Block::Heading("How to check it"));
     blocks.extend(facts.checks.into_iter().map(|(name, value)| Block::Code(name, value)));
     Page { title: "Certificate of a classifier's error", blocks }

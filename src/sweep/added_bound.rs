@@ -44,6 +44,9 @@ impl Sweep {
         let mut certificates = Vec::new();
         for (planned, record) in self.results.finished() {
             let of_run = |problem: &str| refusal(format!("the bound {kind} on run {}: {problem}", planned.id));
+            if let Some(reason) = record.withheld.values().next() {
+                return Err(of_run(&format!("the run's own bounds are withheld, since {reason}")).into());
+            }
             let mut config = planned.config.clone();
             config.certify.outside.push(declaration.clone());
             if let Some(why) = config.obstacle(kind, &config.situation(&planned.facts, Default::default())) {
@@ -55,7 +58,7 @@ impl Sweep {
             let confidence = config.certify.confidence;
             let evidence = Evidence::outside(declaration.clone(), &measure(run)?, unseen, confidence);
             let certificate = evidence.map_err(|problem| of_run(&problem))?.certify_at(confidence);
-            certificates.push(if record.is_claimed() { certificate.resting_on_claim() } else { certificate });
+            certificates.push(certificate.resting_on(&record.config.owners_words()));
         }
         self.results.add_certificates(kind, declaration, certificates);
         Ok(())

@@ -128,14 +128,16 @@ impl Sweep {
         let mut earlier = Vec::new();
         for Entry { run, state, .. } in settled.iter().map(|&run| &entries[run]) {
             if let State::Finished(record) = state {
-                self.datasets.warn_of_other_names(run, record, monitor);
+                self.datasets.check_reuse(run, record, monitor)?;
                 earlier.push(&**record);
             }
         }
         if !earlier.is_empty() {
             monitor.tell(Event::Skipped(&earlier));
         }
-        let tally = Tally { skipped: earlier.len(), damaged: settled.len() - earlier.len(), ..Tally::default() };
+        let withheld = earlier.iter().filter(|record| !record.withheld.is_empty()).count();
+        let tally =
+            Tally { skipped: earlier.len(), damaged: settled.len() - earlier.len(), withheld, ..Tally::default() };
         if to_do.is_empty() {
             return Ok(tally);
         }

@@ -31,13 +31,18 @@ pub struct Tally {
     pub left: usize,
     /// Damaged runs, which were left alone.
     pub damaged: usize,
+    /// Runs, finished now or before, that withhold some of their certificates.
+    pub withheld: usize,
 }
 
 impl Tally {
     pub(super) fn counting(mut self, outcomes: &[Result<Record>]) -> Self {
         for outcome in outcomes {
             match outcome {
-                Ok(_) => self.finished += 1,
+                Ok(record) => {
+                    self.finished += 1;
+                    self.withheld += usize::from(!record.withheld.is_empty());
+                }
                 Err(Error::Interrupted) => self.left += 1,
                 Err(error) => {
                     self.failed += 1;
@@ -48,13 +53,14 @@ impl Tally {
         self
     }
 
-    /// What went wrong, if some run has no result.
+    /// What went wrong, if some run has no result or withholds a part of it.
     pub fn problem(&self) -> Option<String> {
-        let Self { finished, failed, left, damaged, .. } = *self;
+        let Self { finished, failed, left, damaged, withheld, .. } = *self;
         let problems = [
             (failed, format!("{failed} of {} failed", count(finished + failed + left, "run"))),
             (left, format!("the stop after a failure left {left} unfinished")),
             (damaged, format!("{} damaged; --force replaces such runs", count(damaged, "run"))),
+            (withheld, format!("bounds are withheld in {}", count(withheld, "run"))),
         ];
         let problems: Vec<String> = problems.into_iter().filter(|pair| pair.0 > 0).map(|pair| pair.1).collect();
         (!problems.is_empty()).then(|| problems.join("; "))

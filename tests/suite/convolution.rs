@@ -193,7 +193,8 @@ fn verify_recomputes_and_replays_every_kind() {
 #[test]
 fn stored_filters_are_imported_only_with_all_that_they_leave_open() {
     let stored = Stored::new(&set(&format!("{SMALL_IMAGES} certify.kinds=holdout data.order=file")));
-    let certify = "certify --data train.csv --net run/net.safetensors --prior run/prior.safetensors";
+    let certify =
+        "certify --set model.activation=gelu --data train.csv --net run/net.safetensors --prior run/prior.safetensors";
     let stated = "coupling.prefix=0.6 coupling.max_epochs=4000 data.image=[1,2,3] data.unit_length=false data.shift=-0.3 \
                   model.kernel=2 model.stride=1 model.padding=1";
     stored.sandbox.nonvac(&format!("{certify} {}", set(stated))).exits(2).notes("model.pool");

@@ -71,9 +71,10 @@ fn no_bound_is_below_the_error() {
             check(what, &good.net, &broken, &rows);
             check(what, &broken, &broken, &rows);
         }
-        for zeroed_of_ten in [3, 10] {
+        for zeroed_of_ten in [&[0, 3, 6][..], &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]] {
             let mut rows = rows.clone();
-            rows.0.chunks_mut(60).for_each(|ten_rows| ten_rows[..6 * zeroed_of_ten].fill(0.0));
+            let zeroed = rows.0.chunks_mut(6).enumerate().filter(|(row, _)| zeroed_of_ten.contains(&(row % 10)));
+            zeroed.for_each(|(_, values)| values.fill(0.0));
             check("all-zero rows", &good.net, &good.net, &rows);
         }
     }

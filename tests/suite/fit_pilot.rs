@@ -12,7 +12,8 @@ use crate::twin::{engine, experiment};
 fn fit(settings: &str, (values, labels): &(Vec<f32>, Vec<usize>)) -> (Pilot, Outcome, Task) {
     let (engine, control) = (engine(Kernels::Tuned), Control::default());
     let data = Arc::new(Dataset::from_arrays(values.clone(), 4, labels).unwrap());
-    let pilot = engine.pilot(&experiment(&format!("model.width=8 {settings}")), &data, &control).unwrap();
+    let pilot =
+        engine.pilot(&experiment(&format!("model.width=8 data.independent=true {settings}")), &data, &control).unwrap();
     let outcome = engine.execute(&pilot.run, &data, None, &control).unwrap();
     let task = Task::new(data, &pilot.run.config.preparation()).unwrap();
     (pilot, outcome, task)

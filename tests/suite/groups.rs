@@ -126,7 +126,7 @@ fn an_imported_prior_must_end_between_two_groups() {
     let certify = |is_boundary: bool| {
         let rows = (100..).find(|&row| (patients[row - 1] != patients[row]) == is_boundary).unwrap();
         sandbox.nonvac(&format!(
-            "certify --net {folder}/net.safetensors --prior {folder}/init.safetensors --data train.csv --group patient \
+            "certify --set model.activation=gelu --net {folder}/net.safetensors --prior {folder}/init.safetensors --data train.csv --group patient \
              --set coupling.prefix_rows={rows} --set coupling.max_epochs=0"
         ))
     };
@@ -140,16 +140,10 @@ fn an_id_that_repeats_points_to_group_even_when_it_is_dropped() {
     let quick = "--set model.width=4 --set train.max_epochs=2";
     for (name, options) in [("id", ""), ("idcode", ""), ("patient", "--drop patient"), ("whose", "")] {
         sandbox.write("train.csv", visits(0..60).replace("patient", name).replace('P', ""));
-        let ran = sandbox.nonvac(&format!("fit train.csv {quick} {options}")).exits(0);
-        assert!(
-            !ran.prints(&format!("WARNING: column \"{name}\" looks like an id that repeats"))
-                .stdout
-                .contains("Remove it")
-        );
+        let ran = sandbox.nonvac(&format!("fit train.csv {quick} {options}"));
+        ran.exits(2).notes(&format!("column \"{name}\"")).notes("--group");
     }
-    assert!(
-        !sandbox.nonvac(&format!("fit train.csv {quick} --group whose")).exits(0).stdout.contains("looks like an id")
-    );
+    sandbox.nonvac(&format!("fit train.csv {quick} --group whose")).exits(0);
 }
 
 #[test]

@@ -40,7 +40,8 @@ fn the_certified_net_answers_unless_another_is_named() {
     sandbox.nonvac("run --data visits.csv --group patient --set model.width=8 --set train.max_epochs=3").exits(0);
     let (trained, _) = sandbox.finished("runs").pop_first().unwrap();
     let nets = format!("--net runs/{trained}/net.safetensors --prior runs/{trained}/init.safetensors");
-    let settings = "--set coupling.prefix_rows=100 --set coupling.max_epochs=0 --out claimed";
+    let settings =
+        "--set coupling.prefix_rows=100 --set coupling.max_epochs=0 --set model.activation=gelu --out claimed";
     sandbox.nonvac(&format!("certify {nets} --data visits.csv --group patient {settings}")).exits(0);
     let (id, _) = sandbox.finished("claimed").pop_first().unwrap();
     let predict =

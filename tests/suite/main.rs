@@ -45,4 +45,5 @@ mod units;
 mod verify;
 mod verify_support;
 mod verify_twin;
+mod withheld;
 mod workbench;

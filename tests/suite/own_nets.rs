@@ -18,7 +18,9 @@ fn trained(sandbox: &Sandbox, settings: &str) -> (Value, String) {
 fn stored_weights_get_the_certificates_of_their_run_and_the_claim_is_stated() {
     let sandbox = Sandbox::with_experiment("data.order = 'file'");
     let (record, run) = trained(&sandbox, "");
-    let net = format!("certify --data blobs.csv --set certify.passes=2 --net {run}/net.safetensors");
+    let net = format!(
+        "certify --set model.activation=gelu --data blobs.csv --set certify.passes=2 --net {run}/net.safetensors"
+    );
     let both = format!("{net} --prior {run}/prior.safetensors --init {run}/init.safetensors {STATED}");
     let certified = sandbox.nonvac(&format!("{both} --json")).exits(0).json_lines().remove(0);
     assert_eq!(certified["certificates"].as_object().unwrap().len(), 4);
@@ -40,7 +42,8 @@ fn certify_guesses_nothing_that_could_shrink_a_bound() {
     for (name, sizes) in [("net", [5, 6, 3]), ("prior", [5, 6, 3]), ("narrow", [4, 6, 3]), ("other", [5, 7, 3])] {
         sandbox.write(name, random_weights(name.len() as u64, sizes, 0.1).to_safetensors());
     }
-    let certify = |arguments: &str| sandbox.nonvac(&format!("certify --data blobs.csv {arguments}"));
+    let certify =
+        |arguments: &str| sandbox.nonvac(&format!("certify --set model.activation=gelu --data blobs.csv {arguments}"));
     certify("--net net").exits(2).notes("--prior");
     certify("--net net --prior net").exits(2).notes("coupling.prefix");
     certify("--net net --prior net --set coupling.prefix=0.6").exits(2).notes("coupling.max_epochs");
@@ -93,7 +96,7 @@ fn a_net_is_refused_as_its_own_prior_even_at_another_precision() {
     sandbox.write("rounded", net.to_safetensors());
     for other in ["--prior net", "--prior rounded", "--init rounded"] {
         sandbox
-            .nonvac(&format!("certify --data blobs.csv --net net {other} {STATED}"))
+            .nonvac(&format!("certify --set model.activation=gelu --data blobs.csv --net net {other} {STATED}"))
             .exits(2)
             .notes("is the net itself");
     }
@@ -107,24 +110,11 @@ fn the_prefix_is_a_share_of_the_file_whatever_is_kept_of_it() {
     }
     let certify = |rows| {
         sandbox.nonvac(&format!(
-            "certify --data blobs.csv --net net --prior prior --json {STATED} --set data.train_rows={rows}"
+            "certify --set model.activation=gelu --data blobs.csv --net net --prior prior --json {STATED} --set data.train_rows={rows}"
         ))
     };
     assert_eq!(certify(200).exits(0).json_lines()[0]["certificates"]["holdout"]["rows"], 20);
     certify(150).exits(2).notes("the first 180 of the file's 300 rows");
-}
-
-#[test]
-fn a_test_set_that_contradicts_a_bound_draws_a_warning() {
-    let sandbox = Sandbox::with_experiment("data.test = 'test.csv'\ncertify.kinds = 'holdout'");
-    let warnings = |test: String| {
-        sandbox.write("test.csv", test);
-        trained(&sandbox, "").0["warnings"].as_array().unwrap().clone()
-    };
-    assert_eq!(warnings(crate::support::fresh_blobs(90)), [Value::Null; 0]);
-    let [warning] = warnings(crate::support::fresh_blobs(90).replace("red", "blue")).try_into().unwrap();
-    let warning = warning.as_str().unwrap();
-    assert!(warning.contains("CONTRADICTS the holdout bound") && nonvac_data::voids_bounds(warning), "{warning}");
 }
 
 #[test]
@@ -133,7 +123,9 @@ fn an_ordinary_net_gets_tangent_once_its_preprocessing_is_stated() {
                     data.unit_length = false\ndata.order = 'file'";
     let sandbox = Sandbox::with_experiment(ordinary);
     let (record, run) = trained(&sandbox, "");
-    let nets = format!("certify --data blobs.csv --net {run}/net.safetensors --prior {run}/prior.safetensors {STATED}");
+    let nets = format!(
+        "certify --set model.activation=gelu --data blobs.csv --net {run}/net.safetensors --prior {run}/prior.safetensors {STATED}"
+    );
     sandbox.nonvac(&nets).exits(2).notes("data.unit_length");
     let stated = format!("{nets} --set data.unit_length=false --set model.activation=relu");
     let certified = sandbox.nonvac(&format!("{stated} --json")).exits(0).json_lines().remove(0);

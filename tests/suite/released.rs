@@ -26,7 +26,7 @@ fn the_default_run_and_the_quickstart_keep_their_ids() {
 
 #[test]
 fn their_runs_are_finished_and_tabulate_from_the_folder_and_from_the_results_file() {
-    for (format, activation) in [(1, "shel"), (2, "relu")] {
+    for (format, activation) in [(1, "shel"), (2, "relu"), (3, "gelu")] {
         let sandbox = copy_of_the_samples(format);
         let tables = ["runs", "none"].map(|out| {
             let status = sandbox.nonvac(&format!("status sweep.toml --check --out {out}")).exits(0);
@@ -43,7 +43,9 @@ fn their_runs_are_finished_and_tabulate_from_the_folder_and_from_the_results_fil
 
 #[test]
 fn their_runs_pass_verify() {
-    for (format, ids) in [(1, RUNS), (2, ["6893f71f04b5833b", "bca71651ad47688b"])] {
+    for (format, ids) in
+        [(1, RUNS), (2, ["6893f71f04b5833b", "bca71651ad47688b"]), (3, ["3e6f6c5cba7bfc4d", "c147c141f2089ca0"])]
+    {
         let sandbox = copy_of_the_samples(format);
         for id in ids {
             sandbox.nonvac(&format!("verify runs/{id} --replay")).exits(0).prints("passes all");
@@ -74,6 +76,33 @@ fn the_fitted_and_the_claimed_run_pass_verify_and_predict_as_they_did() {
     }
     let predicted = sandbox.nonvac("predict fitted/6cec3c785775a809 table.csv").exits(0).stdout;
     assert!(format!("{:x}", Sha256::digest(predicted)).starts_with("f0b0157cc2c8"));
+}
+
+#[test]
+fn the_third_formats_interrupted_and_fitted_runs_do_the_same() {
+    let sandbox = copy_of_the_samples(3);
+    let resumed = sandbox.nonvac("run interrupted.toml --json").exits(0);
+    assert!(!resumed.stderr.contains("training: epoch"), "{}", resumed.stderr);
+    assert!((resumed.json_lines()[0]["certificates"]["tangent"]["bound"].as_f64().unwrap() - 0.107).abs() < 0.01);
+
+    sandbox.nonvac("verify fitted/00bbe201ec16668a").exits(0).prints("passes all");
+    let predicted = sandbox.nonvac("predict fitted/00bbe201ec16668a visits.csv").exits(0).stdout;
+    let table = fs::read_to_string(sandbox.path("visits.csv")).unwrap();
+    let labels = table.lines().skip(1).map(|row| row.rsplit(',').next().unwrap());
+    assert_eq!(labels.zip(predicted.lines()).filter(|(label, predicted)| label != predicted).count(), 50);
+}
+
+#[test]
+fn a_run_that_was_stored_under_the_alarm_predicts_and_shows_its_bounds_as_withheld() {
+    let (sandbox, run) = (copy_of_the_samples(3), "voided/dfaf5890ed300b10");
+    let stored = fs::read(sandbox.path(&format!("{run}/record.json"))).unwrap();
+    sandbox.nonvac(&format!("predict {run} doubled.csv")).exits(0);
+    sandbox.nonvac("table --out voided").exits(0).prints("WITHHELD (twin, scout)").prints("| withheld");
+    sandbox.nonvac(&format!("report {run} --to .")).exits(0);
+    let page = fs::read_to_string(sandbox.path("dfaf5890ed300b10.html")).unwrap();
+    assert!(page.contains("WITHHELD") && !page.contains("at most"), "{page}");
+    sandbox.nonvac(&format!("verify {run}")).exits(1).notes("data.independence").notes("twin.withheld");
+    assert_eq!(fs::read(sandbox.path(&format!("{run}/record.json"))).unwrap(), stored);
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn certified_weights_are_stored_as_resting_on_the_claim() {
     let trained = sandbox.nonvac("run e.toml --json --out trained").exits(0).json_lines().remove(0);
     let weights = format!("trained/{}", trained["id"].as_str().unwrap());
     let certify = format!(
-        "certify --data blobs.csv --net {weights}/net.safetensors --prior {weights}/prior.safetensors --threads 1 \
+        "certify --set model.activation=gelu --data blobs.csv --net {weights}/net.safetensors --prior {weights}/prior.safetensors --threads 1 \
          --set coupling.prefix=0.6 --set coupling.max_epochs=4000"
     );
     let released = sandbox.nonvac(&format!("{certify} --json")).exits(0).json_lines().remove(0);

@@ -6,18 +6,14 @@ use crate::fixtures::random_weights;
 use crate::support::{Sandbox, blobs};
 
 #[test]
-fn certify_warns_of_an_activation_that_was_not_stated() {
+fn certify_needs_the_activation_to_be_stated() {
     let sandbox = Sandbox::with_experiment("");
     for name in ["net", "init"] {
         sandbox.write(name, random_weights(name.len() as u64, [5, 6, 3], 0.1).to_safetensors());
     }
-    let warnings = |settings: &str| {
-        let command =
-            format!("certify --data blobs.csv --net net --init init --json --set certify.passes=2 {settings}");
-        sandbox.nonvac(&command).exits(0).json_lines()[0]["warnings"].to_string()
-    };
-    assert!(warnings("").contains("the activation was not stated"));
-    assert_eq!(warnings("--set model.activation=gelu"), "[]");
+    let command = "certify --data blobs.csv --net net --init init --set certify.passes=2";
+    sandbox.nonvac(command).exits(2).notes("Set model.activation");
+    sandbox.nonvac(&format!("{command} --set model.activation=shel")).exits(0).prints("V·shel(");
 }
 
 #[test]

@@ -22,22 +22,6 @@ fn noise(rows: usize, share: f64) -> String {
 }
 
 #[test]
-fn a_warning_that_voids_the_bounds_comes_before_the_headline_and_verify_repeats_it() {
-    let sandbox = Sandbox::with_experiment("data.order = 'file'");
-    let text = blobs(300);
-    let mut rows: Vec<&str> = text.lines().collect();
-    rows[1..].sort_by_key(|row| row.rsplit(',').next());
-    sandbox.write("blobs.csv", rows.join("\n"));
-    let summary = sandbox.nonvac("run e.toml").exits(0).stdout;
-    assert!(line_with(&summary, "MAY BE VOID").0 < line_with(&summary, "margin").0, "{summary}");
-
-    let run = format!("runs/{}", sandbox.finished("runs").pop_first().unwrap().0);
-    let verified = sandbox.nonvac(&format!("verify {run}")).prints("sorted or grouped").prints("MAY BE VOID");
-    assert!(!verified.stdout.contains("passes all"));
-    sandbox.nonvac("run e.toml --set train.seed=[1,2]").exits(0).prints(": MAY BE VOID, margin");
-}
-
-#[test]
 fn certificates_are_grouped_by_their_net_under_a_fixed_headline() {
     let sandbox = Sandbox::with_experiment(
         "data.test = 'test.csv'\ncertify.kinds = ['holdout', 'scout', 'twin', 'test', 'margin', 'tangent']",

@@ -24,7 +24,10 @@ pub fn experiment(settings: &str) -> Experiment {
 
 pub fn run(engine: &Engine, settings: &str, (values, labels): &(Vec<f32>, Vec<usize>)) -> Outcome {
     let data = Arc::new(Dataset::from_arrays(values.clone(), values.len() / labels.len(), labels).unwrap());
-    engine.run_in_memory(&experiment(&format!("{COUPLED} {settings}")), &data, &Control::default()).unwrap()
+    // Tests overwrite some rows with copies, to see whether that reaches a net.
+    engine
+        .run_in_memory(&experiment(&format!("{COUPLED} data.independent=true {settings}")), &data, &Control::default())
+        .unwrap()
 }
 
 pub fn engine(kernels: Kernels) -> Engine {

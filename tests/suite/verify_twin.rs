@@ -135,7 +135,9 @@ fn imported_weights_pass_as_a_claim() {
     let settings = "--set data.source=train.csv --set data.test=test.csv --set data.order=file --set model.beta=1.0 \
                     --set data.unit_length=true --set coupling.prefix=0.6 --set coupling.max_epochs=4000 \
                     --set certify.kinds=['tangent','twin','holdout']";
-    let command = format!("certify --net run/net.safetensors --prior run/prior.safetensors --out claimed {settings}");
+    let command = format!(
+        "certify --set model.activation=gelu --net run/net.safetensors --prior run/prior.safetensors --out claimed {settings}"
+    );
     stored.sandbox.nonvac(&command).exits(0);
     let stored = stored.replaced_by_run_in("claimed");
     stored.verify("--replay").exits(0).prints("prior-independent").prints("tangent.loss").prints("on trust");
@@ -190,9 +192,10 @@ fn a_sorted_file_does_not_simply_pass() {
     let text = overlapping(1500, 1);
     let mut lines: Vec<&str> = text.lines().collect();
     lines[1..].sort_by_key(|line| line.chars().last());
-    let stored = Stored::on(&(lines.join("\n") + "\n"), "--set certify.kinds=['holdout'] --set data.order=file");
-    let ran = stored.verify("").prints("voids every certificate");
-    assert!(!ran.stdout.contains("passes all"), "{}", ran.stdout);
+    let options = "--set certify.kinds=['holdout'] --set data.order=file --independent";
+    let stored = Stored::on(&(lines.join("\n") + "\n"), options);
+    stored.verify("").prints("passes all");
     // It is found again in the data, not read from the record.
-    stored.change_record(|record| record.warnings.clear()).verify("").prints("voids every certificate");
+    stored.change_record(|record| record.config.data.independent = false);
+    stored.verify("").exits(1).prints("sorted or grouped").notes("data.independence");
 }

@@ -15,6 +15,9 @@ use crate::term::{Cost, Term};
 /// Among a certificate's assumptions: the user, not nonvac, vouches that the prior never saw the certificate's rows.
 pub const PRIOR_IS_INDEPENDENT: &str = "prior-independent";
 
+/// The assumption of a run whose owner gave their word that its rows are independent, so that this was not tested.
+pub const ROWS_ARE_INDEPENDENT: &str = "rows-independent";
+
 /// The formulae are the same everywhere, so only another machine's last digits can differ.
 const FORMULA_TOLERANCE: f64 = 1e-12;
 
@@ -101,10 +104,11 @@ impl Evidence {
 }
 
 impl Certificate {
-    /// The same bound, marked as resting on the user's word about weights that were trained elsewhere.
+    /// Adds assumptions that are its owner's word, such as [`PRIOR_IS_INDEPENDENT`].
+    #[doc(hidden)]
     #[must_use]
-    pub fn resting_on_claim(mut self) -> Self {
-        self.0.assumes.push(PRIOR_IS_INDEPENDENT.to_owned());
+    pub fn resting_on(mut self, words: &[&str]) -> Self {
+        self.0.assumes.extend(words.iter().map(|word| (*word).to_owned()));
         self
     }
 
@@ -138,9 +142,9 @@ impl Certificate {
 
     /// For a certificate that was read back: the first field that is not what its evidence gives, as one of `kind`
     /// in a run with this `certify.confidence`.
-    pub fn mismatch(&self, kind: Kind, confidence: Option<f64>, claimed: bool) -> Option<&'static str> {
+    pub fn mismatch(&self, kind: Kind, confidence: Option<f64>, words: &[&str]) -> Option<&'static str> {
         let derived = self.evidence.clone().certify_at(confidence).with_classes(self.class_evidence.clone());
-        let derived = if claimed { derived.resting_on_claim() } else { derived };
+        let derived = derived.resting_on(words);
         let close = |stored: f64, derived: f64| (stored - derived).abs() <= FORMULA_TOLERANCE;
         let same_cost = |(a, b): (&Cost, &Cost)| a.term == b.term && close(a.cost, b.cost);
         let same_costs = self.breakdown.len() == derived.breakdown.len()
@@ -201,6 +205,17 @@ impl Certificate {
     /// The bound that still holds after this certificate was picked as the best of `compared`.
     pub fn among(&self, compared: u64) -> f64 {
         bound_of(&apply(&self.evidence, self.price(compared)).0)
+    }
+
+    /// The same with its bounds as they hold [`among`](Self::among) `compared`, to be shown. It has no breakdown, and
+    /// cannot be stored, since its evidence does not give those bounds.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn picked_from(&self, compared: u64) -> Self {
+        let price = self.price(compared.saturating_mul(self.class_evidence.len() as u64));
+        let of_class = |(name, evidence): (&String, &Evidence)| (name.clone(), bound_of(&apply(evidence, price).0));
+        let by_class = self.class_evidence.iter().map(of_class).collect();
+        Self(Statement { bound: self.among(compared), by_class, breakdown: Vec::new(), ..self.0.clone() })
     }
 
     /// The term that costs most. The factor only multiplies the others, so it is never the cause by itself.

@@ -28,7 +28,7 @@ mod twin;
 pub use activation::{ActivationFacts, Capabilities, Minorant};
 pub use binomial::clopper_pearson_upper;
 pub use budget::{Delta, Ledger, Spent, Theorem};
-pub use certificate::{Certificate, PRIOR_IS_INDEPENDENT, Statement};
+pub use certificate::{Certificate, PRIOR_IS_INDEPENDENT, ROWS_ARE_INDEPENDENT, Statement};
 pub use counting::{Disagreement, Holdout, Test, Unlabelled};
 pub use evidence::{Evidence, STAR};
 pub use groups::{GroupTally, Grouped};

@@ -9,7 +9,7 @@ const DRAW: Draw = Draw { strata: STRATA, rows: 1900, errors: 19, sigma: 0.125, 
 /// The bound, after a way through JSON on which nothing may change.
 fn bound(kind: Kind, evidence: Evidence) -> f64 {
     let stored: Certificate = serde_json::from_str(&serde_json::to_string(&evidence.certify()).unwrap()).unwrap();
-    assert_eq!(stored.mismatch(kind, None, false), None);
+    assert_eq!(stored.mismatch(kind, None, &[]), None);
     stored.bound
 }
 

@@ -194,10 +194,10 @@ fn another_confidence_scales_every_delta_and_survives_a_choice() {
     };
     assert!((certificate.confidence - 0.993).abs() < 1e-12);
     assert!((certificate.bound - bound(1.0)).abs() < 1e-11 && (certificate.among(7) - bound(7.0)).abs() < 1e-11);
-    assert_eq!(certificate.mismatch(Kind::Twin, Some(0.993), false), None);
-    assert_eq!(certificate.mismatch(Kind::Twin, None, false), Some("bound"));
-    assert_eq!(certificate.mismatch(Kind::Tangent, Some(0.993), false), Some("theorem"));
-    assert_eq!(certificate.mismatch(Kind::Twin, Some(0.993), true), Some("assumes"));
+    assert_eq!(certificate.mismatch(Kind::Twin, Some(0.993), &[]), None);
+    assert_eq!(certificate.mismatch(Kind::Twin, None, &[]), Some("bound"));
+    assert_eq!(certificate.mismatch(Kind::Tangent, Some(0.993), &[]), Some("theorem"));
+    assert_eq!(certificate.mismatch(Kind::Twin, Some(0.993), &["a word"]), Some("assumes"));
 }
 
 #[test]

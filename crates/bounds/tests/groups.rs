@@ -51,5 +51,5 @@ fn the_classes_share_delta_and_one_without_rows_gets_1() {
     let mut edited = serde_json::json!(certificate);
     edited["by_class"]["a"] = 0.01.into();
     let edited: Certificate = serde_json::from_value(edited).unwrap();
-    assert_eq!([&certificate, &edited].map(|it| it.mismatch(Kind::Scout, Some(0.9), false)), [None, Some("by_class")]);
+    assert_eq!([&certificate, &edited].map(|it| it.mismatch(Kind::Scout, Some(0.9), &[])), [None, Some("by_class")]);
 }

@@ -46,9 +46,9 @@ fn a_stored_bound_pays_for_its_prior_its_confidence_and_any_later_choice() {
         assert_eq!(certificate.assumes, [AUTHORS_THEOREM, "smooth"]);
         assert_eq!(certificate.kl(), Some(f64::MAX));
         let kind = Kind::outside("mine").unwrap();
-        assert_eq!(certificate.mismatch(kind, confidence, false), None);
-        assert_eq!(certificate.mismatch(kind, Some(0.9999), false), Some("bound"));
-        assert_eq!(certificate.mismatch(Kind::Scout, confidence, false), Some("theorem"));
+        assert_eq!(certificate.mismatch(kind, confidence, &[]), None);
+        assert_eq!(certificate.mismatch(kind, Some(0.9999), &[]), Some("bound"));
+        assert_eq!(certificate.mismatch(Kind::Scout, confidence, &[]), Some("theorem"));
     }
 }
 

@@ -1,5 +1,6 @@
 //! A loaded data set: raw values, class numbers, and what is needed to read later files alike.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::OnceLock;
 
@@ -13,6 +14,7 @@ use crate::error::{Parsed, quote, quote_list};
 use crate::groups::Groups;
 use crate::labels::Labels;
 use crate::layout::{FileLayout, Layout};
+use crate::spelling::is_missing;
 use crate::unfamiliar::Ranges;
 use crate::warning::{Concern, Warning, in_words};
 
@@ -50,6 +52,15 @@ pub(crate) struct Labelled {
     pub groups: Option<Groups>,
 }
 
+/// A column that is no feature, such as an index or one that was dropped.
+#[derive(Clone)]
+pub(crate) struct SetAside {
+    /// As a noun, such as `column "mrn"`.
+    pub name: String,
+    /// One for each training row. Equal cells have equal codes, and a gap is NaN.
+    pub codes: Vec<f32>,
+}
+
 /// Training rows with their labels, and optional test and unlabelled rows, as they were read.
 #[derive(Clone)]
 pub struct Dataset {
@@ -62,8 +73,10 @@ pub struct Dataset {
     pub(crate) notes: Vec<String>,
     /// What a reader may have got wrong.
     pub(crate) doubts: Vec<String>,
-    /// The columns that look like an id that repeats.
+    /// What looks like an id that repeats, by its name.
     pub(crate) repeating_ids: Vec<String>,
+    pub(crate) set_aside: Vec<SetAside>,
+    dependence: OnceLock<Option<Warning>>,
     /// A published set, whose rows need no checks.
     pub(crate) published: bool,
     pub(crate) hash: OnceLock<String>,
@@ -92,6 +105,8 @@ impl Dataset {
             notes: Vec::new(),
             doubts: Vec::new(),
             repeating_ids: Vec::new(),
+            set_aside: Vec::new(),
+            dependence: OnceLock::new(),
             published: false,
             hash: OnceLock::new(),
             layout: Layout(layout),
@@ -110,6 +125,21 @@ impl Dataset {
         self.layout.0.check_width(&cells.matrix)?;
         self.test = Some(Labelled::new(cells, labels, &self.classes)?);
         self.hash.take();
+        Ok(())
+    }
+
+    pub(crate) fn add_set_aside(&mut self, name: String, cells: &[String]) -> Parsed<()> {
+        if cells.len() != self.train.labels.len() {
+            return Err(format!("there are {} rows, but {name} has {}", self.train.labels.len(), cells.len()));
+        }
+        let mut code_of: HashMap<&str, f32> = HashMap::new();
+        let mut codes = Vec::with_capacity(cells.len());
+        for cell in cells {
+            let next = code_of.len() as f32;
+            codes.push(if is_missing(cell) { f32::NAN } else { *code_of.entry(cell).or_insert(next) });
+        }
+        self.set_aside.push(SetAside { name, codes });
+        self.dependence.take();
         Ok(())
     }
 
@@ -208,17 +238,24 @@ impl Dataset {
         if self.published {
             return Vec::new();
         }
-        let repeating_ids = if self.train.groups.is_some() { &[] } else { &self.repeating_ids[..] };
-        // Removing an id that repeats would only hide it.
-        let is_number = |column| self.is_number(column) && !repeating_ids.contains(&self.layout.0.describe(column));
         let mut warnings = self.doubts.clone();
-        warnings.extend(diagnose::id_columns(&self.train.cells.matrix, &self.layout.0, is_number));
+        warnings
+            .extend(diagnose::id_columns(&self.train.cells.matrix, &self.layout.0, |column| self.is_number(column)));
         warnings
             .extend(self.overview.iter().flat_map(|overview| diagnose::similar_categories(overview, &self.layout.0)));
         warnings.extend(diagnose::similar_classes(&self.classes));
         warnings.extend(diagnose::lone_class(&self.train.labels, &self.classes));
-        let of_groups = repeating_ids.iter().map(|column| diagnose::doubt_of_groups(column));
-        of_groups.chain(warnings.into_iter().map(Warning::mistake)).chain(self.far_cells()).collect()
+        warnings.into_iter().map(Warning::mistake).chain(self.far_cells()).collect()
+    }
+
+    /// Evidence that the training rows depend on each other, whatever the split. The first call scans them.
+    #[doc(hidden)]
+    pub fn dependence(&self) -> Option<Warning> {
+        if self.published || self.train.groups.is_some() {
+            return None;
+        }
+        let by_name = self.repeating_ids.first().map(|id| diagnose::repeating_id(id));
+        by_name.or_else(|| self.dependence.get_or_init(|| diagnose::dependence(self)).clone())
     }
 
     pub(crate) fn is_number(&self, column: usize) -> bool {

@@ -1,6 +1,8 @@
 //! Rows that come in groups, such as one patient's visits. Only whole groups are independent.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Parsed, quote};
 use crate::preparation::{Preparation, prefix_rows};
@@ -20,34 +22,50 @@ fn spelling(name: &str) -> String {
     composed(name.split_once('.').filter(is_whole).map_or(name, |(whole, _)| whole)).into_owned()
 }
 
+/// A name without what the eye does not see: the kind and number of its spaces, and invisible marks. Spaces between two
+/// digits stay, since `1 12` is plainly not `11 2`.
+fn essence(key: &str) -> String {
+    let is_invisible = |letter: &char| matches!(letter, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
+    let plain: String = key.nfkc().filter(|letter| !is_invisible(letter)).collect();
+    let mut essence = String::new();
+    for word in plain.split_whitespace() {
+        if essence.ends_with(char::is_numeric) && word.starts_with(char::is_numeric) {
+            essence.push(' ');
+        }
+        essence += word;
+    }
+    essence
+}
+
 impl Groups {
     /// Refuses names that may or may not be one group, since a group that is taken for two voids the bounds.
     pub fn read(names: &[String], rows: usize) -> Parsed<Self> {
         if names.len() != rows {
             return Err(format!("there are {rows} rows but {} groups are given; give one for each row", names.len()));
         }
-        let mut members: BTreeMap<String, (String, Vec<usize>)> = BTreeMap::new();
+        let mut members: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        let mut spellings: HashMap<String, (String, usize)> = HashMap::new();
         for (row, name) in names.iter().map(|name| name.trim()).enumerate() {
             if is_missing(name) {
                 return Err(format!("row {} of the data has no group ({}). Give every row one", row + 1, quote(name)));
             }
             let own = spelling(name);
             let key = category(&own.to_lowercase()).into_owned();
-            let (first, rows) = members.entry(key).or_insert_with(|| (own.clone(), Vec::new()));
+            let (first, first_row) = spellings.entry(essence(&key)).or_insert_with(|| (own.clone(), row));
             if *first != own {
                 return Err(format!(
                     "the groups {} and {} (rows {} and {} of the data) may be one group or two. Write them alike, or \
                      plainly apart",
                     quote(first),
                     quote(&own),
-                    rows[0] + 1,
+                    *first_row + 1,
                     row + 1
                 ));
             }
-            rows.push(row);
+            members.entry(key).or_default().push(row);
         }
         let mut of_row = vec![0; rows];
-        for (group, (_, rows)) in (0..).zip(members.values()) {
+        for (group, rows) in (0..).zip(members.values()) {
             rows.iter().for_each(|&row| of_row[row] = group);
         }
         Ok(Self { keys: members.into_keys().collect(), of_row })
@@ -67,7 +85,8 @@ impl Groups {
 
     /// Dropping the shared groups would not do: that favours small ones.
     pub fn check_apart_from(&self, training: &Self) -> Parsed<()> {
-        let shared: Vec<&String> = self.keys.iter().filter(|key| training.keys.binary_search(key).is_ok()).collect();
+        let trained_on: HashSet<String> = training.keys.iter().map(|key| essence(key)).collect();
+        let shared: Vec<&String> = self.keys.iter().filter(|key| trained_on.contains(&essence(key))).collect();
         let Some(first) = shared.first() else { return Ok(()) };
         Err(format!(
             "{} of its {} groups, such as {}, are in the training rows too. Split the data by whole groups",

@@ -56,6 +56,21 @@ pub struct Dropped {
 }
 
 impl Layout {
+    /// The column of a table that holds the label, by its name or its number.
+    pub fn label(&self) -> Option<String> {
+        let own = &self.0;
+        if !own.one_hot.is_empty() {
+            return Some(format!("{} one-hot columns", own.one_hot.len()));
+        }
+        let by_number = || Some((own.slot_of(own.label_position?) + 1).to_string());
+        own.label_name.as_deref().map(quote).or_else(by_number).map(|column| format!("column {column}"))
+    }
+
+    /// The features' names, if the file had a header.
+    pub fn column_names(&self) -> &[String] {
+        self.0.columns.as_deref().unwrap_or_default()
+    }
+
     /// Whether `data` is laid out as this says. Rows in memory have no place for a label, and may have no names, so
     /// between them and a table only the features are compared.
     #[doc(hidden)]
@@ -95,6 +110,12 @@ impl FileLayout {
     /// A feature's name in quotes, or its number.
     pub fn describe(&self, feature: usize) -> String {
         self.name(feature).map_or_else(|| format!("feature {}", feature + 1), quote)
+    }
+
+    /// The same as a noun: `column "age"`, or `feature 3`.
+    pub fn describe_column(&self, feature: usize) -> String {
+        let kind = if self.name(feature).is_some() { "column " } else { "" };
+        format!("{kind}{}", self.describe(feature))
     }
 
     /// The features whose names call them ids.

@@ -67,7 +67,7 @@ pub use rows::{Example, Inputs, Rows};
 pub use split::Split;
 pub use task::{BoundSet, Prefix, Task};
 pub use unfamiliar::Ranges;
-pub use warning::{Concern, Warning, voids_bounds};
+pub use warning::{Concern, Warning, refuse_dependence};
 #[cfg(feature = "archives")]
 pub use weights::Orientation;
 pub use weights::{Layer, NamedTensor, NamedWeights, Parameters, Weights};

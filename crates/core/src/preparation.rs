@@ -39,6 +39,8 @@ pub struct Preparation {
     pub prefix: f64,
     /// Fixes the shuffle, the redrawn labels and the held-out rows.
     pub seed: u64,
+    /// The owner's word that the rows are independent draws, so that no evidence against that is looked for.
+    pub independent: bool,
 }
 
 impl Default for Preparation {
@@ -57,6 +59,7 @@ impl Default for Preparation {
             balance_classes: false,
             prefix: 0.6,
             seed: 0,
+            independent: false,
         }
     }
 }

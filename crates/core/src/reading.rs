@@ -6,7 +6,7 @@ pub use crate::arrays::array::{Array, Element, Kind};
 #[cfg(feature = "archives")]
 pub use crate::arrays::{npy, npz, unpack};
 pub use crate::cells::{Cells, Typing, WordCoder, Words};
-pub use crate::diagnose::{doubt_of_groups, is_named_like_groups, repeats_like_groups};
+pub use crate::diagnose::{is_named_like_groups, repeating_id, repeats_like_groups};
 pub use crate::error::{InFile, Parsed, guarded, printable, quote, quote_list, show};
 pub use crate::labels::{Labels, looks_continuous};
 pub use crate::layout::{Dropped, FileLayout, Verbatim};
@@ -27,8 +27,10 @@ pub struct Table {
     pub notes: Vec<String>,
     /// What it may have got wrong.
     pub doubts: Vec<String>,
-    /// The columns that look like an id that repeats, each by its name in quotes or its number.
+    /// What looks like an id that repeats, each as a noun such as `column "patient"`.
     pub repeating_ids: Vec<String>,
+    /// Columns that are no features, but may say which rows belong together: a noun for each, and its cells.
+    pub set_aside: Vec<(String, Vec<String>)>,
     /// The columns that were asked for as text.
     pub carried: Vec<TextCells>,
 }
@@ -51,6 +53,7 @@ impl Table {
             notes: Vec::new(),
             doubts: Vec::new(),
             repeating_ids: Vec::new(),
+            set_aside: Vec::new(),
             carried: Vec::new(),
         }
     }
@@ -67,6 +70,7 @@ pub fn dataset(table: Table, labels: &Labels) -> Parsed<Dataset> {
     data.notes = table.notes;
     data.doubts.extend(table.doubts);
     data.repeating_ids = table.repeating_ids;
+    table.set_aside.into_iter().try_for_each(|(name, cells)| data.add_set_aside(name, &cells))?;
     Ok(data)
 }
 
@@ -84,6 +88,11 @@ pub fn set_test_groups(data: &mut Dataset, names: &[String]) -> Parsed<()> {
 
 pub fn set_unlabelled(data: &mut Dataset, cells: Cells) -> Parsed<()> {
     data.set_unlabelled(cells)
+}
+
+/// Adds a column as for [`Table::set_aside`].
+pub fn set_aside(data: &mut Dataset, name: String, cells: &[String]) -> Parsed<()> {
+    data.add_set_aside(name, cells)
 }
 
 /// For warnings that name a cell.

@@ -15,17 +15,17 @@ pub struct Split {
     seen: Rows,
     held_out: Rows,
     classes: Arc<[String]>,
-    /// A published set, whose rows are not scanned.
-    published: bool,
+    /// Whether copies are looked for.
+    is_scanned: bool,
 }
 
 impl Split {
-    pub(crate) fn new(all: Rows, mask: Vec<bool>, classes: &[String], published: bool) -> Self {
+    pub(crate) fn new(all: Rows, mask: Vec<bool>, classes: &[String], is_scanned: bool) -> Self {
         let part = |held_out| {
             let positions: Vec<u32> = (0..).zip(&mask).filter(|&(_, &is)| is == held_out).map(|(row, _)| row).collect();
             all.select(&positions)
         };
-        Self { seen: part(false), held_out: part(true), mask: mask.into(), all, classes: classes.into(), published }
+        Self { seen: part(false), held_out: part(true), mask: mask.into(), all, classes: classes.into(), is_scanned }
     }
 
     /// For each training row, in training order, whether it is held out.
@@ -53,7 +53,7 @@ impl Split {
         let missing =
             diagnose::missing_classes(self.seen.labels(), "the part that is not held out", "scout", &self.classes);
         // Groups are split at the prefix, which the task has looked at.
-        let is_scanned = !self.published && self.all.groups().is_none();
+        let is_scanned = self.is_scanned && self.all.groups().is_none();
         let copies = is_scanned.then(|| diagnose::between_parts(&self.all, &self.mask)).flatten();
         missing.map(Warning::mistake).into_iter().chain(copies).collect()
     }

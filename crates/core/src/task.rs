@@ -249,30 +249,43 @@ impl Task {
         in_words(self.typed_warnings())
     }
 
-    /// The same, each with its concern.
+    /// The same, each with its concern. No certificate may be given if one [voids the bounds](Warning::voids_bounds).
     pub fn typed_warnings(&self) -> Vec<Warning> {
         let scan = || {
             let mut warnings = self.data.typed_warnings();
             let missing =
                 diagnose::missing_classes(self.prefix().rows().labels(), "the prefix", "prior", &self.classes);
             warnings.extend(self.dropped_by_prefix().into_iter().chain(missing).map(Warning::mistake));
-            if !self.preparation.shuffle && self.train.groups().is_none() {
-                warnings.extend(diagnose::sorted_labels(&self.data.train.labels, self.data.class_names().len()));
-            }
-            if !self.data.published {
-                let rows = self.train.independent();
-                let in_prefix = rows.partition_point(|&row| (row as usize) < self.prefix_rows);
-                let test = self.test.as_ref().map(|test| test.select(&test.independent()));
-                warnings.extend(diagnose::in_task(
-                    &self.train.select(&rows),
-                    in_prefix,
-                    test.as_ref(),
-                    self.unlabelled.as_ref(),
-                ));
+            if self.is_scanned() {
+                warnings.extend(self.copies());
+                warnings.extend(self.data.dependence());
+                warnings.extend(self.misleading_order());
             }
             warnings
         };
         self.warnings.get_or_init(scan).clone()
+    }
+
+    /// Whether evidence against independence is looked for.
+    fn is_scanned(&self) -> bool {
+        !self.data.published && !self.preparation.independent
+    }
+
+    /// Among one row of each group.
+    fn copies(&self) -> Vec<Warning> {
+        let rows = self.train.independent();
+        let in_prefix = rows.partition_point(|&row| (row as usize) < self.prefix_rows);
+        let test = self.test.as_ref().map(|test| test.select(&test.independent()));
+        diagnose::in_task(&self.train.select(&rows), in_prefix, test.as_ref(), self.unlabelled.as_ref())
+    }
+
+    /// Evidence that the file's order, where it is kept, is not a random one.
+    fn misleading_order(&self) -> Option<Warning> {
+        if self.preparation.shuffle || self.train.groups().is_some() {
+            return None;
+        }
+        let by_label = diagnose::sorted_labels(&self.data.train.labels, self.data.class_names().len());
+        by_label.or_else(|| diagnose::between_prefix_and_bound_set(&self.data, self.prefix_rows, self.train.len()))
     }
 
     /// Refuses unlabelled rows, or else test inputs, that are plainly training rows, or a few rows
@@ -315,7 +328,7 @@ impl Task {
     }
 
     fn split(&self, mask: Vec<bool>) -> Split {
-        Split::new(self.train(), mask, &self.classes, self.data.published)
+        Split::new(self.train(), mask, &self.classes, self.is_scanned())
     }
 
     /// A cache key for the input vectors of [`Task::train`] in their order. Settings that change only labels, or

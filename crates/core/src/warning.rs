@@ -4,27 +4,33 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-// `voids_bounds` and earlier releases know a warning by these words, so they stay as they are.
-const COPIES: &str = ". If they are copies and not independent draws, certificates that rest on them are void";
-const ORDER: &str = ". That voids every certificate. Set data.order = \"shuffled\"";
-const ASSUMPTIONS: &str = "certificates that rest on them are void";
+use crate::error::DataError;
+
+/// The words by which the first releases' records tell a concern, since they do not store one.
+const STORED_ENDINGS: [(&str, Concern); 3] = [
+    (". If they are copies and not independent draws, certificates that rest on them are void", Concern::Copies),
+    (". That voids every certificate. Set data.order = \"shuffled\"", Concern::Order),
+    ("certificates that rest on them are void", Concern::Contradiction),
+];
 
 /// What a warning is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Concern {
-    /// Rows look like copies of each other.
+    /// Rows look like copies of each other, or were made from each other.
     Copies,
     /// Sorted rows are kept in file order.
     Order,
-    /// A test set contradicts a bound.
+    /// Rows depend on their neighbours in the file.
+    Neighbours,
+    /// A test set contradicts a bound. Only the records of earlier releases have it.
     Contradiction,
     /// Rows repeat, but too few to matter or as independent draws may.
     Repeats,
     /// A cell dwarfs the rest of its column, which can spoil training.
     FarCell,
-    /// A column looks like the name of a group, but was not given as one. Only the data's owner can tell.
+    /// A column looks like the name of a group, but was not given as one.
     Groups,
     /// Another likely mistake, which leaves the bounds true.
     Mistake,
@@ -38,23 +44,14 @@ pub struct Warning {
 }
 
 impl Warning {
-    /// Adds to a `finding` what follows from it.
-    pub fn new(concern: Concern, finding: String) -> Self {
-        let text = match concern {
-            Concern::Copies => finding + COPIES,
-            Concern::Order => finding + ORDER,
-            Concern::Contradiction => format!(
-                "{finding}. Either it comes from another distribution, or some assumptions are false, and {ASSUMPTIONS}"
-            ),
-            Concern::Repeats | Concern::FarCell | Concern::Groups | Concern::Mistake => finding,
-        };
+    /// A warning of this concern, in these words.
+    pub fn new(concern: Concern, text: String) -> Self {
         Self { concern, text }
     }
 
     /// A warning as a record holds it. Those of earlier releases have no `concern`, and there the words tell it.
     pub fn stored(concern: Option<Concern>, text: &str) -> Self {
-        let endings = [(COPIES, Concern::Copies), (ORDER, Concern::Order), (ASSUMPTIONS, Concern::Contradiction)];
-        let by_words = || endings.into_iter().find(|(ending, _)| text.ends_with(ending)).map(|(_, concern)| concern);
+        let by_words = || STORED_ENDINGS.into_iter().find(|(ending, _)| text.ends_with(ending)).map(|pair| pair.1);
         Self { concern: concern.or_else(by_words).unwrap_or(Concern::Mistake), text: text.to_owned() }
     }
 
@@ -67,9 +64,40 @@ impl Warning {
         self.concern
     }
 
-    /// Whether certificates are void, or may be.
+    /// Whether it is evidence that the certificates' assumptions fail, so that none may be given.
     pub fn voids_bounds(&self) -> bool {
-        matches!(self.concern, Concern::Copies | Concern::Order | Concern::Contradiction)
+        use Concern::{Contradiction, Copies, Groups, Neighbours, Order};
+        matches!(self.concern, Copies | Order | Neighbours | Contradiction | Groups)
+    }
+
+    /// The evidence, and the ways on from it.
+    pub fn refusal(&self) -> String {
+        const GROUP: &str = "--group (data.group, or groups= in Python)";
+        let way_on = match self.concern {
+            Concern::Groups => {
+                format!("Name the groups with {GROUP}, or remove the copies. Dropping a column does not help")
+            }
+            Concern::Neighbours => format!(
+                "Name the rows that belong together with {GROUP}, or keep one of each. Shuffling them does not help"
+            ),
+            Concern::Order => "Set data.order = \"shuffled\". For weights from elsewhere, shuffle the rows before the \
+                               prior is trained"
+                .to_owned(),
+            _ => format!("Remove the copies, or give each the group of its original with {GROUP}"),
+        };
+        format!(
+            "{}. A bound needs independent rows, so none is given. {way_on}. If you know that the rows are independent \
+             draws, say so with --independent (data.independent = true, or independent=True in Python)",
+            self.text
+        )
+    }
+}
+
+/// Refuses rows on which one of these `warnings` voids every bound.
+pub fn refuse_dependence(warnings: &[Warning]) -> Result<(), DataError> {
+    match warnings.iter().find(|warning| warning.voids_bounds()) {
+        Some(evidence) => Err(DataError::Unusable(evidence.refusal())),
+        None => Ok(()),
     }
 }
 
@@ -77,11 +105,6 @@ impl fmt::Display for Warning {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.text)
     }
-}
-
-/// [`Warning::voids_bounds`], for a warning of which only the words are at hand.
-pub fn voids_bounds(warning: &str) -> bool {
-    Warning::stored(None, warning).voids_bounds()
 }
 
 pub(crate) fn in_words(warnings: Vec<Warning>) -> Vec<String> {

@@ -22,5 +22,5 @@ pub use nonvac_core::{
     BoundSet, Coding, Concern, Convolution, Csr, DataError, Dataset, Encoding, Example, Facts, Image, Inputs, Layer,
     Layout, Orientation, Parameters, Prefix, Preparation, Preprocessing, Ranges, Rows, Split, SplitError,
     Standardisation, Task, TextLabel, Warning, Weights, check_split, epoch_order, held_out_rows, prefix_rows,
-    prefix_share, voids_bounds,
+    prefix_share, refuse_dependence,
 };

@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use nonvac_bounds::{Capabilities, Declaration, Kind, KindFacts, Reference, Sampling, Situation, Subject};
+use nonvac_bounds::{
+    Capabilities, Declaration, Kind, KindFacts, PRIOR_IS_INDEPENDENT, ROWS_ARE_INDEPENDENT, Reference, Sampling,
+    Situation, Subject,
+};
 use nonvac_data::{
     Convolution, DataError, Facts, Image, Named, Origin, Preparation, Source, Split, Task, held_out_rows, prefix_share,
 };
@@ -72,6 +75,9 @@ pub struct DataConfig {
     /// Where the channels are among a row's axes.
     #[serde(default, skip_serializing_if = "is_default")]
     pub channels: Channels,
+    /// The owner's word that the rows are independent draws, even if they look otherwise.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub independent: bool,
 }
 
 /// Where an image's channels are among its axes.
@@ -380,7 +386,14 @@ impl Config {
             balance_classes: self.train.class_weights == ClassWeights::Balanced,
             prefix: self.prefix_share(),
             seed: self.train.seed,
+            independent: self.data.independent,
         }
+    }
+
+    /// What every certificate of the run assumes on its owner's word.
+    pub fn owners_words(&self) -> Vec<&'static str> {
+        let claim = self.certify.claim.as_ref().map(|_| PRIOR_IS_INDEPENDENT);
+        claim.into_iter().chain(self.data.independent.then_some(ROWS_ARE_INDEPENDENT)).collect()
     }
 
     /// The hidden layer, if it is a convolution.

@@ -105,6 +105,7 @@ pub(crate) const KEYS: &[Key] = &[
     key!(data.shift, SIGNED, Training, 3, 0.0),
     key!(data.image, Domain::List { items: &SIDE, length: Some(3) }, Training, 3, null),
     key!(data.channels, Domain::OneOf(&["first", "last"]), Training, 3, "first"),
+    key!(data.independent, Domain::Flag, Certifying, 4, false),
     key!(model.name, Domain::Model, Training, 3, "dense"),
     key!(model.version, Domain::Registered, Training, 3, null),
     key!(model.activation, Domain::Activation, FirstRelease),

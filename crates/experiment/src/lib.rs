@@ -62,6 +62,6 @@ pub use split_file::SplitFile;
 pub use standalone::Standalone;
 pub use state::State;
 pub use store::Store;
-pub use table::{Cell, Spread, Table, TableSpec, caveats};
+pub use table::{Best, Cell, Spread, Table, TableSpec, caveats};
 pub use text::{one_line, safe_json, shell_word, spreadsheet_text, suggestion};
 pub use yardstick::Yardstick;

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::config::Config;
 use crate::confusion::Confusion;
 
+/// The first format that can withhold a certificate.
+const WITHHOLDING_FORMAT: u32 = 4;
+
 /// The settings, results and provenance of a finished run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -55,6 +58,9 @@ pub struct Record {
     pub confusion: Option<Confusion>,
     /// The certificates.
     pub certificates: BTreeMap<Kind, Certificate>,
+    /// The kinds that were asked for but are not among them, each with the evidence that its assumptions fail.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub withheld: BTreeMap<Kind, String>,
     /// Time taken, by phase.
     pub seconds: BTreeMap<String, f64>,
     /// The course of training and of the replay.
@@ -65,10 +71,13 @@ pub struct Record {
     pub preprocessing: Preprocessing,
     /// How the data file was read, so that later inputs are read alike.
     pub layout: Layout,
+    /// The shape of a training row, if it has several axes. Earlier releases did not store it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub axes: Vec<usize>,
     /// The range of each column in the training rows. Earlier releases did not store it.
     #[serde(default, skip_serializing_if = "Ranges::is_empty")]
     pub ranges: Ranges,
-    /// Reasons to doubt that the rows are independent, and the like.
+    /// Likely mistakes in the data, which leave the certificates true.
     pub warnings: Vec<String>,
     /// What each of them is about. Earlier releases did not store it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -119,7 +128,7 @@ pub struct Provenance {
 
 impl Record {
     /// The newest format that this version writes and reads.
-    pub const FORMAT: u32 = 3;
+    pub const FORMAT: u32 = 4;
     /// The record's name in its run's folder.
     pub const FILE: &str = "record.json";
 
@@ -133,9 +142,52 @@ impl Record {
         (0..).zip(&self.warnings).map(|(at, text)| Warning::stored(self.concerns.get(at).copied(), text)).collect()
     }
 
-    /// Whether a warning says that its certificates are void, or may be.
-    pub fn may_be_void(&self) -> bool {
-        self.typed_warnings().iter().any(Warning::voids_bounds)
+    /// Takes away the certificates of these kinds, each for its reason.
+    pub fn withhold(&mut self, reasons: impl IntoIterator<Item = (Kind, String)>) {
+        for (kind, reason) in reasons {
+            if self.certificates.remove(&kind).is_some() {
+                self.withheld.insert(kind, reason);
+                self.format = self.format.max(WITHHOLDING_FORMAT);
+            }
+        }
+    }
+
+    /// Takes away every certificate.
+    pub fn withhold_all(&mut self, reason: &str) {
+        self.withhold(self.config.certify.kinds.clone().into_iter().map(|kind| (kind, reason.to_owned())));
+    }
+
+    /// Earlier releases gave their certificates under a warning that voids them. The stored file stays as it is.
+    fn without_void_certificates(mut self) -> Self {
+        let (stored_format, warnings) = (self.format, self.typed_warnings());
+        let (void, harmless): (Vec<_>, Vec<_>) = warnings.into_iter().partition(Warning::voids_bounds);
+        if void.is_empty() {
+            return self;
+        }
+        for warning in void {
+            // The test set's own certificate holds, whatever it says of the others.
+            let falls = |kind: &Kind| *kind != Kind::Test || warning.concern() != Concern::Contradiction;
+            let kinds = self.config.certify.kinds.clone().into_iter().filter(falls);
+            self.withhold(kinds.map(|kind| (kind, warning.to_string())));
+        }
+        let concerns = harmless.iter().map(Warning::concern).collect();
+        Self { format: stored_format, warnings: harmless.iter().map(Warning::to_string).collect(), concerns, ..self }
+    }
+
+    /// Each reason for withholding, with its kinds.
+    pub fn reasons_to_withhold(&self) -> Vec<(Vec<Kind>, &str)> {
+        let mut kinds_of: BTreeMap<&str, Vec<Kind>> = BTreeMap::new();
+        for kind in Kind::in_shown_order(self.withheld.keys().copied()) {
+            kinds_of.entry(&self.withheld[&kind]).or_default().push(kind);
+        }
+        kinds_of.into_iter().map(|(reason, kinds)| (kinds, reason)).collect()
+    }
+
+    /// The kinds of its certificates, and those that are withheld, in the order of `certify.kinds`.
+    pub fn kinds(&self) -> Vec<Kind> {
+        let mut kinds: Vec<Kind> = self.certificates.keys().chain(self.withheld.keys()).copied().collect();
+        kinds.sort();
+        kinds
     }
 
     /// The rare classes that are never or hardly ever predicted rightly.
@@ -159,7 +211,7 @@ impl Record {
     /// Recomputes each bound from its evidence, and says what does not agree.
     pub fn check(&self) -> Result<(), String> {
         let certify = &self.config.certify;
-        if !self.certificates.keys().eq(&certify.kinds) {
+        if self.kinds() != certify.kinds {
             return Err("its certificates are not those of certify.kinds".to_owned());
         }
         for (&kind, certificate) in &self.certificates {
@@ -176,9 +228,9 @@ impl Record {
                 return Err(format!("{kind} does not count as data.group asks"));
             }
             // `test` holds however the net was made, so it may do without its owner's word.
-            let rests_on_claim = |claimed| certificate.mismatch(kind, certify.confidence, claimed);
-            let needs_no_claim = kind == Kind::Test && rests_on_claim(false).is_none();
-            if let Some(field) = rests_on_claim(self.is_claimed()).filter(|_| !needs_no_claim) {
+            let mismatch = |words: &[&str]| certificate.mismatch(kind, certify.confidence, words);
+            let needs_no_claim = kind == Kind::Test && mismatch(&[]).is_none();
+            if let Some(field) = mismatch(&self.config.owners_words()).filter(|_| !needs_no_claim) {
                 return Err(format!("{kind}.{field} is not what its evidence gives"));
             }
         }
@@ -189,7 +241,9 @@ impl Record {
     pub(crate) fn has_the_results_of(&self, other: &Self) -> bool {
         let figures =
             |it: &Self| (it.epochs, it.converged, it.train_error, Subject::ALL.map(|net| it.test_error_of(net)));
-        self.certificates == other.certificates && figures(self) == figures(other) && self.warnings == other.warnings
+        (&self.certificates, &self.withheld) == (&other.certificates, &other.withheld)
+            && figures(self) == figures(other)
+            && self.warnings == other.warnings
     }
 
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, String> {
@@ -198,7 +252,7 @@ impl Record {
             format: u32,
         }
         let damage = match serde_json::from_slice::<Self>(bytes) {
-            Ok(record) if (1..=Self::FORMAT).contains(&record.format) => return Ok(record),
+            Ok(record) if (1..=Self::FORMAT).contains(&record.format) => return Ok(record.without_void_certificates()),
             Ok(record) => format!("there is no format {}", record.format),
             Err(error) => error.to_string(),
         };

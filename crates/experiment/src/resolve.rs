@@ -76,6 +76,7 @@ impl Choice<'_> {
                 shift: self.get("data.shift").unwrap_or(0.0),
                 image: None,
                 channels: Channels::First,
+                independent: self.get("data.independent").unwrap_or(false),
             },
             model: ModelConfig {
                 name: model,

@@ -1,6 +1,8 @@
 //! How certificates are put into words, alike in summaries, tables and reports.
 
-use nonvac_bounds::{Certificate, Evidence, STAR, Unlabelled, round_up};
+use nonvac_bounds::{Certificate, Evidence, Kind, STAR, Unlabelled, round_up};
+
+use crate::record::Record;
 
 /// What every certificate needs.
 pub const IID: &str = "Every bound assumes independent, identically distributed rows.";
@@ -35,6 +37,14 @@ pub fn confidence(value: f64) -> String {
 /// Whether the certificate rests on assumption ⋆.
 pub fn assumes_star(certificate: &Certificate) -> bool {
     certificate.assumes.iter().any(|assumption| assumption == STAR)
+}
+
+/// A sentence for each reason why some of a run's bounds are withheld.
+pub fn withheld(record: &Record) -> Vec<String> {
+    let sentence = |(kinds, reason): (Vec<Kind>, &str)| {
+        format!("WITHHELD ({}): {reason}.", kinds.into_iter().map(Kind::name).collect::<Vec<_>>().join(", "))
+    };
+    record.reasons_to_withhold().into_iter().map(sentence).collect()
 }
 
 /// Whether the test set agrees with assumption ⋆, where the certificate needs it and there is a test set.
@@ -98,6 +108,7 @@ pub fn setting_name(key: &str) -> &str {
         "train.max_epochs" => "epochs",
         "train.learning_rate" => "learning rate",
         "train.momentum" => "momentum",
+        "train.weight_decay" => "weight decay",
         "train.batch_size" => "batch size",
         "train.seed" => "seed",
         "coupling.prefix" => "prefix share",

@@ -82,8 +82,7 @@ impl Certifier<'_> {
                 drawn = given.kept.into_inner();
             }
             *seconds.entry(kind.name().to_owned()).or_default() += start.elapsed().as_secs_f64();
-            certificates
-                .insert(kind, if config.claim.is_some() { certificate.resting_on_claim() } else { certificate });
+            certificates.insert(kind, certificate.resting_on(&self.config.owners_words()));
         }
         Ok((certificates, drawn))
     }

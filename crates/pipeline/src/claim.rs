@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nonvac_bounds::{Kind, KindFacts, Reference, Situation};
-use nonvac_core::{Concern, Convolution, Dataset, Layer, Parameters, Task, Warning, check_split};
+use nonvac_core::{Convolution, Dataset, Layer, Parameters, Task, check_split, refuse_dependence};
 use nonvac_coupling::{Prior, Scout, ScoutRows};
 use nonvac_experiment::{CertifyConfig, Config, Experiment, Order, Run};
 use nonvac_kernels::Tile;
@@ -104,7 +104,12 @@ impl Claim<'_> {
         } else if (!self.net.has_paper_shape() || config.model.kernel > 0) && !states("data.unit_length") {
             refuse(
                 "the weights do not say what the net does to a row. Set data.unit_length = false if it takes rows as they \
-                 are, as most nets do, or true if it scales each to length 1. Set model.activation too, unless it is gelu",
+                 are, as most nets do, or true if it scales each to length 1. Set model.activation too",
+            )
+        } else if self.net.layers.len() > 1 && !states("model.activation") {
+            refuse(
+                "the weights do not say which activation the net has, and the bounds of another would say nothing about \
+                 it. Set model.activation, such as gelu, shel, tanh, or relu as scikit-learn has it",
             )
         } else if self.prior.is_some()
             && !((states("coupling.prefix") || states("coupling.prefix_rows")) && states("coupling.max_epochs"))
@@ -191,15 +196,6 @@ fn prefix_rows(config: &Config, file_rows: usize) -> usize {
     config.coupling.prefix_rows.unwrap_or((file_rows as f64 * config.coupling.prefix - 1e-6).ceil() as usize)
 }
 
-fn unstated_activation(experiment: &Experiment, config: &Config) -> Option<Warning> {
-    let finding = format!(
-        "the activation was not stated, and weights do not show it. These bounds are about the net with {}. If yours has \
-         another, as scikit-learn's has relu, they say nothing about it: set model.activation",
-        config.model.activation
-    );
-    (!experiment.states("model.activation")).then(|| Warning::new(Concern::Mistake, finding))
-}
-
 impl Engine {
     /// The experiment's one run, with what the weights and their owner decide filled in.
     fn claimed_run(&self, claim: Claim, experiment: &Experiment, data: &Dataset) -> Result<Run, RunError> {
@@ -245,6 +241,8 @@ impl Engine {
         let task = Task::new(data.clone(), &config.preparation())?;
         claim.check_shapes(convolution, &task)?;
         check_rows(&config.certify, &task)?;
+        let warnings = task.typed_warnings();
+        refuse_dependence(&warnings)?;
 
         let load = |net| self.load(config, config.model.beta, net);
         let stored = |net| load(net).map(|(net, _)| net);
@@ -261,7 +259,6 @@ impl Engine {
 
         let init = claim.init.map(stored).transpose()?;
         let certifier = Certifier { config, prepared, control, net, init, prior, scout, twin };
-        let warnings = task.typed_warnings().into_iter().chain(unstated_activation(experiment, config)).collect();
         let history = History { converged: true, warnings, ..History::default() };
         certifier.conclude(self, &run, data, history)
     }

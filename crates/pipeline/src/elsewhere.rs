@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nonvac_core::{Dataset, Parameters, Task};
+use nonvac_core::{Dataset, Parameters, Task, refuse_dependence};
 use nonvac_coupling::{Scout, ScoutRows, Twin, TwinRows};
 use nonvac_experiment::{Experiment, Run};
 use nonvac_kernels::Tile;
@@ -47,6 +47,7 @@ impl Engine {
                 "the scout was kept from other rows than these settings hold out".to_owned(),
             ));
         }
+        refuse_dependence(&[task.typed_warnings(), split.typed_warnings()].concat())?;
         let (net, placement) = self.load(config, 1.0, net)?;
         let prepared = Prepared::new(&task, Tile::MAX_ROWS, &placement);
         let candidates = u64::from(config.coupling.max_epochs) + 1;

@@ -34,6 +34,7 @@ pub struct Engine {
     pub(crate) extensions: Extensions,
     is_full_precision: OnceLock<bool>,
     pub(crate) cache: Cache,
+    pub(crate) trains_on_dependent_rows: bool,
 }
 
 impl Engine {
@@ -46,6 +47,7 @@ impl Engine {
             extensions: Extensions::default(),
             is_full_precision: OnceLock::new(),
             cache: Cache::default(),
+            trains_on_dependent_rows: false,
         }
     }
 
@@ -53,6 +55,12 @@ impl Engine {
     #[must_use]
     pub fn with(self, extensions: Extensions) -> Self {
         Self { extensions, ..self }
+    }
+
+    /// If `trains`, rows that look dependent are not refused: their run is done, and its certificates are withheld.
+    #[must_use]
+    pub fn training_on_dependent_rows(self, trains: bool) -> Self {
+        Self { trains_on_dependent_rows: trains, ..self }
     }
 
     /// Whether a record of this provenance came from the same build, backend and device.

@@ -23,6 +23,7 @@ mod retrain;
 mod run;
 mod setup;
 mod stage;
+mod withhold;
 
 pub use agreement::{Agreement, compare_devices, compare_devices_quickly};
 pub use bound::{AnyBound, Bound, Given, normals_of};

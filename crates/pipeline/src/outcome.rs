@@ -3,19 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use nonvac_bounds::{Certificate, Kind, Subject, round_up};
-use nonvac_core::{Concern, Dataset, NamedWeights, Rows, Warning};
-use nonvac_coupling::Marked;
+use nonvac_bounds::Subject;
+use nonvac_core::{Dataset, NamedWeights, Rows, Warning};
 use nonvac_experiment::{Curves, Record, Run, SplitFile, Standalone, Store, StoreError};
 use nonvac_net::{AnyNet, Loaded};
 use serde_json::json;
 
 use crate::certifier::Certifier;
-use crate::control::{Progress, RunError};
+use crate::control::RunError;
 use crate::engine::Engine;
-
-/// A test set contradicts a bound if it could come from a net within that bound no more often than this.
-const CHANCE: f64 = 1e-3;
+use crate::withhold::contradicted;
 
 /// A finished run.
 #[derive(Clone, Debug)]
@@ -64,21 +61,6 @@ pub(crate) struct History {
     pub warnings: Vec<Warning>,
 }
 
-/// A warning, if the error on the test rows is above the bound beyond chance.
-fn contradiction(kind: Kind, certificate: &Certificate, test: &Rows, wrong: &[bool]) -> Option<Warning> {
-    let right = Marked::new(test.clone(), wrong.iter().map(|wrong| !wrong).collect());
-    let most_accuracy = right.evidence(Subject::Net, 1).certify_at(Some(1.0 - CHANCE)).bound;
-    (1.0 - most_accuracy > certificate.bound).then(|| {
-        let (test_error, rows) = (test.share(wrong), test.len());
-        let finding = format!(
-            "the test set CONTRADICTS the {kind} bound of {}: the {} errs on {test_error:.3} of its {rows} rows",
-            round_up(certificate.bound, 3),
-            certificate.certifies.title()
-        );
-        Warning::new(Concern::Contradiction, finding)
-    })
-}
-
 impl Certifier<'_> {
     /// Measures the certificates and the errors, and gathers everything that is stored.
     pub(crate) fn conclude(
@@ -88,7 +70,7 @@ impl Certifier<'_> {
         data: &Dataset,
         history: History,
     ) -> Result<Outcome, RunError> {
-        let History { epochs, converged, prior_epoch, replay_epochs, curves, mut seconds, mut warnings } = history;
+        let History { epochs, converged, prior_epoch, replay_epochs, curves, mut seconds, warnings } = history;
         let (certificates, drawn) = self.certify(&engine.extensions, &mut seconds)?;
 
         let began = Instant::now();
@@ -107,18 +89,11 @@ impl Certifier<'_> {
         let (class_errors, confusion) = (self.class_errors(), self.confusion(&nets));
         seconds.insert("evaluate".to_owned(), began.elapsed().as_secs_f64());
 
-        for (&kind, certificate) in &certificates {
-            let measured = wrong_on_test.get(&certificate.certifies).zip(test.as_ref());
-            if let Some(warning) =
-                measured.and_then(|(wrong, test)| contradiction(kind, certificate, test.rows(), wrong))
-            {
-                (self.control.progress)(Progress::Warning(warning.to_string()));
-                warnings.push(warning);
-            }
-        }
+        let against = test.as_ref().map(|test| contradicted(&certificates, test.rows(), &wrong_on_test));
+        let (void, warnings): (Vec<_>, Vec<_>) = warnings.into_iter().partition(Warning::voids_bounds);
 
         let test_error = |subject| Some(test.as_ref()?.rows().share(wrong_on_test.get(&subject)?));
-        let record = Record {
+        let mut record = Record {
             format: run.format(),
             id: run.id.clone(),
             config: run.config.clone(),
@@ -137,16 +112,22 @@ impl Certifier<'_> {
             class_errors,
             confusion,
             certificates,
+            withheld: BTreeMap::new(),
             seconds,
             curves,
             classes: task.class_names().to_vec(),
             preprocessing: task.preprocessing().clone(),
             layout: data.layout().clone(),
+            axes: run.facts.axes.clone(),
             ranges: data.ranges(),
             warnings: warnings.iter().map(Warning::to_string).collect(),
             concerns: warnings.iter().map(Warning::concern).collect(),
             provenance: engine.provenance(&run.facts.hash),
         };
+        if let Some(evidence) = void.first() {
+            record.withhold_all(&evidence.refusal());
+        }
+        record.withhold(against.unwrap_or_default());
         let sure = self.twin.as_ref().map(|twin| twin.rows().sure().to_vec());
         Ok(Outcome {
             record,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use nonvac_bounds::{Reference, Subject};
-use nonvac_core::{Dataset, Split, Task, Warning};
+use nonvac_core::{Dataset, Split, Task, Warning, refuse_dependence};
 use nonvac_coupling::{EarlyScout, Repeat, Replay, Resumable};
-use nonvac_experiment::{Curves, Experiment, Record, Run, Store};
+use nonvac_experiment::{Config, Curves, Experiment, Record, Run, Store};
 use nonvac_net::{AnyNet, Init, Placement, Trainable};
 
 use crate::certifier::{Certifier, check_rows};
@@ -50,11 +50,10 @@ impl Engine {
             let cause = "certify.claim stands for weights that were trained elsewhere; give them to `nonvac certify`";
             return Err(RunError::Refused(cause.to_owned()));
         }
-        let task = Task::new(data.clone(), &config.preparation())?;
-        check_rows(&config.certify, &task)?;
-        let split = config.certify.needs(Reference::Scout).then(|| config.split(&task)).transpose()?;
-        let warnings = [task.typed_warnings(), split.as_ref().map(Split::typed_warnings).unwrap_or_default()].concat();
-        warnings.iter().for_each(|warning| (control.progress)(Progress::Warning(warning.to_string())));
+        let (task, split, warnings) = self.checked_rows(&run.config, data)?;
+        for warning in warnings.iter().filter(|warning| !warning.voids_bounds()) {
+            (control.progress)(Progress::Warning(warning.to_string()));
+        }
 
         let start = Start { engine: self, run, data, task: &task, store, control, split, warnings, began };
         if config.model.is_outside() {
@@ -62,6 +61,22 @@ impl Engine {
         } else {
             start.carry_out(self.initialise(config, &task)?)
         }
+    }
+
+    /// A run's task, the rows that its scout may see, and the doubts about them. It refuses rows that void its bounds.
+    pub fn checked_rows(
+        &self,
+        config: &Config,
+        data: &Arc<Dataset>,
+    ) -> Result<(Task, Option<Split>, Vec<Warning>), RunError> {
+        let task = Task::new(data.clone(), &config.preparation())?;
+        check_rows(&config.certify, &task)?;
+        let split = config.certify.needs(Reference::Scout).then(|| config.split(&task)).transpose()?;
+        let warnings = [task.typed_warnings(), split.as_ref().map(Split::typed_warnings).unwrap_or_default()].concat();
+        if !self.trains_on_dependent_rows {
+            refuse_dependence(&warnings)?;
+        }
+        Ok((task, split, warnings))
     }
 }
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use nonvac::certificate::{Certificate, Evidence, Kind, MIN_ROWS, Subject};
+use nonvac::certificate::{Certificate, Evidence, Kind, MIN_ROWS, ROWS_ARE_INDEPENDENT, Subject};
 use nonvac::data::{Concern, Facts, Parameters, Preparation, Task, Warning, held_out_rows};
 use nonvac::run::Confusion;
 use nonvac::settings::Settings;
 use nonvac::summary::{self, page};
-use nonvac_core::prefix_share;
+use nonvac_core::{prefix_share, refuse_dependence};
 use nonvac_coupling::{Marked, ScoutRows, Threshold, TwinRows};
 use pyo3::prelude::*;
 use serde_json::json;
@@ -28,6 +28,8 @@ pub struct Coupling {
     commonest_class_error: f64,
     warnings: Vec<Warning>,
     confidence: Option<f64>,
+    /// What the certificates assume on the caller's word.
+    words: Vec<&'static str>,
     /// Those of a run that holds out the same rows.
     settings: Settings,
 }
@@ -35,8 +37,11 @@ pub struct Coupling {
 /// The certificates as JSON, their summary, and their page as a fragment and as a document.
 type Certified = (String, String, (String, String));
 
-/// The model in words, the caller's doubts about groups, and its other doubts.
-type About = (String, Vec<String>, Vec<String>);
+/// The model in words, and the caller's doubts.
+type About = (String, Vec<String>);
+
+/// Each row's label, its group if the rows have any, and whether the caller says that they are independent.
+type Described = (Vec<String>, Option<Vec<String>>, bool);
 
 #[pymethods]
 impl Coupling {
@@ -44,13 +49,13 @@ impl Coupling {
     fn new(
         py: Python,
         rows: &Rows,
-        labels_and_groups: (Vec<String>, Option<Vec<String>>),
+        described: Described,
         seed: i128,
         share: Option<f64>,
         choices: i128,
         confidence: Option<f64>,
     ) -> PyResult<Self> {
-        let (labels, groups) = labels_and_groups;
+        let (labels, groups, independent) = described;
         let seed = count("seed", seed, 0)?;
         let choices = count("choices", choices, 1)?;
         let share = share.map(|share| values::share("held_out", share)).transpose()?;
@@ -67,6 +72,7 @@ impl Coupling {
             let settings = Settings::new()
                 .data(data.clone())
                 .set("data.unit_length", false)
+                .set("data.independent", independent)
                 .set("model.beta", 1.0)
                 .set("train.seed", seed)
                 .set("coupling.prefix", 0.5)
@@ -79,15 +85,14 @@ impl Coupling {
             let mut warnings = data.typed_warnings();
             // Groups are held out after the prefix. Without them nothing uses it, but a task must have one.
             let prefix = groups.map_or(0.5, |groups| prefix_share(groups - held_out, groups));
-            let preparation = Preparation { shuffle: true, unit_length: false, prefix, seed, ..Default::default() };
+            let preparation =
+                Preparation { shuffle: true, unit_length: false, prefix, seed, independent, ..Default::default() };
             let task = Task::new(data, &preparation).map_err(exception)?;
-            let split = if groups.is_some() {
-                warnings.extend(task.typed_warnings().into_iter().filter(Warning::voids_bounds));
-                task.split_at_prefix()
-            } else {
-                task.held_out(held_out).map_err(exception)?
-            };
+            warnings.extend(task.typed_warnings().into_iter().filter(Warning::voids_bounds));
+            let split =
+                if groups.is_some() { task.split_at_prefix() } else { task.held_out(held_out).map_err(exception)? };
             warnings.extend(split.typed_warnings());
+            refuse_dependence(&warnings).map_err(exception)?;
             Ok(Self {
                 scout_rows: ScoutRows::claimed(split, choices),
                 classes: task.class_names().to_vec(),
@@ -95,6 +100,7 @@ impl Coupling {
                 commonest_class_error: task.commonest_class_error(),
                 warnings,
                 confidence,
+                words: Vec::from_iter(independent.then_some(ROWS_ARE_INDEPENDENT)),
                 settings,
             })
         })
@@ -143,7 +149,10 @@ impl Coupling {
         let errs: Vec<bool> =
             predictions.iter().zip(held_out.labels()).map(|(class, &label)| *class != Some(label)).collect();
         let certify = |overall: Evidence, by_class: Vec<Evidence>| {
-            overall.certify_at(self.confidence).with_classes(self.classes.iter().cloned().zip(by_class).collect())
+            overall
+                .certify_at(self.confidence)
+                .resting_on(&self.words)
+                .with_classes(self.classes.iter().cloned().zip(by_class).collect())
         };
         let scout = Marked::new(held_out.clone(), errs.clone());
         let evidence = |marked: &Marked| marked.evidence(Subject::Scout, self.scout_rows.choices());
@@ -205,22 +214,19 @@ impl Coupling {
         confusion: Option<&Confusion>,
         about: About,
     ) -> Certified {
-        let (model, of_groups, others) = about;
-        let added = |concern| move |text| Warning::new(concern, text);
-        let added =
-            of_groups.into_iter().map(added(Concern::Groups)).chain(others.into_iter().map(added(Concern::Mistake)));
+        let (model, doubts) = about;
+        let added = doubts.into_iter().map(|doubt| Warning::new(Concern::Mistake, doubt));
         let warnings: Vec<Warning> = self.warnings.iter().cloned().chain(added).collect();
-        let (alarms, others): (Vec<_>, Vec<_>) = warnings.iter().partition(|warning| summary::is_alarm(warning));
-        let worded = |warnings: Vec<&Warning>| warnings.into_iter().map(summary::typed_warning).collect();
         let commonest_class_error = Some(self.commonest_class_error);
         let bounds = summary::of_certificates(certificates, commonest_class_error);
-        let words = [worded(alarms), bounds, worded(others)].concat().join("\n");
+        let words = [bounds, warnings.iter().map(summary::typed_warning).collect()].concat().join("\n");
         let recount = "count result.scout's errors on the rows in result.held_out, or repeat the call with its seed";
         let facts = page::Facts {
             classes: &self.classes,
             commonest_class_error,
             confusion,
             warnings,
+            withheld: Vec::new(),
             model: vec![format!("The model is {model}.")],
             assumptions: vec![
                 "Nothing in the model or the features was chosen by looking at the held-out rows.".to_owned(),
@@ -270,8 +276,10 @@ impl TwinPlan {
         let twin = self.coupling.checked(py, "twin", twin)?;
         stoppable(py, None, |monitor, _| {
             let run = runner()?.certify_with_twin(&self.nets, &twin, monitor).map_err(exception)?;
-            let unmarked =
-                |(&kind, it): (&Kind, &Certificate)| (kind, it.evidence.clone().certify_at(self.coupling.confidence));
+            let Coupling { confidence, words, .. } = &self.coupling;
+            let unmarked = |(&kind, it): (&Kind, &Certificate)| {
+                (kind, it.evidence.clone().certify_at(*confidence).resting_on(words))
+            };
             let certificates = run.record().certificates.iter().map(unmarked).collect();
             let (certificates, summary, page) =
                 self.coupling.certified(&certificates, run.record().confusion.as_ref(), about);

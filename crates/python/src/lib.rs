@@ -8,7 +8,7 @@
 mod bounds;
 mod call;
 mod coupling;
-mod groups;
+mod dependence;
 mod inspect;
 mod rows;
 mod run;
@@ -28,7 +28,7 @@ mod native {
     #[pymodule_export]
     use crate::coupling::{Coupling, TwinPlan};
     #[pymodule_export]
-    use crate::groups::{doubt_of_groups, is_named_like_groups};
+    use crate::dependence::{dependence, is_named_like_groups};
     #[pymodule_export]
     use crate::inspect::TrainingRows;
     #[pymodule_export]

@@ -57,6 +57,15 @@ impl Run {
         serde_json::to_string(self.0.record()).map_err(bad_input)
     }
 
+    fn withholding(&self, reason: &str) -> Self {
+        Self(self.0.clone().withholding(reason))
+    }
+
+    /// A sentence for each reason why bounds are withheld.
+    fn withheld(&self) -> Vec<String> {
+        nonvac::summary::withheld(self.0.record())
+    }
+
     fn files(&self) -> Files {
         self.0.files().clone()
     }
@@ -85,7 +94,7 @@ impl Run {
 
     /// What multiplies the first layer, and the layers.
     fn layers(&self, net: Option<&str>) -> PyResult<(f64, Vec<LayerBytes>)> {
-        let layers = self.0.net(self.subject(net)?).map_err(exception)?.layers;
+        let layers = self.0.net(self.predictor(net)?).map_err(exception)?.layers;
         let bytes = |layer: &Layer| (bytes_of(&layer.weight), layer.bias.as_deref().map(bytes_of), layer.inputs);
         Ok((self.0.record().config.model.stored_beta(), layers.iter().map(bytes).collect()))
     }
@@ -104,7 +113,7 @@ impl Run {
     }
 
     fn predict(&self, py: Python, rows: &Rows, net: Option<&str>) -> PyResult<Vec<Option<u32>>> {
-        detached(py, || runner()?.predict(&self.0, self.subject(net)?, &rows.inputs_of(&self.0)?).map_err(exception))
+        detached(py, || runner()?.predict(&self.0, self.predictor(net)?, &rows.inputs_of(&self.0)?).map_err(exception))
     }
 
     fn unfamiliar(&self, py: Python, rows: &Rows) -> PyResult<Vec<String>> {
@@ -113,13 +122,17 @@ impl Run {
 
     fn probabilities(&self, py: Python, rows: &Rows, net: Option<&str>) -> PyResult<Vec<u8>> {
         detached(py, || {
-            let probabilities = runner()?.probabilities(&self.0, self.subject(net)?, &rows.inputs_of(&self.0)?);
+            let probabilities = runner()?.probabilities(&self.0, self.predictor(net)?, &rows.inputs_of(&self.0)?);
             Ok(probabilities.map_err(exception)?.into_iter().flat_map(f64::to_ne_bytes).collect())
         })
     }
 }
 
 impl Run {
+    fn predictor(&self, name: Option<&str>) -> PyResult<Subject> {
+        if name.is_some() { self.subject(name) } else { Ok(self.0.default_net()) }
+    }
+
     /// The net of this name. By default it is the trained net, or the twin where there is none.
     pub fn subject(&self, name: Option<&str>) -> PyResult<Subject> {
         let Some(name) = name else { return Ok(self.0.nets().first().copied().unwrap_or(Subject::Net)) };
@@ -137,7 +150,8 @@ pub fn fit(
     threads: Option<i128>,
     listener: &Bound<PyAny>,
 ) -> PyResult<Run> {
-    let runner = runner()?.threads(workers("n_jobs", threads)?);
+    // An estimator that refused its rows would fail scikit-learn's checks, which repeat rows.
+    let runner = runner()?.threads(workers("n_jobs", threads)?).training_on_dependent_rows();
     stoppable(listener.py(), Some(listener), |monitor, _| {
         let settings = assigned(Settings::new().data(rows.labelled(&labels, groups.as_deref())?), settings);
         runner.fit(&settings, monitor).map(Run).map_err(exception)

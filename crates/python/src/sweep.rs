@@ -9,8 +9,9 @@ use nonvac::certificate::{Kind, Subject};
 use nonvac::error::Error;
 use nonvac::settings::Settings;
 use nonvac::summary;
-use nonvac::sweep::{Entry, Options, Quantity, Results, State, Sweep, Table, TableSpec};
-use nonvac_plot::{PlotError, draw_figure};
+use nonvac::summary::withheld;
+use nonvac::sweep::{Entry, Figure, Options, Quantity, Results, State, Sweep, Table, TableSpec};
+use nonvac_plot::{PlotError, draw_figure, text_warning};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
@@ -66,7 +67,13 @@ impl Swept {
         Ok(self.0.results.finished().map(|(run, record)| (run.id.clone(), quantity.of(record))).collect())
     }
 
-    fn table(&self, format: &str, columns: Vec<String>, best: Option<&str>, correlate: bool) -> PyResult<String> {
+    fn table(
+        &self,
+        format: &str,
+        columns: Vec<String>,
+        best: Option<&str>,
+        correlate: bool,
+    ) -> PyResult<Warned<String>> {
         let results = &self.0.results;
         let unknown = |name| bad_input(format!("best: these runs have no certificate {name:?}"));
         let kind_of = |name| results.kinds().into_iter().find(|kind| kind.name() == name).ok_or_else(|| unknown(name));
@@ -75,23 +82,29 @@ impl Swept {
         let table = if correlate { Table::correlations(results, &spec, &[], &[]) } else { Table::of(results, &spec) };
         let table = table.map_err(bad_input)?;
         match format {
-            "md" => Ok(table.to_markdown()),
-            "csv" => Ok(table.to_csv()),
-            "json" => Ok(table.to_json()),
-            "latex" => Ok(table.to_latex()),
+            "md" => Ok((table.to_markdown(), None)),
+            "csv" => Ok((table.to_csv(), None)),
+            "json" => Ok((table.to_json(), None)),
+            "latex" => Ok((table.to_latex(), table.latex_warning())),
             other => Err(bad_input(format!("format must be md, csv, json or latex, not {other:?}"))),
         }
     }
 
     /// `figure` has the keys of a `[[figure]]` table, as JSON.
-    fn plot(&self, figure: &str, to: PathBuf) -> PyResult<Vec<PathBuf>> {
-        let figure = serde_json::from_str(figure).and_then(serde_json::from_value).map_err(bad_input)?;
-        draw_figure(&self.0.experiment, figure, &self.0.results, &to).map_err(|error| match error {
+    fn plot(&self, figure: &str, to: PathBuf) -> PyResult<Warned<Vec<PathBuf>>> {
+        let figure: Figure = serde_json::from_str(figure).and_then(serde_json::from_value).map_err(bad_input)?;
+        let Sweep { experiment, results, .. } = &self.0;
+        let raised = |error| match error {
             PlotError::Write(error) => exception(Error::Write(error)),
             other => bad_input(other),
-        })
+        };
+        let paths = draw_figure(experiment, figure.clone(), results, &to).map_err(raised)?;
+        Ok((paths, text_warning(experiment, figure, results).map_err(raised)?))
     }
 }
+
+/// With a warning of any text that it cannot show rightly.
+type Warned<T> = (T, Option<String>);
 
 struct Raised(PyErr);
 
@@ -114,10 +127,22 @@ struct OfDelta<'a, 'py> {
     failure: &'a RefCell<Option<PyErr>>,
 }
 
+impl OfDelta<'_, '_> {
+    /// The library refuses a number under 1 that ignores δ. A larger one would pass there for a vacuous bound.
+    fn bound_at(&self, delta: f64) -> PyResult<f64> {
+        let at = |delta: f64| self.function.call1((delta,))?.extract::<f64>();
+        let bound = at(delta)?;
+        if bound > 1.0 && bound.is_finite() && at(delta * 1e-9)? == bound {
+            return Err(bad_input("the theorem ignores the δ that it is given. A bound that is vacuous at any δ is 1"));
+        }
+        Ok(bound)
+    }
+}
+
 impl Theorem for OfDelta<'_, '_> {
     fn stages(&self, ledger: &mut Ledger) -> Stages {
         let delta = ledger.spend("the author's theorem", self.usual_delta).into_inner();
-        let bound = self.function.call1((delta,)).and_then(|bound| bound.extract()).unwrap_or_else(|error| {
+        let bound = self.bound_at(delta).unwrap_or_else(|error| {
             self.failure.borrow_mut().get_or_insert(error);
             1.0
         });
@@ -155,7 +180,7 @@ fn outcome(results: &Results) -> Value {
     let entries = results.entries();
     json!({
         "finished": results.finished().map(|(run, _)| &run.id).collect::<Vec<_>>(),
-        "warnings": results.finished().flat_map(|(_, record)| &record.warnings).collect::<Vec<_>>(),
+        "warnings": results.finished().flat_map(|(_, record)| [withheld(record), record.warnings.clone()].concat()).collect::<Vec<_>>(),
         "problems": entries.iter().filter_map(problem).collect::<Vec<_>>(),
         "rows": entries.iter().flat_map(|entry| rows(entry, results.axes())).collect::<Vec<_>>(),
     })
@@ -168,17 +193,19 @@ fn rows<'a>(entry: &Entry, axes: &'a [String]) -> Vec<Vec<(&'a str, Value)>> {
     run.push(("state", json!(entry.state.name())));
     let Some(record) = entry.record() else { return vec![run] };
     let row = |kind: Kind| {
-        let certificate = record.certificates.get(&kind)?;
+        let (certificate, reason) = (record.certificates.get(&kind), record.withheld.get(&kind));
+        let facts = (certificate.is_some() || reason.is_some()).then(|| record.config.certify.facts(kind))?;
+        let subject = certificate.map_or(facts.subject, |it| it.certifies);
         // Only the run's own net has its training error measured.
-        let is_own_net = [Subject::Net, record.config.own_net()].contains(&certificate.certifies);
+        let is_own_net = [Subject::Net, record.config.own_net()].contains(&subject);
         let own = [
             ("kind", json!(kind)),
-            ("bound", json!(certificate.bound)),
-            ("confidence", json!(certificate.confidence)),
-            ("certifies", json!(certificate.certifies)),
-            ("assumes", json!(certificate.assumes.join(", "))),
-            ("may_be_void", json!(record.may_be_void())),
-            ("test_error", json!(record.test_error_of(certificate.certifies))),
+            ("bound", json!(certificate.map(|it| it.bound))),
+            ("confidence", json!(certificate.map(|it| it.confidence))),
+            ("certifies", json!(subject)),
+            ("assumes", json!(certificate.map(|it| it.assumes.join(", ")))),
+            ("withheld", json!(reason)),
+            ("test_error", json!(record.test_error_of(subject))),
             ("train_error", json!(is_own_net.then_some(record.train_error))),
             ("epochs", json!(record.epochs)),
         ];

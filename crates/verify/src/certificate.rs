@@ -65,7 +65,7 @@ pub fn check_without_nets(checks: Checks, kind: Kind, request: &Request, task: &
     if let Evidence::Draw(draw) = &certificate.evidence {
         check_drawn_weights(checks, draw, request);
     }
-    let is_of_its_kind = certificate.mismatch(kind, record.config.certify.confidence, false) != Some("theorem");
+    let is_of_its_kind = certificate.mismatch(kind, record.config.certify.confidence, &[]) != Some("theorem");
     match &certificate.evidence {
         Evidence::Outside(bound) => check_bound(checks, bound, record, task, division),
         evidence if is_of_its_kind && check_counted(checks, evidence, record, task, division) => {}
@@ -168,7 +168,7 @@ fn check_other(checks: Checks, kind: Kind, evidence: &Evidence, stored: Stored) 
 
 fn check_conclusion(checks: Checks, stored: &Certificate, record: &Record) {
     let derived = stored.evidence.clone().certify_at(record.config.certify.confidence);
-    let derived = if record.is_claimed() { derived.resting_on_claim() } else { derived };
+    let derived = derived.resting_on(&record.config.owners_words());
     if !(stored.by_class.is_empty() && stored.class_evidence.is_empty()) {
         let derived = derived.clone().with_classes(stored.class_evidence.clone());
         let mut pairs = stored.by_class.values().zip(derived.by_class.values());

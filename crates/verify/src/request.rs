@@ -41,7 +41,7 @@ impl Request<'_> {
     }
 }
 
-/// What a verification found. The run is sound if every check passed and no warning voids its bounds.
+/// What a verification found. The run is sound if every check passed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Findings {
     /// In the order in which they were made.

@@ -38,6 +38,13 @@ pub fn verify(request: &Request) -> Result<Findings, VerifyError> {
     request.go_on()?;
     let mut known = BTreeSet::new();
     warnings.retain(|warning| known.insert(warning.clone()));
+    if let Some(evidence) = warnings.iter().find(|warning| warning.voids_bounds()) {
+        log.under("data").fail("independence", evidence.to_string());
+    }
+    warnings.retain(|warning| !warning.voids_bounds());
+    for (kind, reason) in &request.record.withheld {
+        log.under(kind.name()).fail("withheld", reason.as_str());
+    }
     Ok(Findings { checks: log.into_checks(), warnings })
 }
 
@@ -45,7 +52,7 @@ fn check_data(checks: Checks, request: &Request) -> Result<Option<Task>, VerifyE
     let (record, hash) = (request.record, request.data.facts().hash);
     if hash != record.provenance.data_hash {
         let stored = &record.provenance.data_hash;
-        checks.fail("hash", format!("a value or a label has changed: stored {stored}, but found {hash}"));
+        checks.fail("hash", format!("{}: stored {stored}, but found {hash}", change_in_data(request)));
         return Ok(None);
     }
     checks.require("hash", true, hash);
@@ -63,6 +70,15 @@ fn check_data(checks: Checks, request: &Request) -> Result<Option<Task>, VerifyE
         checks.require(term, holds, if holds { "as the data gives" } else { "not as the data gives" });
     }
     Ok(Some(task))
+}
+
+/// What may differ from the run's data. The hash also covers the test and unlabelled rows.
+fn change_in_data(request: &Request) -> &'static str {
+    match (request.record.test_error.is_some(), request.data.facts().test_rows > 0) {
+        (false, true) => "the run had no test set, and these rows come with one. Give the training rows alone",
+        (true, false) => "the run had a test set, and these rows come without one",
+        _ => "a value or a label has changed",
+    }
 }
 
 /// Earlier releases named a class by its number's shortest spelling, as `1` for `01`. `data.binary` joins names by `/`.
@@ -84,7 +100,7 @@ fn check_run(
     let (record, config, of_record) = (request.record, &request.record.config, log.under("record"));
     warnings.extend(task.typed_warnings());
     of_record.equal("id", &record.id, &Run::new(config.clone(), request.data.facts()).id);
-    of_record.equal("kinds", &record.certificates.keys().copied().collect::<Vec<_>>(), &config.certify.kinds);
+    of_record.equal("kinds", &record.kinds(), &config.certify.kinds);
 
     let Some(activation) = activation else { return check_outside_model(log, request, task, warnings) };
     let Some(nets) = &read_nets(log.under("weights"), request, task, activation)? else { return Ok(()) };

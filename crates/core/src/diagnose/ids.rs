@@ -18,11 +18,8 @@ pub(crate) fn id_columns(matrix: &Matrix, layout: &FileLayout, used: impl Fn(usi
                 && (counts_rows(matrix, column) || (is_unnamed_first && holds_serial_numbers(matrix, column))))
     };
     let warning = |column| {
-        let kind = if layout.columns.is_some() { "column " } else { "" };
-        format!(
-            "{kind}{} looks like an id, but is used as a feature. Remove it unless it is a measurement",
-            layout.describe(column)
-        )
+        let column = layout.describe_column(column);
+        format!("{column} looks like an id, but is used as a feature. Remove it unless it is a measurement")
     };
     (0..matrix.columns()).filter(|&column| used(column)).filter(is_id).map(warning).take(5).collect()
 }
@@ -32,7 +29,7 @@ fn values(matrix: &Matrix, column: usize) -> impl Iterator<Item = f64> {
 }
 
 /// Whole numbers that never repeat, and nearly fill their range.
-fn counts_rows(matrix: &Matrix, column: usize) -> bool {
+pub(super) fn counts_rows(matrix: &Matrix, column: usize) -> bool {
     let (mut seen, mut low, mut high) = (HashSet::new(), f64::INFINITY, f64::NEG_INFINITY);
     let distinct = values(matrix, column).all(|value| {
         (low, high) = (low.min(value), high.max(value));

@@ -84,6 +84,10 @@ pub(super) fn some_are_popular(groups: &[Group]) -> bool {
     if counts.len() < FEW {
         return true;
     }
+    // Beside its popular rows, a heavy tail has many rare ones. A join repeats most of its rows.
+    if 2 * counts.len() > groups.len() {
+        return false;
+    }
     counts.sort_unstable();
     let most = counts[counts.len() - 1];
     let repeats: usize = counts.iter().map(|count| count - 1).sum();

@@ -1,6 +1,6 @@
 //! Copies raise the alarm, and the repeats of independent draws do not.
 
-use nonvac_core::{Concern, Dataset, Preparation, Task, Warning, held_out_rows, voids_bounds};
+use nonvac_core::{Concern, Dataset, Preparation, Task, Warning, held_out_rows};
 
 use crate::samples::*;
 
@@ -61,7 +61,7 @@ fn a_single_match_in_many_rows_is_a_note() {
     let test = [sample(measurements, 1000, 2), rows[..1].to_vec()].concat();
     let [note] = warnings(&with_test(&rows, &test)).try_into().unwrap();
     assert_eq!(note.concern(), Concern::Repeats);
-    assert!(note.to_string().starts_with("1 of 1001 test rows") && !voids_bounds(&note.to_string()), "{note}");
+    assert!(note.to_string().starts_with("1 of 1001 test rows") && !note.voids_bounds(), "{note}");
 }
 
 #[test]

@@ -28,6 +28,11 @@ fn read_named(patterns: &str, group: Option<&str>) -> Result<Dataset, DataError>
     read(&Source { group: group.map(String::from), ..source(folder.path()) })
 }
 
+/// What speaks against the independence of images with such names, if anything.
+fn evidence(patterns: &str) -> String {
+    read_named(patterns, None).unwrap().dependence().map(|found| found.to_string()).unwrap_or_default()
+}
+
 #[test]
 fn copies_and_ids_are_noticed_and_grouped() {
     for (patterns, group) in [
@@ -45,15 +50,14 @@ fn copies_and_ids_are_noticed_and_grouped() {
         ("pG/K", "folder"),
         ("images/pG/visitK/0", "folder"),
     ] {
-        let warnings = read_named(patterns, None).unwrap().warnings().join("\n");
+        let warnings = evidence(patterns);
         assert!(warnings.contains(&format!("which --group {group} takes")), "{patterns}: {warnings}");
         let grouped = read_named(patterns, Some(group)).unwrap();
         assert_eq!(grouped.facts().groups, Some(20), "{patterns}");
-        assert!(!grouped.warnings().concat().contains("--group"));
+        assert_eq!(grouped.dependence(), None);
     }
-    let warnings = read_named("leafG_png.rf.abN", None).unwrap().warnings();
     assert_mentions(
-        warnings.concat(),
+        evidence("leafG_png.rf.abN"),
         &["the start of the images' names (such as \"leaf0\", which --group name takes)"],
     );
 }
@@ -73,7 +77,7 @@ fn ordinary_names_show_no_groups() {
         "img_2024011K_1200N",
         "images/N",
     ] {
-        let warnings = read_named(patterns, None).unwrap().warnings().concat();
+        let warnings = evidence(patterns);
         assert!(!warnings.contains("--group"), "{patterns}: {warnings}");
     }
 }

@@ -19,7 +19,9 @@ pub fn trees(edit: impl Fn(usize, &mut [String; 5])) -> String {
 }
 
 pub fn plain_task(data: Dataset, standardise: bool) -> Task {
-    let preparation = Preparation { shuffle: false, unit_length: false, standardise, ..Preparation::default() };
+    // The made-up values rise through the file.
+    let preparation =
+        Preparation { shuffle: false, unit_length: false, standardise, independent: true, ..Preparation::default() };
     Task::new(data.into(), &preparation).unwrap()
 }
 

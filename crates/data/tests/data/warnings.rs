@@ -1,6 +1,6 @@
 //! Each warning comes when it should, and clean data gets none.
 
-use nonvac_data::{Dataset, Preparation, Task, voids_bounds};
+use nonvac_data::{Dataset, Preparation, Task, Warning};
 
 use crate::files::*;
 
@@ -46,7 +46,7 @@ fn columns_like_ids() {
 fn sorted_rows_in_file_order_and_classes_missing_from_the_prefix() {
     let mut sample = Sample::bytes(60, 4, 1);
     sample.labels = [[0; 20], [1; 20], [2; 20]].concat();
-    assert_warns(sample.dataset(), &["sorted", "data.order", "no row of class \"2\""]);
+    assert_warns(sample.dataset(), &["sorted", "file order", "no row of class \"2\""]);
     assert_eq!(Task::new(sample.dataset().into(), &Preparation::default()).unwrap().warnings(), [""; 0]);
 }
 
@@ -80,8 +80,8 @@ fn scaled_copies_are_copies_to_a_net_of_unit_rows() {
         sample.labels = sample.labels.repeat(2);
         let task = in_file_order(sample.dataset());
         assert_mentions(task.warnings().concat(), &["24 of 24 bound-set rows"]);
-        let warnings = task.held_out(20).unwrap().warnings();
-        assert!(warnings[0].contains("held-out rows have the same features") && voids_bounds(&warnings[0]));
+        let warnings = task.held_out(20).unwrap().typed_warnings();
+        assert!(warnings[0].to_string().contains("held-out rows have the same features") && warnings[0].voids_bounds());
     }
 }
 
@@ -92,7 +92,7 @@ fn rows_of_one_or_two_values_that_point_alike_by_chance_are_no_copies() {
             (0..10_000_u32 * features).map(|at| 1.0 + (at.wrapping_mul(at).wrapping_mul(2_654_435_761) >> 12) as f32);
         let values = steps.enumerate().map(|(at, value)| if features == 1 { at as f32 + 0.5 } else { value }).collect();
         let data = Dataset::from_arrays(values, features as usize, &[0, 1].repeat(5000)).unwrap();
-        assert_eq!(in_file_order(data).warnings(), [""; 0]);
+        assert_eq!(Task::new(data.into(), &Preparation::default()).unwrap().warnings(), [""; 0]);
     }
 }
 
@@ -101,7 +101,7 @@ fn few_unlabelled_rows_many_times_are_refused_unless_the_training_rows_repeat_al
     let few = Sample::bytes(5, 4, 2).values;
     let task = in_file_order(Sample::bytes(100, 4, 1).dataset().with_unlabelled(few.repeat(200)).unwrap());
     assert_mentions(task.check_fresh_inputs().unwrap_err(), &["repeat only 5 different rows"]);
-    assert!(task.warnings().iter().any(|warning| warning.starts_with("only 5 of 1000") && voids_bounds(warning)));
+    assert!(task.typed_warnings().iter().any(|it| it.to_string().starts_with("only 5 of 1000") && it.voids_bounds()));
     let alike = Sample { values: few.repeat(20), ..Sample::bytes(100, 4, 1) };
     assert_eq!(in_file_order(alike.dataset().with_unlabelled(few.repeat(200)).unwrap()).check_fresh_inputs(), Ok(()));
 }
@@ -110,6 +110,6 @@ fn few_unlabelled_rows_many_times_are_refused_unless_the_training_rows_repeat_al
 fn only_some_warnings_void_the_bounds() {
     let sample = Sample { labels: [[0; 20], [1; 20], [2; 20]].concat(), ..Sample::bytes(60, 4, 1) };
     let task = in_file_order(sample.dataset());
-    assert_eq!(task.warnings().iter().map(|warning| voids_bounds(warning)).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(task.typed_warnings().iter().map(Warning::voids_bounds).collect::<Vec<_>>(), [false, true]);
     assert_mentions(&task.split_at_prefix().warnings()[0], &["not held out has no row of class \"2\""]);
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_json::{Map, Value};
 
 pub use self::released::{FigureSpec, Series};
+pub(crate) use self::short_paths::shortest_end;
 use crate::names::{Names, dotted};
 
 const LONGEST_NAME: usize = 100;

@@ -24,7 +24,7 @@ impl Figure {
 }
 
 /// The fewest last parts of `path` that tell it from the rest of `all`. They are joined by `/` on every system.
-fn shortest_end(path: &str, all: &[&str]) -> String {
+pub(crate) fn shortest_end(path: &str, all: &[&str]) -> String {
     let parts: Vec<Component> = Path::new(path).components().collect();
     let shared_parts =
         |other: &Path| other.components().rev().zip(parts.iter().rev()).take_while(|(a, b)| a == *b).count();

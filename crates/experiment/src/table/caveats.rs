@@ -1,36 +1,39 @@
 //! What a reader of a run's bounds must also know. No choice of columns or series may hide why they may not hold.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use nonvac_bounds::Kind;
-use nonvac_data::Warning;
 
+use crate::figure::shortest_end;
 use crate::record::Record;
 use crate::text::one_line;
-use crate::wording::SPECTRAL_MEANS;
+use crate::wording::{SPECTRAL_MEANS, withheld};
 
-const MOST_VOID_WARNINGS: usize = 10;
+const MOST_REASONS: usize = 10;
 
 /// What it means that a run is marked as claimed.
 pub const CLAIM_MEANS: &str = "A claimed run's weights were trained elsewhere. Its bounds hold only if, as their \
                                owner claims, the prior never saw the rows that they were measured on.";
 
-/// Each warning that voids bounds, with the name of the data set that drew it.
-pub fn void_warnings<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<String> {
-    let of_record = |record: &'a Record| {
-        let source = Path::new(&record.config.data.source);
-        let name = source.file_name().map_or(source, Path::new).display();
-        let void = record.typed_warnings().into_iter().filter(Warning::voids_bounds);
-        void.map(move |warning| one_line(&format!("The bounds on {name} may be VOID: {warning}")))
-    };
-    let mut warnings: Vec<String> =
-        records.into_iter().flat_map(of_record).collect::<BTreeSet<_>>().into_iter().collect();
-    if warnings.len() > MOST_VOID_WARNINGS {
-        let more = warnings.split_off(MOST_VOID_WARNINGS).len();
-        warnings.push(format!("The records hold {more} more warnings that void bounds."));
+/// What it means that a run has `data.independent`.
+pub const INDEPENDENT_MEANS: &str = "That the rows are independent is their owner's word (data.independent), and \
+                                     nonvac has not tested it.";
+
+/// Why some bounds are withheld, with the name of each data set.
+pub fn withheld_bounds<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<String> {
+    let records: Vec<&Record> = records.into_iter().collect();
+    let sources: BTreeSet<&str> = records.iter().map(|record| record.config.data.source.as_str()).collect();
+    let (sources, mut notices) = (Vec::from_iter(sources), BTreeSet::new());
+    for record in records {
+        let name = shortest_end(&record.config.data.source, &sources);
+        notices.extend(withheld(record).iter().map(|notice| one_line(&format!("On {name}: {notice}"))));
     }
-    warnings
+    let mut notices = Vec::from_iter(notices);
+    if notices.len() > MOST_REASONS {
+        let more = notices.split_off(MOST_REASONS).len();
+        notices.push(format!("The records hold {more} more reasons for withholding bounds."));
+    }
+    notices
 }
 
 /// Whether training ended before the loss that it was meant to reach. A stated number of epochs has no such loss.
@@ -38,15 +41,9 @@ pub fn stopped_short(record: &Record) -> bool {
     !record.converged && !record.config.train.has_fixed_epochs()
 }
 
-/// A few words to stand beside these runs' bounds, if any of them is void or claimed.
+/// A word to stand beside these runs' bounds, if any of them is claimed.
 pub fn caveat(records: &[&Record]) -> Option<&'static str> {
-    let is_void = records.iter().any(|record| record.may_be_void());
-    match (is_void, records.iter().any(|record| record.is_claimed())) {
-        (true, true) => Some("may be VOID, claimed"),
-        (true, false) => Some("may be VOID"),
-        (false, true) => Some("claimed"),
-        (false, false) => None,
-    }
+    records.iter().any(|record| record.is_claimed()).then_some("claimed")
 }
 
 /// What follows the name of an outside bound, and of its parts, wherever it is shown.

@@ -24,6 +24,8 @@ pub enum Cell {
     Error(Option<Spread>),
     /// A bound, if any run has it.
     Bound(Option<Spread>),
+    /// A bound that some run of the row withholds. The mean of the others would flatter it.
+    Withheld,
 }
 
 /// A mean over runs.
@@ -58,6 +60,7 @@ impl fmt::Display for Cell {
         formatter.pad(&match self {
             Self::Plain(Value::Null) | Self::Error(None) | Self::Bound(None) => "–".to_owned(),
             Self::Plain(value) => one_line(&plain(value)),
+            Self::Withheld => "withheld".to_owned(),
             Self::Runs { finished, declared } => format!("{finished} of {declared}"),
             // No rate is so large, and κ and epochs have no use for thousandths.
             Self::Error(Some(Spread { mean, deviation, .. })) if *mean >= 2.0 => {

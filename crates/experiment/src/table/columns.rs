@@ -90,6 +90,9 @@ pub(super) fn mean(quantity: Quantity, records: &[&Record]) -> (String, Cell) {
 
 /// The mean of what `bound_of` makes of each record's certificate.
 pub(super) fn bounds(kind: Kind, records: &[&Record], bound_of: impl Fn(&Certificate) -> f64) -> Cell {
+    if records.iter().any(|record| record.withheld.contains_key(&kind)) {
+        return Cell::Withheld;
+    }
     let judged = |record: &&Record| {
         let certificate = record.certificates.get(&kind)?;
         let bound = bound_of(certificate);

@@ -30,7 +30,7 @@ pub struct Table {
     pub columns: Vec<String>,
     /// One cell for each column.
     pub rows: Vec<Vec<Cell>>,
-    /// Warnings that void bounds. They stand above the rows.
+    /// Why some bounds are withheld. These sentences stand above the rows.
     pub void: Vec<String>,
     /// What the figures mean and what they assume.
     pub notes: Vec<String>,
@@ -91,7 +91,7 @@ impl Table {
         partly_shown.extend(spec.best.then(|| ranking_kind(results, spec)));
         Self {
             columns: headings.iter().map(|heading| columns::shown(heading, &known, &spec.names)).collect(),
-            void: caveats::void_warnings(results.finished().map(|(_, record)| record)),
+            void: caveats::withheld_bounds(results.finished().map(|(_, record)| record)),
             notes: [meaning].into_iter().chain(notes::of(results, kinds, &partly_shown, &spec.names)).collect(),
             rows: rows.into_iter().map(|row| row.into_iter().map(|(_, cell)| cell).collect()).collect(),
             spec: spec.clone(),
@@ -132,16 +132,17 @@ fn best_rows(results: &Results, layout: &Layout, by: Kind, names: &Names) -> Vec
     let (group_keys, chosen_keys): (Vec<_>, Vec<_>) =
         results.axes().iter().map(String::as_str).partition(names_a_group);
     let row = |group: Vec<&Entry>| {
-        let candidates = group.iter().filter_map(|&entry| Some((entry, entry.record()?.certificates.get(&by)?)));
-        let winner = candidates.min_by(|a, b| a.1.bound.total_cmp(&b.1.bound));
-        let entry = winner.map(|(entry, _)| entry);
+        let entry = winner(group.iter().copied(), by);
         let record = entry.and_then(Entry::record);
         let payable = record.filter(|_| results.declared_by() != DeclaredBy::Nobody);
         let mut row = settings(results, names, &group_keys, group.first().copied());
         row.push(runs("runs", &group));
         row.extend(settings(results, names, &chosen_keys, entry));
         row.extend(layout.caveat(record.as_slice()));
-        row.push(mean(Quantity::Bound(by), record.as_slice()));
+        // With no winner, the whole group says whether that is because its bounds are withheld.
+        let shown: Vec<&Record> =
+            record.map_or_else(|| group.iter().filter_map(|entry| entry.record()).collect(), |winner| vec![winner]);
+        row.push(mean(Quantity::Bound(by), &shown));
         row.push((paid(by), columns::bounds(by, payable.as_slice(), |it| it.among(results.compared()))));
         row.extend(
             layout.kinds.iter().filter(|&&kind| kind != by).map(|&kind| mean(Quantity::Bound(kind), record.as_slice())),
@@ -151,6 +152,45 @@ fn best_rows(results: &Results, layout: &Layout, by: Kind, names: &Names) -> Vec
         row
     };
     groups(results, &group_keys).into_iter().map(row).collect()
+}
+
+/// The entry with the lowest bound of kind `by`.
+fn winner<'a>(entries: impl Iterator<Item = &'a Entry>, by: Kind) -> Option<&'a Entry> {
+    let candidates = entries.filter_map(|entry| Some((entry, entry.record()?.certificates.get(&by)?)));
+    candidates.min_by(|a, b| a.1.bound.total_cmp(&b.1.bound)).map(|(entry, _)| entry)
+}
+
+/// The best run of a whole experiment.
+pub struct Best {
+    /// Its record, with one certificate alone: the one that it was picked by, as that holds after the choice.
+    pub record: Record,
+    /// A sentence on what was chosen from, and on what paying for that assumes.
+    pub choice: String,
+}
+
+impl Best {
+    /// It ranks the runs as [`Table::best`] does, or says why no bound could pay for the choice.
+    pub fn of(results: &Results) -> Result<Self, String> {
+        let (by, compared) = (ranking_kind(results, &TableSpec::default()), results.compared());
+        let proviso = match results.declared_by() {
+            DeclaredBy::Nobody => {
+                return Err("no experiment file declared these runs, so no bound pays for a choice among them".into());
+            }
+            DeclaredBy::File => "that the experiment declares",
+            DeclaredBy::Settings => "of these runs, provided that all were fixed before any result was seen",
+        };
+        if results.entries().iter().any(|entry| entry.run.facts.hash != results.entries()[0].run.facts.hash) {
+            return Err("the runs are on several data sets. Pick one with --set data.source=NAME".into());
+        }
+        let record = winner(results.entries().iter(), by).and_then(Entry::record);
+        let mut record = record.ok_or_else(|| format!("no finished run has a {by} bound"))?.clone();
+        record.certificates = [(by, record.certificates[&by].picked_from(compared))].into();
+        let choice = format!(
+            "This run was picked for its {by} bound. The bound here pays for that choice among the {compared} \
+             certificates {proviso}."
+        );
+        Ok(Self { record, choice })
+    }
 }
 
 /// The headline of every run if they had to ask for it, and otherwise the paper's `coupled` where all have that.

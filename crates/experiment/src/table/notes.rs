@@ -6,7 +6,7 @@ use nonvac_bounds::{Certificate, Kind, Subject};
 
 use nonvac_data::quote_list;
 
-use super::caveats::{CLAIM_MEANS, authors_theorem, outside_models};
+use super::caveats::{CLAIM_MEANS, INDEPENDENT_MEANS, authors_theorem, outside_models};
 use crate::names::Names;
 use crate::record::Record;
 use crate::results::{DeclaredBy, Results};
@@ -60,6 +60,7 @@ pub(super) fn of(results: &Results, kinds: &[Kind], partly_shown: &[Kind], names
     let has_groups = |record: &&Record| record.config.data.group.is_some();
     let mut notes = Vec::from_iter((records.is_empty() || !records.iter().all(has_groups)).then(|| IID.to_owned()));
     notes.extend(records.iter().any(has_groups).then(|| GROUPS_MEAN.to_owned()));
+    notes.extend(records.iter().any(|record| record.config.data.independent).then(|| INDEPENDENT_MEANS.to_owned()));
     notes.extend(neglected_classes(&records));
     notes.extend(records.iter().any(|record| record.is_claimed()).then(|| CLAIM_MEANS.to_owned()));
     let marked = results.kinds().into_iter().filter(|kind| kinds.contains(kind) || partly_shown.contains(kind));
@@ -80,8 +81,7 @@ pub(super) fn of(results: &Results, kinds: &[Kind], partly_shown: &[Kind], names
         let failures = if failed > 0 { format!(", of which {failed} failed") } else { String::new() };
         notes.push(format!("Left out: {} without a result{failures}.", count(missing, "run")));
     }
-    let harmless = records.iter().flat_map(|record| record.typed_warnings()).filter(|warning| !warning.voids_bounds());
-    let warnings: BTreeSet<String> = harmless.map(|warning| warning.to_string()).collect();
+    let warnings: BTreeSet<&String> = records.iter().flat_map(|record| &record.warnings).collect();
     notes.extend(warnings.iter().take(MOST_WARNINGS).map(|warning| format!("Warning: {}", one_line(warning))));
     if warnings.len() > MOST_WARNINGS {
         notes.push(format!("The records hold {}.", count(warnings.len() - MOST_WARNINGS, "more warning")));
@@ -120,7 +120,7 @@ fn star(columns: &[Column], records: &[&Record]) -> Option<String> {
     let check = match verdicts.iter().filter(|&&holds| !holds).count() {
         _ if verdicts.is_empty() => "There is no test set to check it on".to_owned(),
         0 => format!("The test set agrees with it in {} of {}", verdicts.len(), count(verdicts.len(), "run")),
-        broken => format!("The test set CONTRADICTS it in {broken} of {}", count(verdicts.len(), "run")),
+        broken => format!("The test set does not agree with it in {broken} of {}", count(verdicts.len(), "run")),
     };
     (!kinds.is_empty()).then(|| {
         format!("With more than two classes, assumption ⋆ underlies {}: {STAR_MEANS}. {check}.", kinds.join(" and "))

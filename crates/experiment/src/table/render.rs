@@ -77,13 +77,17 @@ impl Table {
                     add("", json!(spread.map(|spread| spread.mean)));
                     add("_sd", deviation(spread));
                 }
-                Cell::Bound(spread) => {
+                Cell::Bound(_) | Cell::Withheld => {
+                    let spread = if let Cell::Bound(spread) = cell { spread } else { &None };
                     add("", json!(spread.and_then(|spread| round_up(spread.mean, 6).parse::<f64>().ok())));
                     add("_sd", deviation(spread));
                     add("_vacuous", json!(spread.map(|spread| spread.mean >= 1.0)));
                     // Only then, so that a script which counts columns finds them where they were.
                     if self.rows.iter().any(|row| is_useless(&row[column])) {
                         add("_useless", json!(spread.map(|spread| spread.is_useless)));
+                    }
+                    if self.rows.iter().any(|row| row[column] == Cell::Withheld) {
+                        add("_withheld", json!(*cell == Cell::Withheld));
                     }
                 }
             }

@@ -75,6 +75,7 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
         "certify.sigmas = [0.1]",
         "certify.kinds = ['full']",
         "certify.passes = 1",
+        "data.independent = true",
         "certify.sampling = 'kl'",
         "certify.confidence = 0.9",
         "certify.claim = 'ab'",
@@ -93,7 +94,7 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
     let default = only_run("");
     for change in changes {
         let run = only_run(change);
-        let keeps_prior = change.starts_with("certify") || change.starts_with("twin");
+        let keeps_prior = ["certify", "twin", "data.independent"].iter().any(|start| change.starts_with(start));
         assert_eq!(run.train_key() == default.train_key(), keeps_prior || change.starts_with("coupling"), "{change}");
         assert_eq!(run.prior_key() == default.prior_key(), keeps_prior, "{change}");
         assert_ne!(run.id, default.id, "{change}");

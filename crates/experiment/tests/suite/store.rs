@@ -54,8 +54,8 @@ fn a_damaged_newer_or_misplaced_record_is_named() {
     for (text, expected) in [
         ("", "damaged"),
         (&FORMAT_1[..500], "damaged"),
-        ("{\"format\": 4}", "newer nonvac"),
-        (&FORMAT_1.replace("\"format\":1", "\"format\":4"), "newer nonvac"),
+        ("{\"format\": 5}", "newer nonvac"),
+        (&FORMAT_1.replace("\"format\":1", "\"format\":5"), "newer nonvac"),
         (&FORMAT_1.replace(&run.id, "0123"), "record of run 0123"),
     ] {
         write_atomically(&path, text.as_bytes()).unwrap();

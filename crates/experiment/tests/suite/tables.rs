@@ -104,7 +104,7 @@ fn every_form_states_the_assumption_and_its_check() {
         for text in [table.to_markdown(), table.to_latex(), table.to_csv(), table.to_json()] {
             assert_mentions(
                 &text,
-                &["at most twice as often", "CONTRADICTS it in 1 of 2 runs", "identically distributed"],
+                &["at most twice as often", "does not agree with it in 1 of 2 runs", "identically distributed"],
             );
         }
     }
@@ -213,7 +213,7 @@ fn a_stored_concern_decides_whatever_the_words() {
         finish(&project, run, |record| (record.warnings, record.concerns) = (vec![text.to_owned()], vec![concern]));
     }
     let table = Table::of(&project.results(&[]), &spec(&["margin"], &[])).unwrap();
-    assert_eq!(column(&table, "caveat"), ["–", "may be VOID"]);
+    assert_eq!(column(&table, "margin").iter().map(|cell| cell == "withheld").collect::<Vec<_>>(), [false, true]);
 }
 
 #[test]
@@ -225,15 +225,17 @@ fn no_choice_of_columns_hides_a_void_or_claimed_run() {
         record.warnings.push("Rows repeat, so certificates that rest on them are void".to_owned());
     });
     let table = Table::of(&project.results(&[]), &spec(&["margin"], &[])).unwrap();
-    assert_eq!(column(&table, "caveat"), ["–", "–", "may be VOID", "–"]);
-    let warning = "The bounds on fashion may be VOID: Rows repeat";
+    assert_eq!(column(&table, "margin")[1..], ["–", "withheld", "–"]);
+    let warning = "On fashion: WITHHELD (margin";
     assert!(table.to_markdown().starts_with(&format!("> **{warning}")));
     assert!(table.to_latex().split("tabular").next().unwrap().contains(&format!("\\textbf{{{warning}")));
     assert!(table.to_csv().contains(warning) && table.to_json().contains(warning));
 
     let project = Project::new(format!("certify = {{ kinds = ['holdout'], claim = '{}' }}", "a".repeat(64)));
     finish(&project, 0, |record| {
-        record.certificates.values_mut().for_each(|certificate| *certificate = certificate.clone().resting_on_claim());
+        record.certificates.values_mut().for_each(|certificate| {
+            *certificate = certificate.clone().resting_on(&[nonvac_bounds::PRIOR_IS_INDEPENDENT])
+        });
     });
     let table = Table::best(&project.results(&[]), Some(Kind::Holdout));
     assert_eq!(column(&table, "caveat"), ["claimed"]);

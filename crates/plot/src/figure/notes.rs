@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use nonvac_bounds::{Kind, Subject};
 use nonvac_experiment::Quantity;
-use nonvac_experiment::caveats::{CLAIM_MEANS, authors_theorem, marked, outside_models, stopped_short, void_warnings};
+use nonvac_experiment::caveats::{
+    CLAIM_MEANS, INDEPENDENT_MEANS, authors_theorem, marked, outside_models, stopped_short, withheld_bounds,
+};
 use nonvac_experiment::wording::{GROUPS_MEAN, assumes_star, count};
 
 use super::{Chart, SeedGroup};
@@ -30,9 +32,9 @@ impl Chart<'_> {
         (counts().min().unwrap_or(0), counts().max().unwrap_or(0))
     }
 
-    /// The warnings above the panels.
+    /// Why some bounds are withheld, to stand above the panels.
     pub fn void_warnings(&self) -> Vec<String> {
-        void_warnings(self.records())
+        withheld_bounds(self.records())
     }
 
     /// The sentences under the figure.
@@ -86,6 +88,7 @@ impl Chart<'_> {
             }
         }
         note(self.records().any(|record| record.config.data.group.is_some()), GROUPS_MEAN.to_owned());
+        note(self.records().any(|record| record.config.data.independent), INDEPENDENT_MEANS.to_owned());
         note(self.records().any(|record| record.is_claimed()), CLAIM_MEANS.to_owned());
         note(
             drawn.iter().any(|&series| self.assumes_star(series)),

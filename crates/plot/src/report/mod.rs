@@ -7,7 +7,7 @@ mod setting;
 
 use std::collections::{BTreeMap, HashSet};
 
-use nonvac_experiment::caveats::void_warnings;
+use nonvac_experiment::caveats::withheld_bounds;
 use nonvac_experiment::wording::{count, setting_name};
 use nonvac_experiment::{Config, Entry, Experiment, Provenance, Results, State, Table};
 
@@ -37,7 +37,7 @@ pub(crate) fn page(experiment: &Experiment, results: &Results) -> Result<String,
     let (finished, declared) = (results.finished().count(), results.entries().len());
     html.element("h1", experiment.name());
     html.element("p", format!("Upper bounds on the true error. Finished: {finished} of {}.", count(declared, "run")));
-    for warning in void_warnings(results.finished().map(|(_, record)| record)) {
+    for warning in withheld_bounds(results.finished().map(|(_, record)| record)) {
         html.markup("<p class=\"problem\" role=\"alert\">").element("strong", warning).markup("</p>\n");
     }
     html.markup(NAVIGATION);

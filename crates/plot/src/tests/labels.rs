@@ -1,7 +1,9 @@
 //! Paths and numbers are as short as they can be while they still differ.
 
+use nonvac_experiment::State;
+
 use super::figures::{titles, words};
-use super::{Fixture, by_seed};
+use super::{Fixture, by_seed, made_up};
 
 fn against(x: &str, settings: &str) -> Fixture {
     Fixture::new(&format!("{settings}\n[[figure]]\nname = 'a'\nx = '{x}'"), by_seed)
@@ -34,4 +36,16 @@ fn numbers_show_the_fewest_digits_that_tell_them_apart() {
     let shares = "data.relabel = [0.0, 0.125, 0.30000000000000004]\nmodel.width = 8";
     assert_eq!(titles(&against("model.width", shares).chart())[2], "share of labels redrawn 0.3");
     assert!(words(&against("data.relabel", shares).chart()).windows(3).any(|labels| labels == ["0", "0.125", "0.3"]));
+}
+
+#[test]
+fn a_reason_for_withholding_says_which_of_two_files_with_one_name_it_is_about() {
+    let fixture = Fixture::new("data.source = ['clip/train.npz', 'dino/train.npz']", |run| {
+        let mut record = made_up::record(run, 0.1);
+        if run.config.data.source.contains("dino") {
+            record.withhold_all("rows repeat");
+        }
+        State::Finished(Box::new(record))
+    });
+    assert!(fixture.chart().void_warnings()[0].starts_with("On dino/train.npz: WITHHELD"));
 }

@@ -81,6 +81,8 @@ pub fn record(run: &Run, error: f64) -> Record {
         ranges: Default::default(),
         warnings: Vec::new(),
         concerns: Vec::new(),
+        axes: Vec::new(),
+        withheld: Default::default(),
         provenance: Provenance { backend: "flex".to_owned(), data_hash: run.facts.hash.clone(), ..Default::default() },
     }
 }

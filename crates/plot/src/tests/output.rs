@@ -97,17 +97,16 @@ fn hostile_text_stays_text() {
 }
 
 #[test]
-fn a_warning_that_voids_the_bounds_leads_the_figure_and_the_report() {
+fn the_reason_for_withholding_leads_the_figure_and_the_report() {
     let fixture = Fixture::new("data.source = ['mnist', 'a.csv']", |run: &Run| {
         let mut record = made_up::record(run, 0.1);
         if run.config.data.source != "mnist" {
-            record.warnings.push("Rows repeat, so certificates that rest on them are void".to_owned());
+            record.withhold_all("rows repeat");
         }
         State::Finished(Box::new(record))
     });
-    let warning = "The bounds on a.csv may be VOID";
+    let warning = "On a.csv: WITHHELD";
     assert!(String::from_utf8(draw(&fixture).unwrap().remove(0)).unwrap().contains(warning));
     let page = report(&fixture);
     assert!(page.split("<nav>").next().unwrap().contains(warning));
-    assert_eq!(page.matches("<strong>may be VOID</strong>").count(), 1);
 }

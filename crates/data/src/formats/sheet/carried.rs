@@ -42,19 +42,31 @@ pub(super) fn take(
     Ok(carried)
 }
 
-/// The columns that look like an id that repeats, the dropped ones too.
+/// The columns that are named like an id and repeat, the dropped ones too.
 pub(super) fn repeating_ids(columns: &Columns, sheet: &Sheet) -> Parsed<Vec<String>> {
-    const MOST: usize = 3;
-    let head = &sheet.head;
-    let mut found = Vec::new();
-    for column in (0..head.width).filter(|column| !columns.label.columns().contains(column)) {
-        let is_named_so = head.name(column).is_some_and(is_named_like_groups);
-        // Another pass over a large file is slow, so the first rows must already look like groups.
-        let runs = || head.sample.chunk_by(|a, b| a.cell(column) == b.cell(column)).count();
-        let is_suspect = is_named_so || (column == 0 && (2..=head.sample.len() / 2).contains(&runs()));
-        if is_suspect && found.len() < MOST && repeats_like_groups(&cells_of(sheet, column)?, is_named_so) {
-            found.push(head.name(column).map_or_else(|| (column + 1).to_string(), quote));
+    for column in (0..sheet.head.width).filter(|column| !columns.label.columns().contains(column)) {
+        if let Some(name) = sheet.head.name(column).filter(|name| is_named_like_groups(name))
+            && repeats_like_groups(&cells_of(sheet, column)?)
+        {
+            return Ok(vec![format!("column {}", quote(name))]);
         }
     }
-    Ok(found)
+    Ok(Vec::new())
+}
+
+/// The dropped columns and the indices, where an id under any name could hide.
+pub(super) fn set_aside(columns: &Columns, sheet: &Sheet) -> Parsed<Vec<(String, Vec<String>)>> {
+    /// Each takes a pass over the file.
+    const MOST: usize = 8;
+    let head = &sheet.head;
+    // Most indices only count the rows.
+    let counts_rows = |column: usize| {
+        let numbers: Option<Vec<i64>> = head.sample.iter().map(|record| record.cell(column).parse().ok()).collect();
+        numbers.is_some_and(|numbers| numbers.windows(2).all(|pair| pair[1].checked_sub(pair[0]) == Some(1)))
+    };
+    let is_readable = |column: usize| !matches!(head.stated.get(&column), Some(Stated::Unreadable(_)));
+    let left_out = columns.dropped.iter().chain(&columns.indices).copied();
+    let noun = |column: usize| format!("column {}", head.name(column).map_or_else(|| (column + 1).to_string(), quote));
+    let suspects = left_out.filter(|&column| is_readable(column) && !counts_rows(column)).take(MOST);
+    suspects.map(|column| Ok((noun(column), cells_of(sheet, column)?))).collect()
 }

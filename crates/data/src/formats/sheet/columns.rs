@@ -35,7 +35,7 @@ pub(super) struct Columns {
     pub empty: Vec<usize>,
     pub indices: Vec<usize>,
     pub notes: Vec<String>,
-    dropped: Vec<usize>,
+    pub dropped: Vec<usize>,
 }
 
 impl Columns {

@@ -1,0 +1,84 @@
+//! Rows that depend on their neighbours in the file: a time series, or groups that stand together.
+//!
+//! Independent rows that were sorted also resemble their neighbours. So the columns that the file is sorted by are found
+//! first, and the control shuffles rows only among those that such a sort could not tell apart.
+
+use super::barring::Sample;
+use super::in_stretches;
+use super::points::{Role, Table};
+use crate::diagnose::fingerprint::mix;
+use crate::warning::{Concern, Warning};
+
+const SAMPLED_ROWS: usize = 2000;
+/// The reaches that are tried, each as the number of them that would span the sample.
+const REACHES: [usize; 3] = [100, 30, 8];
+/// The least harm, as a share of the error of guessing.
+const LEAST_HARM: f64 = 0.22;
+/// A sorted column may step the wrong way this seldom, as where two sorted files were joined.
+const STRAY_STEPS: f64 = 0.02;
+
+pub(super) fn evidence(table: &Table) -> Option<Warning> {
+    let rows = in_stretches(&Vec::from_iter(0..table.labels.len()), SAMPLED_ROWS);
+    let sample = Sample::new(table, &rows, &sort_keys(table, &rows), None);
+    if let Some(share) = sample.share_of_adjacent_copies() {
+        let finding = format!("about {:.0}% of the rows repeat the row before them, as after a join", 100.0 * share);
+        return Some(Warning::new(Concern::Copies, finding));
+    }
+    let harm = REACHES.into_iter().find_map(|parts| {
+        let reach = (rows.len() / parts).max(2);
+        sample.harm(|own, other| own.abs_diff(other) <= reach, LEAST_HARM)
+    })?;
+    let finding = format!(
+        "neighbouring rows of the file depend on each other, as in a time series or one patient's visits: {}",
+        harm.in_words("the rows around it")
+    );
+    Some(Warning::new(Concern::Neighbours, finding))
+}
+
+/// For each of `rows`, a hash of its values in all the columns that they are sorted by.
+fn sort_keys(table: &Table, rows: &[usize]) -> Vec<u64> {
+    let is_feature = |&column: &usize| table.roles[column] != Role::Marker;
+    // Pixels and the columns of a very wide table are too many to try, and no one sorts by them.
+    let tried = if table.roles.len() <= 4096 { 0..table.roles.len() } else { 0..0 };
+    let mut columns: Vec<Vec<f32>> = tried.filter(is_feature).map(|column| sort_values(table, rows, column)).collect();
+    let labels: Vec<u32> = rows.iter().map(|&row| table.labels[row]).collect();
+    let mut keys = vec![0; rows.len()];
+    loop {
+        // The label may come before a column in the sort, or after it.
+        let is_next_key = |values: &Vec<f32>| {
+            let tie = |at: usize| keys[at] == keys[at + 1];
+            is_sorted(values, tie) || is_sorted(values, |at| tie(at) && labels[at] == labels[at + 1])
+        };
+        let found: Vec<Vec<f32>> = columns.extract_if(.., |values| is_next_key(values)).collect();
+        if found.is_empty() {
+            return keys;
+        }
+        for values in found {
+            for (key, value) in keys.iter_mut().zip(values) {
+                *key = mix(*key ^ mix(value.to_bits().into()));
+            }
+        }
+    }
+}
+
+/// A column's values in `rows`. A word's value is its place in the alphabet.
+fn sort_values(table: &Table, rows: &[usize], column: usize) -> Vec<f32> {
+    let values = rows.iter().map(|&row| table.value(row, column));
+    let Some(words) = table.data.train.cells.texts.get(&column) else { return values.collect() };
+    let mut alphabet: Vec<&String> = words.list.iter().collect();
+    alphabet.sort_unstable();
+    let place = |code: f32| alphabet.partition_point(|word| **word < words.list[code as usize]) as f32;
+    values.map(|code| if code.is_nan() { code } else { place(code) }).collect()
+}
+
+/// Whether the values step one way, between those rows and the next that `tie` in the earlier keys.
+fn is_sorted(values: &[f32], tie: impl Fn(usize) -> bool) -> bool {
+    let (mut up, mut down) = (0.0, 0.0);
+    for (at, pair) in values.windows(2).enumerate() {
+        if tie(at) {
+            up += f64::from(pair[0] < pair[1]);
+            down += f64::from(pair[0] > pair[1]);
+        }
+    }
+    up + down > 0.0 && f64::min(up, down) <= STRAY_STEPS * (up + down)
+}

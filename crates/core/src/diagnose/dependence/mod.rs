@@ -1,0 +1,43 @@
+//! Evidence that a file's rows are not independent draws, which no certificate survives.
+//!
+//! A bound comes out too small when a held-out row has a relative among the training rows that gives its label away. So
+//! two of the tests measure how much worse a nearest neighbour predicts once the suspected relatives are barred: rows
+//! that share a value of one column, or rows that lie close in the file. The third looks for rows that were interpolated
+//! between others. Each works on a sample, and none draws on a run's seed, so a file always gets the same answer.
+
+mod barring;
+mod file_order;
+mod interpolated;
+mod points;
+mod shared_value;
+
+use self::points::Table;
+use crate::dataset::Dataset;
+use crate::warning::Warning;
+
+/// In fewer rows, no test here could tell dependence from chance.
+const LEAST_ROWS: usize = 40;
+
+/// The first evidence that is found, for rows that are not given in groups.
+pub(crate) fn evidence(data: &Dataset) -> Option<Warning> {
+    if data.train.labels.len() < LEAST_ROWS {
+        return None;
+    }
+    let table = Table::of(data);
+    shared_value::evidence(&table).or_else(|| interpolated::evidence(&table)).or_else(|| file_order::evidence(&table))
+}
+
+/// About `wanted` of the positions below `count`, evenly spaced.
+pub(super) fn evenly_spaced(count: usize, wanted: usize) -> impl Iterator<Item = usize> + Clone {
+    let wanted = wanted.min(count);
+    (0..wanted).map(move |index| index * count / wanted)
+}
+
+/// At most `wanted` of `rows`, as evenly spaced stretches, so that most keep their neighbours.
+fn in_stretches(rows: &[usize], wanted: usize) -> Vec<usize> {
+    const STRETCHES: usize = 40;
+    if rows.len() <= wanted {
+        return rows.to_vec();
+    }
+    evenly_spaced(rows.len(), STRETCHES).flat_map(|start| &rows[start..start + wanted / STRETCHES]).copied().collect()
+}

@@ -1,0 +1,103 @@
+//! Rows that share a value of one column, and belong together: an id under any name, copies behind a row number, a join.
+
+use super::barring::{CONVINCING, Harm, Sample};
+use super::points::{Role, Table};
+use super::{evenly_spaced, in_stretches};
+use crate::diagnose::class_counts;
+use crate::diagnose::fingerprint::mix;
+use crate::warning::{Concern, Warning};
+
+const SAMPLED_ROWS: usize = 1000;
+/// Of a longer column, about this many rows are sorted.
+const SORTED_ROWS: usize = 20_000;
+/// A column with fewer equally common values is a category, whose values new rows will have too.
+const LEAST_VALUES: f64 = 20.0;
+/// The least share of the rows that must share their value with another.
+const LEAST_PAIRED: f64 = 0.05;
+/// The least harm, as a share of the error of guessing. Sound tables reach about 0.06.
+const LEAST_HARM: f64 = 0.16;
+
+pub(super) fn evidence(table: &Table) -> Option<Warning> {
+    let finding = |name: String, how: String| {
+        Warning::new(Concern::Groups, format!("rows that share a value of {name} depend on each other: {how}"))
+    };
+    for column in &table.data.set_aside {
+        if let Some(how) = evidence_in_column(table, |row| column.codes[row], None) {
+            return Some(finding(column.name.clone(), how));
+        }
+    }
+    // Copies share every column, and then an id says more to the reader than a measurement does.
+    let mut columns: Vec<usize> = table.suspect_columns().collect();
+    columns.sort_by_key(|&column| matches!(table.roles[column], Role::Number { has_fractions: true, .. }));
+    columns.into_iter().find_map(|column| {
+        let how = evidence_in_column(table, |row| table.value(row, column), Some(column))?;
+        Some(finding(table.data.layout().0.describe_column(column), how))
+    })
+}
+
+/// Rows that have a value, in its order. If there are many, rows of the same value are kept or left out together.
+fn sorted_rows(rows: usize, value: impl Fn(usize) -> f32) -> Vec<usize> {
+    let sorted = |kept: &mut dyn Iterator<Item = usize>| {
+        let mut pairs: Vec<(f32, usize)> = kept.map(|row| (value(row), row)).filter(|pair| !pair.0.is_nan()).collect();
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        pairs.into_iter().map(|(_, row)| row).collect::<Vec<_>>()
+    };
+    let spaced = sorted(&mut evenly_spaced(rows, SORTED_ROWS));
+    let different = spaced.chunk_by(|&a, &b| value(a) == value(b)).count();
+    if rows <= SORTED_ROWS || 4 * different < spaced.len() {
+        return spaced;
+    }
+    let one_in = rows.div_ceil(SORTED_ROWS) as u64;
+    sorted(&mut (0..rows).filter(|&row| mix(value(row).to_bits().into()).is_multiple_of(one_in)))
+}
+
+/// `feature` is the column's number, unless it is no feature.
+fn evidence_in_column(table: &Table, value: impl Fn(usize) -> f32, feature: Option<usize>) -> Option<String> {
+    let rows = in_stretches(&sorted_rows(table.labels.len(), &value), SAMPLED_ROWS);
+    let values: Vec<f32> = rows.iter().map(|&row| value(row)).collect();
+    let sizes = || values.chunk_by(|a, b| a == b).map(|equal| equal.len() as f64);
+    let count = rows.len() as f64;
+    let equally_common_values = count * count / sizes().map(|size| size * size).sum::<f64>();
+    let paired = sizes().filter(|&size| size > 1.0).sum::<f64>() / count;
+    if rows.is_empty() || equally_common_values < LEAST_VALUES || paired < LEAST_PAIRED {
+        return None;
+    }
+
+    let harm = harm_of_barring(table, &rows, &values, feature).map(|harm| harm.in_words("those rows"));
+    harm.or_else(|| one_label_each(table, &rows.chunk_by(|&a, &b| value(a) == value(b)).collect::<Vec<_>>()))
+}
+
+/// Rows that resemble each other in their other columns. `values` has one for each of `rows`, in ascending order.
+fn harm_of_barring(table: &Table, rows: &[usize], values: &[f32], feature: Option<usize>) -> Option<Harm> {
+    let sample = Sample::new(table, rows, &vec![0; rows.len()], feature);
+    let harm = sample.harm(|own, other| values[own] == values[other], LEAST_HARM)?;
+    // If other columns follow a quantity, barring its own value only leads to the next. An id has no such order.
+    let is_number = feature.is_some_and(|column| matches!(table.roles[column], Role::Number { .. }));
+    let near = harm.neighbours.iter().filter(|(own, other)| 10 * own.abs_diff(*other) < rows.len()).count();
+    let is_a_quantity = is_number && 2 * near > harm.neighbours.len();
+    (!is_a_quantity).then_some(harm)
+}
+
+/// Rows that only share their label, which a model can then learn by heart from the column itself. `groups` has the
+/// rows of each value, in the values' order.
+fn one_label_each(table: &Table, groups: &[&[usize]]) -> Option<String> {
+    const MOST_MIXED: f64 = 0.05;
+    /// A label that follows a quantity changes far less often from one value to the next than chance would have it.
+    const LEAST_CHANGES: f64 = 0.6;
+
+    // Exact copies share their label too, and other tests judge those.
+    let has_different_rows = |rows: &&[usize]| rows.iter().any(|&row| table.identity(row) != table.identity(rows[0]));
+    let groups: Vec<&[usize]> =
+        groups.iter().copied().filter(|rows| rows.len() > 1 && has_different_rows(rows)).collect();
+    let labels: Vec<u32> = groups.iter().map(|rows| table.labels[rows[0]]).collect();
+    let is_mixed = |rows: &&&[usize]| rows.iter().any(|&row| table.labels[row] != table.labels[rows[0]]);
+    let (count, mixed) = (groups.len() as f64, groups.iter().filter(is_mixed).count() as f64);
+
+    let classes = table.data.class_names().len();
+    let changes = labels.windows(2).filter(|pair| pair[0] != pair[1]).count() as f64;
+    let by_chance = count - class_counts(&labels, classes).iter().map(|size| size * size).sum::<f64>() / count;
+    let is_arbitrary = changes >= LEAST_CHANGES * by_chance && changes - mixed > CONVINCING * (changes + mixed).sqrt();
+    // A column with about one value for each class is another name for the label.
+    let is_an_id = groups.len() >= 5 * classes && mixed <= MOST_MIXED * by_chance && is_arbitrary;
+    is_an_id.then(|| format!("of {count} values that repeat, {} come with a single label", count - mixed))
+}

@@ -1,0 +1,40 @@
+//! Evidence that a user's own rows depend on each other, from what only Python has: the frame, and its index.
+
+use nonvac::data::Warning;
+use nonvac_core::reading;
+use pyo3::prelude::*;
+
+use crate::call::detached;
+use crate::rows::Rows;
+
+#[pyfunction]
+pub fn is_named_like_groups(name: &str) -> bool {
+    reading::is_named_like_groups(name)
+}
+
+/// A column that may say whose rows these are: a noun for it, whether it is named like an id, and its cells.
+type Suspect = (String, bool, Vec<String>);
+
+/// The evidence, and the ways on from it. `rows` are missing if they are no table of numbers and words.
+#[pyfunction]
+pub fn dependence(
+    py: Python,
+    rows: Option<&Rows>,
+    labels: Vec<String>,
+    suspects: Vec<Suspect>,
+) -> PyResult<Option<String>> {
+    detached(py, || Ok(evidence(rows, &labels, suspects).as_ref().map(Warning::refusal)))
+}
+
+fn evidence(rows: Option<&Rows>, labels: &[String], suspects: Vec<Suspect>) -> Option<Warning> {
+    let by_name = suspects.iter().find(|(_, is_named_so, cells)| *is_named_so && reading::repeats_like_groups(cells));
+    if let Some((name, ..)) = by_name {
+        return Some(reading::repeating_id(name));
+    }
+    // The user's model may take rows that ours could not, such as those with infinite values.
+    let mut data = rows?.labelled(labels, None).ok()?;
+    for (name, _, cells) in suspects {
+        reading::set_aside(&mut data, name, &cells).ok()?;
+    }
+    data.dependence()
+}
