@@ -3,8 +3,10 @@
 //! Each run of a sweep has its own thread, stopping rule and checkpoints. At each epoch it joins the queue of its
 //! rows, and one of the waiting threads becomes the worker for a round: it does all their epochs in the same launches.
 
+use std::any::Any;
 use std::collections::HashMap;
-use std::sync::mpsc::{Sender, TryRecvError, channel};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::mpsc::{Sender, channel};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
@@ -23,7 +25,7 @@ pub struct JobQueue<Job, Done> {
 }
 
 struct State<Job, Done> {
-    waiting: Vec<(Job, Sender<Done>)>,
+    waiting: Vec<(Job, Reply<Done>)>,
     has_worker: bool,
     rounds: u64,
     /// The number of rounds when each recent thread last joined.
@@ -31,13 +33,17 @@ struct State<Job, Done> {
     last_round: Duration,
 }
 
-/// Lets another thread become the worker, even after a panic.
-struct WorkerGuard<'a, Job, Done>(&'a JobQueue<Job, Done>);
+/// Takes a job's result to its thread, or else the payload of the panic that ended its round.
+type Reply<Done> = Sender<thread::Result<Done>>;
 
-impl<Job, Done> Drop for WorkerGuard<'_, Job, Done> {
-    fn drop(&mut self) {
-        self.0.lock().has_worker = false;
-        self.0.changed.notify_all();
+/// A payload that tells of the same cause, so that a bug is not taken for a fault of the device.
+fn copy_of(payload: &(dyn Any + Send)) -> Box<dyn Any + Send> {
+    if let Some(fault) = payload.downcast_ref::<DeviceFault>() {
+        Box::new(fault.clone())
+    } else if let Some(message) = payload.downcast_ref::<String>() {
+        Box::new(message.clone())
+    } else {
+        Box::new(payload.downcast_ref::<&str>().copied().unwrap_or("a panic in launches that several runs shared"))
     }
 }
 
@@ -57,7 +63,8 @@ impl<Job, Done> JobQueue<Job, Done> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Returns when some thread's `do_all` has done `job`. It must give one result for each job, in order.
+    /// Returns when some thread's `do_all` has done `job`. It must give one result for each job, in order. If it
+    /// panics, so does every thread that had a job in that round.
     pub fn join(&self, job: Job, do_all: impl Fn(Vec<Job>) -> Vec<Done>) -> Done {
         let (sender, receiver) = channel();
         let mut state = self.lock();
@@ -66,35 +73,39 @@ impl<Job, Done> JobQueue<Job, Done> {
         state.waiting.push((job, sender));
         self.changed.notify_all();
         loop {
-            state = match receiver.try_recv() {
-                Ok(done) => return done,
-                Err(TryRecvError::Disconnected) => {
-                    drop(state);
-                    DeviceFault::Failed("in launches that this run shared with another".to_owned()).raise()
-                }
-                Err(TryRecvError::Empty) if state.has_worker => {
-                    self.changed.wait(state).unwrap_or_else(PoisonError::into_inner)
-                }
-                Err(TryRecvError::Empty) => {
-                    state.has_worker = true;
-                    drop(state);
-                    self.work(&do_all);
-                    self.lock()
-                }
-            };
+            if let Ok(outcome) = receiver.try_recv() {
+                drop(state);
+                return outcome.unwrap_or_else(|payload| resume_unwind(payload));
+            }
+            if state.has_worker {
+                state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+            } else {
+                state.has_worker = true;
+                drop(state);
+                self.work(&do_all);
+                state = self.lock();
+                state.has_worker = false;
+                self.changed.notify_all();
+            }
         }
     }
 
     fn work(&self, do_all: impl Fn(Vec<Job>) -> Vec<Done>) {
-        let _guard = WorkerGuard(self);
-        let (jobs, senders): (Vec<_>, Vec<_>) = self.gather().into_iter().unzip();
+        let (jobs, replies): (Vec<_>, Vec<_>) = self.gather().into_iter().unzip();
         let began = Instant::now();
-        let results = do_all(jobs);
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let results = do_all(jobs);
+            assert_eq!(results.len(), replies.len(), "a result for each job");
+            results
+        }));
         self.lock().last_round = began.elapsed();
-        senders.into_iter().zip(results).for_each(|(sender, done)| drop(sender.send(done)));
+        match outcome {
+            Ok(results) => replies.iter().zip(results).for_each(|(reply, done)| drop(reply.send(Ok(done)))),
+            Err(payload) => replies.iter().for_each(|reply| drop(reply.send(Err(copy_of(payload.as_ref()))))),
+        }
     }
 
-    fn gather(&self) -> Vec<(Job, Sender<Done>)> {
+    fn gather(&self) -> Vec<(Job, Reply<Done>)> {
         let mut state = self.lock();
         let (rounds, patience) = (state.rounds, state.last_round.mul_f64(PATIENCE));
         state.recent_threads.retain(|_, joined| rounds - *joined <= MISSED_ROUNDS);
@@ -110,8 +121,15 @@ impl<Job, Done> JobQueue<Job, Done> {
 mod tests {
     use super::*;
 
-    /// Holds the first round until three more threads wait. Returns what each of the four got, unless it panicked.
-    fn second_round(work: fn(u32, usize) -> (u32, usize)) -> Vec<Option<(u32, usize)>> {
+    fn cause_of(payload: Box<dyn Any + Send>) -> String {
+        match payload.downcast::<DeviceFault>() {
+            Ok(fault) => format!("{fault:?}"),
+            Err(other) => other.downcast_ref::<&str>().expect("it is a fault or a message").to_string(),
+        }
+    }
+
+    /// Holds the first round until three more threads wait. Returns what became of each of the four.
+    fn second_round(work: fn(u32, usize) -> (u32, usize)) -> Vec<Result<(u32, usize), String>> {
         let queue = &JobQueue::new();
         let wait_for = |is_ready: &dyn Fn(&State<u32, _>) -> bool| {
             while !is_ready(&queue.lock()) {
@@ -127,20 +145,23 @@ mod tests {
                 wait_for(&|state| job == 0 || state.rounds == 1);
                 scope.spawn(move || queue.join(job, do_all))
             };
-            [0, 1, 2, 3].map(start).map(|thread| thread.join().ok()).into()
+            [0, 1, 2, 3].map(start).map(|thread| thread.join().map_err(cause_of)).into()
         })
     }
 
     #[test]
     fn jobs_that_wait_go_together_and_each_gets_its_own_result() {
-        assert_eq!(second_round(|job, size| (10 * job, size)), [(0, 1), (10, 3), (20, 3), (30, 3)].map(Some));
+        assert_eq!(second_round(|job, size| (10 * job, size)), [(0, 1), (10, 3), (20, 3), (30, 3)].map(Ok));
     }
 
     #[test]
-    fn a_failed_round_fails_its_own_jobs_and_strands_nobody() {
-        let first_fails = second_round(|job, size| if job == 0 { panic!("lost") } else { (job, size) });
-        assert_eq!(first_fails, [None, Some((1, 3)), Some((2, 3)), Some((3, 3))]);
-        let second_fails = second_round(|job, size| if job == 2 { panic!("lost") } else { (job, size) });
-        assert_eq!(second_fails, [Some((0, 1)), None, None, None]);
+    fn a_failed_round_fails_its_own_jobs_for_its_own_cause_and_strands_nobody() {
+        let failed = |cause: &str| Err(cause.to_owned());
+        let first_fails = second_round(|job, size| if job == 0 { panic!("a bug") } else { (job, size) });
+        assert_eq!(first_fails, [failed("a bug"), Ok((1, 3)), Ok((2, 3)), Ok((3, 3))]);
+        let second_fails = second_round(|job, size| if job == 2 { panic!("a bug") } else { (job, size) });
+        assert_eq!(second_fails, [Ok((0, 1)), failed("a bug"), failed("a bug"), failed("a bug")]);
+        let is_full = second_round(|job, size| if job == 2 { DeviceFault::OutOfMemory.raise() } else { (job, size) });
+        assert_eq!(is_full, [Ok((0, 1)), failed("OutOfMemory"), failed("OutOfMemory"), failed("OutOfMemory")]);
     }
 }
