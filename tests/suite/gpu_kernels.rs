@@ -48,6 +48,7 @@ fn trainee(sizes: &[usize], unit: Formula, rows: usize, is_adam: bool) -> Traine
         row_weights: Some((0..rows).map(|row| (row % 3) as f32).collect()),
         moves: vec![step; rows.div_ceil(BATCH_SIZE)],
         weight_decay: 0.01,
+        landmark: None,
     }
 }
 
@@ -83,6 +84,23 @@ fn nets_in_the_same_launches_get_the_bits_that_they_get_alone() {
             .zip(&alone[1])
             .all(|(ours, bits)| ours.to_bits() == *bits)
     );
+}
+
+#[test]
+fn a_distance_that_comes_with_the_epoch_is_the_one_that_is_measured_apart() {
+    let (kernels, mut nets) = (ops::gpu_kernels(&gpu()).unwrap(), unlike_nets());
+    for net in &mut nets[1..] {
+        net.landmark = Some(net.weights_and_state[0].clone());
+    }
+    let trained = kernels.train(&pages(&Noise::new(1, 0).table(0, ROWS, FEATURES)), &nets);
+    assert_eq!(trained[0].distance, None);
+    for (net, trained) in nets.iter().zip(trained).skip(1) {
+        let [before, after] = [&net.weights_and_state[0], &trained.weights_and_state[0]];
+        assert_eq!(trained.distance, Some(kernels.squared_distance(after, before)));
+        let pairs = before.iter().cloned().flat_map(values).zip(after.iter().cloned().flat_map(values));
+        let expected: f64 = pairs.map(|(before, after)| f64::from(after - before).powi(2)).sum();
+        assert!(expected > 0.0 && (trained.distance.unwrap() / expected - 1.0).abs() < 1e-5);
+    }
 }
 
 #[test]

@@ -88,10 +88,10 @@ impl<N: Trainable, Rows: Clone> Repeat<N, Rows> {
         if self.is_finished() {
             return Ok(());
         }
-        let loss = self.learner.epoch(&self.weighted, recipe);
+        let (loss, moved) = self.learner.epoch_and_distance(&self.weighted, recipe, &self.init);
         self.log.epochs += 1;
         self.log.losses.push(self.log.epochs, loss);
-        let is_sound = loss.is_finite() && self.learner.distance(&self.weighted, &self.init).is_finite();
+        let is_sound = loss.is_finite() && moved.is_finite();
         if is_sound && recipe.is_sketched {
             self.log.sketches.push(self.learner.net());
         }

@@ -123,8 +123,7 @@ impl<N: Trainable> Replay<N> {
         if self.is_finished() {
             return;
         }
-        self.learner.epoch(prefix, recipe);
-        let distance = self.learner.distance(prefix, trained);
+        let (_, distance) = self.learner.epoch_and_distance(prefix, recipe, trained);
         let log = &mut self.log;
         log.epochs += 1;
         log.diverged = !distance.is_finite();

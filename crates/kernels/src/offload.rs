@@ -59,6 +59,9 @@ pub struct Trainee {
     pub moves: Vec<Move>,
     /// The multiple of each weight that is added to its gradient.
     pub weight_decay: f32,
+    /// Weights from which to measure the net's distance afterwards. Asked for apart, that would wait behind the
+    /// launches of other nets.
+    pub landmark: Option<Vec<Tensor<2>>>,
 }
 
 /// A [`Trainee`] after its epoch.
@@ -68,6 +71,8 @@ pub struct Trained {
     pub weights_and_state: Vec<Vec<Tensor<2>>>,
     /// The last batch's loss before its update.
     pub loss: f32,
+    /// What [`GpuKernels::squared_distance`] gives for the weights and [`Trainee::landmark`].
+    pub distance: Option<f64>,
 }
 
 /// Passes of a net of the paper's shape over some rows of one page.

@@ -1,6 +1,8 @@
 //! The built-in net whose hidden layer is a convolution with average pooling: as tensor operations, and by the kernel.
 
-use burn::tensor::{Int, Tensor, TensorData};
+use std::sync::OnceLock;
+
+use burn::tensor::{Device, Int, Tensor, TensorData};
 use nonvac_core::{Convolution, Layer, Parameters, Whitening};
 use nonvac_kernels::{Convolved, Step};
 
@@ -18,20 +20,57 @@ pub struct Filtering {
     pub whitening: Option<Whitening>,
 }
 
-impl Filtering {
-    /// From rows × features to (rows × positions) × patch values.
-    pub(crate) fn patches(&self, rows: Tensor<2>) -> Tensor<2> {
-        let ([count, _], device) = (rows.dims(), rows.device());
-        let size = self.convolution.patch_len();
-        let columns: Vec<i32> = self.convolution.patches().columns().iter().map(|&column| column as i32).collect();
-        let columns =
-            Tensor::<1, Int>::from_data(TensorData::new(columns, [self.convolution.positions() * size]), &device);
-        let with_zero = Tensor::cat(vec![rows, Tensor::zeros([count, 1], &device)], 1);
-        let patches = with_zero.select(1, columns).reshape([count * self.convolution.positions(), size]);
-        let Some(Whitening { matrix, offset }) = self.whitening.clone() else { return patches };
-        patches.matmul(to_device(matrix, [size, size], &device).transpose()) + to_device(offset, [1, size], &device)
+/// A [`Filtering`] for the nets of one device. What its tensor operations need is uploaded once, at their first use.
+#[derive(Debug)]
+pub(crate) struct PlacedFiltering {
+    pub filtering: Filtering,
+    tensors: OnceLock<PatchTensors>,
+}
+
+#[derive(Debug)]
+struct PatchTensors {
+    /// The column of a row that each value of each patch comes from. Padding comes from one more column, of zeros.
+    columns: Tensor<1, Int>,
+    /// The whitening's matrix, transposed, and its offset.
+    whitening: Option<[Tensor<2>; 2]>,
+}
+
+impl PatchTensors {
+    fn new(Filtering { convolution, whitening }: &Filtering, device: &Device) -> Self {
+        let size = convolution.patch_len();
+        let columns: Vec<i32> = convolution.patches().columns().iter().map(|&column| column as i32).collect();
+        let upload = |Whitening { matrix, offset }| {
+            [to_device(matrix, [size, size], device).transpose(), to_device(offset, [1, size], device)]
+        };
+        Self {
+            columns: Tensor::from_data(TensorData::new(columns, [convolution.positions() * size]), device),
+            whitening: whitening.clone().map(upload),
+        }
+    }
+}
+
+impl PlacedFiltering {
+    pub fn new(filtering: Filtering) -> Self {
+        Self { filtering, tensors: OnceLock::new() }
     }
 
+    /// From rows × features to (rows × positions) × patch values.
+    pub fn patches(&self, rows: Tensor<2>) -> Tensor<2> {
+        // No gradient reaches them, and scoring, which has no autodiff, uses them too.
+        let upload = || PatchTensors::new(&self.filtering, &rows.device().without_autodiff());
+        let PatchTensors { columns, whitening } = self.tensors.get_or_init(upload);
+        let (count, convolution) = (rows.dims()[0], self.filtering.convolution);
+        let padding = Tensor::zeros([count, 1], &rows.device());
+        let values = Tensor::cat(vec![rows, padding], 1).select(1, columns.clone());
+        let patches = values.reshape([count * convolution.positions(), convolution.patch_len()]);
+        match whitening.clone() {
+            Some([matrix, offset]) => patches.matmul(matrix) + offset,
+            None => patches,
+        }
+    }
+}
+
+impl Filtering {
     /// From (rows × positions) × filters to rows × (filters × regions).
     pub(crate) fn pooled(&self, activations: Tensor<2>) -> Tensor<2> {
         let [positions, filters] = activations.dims();

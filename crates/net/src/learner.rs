@@ -60,6 +60,21 @@ impl Recipe {
     }
 }
 
+/// What some steps report.
+#[derive(Clone, Copy, Debug)]
+pub struct Stepped {
+    /// The last batch's loss before its update.
+    loss: f32,
+    /// The squared distance from the landmark, if there was one and the kernels measured it on the way.
+    distance: Option<f32>,
+}
+
+impl Stepped {
+    fn with_loss(loss: f32) -> Self {
+        Self { loss, distance: None }
+    }
+}
+
 /// A net with its optimiser's state.
 #[derive(Clone, Debug)]
 pub struct Learner<N = Net> {
@@ -108,6 +123,16 @@ impl<N: Trainable> Learner<N> {
 
     /// Runs an epoch. Returns the last batch's loss before its update.
     pub fn epoch<Part>(&mut self, data: &Loaded<Part>, recipe: &Recipe) -> f32 {
+        self.run_epoch(data, recipe, None).loss
+    }
+
+    /// [`Learner::epoch`] and then [`Learner::distance`] from `landmark`. A GPU is waited for only once.
+    pub fn epoch_and_distance<Part>(&mut self, data: &Loaded<Part>, recipe: &Recipe, landmark: &N) -> (f32, f32) {
+        let Stepped { loss, distance } = self.run_epoch(data, recipe, Some(landmark));
+        (loss, distance.unwrap_or_else(|| self.distance(data, landmark)))
+    }
+
+    fn run_epoch<Part>(&mut self, data: &Loaded<Part>, recipe: &Recipe, landmark: Option<&N>) -> Stepped {
         while self.weights_and_state.len() <= recipe.optimiser.slots() {
             let zeros = self.net().tensors().iter().map(Tensor::zeros_like).collect();
             self.weights_and_state.push(self.net().with_tensors(zeros));
@@ -116,25 +141,25 @@ impl<N: Trainable> Learner<N> {
         let epoch = self.epochs;
         self.epochs += 1;
         let steps = recipe.steps(epoch, batches.ranges.len());
-        let Some(seed) = recipe.reshuffle else { return self.take(&steps, data, recipe) };
+        let Some(seed) = recipe.reshuffle else { return self.take(&steps, data, recipe, landmark) };
         let order = epoch_order(batches.rows(), seed, epoch);
         let at_a_time = ROWS_AT_A_TIME.div_ceil(batches.batch_size);
         let parts = order.chunks(at_a_time * batches.batch_size).zip(steps.chunks(at_a_time));
-        let losses = parts.map(|(rows, steps)| self.take(steps, &data.reordered(rows), recipe));
-        losses.reduce(|_, last| last).expect("there are rows to train on")
+        let reports = parts.map(|(rows, steps)| self.take(steps, &data.reordered(rows), recipe, None));
+        reports.reduce(|_, last| last).expect("there are rows to train on")
     }
 
     /// One step for each batch of `data`.
-    fn take<Part>(&mut self, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe) -> f32 {
-        if let Some(loss) = N::fused_steps(self, steps, data, recipe) {
-            return loss;
+    fn take<Part>(&mut self, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe, landmark: Option<&N>) -> Stepped {
+        if let Some(stepped) = N::fused_steps(self, steps, data, recipe, landmark) {
+            return stepped;
         }
         let losses = steps.iter().enumerate().map(|(batch, step)| {
             let (loss, gradient) = self.weights_and_state[0].gradient(data, batch, *step);
             self.update(*step, gradient, recipe);
             loss
         });
-        to_host(losses.reduce(|_, last| last).expect("there are rows to train on"))[0]
+        Stepped::with_loss(to_host(losses.reduce(|_, last| last).expect("there are rows to train on"))[0])
     }
 
     fn update(&mut self, step: Step, gradient: Vec<Tensor<2>>, recipe: &Recipe) {
@@ -157,7 +182,13 @@ impl<N: Trainable> Learner<N> {
 
 impl Learner {
     /// `None` where neither the CPU's kernels nor the GPU's apply.
-    pub(crate) fn fused_steps<Part>(&mut self, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe) -> Option<f32> {
+    pub(crate) fn fused_steps<Part>(
+        &mut self,
+        steps: &[Step],
+        data: &Loaded<Part>,
+        recipe: &Recipe,
+        landmark: Option<&Net>,
+    ) -> Option<Stepped> {
         let architecture = self.net().architecture().clone();
         let unit = architecture.unit.vector()?;
         match &data.batches().storage {
@@ -167,7 +198,7 @@ impl Learner {
                 let mut sets: Vec<Parameters> = self.weights_and_state.iter().map(Net::parameters).collect();
                 let loss = like.convolved_steps(&mut sets, steps, data, recipe)?;
                 self.weights_and_state = sets.into_iter().map(|set| like.with_parameters(set)).collect();
-                Some(loss)
+                Some(Stepped::with_loss(loss))
             }
             Storage::Tiles(batches) => {
                 let epoch = Epoch {
@@ -186,7 +217,7 @@ impl Learner {
                 let device = data.batches().placement().device();
                 self.weights_and_state = sets.into_iter().map(|set| architecture.net(set, device)).collect();
                 self.trial.record(epoch.threads, began.elapsed().div_f64(steps.len() as f64));
-                Some(loss)
+                Some(Stepped::with_loss(loss))
             }
             Storage::Resident(resident) => {
                 let trained = resident.train(Trainee {
@@ -198,9 +229,10 @@ impl Learner {
                     row_weights: data.row_weights().map(<[f32]>::to_vec),
                     moves: steps.iter().map(|step| recipe.optimiser.as_move(*step)).collect::<Option<_>>()?,
                     weight_decay: recipe.weight_decay as f32,
+                    landmark: landmark.map(Net::tensors),
                 })?;
                 self.set_tensors(trained.weights_and_state);
-                Some(trained.loss)
+                Some(Stepped { loss: trained.loss, distance: trained.distance.map(|distance| distance as f32) })
             }
         }
     }

@@ -40,7 +40,7 @@ pub use batches::Batches;
 pub use convolution::Filtering;
 pub use curve::Curve;
 pub use init::{Init, Law, Sizes};
-pub use learner::{Learner, Recipe};
+pub use learner::{Learner, Recipe, Stepped};
 pub use loaded::{Loaded, PackedTask, UnitRows, Weighted};
 pub use model::{AnyNet, Classifier, Trainable};
 pub use module::{Architecture, Net};

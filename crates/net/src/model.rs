@@ -9,7 +9,7 @@ use nonvac_core::{Inputs, NamedWeights};
 use nonvac_kernels::Step;
 
 use crate::batches::Batches;
-use crate::learner::{Learner, Recipe};
+use crate::learner::{Learner, Recipe, Stepped};
 use crate::loaded::Loaded;
 use crate::module::Net;
 use crate::prediction::Predictions;
@@ -62,8 +62,15 @@ pub trait Trainable: Classifier + Clone {
     /// [`Trainable::tensors`]. It also updates any running statistics. No row of weight 0 has any effect.
     fn gradient<Part>(&mut self, data: &Loaded<Part>, batch: usize, step: Step) -> (Tensor<2>, Vec<Tensor<2>>);
 
-    /// Takes a step for each batch by a fused kernel, if one applies, and returns the last batch's loss.
-    fn fused_steps<Part>(_: &mut Learner<Self>, _: &[Step], _: &Loaded<Part>, _: &Recipe) -> Option<f32> {
+    /// Takes a step for each batch by a fused kernel, if one applies. It may also measure the net's distance from
+    /// `landmark`.
+    fn fused_steps<Part>(
+        _: &mut Learner<Self>,
+        _: &[Step],
+        _: &Loaded<Part>,
+        _: &Recipe,
+        _landmark: Option<&Self>,
+    ) -> Option<Stepped> {
         None
     }
 

@@ -10,8 +10,8 @@ use nonvac_kernels::offload::LayerShape;
 
 use crate::activation::Activation;
 use crate::batches::Batches;
-use crate::convolution::Filtering;
-use crate::learner::{Learner, Recipe};
+use crate::convolution::{Filtering, PlacedFiltering};
+use crate::learner::{Learner, Recipe, Stepped};
 use crate::loaded::Loaded;
 use crate::model::{Classifier, Trainable};
 use crate::placement::Placement;
@@ -46,7 +46,7 @@ pub struct Net {
     #[module(skip)]
     architecture: Architecture,
     #[module(skip)]
-    filtering: Option<Arc<Filtering>>,
+    filtering: Option<Arc<PlacedFiltering>>,
 }
 
 fn parameter(tensor: Tensor<2>) -> Param<Tensor<2>> {
@@ -80,11 +80,11 @@ impl Net {
     /// The same layers, with the rows of the first as the filters of a convolution if there is one.
     #[must_use]
     pub fn with_filtering(self, filtering: Option<Filtering>) -> Self {
-        Self { filtering: filtering.map(Arc::new), ..self }
+        Self { filtering: filtering.map(|filtering| Arc::new(PlacedFiltering::new(filtering))), ..self }
     }
 
     pub(crate) fn filtering(&self) -> Option<&Filtering> {
-        self.filtering.as_deref()
+        self.filtering.as_ref().map(|placed| &placed.filtering)
     }
 
     /// Its hidden layer, if that is a convolution.
@@ -164,7 +164,10 @@ impl Net {
 
     /// The scores of preprocessed rows, as rows × outputs. `visit` sees each hidden layer's values.
     pub(crate) fn forward(&self, rows: Tensor<2>, mut visit: impl FnMut(&Tensor<2>)) -> Tensor<2> {
-        let inputs = self.filtering().into_iter().fold(rows, |rows, filtering| filtering.patches(rows));
+        let inputs = match &self.filtering {
+            Some(placed) => placed.patches(rows),
+            None => rows,
+        };
         self.layers[1..].iter().fold(self.project(inputs), |a, layer| {
             let activations = self.architecture.unit.activate(a);
             let hidden = self.filtering().into_iter().fold(activations, |values, filtering| filtering.pooled(values));
@@ -222,8 +225,14 @@ impl Trainable for Net {
         gradient::of_batch(self, data, batch)
     }
 
-    fn fused_steps<Part>(learner: &mut Learner, steps: &[Step], data: &Loaded<Part>, recipe: &Recipe) -> Option<f32> {
-        learner.fused_steps(steps, data, recipe)
+    fn fused_steps<Part>(
+        learner: &mut Learner,
+        steps: &[Step],
+        data: &Loaded<Part>,
+        recipe: &Recipe,
+        landmark: Option<&Self>,
+    ) -> Option<Stepped> {
+        learner.fused_steps(steps, data, recipe, landmark)
     }
 
     fn mean_loss<Part>(&self, data: &Loaded<Part>) -> f32 {

@@ -76,10 +76,9 @@ impl<N: Trainable> Training<N> {
         recipe: &Recipe,
         stopping: Stopping,
     ) -> Result<f32, Diverged> {
-        let last_batch = self.learner.epoch(data, recipe);
+        let (last_batch, moved) = self.learner.epoch_and_distance(data, recipe, init);
         let net = self.learner.net();
         let loss = if stopping.on_train_set { net.mean_loss(data) } else { last_batch };
-        let moved = self.learner.distance(data, init);
         let guessing = 0.999 * (net.classes() as f32).ln();
         let lost = moved > LOST_DISTANCE && loss > guessing && net.mean_loss(data) > guessing;
         self.log.epochs += 1;

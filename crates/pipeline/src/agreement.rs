@@ -137,7 +137,7 @@ fn epoch(architecture: &Architecture, task: &Task, sizes: Sizes, recipe: &Recipe
     let weights: Vec<f32> = (0..ROWS).map(|row| (row % 3) as f32).collect();
     let (net, packed) = start(architecture, task, sizes, &tuned(architecture, device));
     let (mut learner, rows) = (Learner::new(&net), packed.weighted(&weights));
-    let summary = [learner.epoch(&rows, recipe), learner.distance(&rows, &net)];
+    let summary: [f32; 2] = learner.epoch_and_distance(&rows, recipe, &net).into();
     learner.weights_and_state().iter().flat_map(|set| set.values()).chain(summary).collect()
 }
 
@@ -183,6 +183,7 @@ fn shared_launches(device: &Device) -> Option<Agreement> {
             row_weights: None,
             moves: vec![Move::Momentum { rate: 0.1, momentum: 0.9 }; ROWS.div_ceil(BATCH_SIZE)],
             weight_decay: 0.0,
+            landmark: None,
         }
     };
     let trained = |trainees: &[Trainee], page_rows: usize| {

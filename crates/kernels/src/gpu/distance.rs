@@ -8,21 +8,40 @@ use super::receipts::{Receipts, sign};
 
 /// The most partial sums for one tensor.
 const MOST_THREADS: usize = 8192;
+pub const MOST_GROUPS: usize = MOST_THREADS / GROUP_THREADS;
 
 pub fn squared_distance(ours: &[Tensor<2>], theirs: &[Tensor<2>]) -> f64 {
-    let pairs: Vec<_> = ours.iter().map(Buffer::of).zip(theirs.iter().map(Buffer::of)).collect();
-    let threads_for = |buffer: &Buffer| buffer.len().min(MOST_THREADS).next_multiple_of(GROUP_THREADS);
-    let (sums, mut start) = (pairs[0].0.empty([1, pairs.iter().map(|pair| threads_for(&pair.0)).sum()]), 0);
-    let mut receipts = Receipts::new(&sums, MOST_THREADS / GROUP_THREADS);
-    for (a, b) in &pairs {
-        let (count, threads) = (a.len(), threads_for(a));
-        let [a, b, sums] = [a, b, &sums].map(Buffer::argument);
+    let sums = Buffer::of(&ours[0]).empty([1, partial_sums(ours)]);
+    let mut receipts = Receipts::new(&sums, MOST_GROUPS);
+    launch(ours, theirs, &sums, 0, &mut receipts);
+    let [sums] = receipts.read([&sums]);
+    total(&sums)
+}
+
+/// The number of partial sums that [`launch`] writes for these tensors.
+pub fn partial_sums(tensors: &[Tensor<2>]) -> usize {
+    tensors.iter().map(threads_for).sum()
+}
+
+/// The distance, from its partial sums.
+pub fn total(sums: &[f32]) -> f64 {
+    sums.iter().copied().map(f64::from).sum()
+}
+
+fn threads_for(tensor: &Tensor<2>) -> usize {
+    tensor.shape().num_elements().min(MOST_THREADS).next_multiple_of(GROUP_THREADS)
+}
+
+/// Writes the partial sums into `sums`, from `start` on.
+pub fn launch(ours: &[Tensor<2>], theirs: &[Tensor<2>], sums: &Buffer, mut start: usize, receipts: &mut Receipts) {
+    for (ours, theirs) in ours.iter().zip(theirs) {
+        let (count, threads) = (ours.shape().num_elements(), threads_for(ours));
+        let [a, b, sums] = [&Buffer::of(ours), &Buffer::of(theirs), sums].map(Buffer::argument);
         receipts.launch(threads / GROUP_THREADS, |client, grid, slots, groups| {
             distance_kernel::launch(client, grid, GROUP, slots, groups, a, b, sums, count, threads, start);
         });
         start += threads;
     }
-    receipts.read(&sums).into_iter().map(f64::from).sum()
 }
 
 #[cube(launch)]

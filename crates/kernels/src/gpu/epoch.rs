@@ -11,7 +11,7 @@ use super::layer::{self, Role};
 use super::plan::{Half, Phase, Plan};
 use super::receipts::Receipts;
 use super::table::Table;
-use super::{product, update};
+use super::{distance, product, update};
 use crate::offload::{Pages, Trained, Trainee};
 
 pub fn train(rows: &Pages, trainees: &[Trainee]) -> Vec<Trained> {
@@ -25,8 +25,9 @@ pub fn train(rows: &Pages, trainees: &[Trainee]) -> Vec<Trained> {
     let (table, arena) = (pages[0].upload(table.0), pages[0].empty([1, plan.floats]));
     let copies = trainees.iter().flat_map(|trainee| &trainee.weights_and_state[0]).map(floats_in);
     let copies = copies.chain([trainees.len() * batch_size]).map(|floats| floats.div_ceil(GROUP_THREADS));
-    let most_groups = copies.chain(launches.iter().map(|(_, list)| list.groups)).max();
-    let mut receipts = Receipts::new(&arena, most_groups.unwrap_or(1));
+    let most_groups =
+        copies.chain(launches.iter().map(|(_, list)| list.groups)).fold(distance::MOST_GROUPS, usize::max);
+    let mut receipts = Receipts::new(&arena, most_groups);
     for (trainee, &start) in trainees.iter().zip(&plan.starts) {
         map_tensors(trainee, start, |tensor, at| Buffer::of(tensor).copy_into(&arena, at, &mut receipts));
     }
@@ -49,15 +50,40 @@ pub fn train(rows: &Pages, trainees: &[Trainee]) -> Vec<Trained> {
     let copy_out = |(trainee, &start): (&Trainee, &usize)| {
         map_tensors(trainee, start, |tensor, at| arena.copy_out(at, tensor.dims(), &mut receipts).into_tensor())
     };
-    let weights_and_state: Vec<_> = trainees.iter().zip(&plan.starts).map(copy_out).collect();
+    let sets = trainees.iter().zip(&plan.starts).map(copy_out).collect();
+    read_back(trainees, sets, &arena, batch_size, receipts)
+}
+
+/// Reads every net's loss and distance with one wait for the device.
+fn read_back(
+    trainees: &[Trainee],
+    sets: Vec<Vec<Vec<Tensor<2>>>>,
+    arena: &Buffer,
+    batch_size: usize,
+    mut receipts: Receipts,
+) -> Vec<Trained> {
     let losses = arena.copy_out(0, [trainees.len(), batch_size], &mut receipts);
-    let losses = receipts.read(&losses);
-    let trained = |((trainee, weights_and_state), losses): ((&Trainee, _), &[f32])| {
+    let sums_for = |trainee: &Trainee| trainee.landmark.as_deref().map_or(0, distance::partial_sums);
+    let sums = arena.empty([1, trainees.iter().map(sums_for).sum::<usize>().max(1)]);
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for (trainee, sets) in trainees.iter().zip(&sets) {
+        if let Some(landmark) = &trainee.landmark {
+            distance::launch(&sets[0], landmark, &sums, start, &mut receipts);
+        }
+        parts.push(start..start + sums_for(trainee));
+        start += sums_for(trainee);
+    }
+    let [losses, sums] = receipts.read([&losses, &sums]);
+
+    let mut trained = Vec::new();
+    for (index, (trainee, weights_and_state)) in trainees.iter().zip(sets).enumerate() {
         let last_rows = trainee.labels.len() - (trainee.moves.len() - 1) * batch_size;
-        let total: f64 = losses[..last_rows].iter().copied().map(f64::from).sum();
-        Trained { weights_and_state, loss: (total / last_rows as f64) as f32 }
-    };
-    trainees.iter().zip(weights_and_state).zip(losses.chunks(batch_size)).map(trained).collect()
+        let total: f64 = losses[index * batch_size..][..last_rows].iter().copied().map(f64::from).sum();
+        let distance = trainee.landmark.as_ref().map(|_| distance::total(&sums[parts[index].clone()]));
+        trained.push(Trained { weights_and_state, loss: (total / last_rows as f64) as f32, distance });
+    }
+    trained
 }
 
 fn floats_in(tensor: &Tensor<2>) -> usize {

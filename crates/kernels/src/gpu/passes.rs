@@ -109,7 +109,8 @@ pub fn evaluate(evaluation: &GpuEvaluation) -> Vec<f32> {
         let out = out.argument();
         passes_kernel::launch(client, grid, GROUP, slots, groups, projected, v, table, out, list, mode, scores);
     });
-    receipts.read(&out)
+    let [out] = receipts.read([&out]);
+    out
 }
 
 /// The stochastic unit, as its base and its spread.

@@ -49,18 +49,19 @@ impl Receipts {
         }
     }
 
-    /// Waits for `result`, and copies it to the host. It raises a [`DeviceFault`] unless every launch ran.
-    pub fn read(self, result: &Buffer) -> Vec<f32> {
-        let read = self.slots.client().read(vec![result.0.handle.clone(), self.slots.0.handle.clone()]);
+    /// Waits for `results`, and copies them to the host. It raises a [`DeviceFault`] unless every launch ran.
+    pub fn read<const N: usize>(self, results: [&Buffer; N]) -> [Vec<f32>; N] {
+        let handles = results.into_iter().chain([&self.slots]).map(|buffer| buffer.0.handle.clone());
+        let read = self.slots.client().read(handles.collect());
         let bytes = read.unwrap_or_else(|error| DeviceFault::reported(&error.to_string()).raise());
         let mut expected = self.start;
-        for (slot, launches) in u32::from_bytes(&bytes[1])[..self.slots.len()].iter().zip(&self.launches[1..]).rev() {
+        for (slot, launches) in u32::from_bytes(&bytes[N])[..self.slots.len()].iter().zip(&self.launches[1..]).rev() {
             expected = expected.wrapping_add(*launches);
             if *slot != expected {
                 DeviceFault::SkippedWork.raise();
             }
         }
-        f32::from_bytes(&bytes[0])[..result.len()].to_vec()
+        std::array::from_fn(|index| f32::from_bytes(&bytes[index])[..results[index].len()].to_vec())
     }
 }
 
