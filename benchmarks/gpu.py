@@ -62,7 +62,9 @@ def nonvac(*arguments: str) -> str:
 def run(trial: Trial, settings: dict[str, Any], *options: str) -> list[Record]:
     """The records of some runs, in the order in which they ended."""
     out = tempfile.mkdtemp(dir=trial.scratch)
-    printed = nonvac("run", *options, "--json", "--out", out, *overrides({**settings, "data.train_rows": trial.sizes.rows}))
+    printed = nonvac(
+        "run", *options, "--json", "--out", out, *overrides({**settings, "data.train_rows": trial.sizes.rows})
+    )
     return [json.loads(line) | {"folder": out} for line in printed.splitlines()]
 
 
@@ -86,7 +88,7 @@ def verify(trial: Trial) -> Figures:
         yield f"{name}, s", time.perf_counter() - began
         yield f"{name}, phases, s", record["seconds"]
         yield f"{name}, bounds", bounds_of(record)
-    yield "nonvac verify", nonvac("verify", f"{record['folder']}/{record['id']}").splitlines()[-1]
+    yield "nonvac verify", nonvac("verify", f"{record['folder']}/{record['id']}").splitlines()[-2:]
 
 
 def second_seeds(trial: Trial, settings: dict[str, Any], options: list[str]) -> list[Record]:
