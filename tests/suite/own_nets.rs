@@ -23,6 +23,7 @@ fn stored_weights_get_the_certificates_of_their_run_and_the_claim_is_stated() {
     );
     let both = format!("{net} --prior {run}/prior.safetensors --init {run}/init.safetensors {STATED}");
     let certified = sandbox.nonvac(&format!("{both} --json")).exits(0).json_lines().remove(0);
+    assert_eq!(certified["config"]["train"], json!({ "seed": 0 }));
     assert_eq!(certified["certificates"].as_object().unwrap().len(), 4);
     for (kind, certificate) in certified["certificates"].as_object().unwrap() {
         let difference =

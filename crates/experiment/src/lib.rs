@@ -33,6 +33,7 @@ mod split_file;
 mod standalone;
 mod state;
 mod store;
+mod stored_config;
 mod table;
 mod text;
 pub mod wording;

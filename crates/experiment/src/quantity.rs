@@ -87,7 +87,7 @@ impl Quantity {
             Self::TestErrorOf(net) => record.test_error_of(net),
             Self::TrainError => Some(record.train_error),
             Self::Gap => Some(record.test_error? - record.train_error),
-            Self::Epochs => Some(record.epochs.into()),
+            Self::Epochs => (!record.is_claimed()).then(|| record.epochs.into()),
             Self::PriorEpoch => record.prior_epoch.map(f64::from),
         }
     }

@@ -20,6 +20,7 @@ pub struct Record {
     /// The run's id, which is also its folder's name.
     pub id: String,
     /// The resolved settings.
+    #[serde(with = "crate::stored_config")]
     pub config: Config,
     /// Epochs trained.
     pub epochs: u32,

@@ -58,9 +58,10 @@ impl Run {
     /// The oldest format whose release could have planned this run, and so reads its record rightly.
     pub fn format(&self) -> u32 {
         let has_later_kinds = self.config.certify.kinds.iter().any(|kind| !kind.facts().by_default);
-        let has_claimed_twin = self.config.certify.claim.is_some() && !self.config.twin.after_prefix;
         let has_baseline = self.config.certify.kinds.iter().any(|kind| kind.is_baseline());
-        let least = if has_claimed_twin || has_baseline {
+        let least = if self.config.certify.claim.is_some() {
+            4
+        } else if has_baseline {
             3
         } else if has_later_kinds || self.facts.encoded {
             2
