@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::settings::{IN_MEMORY, Settings};
 
+const MOST_ROWS_CHECKED_TWICE: usize = 100_000;
+
 /// Settings that describe one run, with their data read.
 pub(super) struct Single {
     pub experiment: Experiment,
@@ -77,8 +79,11 @@ impl Runner {
         trial.config.certify.kinds.clear();
         self.compute(monitor, |engine| {
             single.admit(&trial)?;
-            // The run itself checks its rows too, but only after the pilot's training.
-            engine.checked_rows(&trial.config, &single.data)?;
+            // The run checks its rows in any case. A search for copies before the pilot too is slow if they are many.
+            let looks_dependent = || !trial.config.data.independent && single.data.dependence().is_some();
+            if trial.facts.rows <= MOST_ROWS_CHECKED_TWICE || looks_dependent() {
+                engine.checked_rows(&trial.config, &single.data)?;
+            }
             let pilot = engine.pilot(&single.experiment, &single.data, &control(monitor, &monitor.follow(None)))?;
             Ok(single.finish(single.execute(engine, &pilot.run, monitor)?, pilot.chosen))
         })

@@ -74,7 +74,7 @@ pub struct Dataset {
     /// What a reader may have got wrong.
     pub(crate) doubts: Vec<String>,
     /// What looks like an id that repeats, by its name.
-    pub(crate) repeating_ids: Vec<String>,
+    pub(crate) repeating_id: Option<String>,
     pub(crate) set_aside: Vec<SetAside>,
     dependence: OnceLock<Option<Warning>>,
     /// A published set, whose rows need no checks.
@@ -90,7 +90,8 @@ impl Dataset {
     pub(crate) fn new(cells: Cells, labels: &Labels, layout: FileLayout) -> Parsed<Self> {
         let classes = labels.classes()?;
         let train = Labelled::new(cells, labels, &classes)?;
-        Ok(Self { doubts: labels.doubt().into_iter().collect(), ..Self::assemble(train, layout, classes) })
+        labels.check_spellings()?;
+        Ok(Self::assemble(train, layout, classes))
     }
 
     fn assemble(train: Labelled, layout: FileLayout, classes: Vec<String>) -> Self {
@@ -104,7 +105,7 @@ impl Dataset {
             file_name: None,
             notes: Vec::new(),
             doubts: Vec::new(),
-            repeating_ids: Vec::new(),
+            repeating_id: None,
             set_aside: Vec::new(),
             dependence: OnceLock::new(),
             published: false,
@@ -254,7 +255,7 @@ impl Dataset {
         if self.published || self.train.groups.is_some() {
             return None;
         }
-        let by_name = self.repeating_ids.first().map(|id| diagnose::repeating_id(id));
+        let by_name = self.repeating_id.as_ref().map(|id| diagnose::repeating_id(id));
         by_name.or_else(|| self.dependence.get_or_init(|| diagnose::dependence(self)).clone())
     }
 

@@ -152,13 +152,13 @@ impl Labels {
         classes.into_values()
     }
 
-    /// A warning if spellings of one number may have been meant as different classes.
-    pub fn doubt(&self) -> Option<String> {
+    /// Refuses two spellings of one number that may be two classes, since no bound would count their confusion.
+    pub(crate) fn check_spellings(&self) -> Parsed<()> {
         let is_open = |class: &Vec<&Spelling>| class.len() > 1 && class.iter().any(|s| spelling_may_matter(&s.text));
-        let class = self.by_class().find(is_open)?;
-        Some(format!(
-            "the labels {} and {} are ambiguous. They are read as one number, and so as one class. If they are \
-             different classes, the bounds do not count their confusion: put every label in quotes",
+        let Some(class) = self.by_class().find(is_open) else { return Ok(()) };
+        Err(format!(
+            "the labels {} and {} are ambiguous. If they are one class, write them alike. If they are different \
+             classes, put every label in quotes",
             quote(&class[0].text),
             quote(&class[1].text)
         ))

@@ -27,8 +27,8 @@ pub struct Table {
     pub notes: Vec<String>,
     /// What it may have got wrong.
     pub doubts: Vec<String>,
-    /// What looks like an id that repeats, each as a noun such as `column "patient"`.
-    pub repeating_ids: Vec<String>,
+    /// What looks like an id that repeats, as a noun such as `column "patient"`.
+    pub repeating_id: Option<String>,
     /// Columns that are no features, but may say which rows belong together: a noun for each, and its cells.
     pub set_aside: Vec<(String, Vec<String>)>,
     /// The columns that were asked for as text.
@@ -52,7 +52,7 @@ impl Table {
             layout: FileLayout::default(),
             notes: Vec::new(),
             doubts: Vec::new(),
-            repeating_ids: Vec::new(),
+            repeating_id: None,
             set_aside: Vec::new(),
             carried: Vec::new(),
         }
@@ -69,7 +69,7 @@ pub fn dataset(table: Table, labels: &Labels) -> Parsed<Dataset> {
     let mut data = Dataset::new(table.cells, labels, table.layout)?;
     data.notes = table.notes;
     data.doubts.extend(table.doubts);
-    data.repeating_ids = table.repeating_ids;
+    data.repeating_id = table.repeating_id;
     table.set_aside.into_iter().try_for_each(|(name, cells)| data.add_set_aside(name, &cells))?;
     Ok(data)
 }

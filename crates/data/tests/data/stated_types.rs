@@ -52,12 +52,12 @@ fn a_quoted_delimiter_does_not_shift_the_quotes_of_later_cells() {
 }
 
 #[test]
-fn bare_labels_that_may_be_codes_are_named_or_doubted() {
+fn bare_labels_that_may_be_codes_are_named_or_refused() {
     assert_eq!(read_content(with_labels(["01", "02", "12"])).unwrap().class_names(), ["01", "02", "12"]);
     assert_eq!(read_content(with_labels(["02", "10", "A"])).unwrap().class_names(), ["10", "02", "A"]);
     for [one, other] in [["3.1", "3.10"], ["1", "01"]] {
-        let data = read_content(with_labels([one, other, "7"])).unwrap();
-        assert_mentions(data.warnings().join("\n"), &[&format!("\"{one}\" and \"{other}\""), "ambiguous", "quotes"]);
+        let refusal = read_content(with_labels([one, other, "7"])).unwrap_err();
+        assert_mentions(refusal, &[&format!("\"{one}\" and \"{other}\""), "ambiguous", "quotes"]);
     }
     assert_eq!(read_content(with_labels(["1", "1.0", "2"])).unwrap().warnings(), [""; 0]);
     assert_mentions(

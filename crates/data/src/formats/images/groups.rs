@@ -67,18 +67,18 @@ pub(super) fn check_names_repeat(folder: &Path, files: &[ImageFile], ids: &[Stri
     .in_file(folder)
 }
 
-/// The signs that images come in groups, each as a phrase that can start a sentence.
-pub(super) fn repeating_ids(files: &[ImageFile], rule: IdRule) -> Vec<String> {
-    let mut signs = Vec::new();
-    let by_name: Vec<Option<String>> = files.iter().map(|file| Some(rule.id(file))).collect();
-    if let Some(id) = one_that_repeats(files, &by_name) {
-        signs.push(format!("the start of the images' names (such as {}, which --group name takes)", quote(id)));
-    }
+/// The sign that images come in groups, if there is one, as a phrase that can start a sentence.
+pub(super) fn repeating_id(files: &[ImageFile], rule: IdRule) -> Option<String> {
+    // Folders come first, since the names inside each may be the same.
     if let Some(id) = one_that_repeats(files, &inner_folders(files)) {
-        signs
-            .push(format!("the images' folder inside their class (such as {}, which --group folder takes)", quote(id)));
+        return Some(format!(
+            "the images' folder inside their class (such as {}, which --group folder takes)",
+            quote(id)
+        ));
     }
-    signs
+    let by_name: Vec<Option<String>> = files.iter().map(|file| Some(rule.id(file))).collect();
+    let id = one_that_repeats(files, &by_name)?;
+    Some(format!("the start of the images' names (such as {}, which --group name takes)", quote(id)))
 }
 
 /// An example, if enough ids repeat. They are counted within a class and among other ids, since two classes may each

@@ -66,7 +66,7 @@ pub(super) fn read_folder(root: &Path, request: Request) -> Result<Option<Tables
     let mut main = read(&folder, &files, trained(request))?;
     main.notes.extend(unread.clone());
     match (group_by, &main.carried[..]) {
-        (None, _) if is_training => main.repeating_ids = groups::repeating_ids(&files, id_rule),
+        (None, _) if is_training => main.repeating_id = groups::repeating_id(&files, id_rule),
         (Some(GroupBy::Name), [ids]) if is_training => groups::check_names_repeat(&folder, &files, &ids.cells)?,
         _ => {}
     }

@@ -42,16 +42,16 @@ pub(super) fn take(
     Ok(carried)
 }
 
-/// The columns that are named like an id and repeat, the dropped ones too.
-pub(super) fn repeating_ids(columns: &Columns, sheet: &Sheet) -> Parsed<Vec<String>> {
+/// The first column that is named like an id and repeats, even if it is dropped.
+pub(super) fn repeating_id(columns: &Columns, sheet: &Sheet) -> Parsed<Option<String>> {
     for column in (0..sheet.head.width).filter(|column| !columns.label.columns().contains(column)) {
         if let Some(name) = sheet.head.name(column).filter(|name| is_named_like_groups(name))
             && repeats_like_groups(&cells_of(sheet, column)?)
         {
-            return Ok(vec![format!("column {}", quote(name))]);
+            return Ok(Some(format!("column {}", quote(name))));
         }
     }
-    Ok(Vec::new())
+    Ok(None)
 }
 
 /// The dropped columns and the indices, where an id under any name could hide.

@@ -66,7 +66,7 @@ pub(super) fn read(mut sheet: Sheet, request: Request) -> Parsed<Table> {
     }
     doubts.extend(doubts::about_features(head, &columns.features));
     let may_hide_groups = request.like.is_none() && carried.is_empty();
-    let repeating_ids = if may_hide_groups { carried::repeating_ids(&columns, &sheet)? } else { Vec::new() };
+    let repeating_id = if may_hide_groups { carried::repeating_id(&columns, &sheet)? } else { None };
     let set_aside = if may_hide_groups { carried::set_aside(&columns, &sheet)? } else { Vec::new() };
     let layout = FileLayout { verbatim: rows.verbatim, ..columns.layout(head) };
     Ok(Table {
@@ -75,7 +75,7 @@ pub(super) fn read(mut sheet: Sheet, request: Request) -> Parsed<Table> {
         layout,
         notes: [sheet.head.notes, columns.notes].concat(),
         doubts,
-        repeating_ids,
+        repeating_id,
         set_aside,
         carried,
     })
