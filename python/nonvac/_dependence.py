@@ -6,7 +6,7 @@ from . import _native
 from ._kinds import is_frame, is_missing, is_pandas
 from ._tables import as_table, training_rows
 
-Suspect = tuple[str, bool, list[str]]
+Suspect = tuple[str, str, list[str]]
 
 
 def refuse_dependent(X: Any, labels: list[str]) -> None:
@@ -36,7 +36,7 @@ def _named_columns(X: Any) -> list[Suspect]:
     from . import _frames
 
     named = [(str(name), series) for name, series in _frames.columns(X) if _native.is_named_like_groups(str(name))]
-    return [(f'column "{name}"', True, _cells(series.to_list())) for name, series in named]
+    return [(f'column "{name}"', name, _cells(series.to_list())) for name, series in named]
 
 
 def _repeating_index(X: Any) -> list[Suspect]:
@@ -47,7 +47,6 @@ def _repeating_index(X: Any) -> list[Suspect]:
     for level, name in enumerate(X.index.names):
         values = X.index.get_level_values(level)
         if not values.is_unique:
-            is_named_so = name is not None and _native.is_named_like_groups(str(name))
             noun = "the index" if name is None else f'the index "{name}"'
-            suspects.append((noun, is_named_so, _cells(values.tolist())))
+            suspects.append((noun, "" if name is None else str(name), _cells(values.tolist())))
     return suspects

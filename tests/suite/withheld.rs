@@ -1,6 +1,7 @@
 //! A bound is true or it is withheld: what the command does with evidence against its assumptions.
 
 use rand::rngs::StdRng;
+use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use serde_json::json;
 
@@ -29,6 +30,28 @@ fn dependent_rows_are_refused_before_training_and_dropping_their_id_does_not_hel
         assert!(ran.stdout.is_empty() && !ran.stderr.contains("epoch"), "{}", ran.stderr);
     }
     sandbox.nonvac(&format!("fit visits.csv --group mrn {QUICK}")).exits(0);
+}
+
+#[test]
+fn a_shuffled_time_series_is_found_by_its_dates_and_the_id_of_a_region_is_a_category() {
+    let mut random = StdRng::seed_from_u64(2);
+    let (mut state, mut rows) = ([0.0_f64; 7], Vec::new());
+    for (year, day) in (2000..2030).flat_map(|year| (1..=28).map(move |day| (year, day))) {
+        state.iter_mut().for_each(|value| *value = 0.97 * *value + random.random_range(-1.0..1.0));
+        let measured: String = state[1..].iter().map(|value| format!("{value:.4},")).collect();
+        rows.push(format!("{year}-01-{day:02},{measured}{}\n", state[0] > 0.0));
+    }
+    rows.shuffle(&mut random);
+    let sandbox = Sandbox::with_experiment("certify.kinds = ['scout']");
+    sandbox.write("series.csv", format!("when,a,b,c,d,e,f,label\n{}", rows.concat()));
+    sandbox.nonvac("fit series.csv").exits(2).notes("in the order of column \"when\", neighbouring rows");
+
+    let with_region = |(row, line): (usize, &str)| match row {
+        0 => format!("region_id,{line}\n"),
+        _ => format!("r{},{line}\n", row % 7),
+    };
+    sandbox.write("blobs.csv", blobs(300).lines().enumerate().map(with_region).collect::<String>());
+    sandbox.nonvac("run e.toml").exits(0);
 }
 
 #[test]

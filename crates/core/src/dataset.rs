@@ -1,6 +1,5 @@
 //! A loaded data set: raw values, class numbers, and what is needed to read later files alike.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::OnceLock;
 
@@ -14,7 +13,7 @@ use crate::error::{Parsed, quote, quote_list};
 use crate::groups::Groups;
 use crate::labels::Labels;
 use crate::layout::{FileLayout, Layout};
-use crate::spelling::is_missing;
+use crate::spelling::{is_missing, plain_number};
 use crate::unfamiliar::Ranges;
 use crate::warning::{Concern, Warning, in_words};
 
@@ -57,7 +56,7 @@ pub(crate) struct Labelled {
 pub(crate) struct SetAside {
     /// As a noun, such as `column "mrn"`.
     pub name: String,
-    /// One for each training row. Equal cells have equal codes, and a gap is NaN.
+    /// Each training row's rank among the different cells, as numbers or else as text. A gap is NaN.
     pub codes: Vec<f32>,
 }
 
@@ -133,11 +132,16 @@ impl Dataset {
         if cells.len() != self.train.labels.len() {
             return Err(format!("there are {} rows, but {name} has {}", self.train.labels.len(), cells.len()));
         }
-        let mut code_of: HashMap<&str, f32> = HashMap::new();
-        let mut codes = Vec::with_capacity(cells.len());
-        for cell in cells {
-            let next = code_of.len() as f32;
-            codes.push(if is_missing(cell) { f32::NAN } else { *code_of.entry(cell).or_insert(next) });
+        let key = |cell: &str| plain_number(cell).unwrap_or(f64::INFINITY);
+        let mut sorted: Vec<(f64, &str, usize)> = (0..)
+            .zip(cells)
+            .filter(|(_, cell)| !is_missing(cell))
+            .map(|(row, cell)| (key(cell), cell.as_str(), row))
+            .collect();
+        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(b.1)));
+        let mut codes = vec![f32::NAN; cells.len()];
+        for (rank, equal) in sorted.chunk_by(|a, b| a.1 == b.1).enumerate() {
+            equal.iter().for_each(|&(.., row)| codes[row] = rank as f32);
         }
         self.set_aside.push(SetAside { name, codes });
         self.dependence.take();

@@ -12,8 +12,8 @@ pub fn is_named_like_groups(name: &str) -> bool {
     reading::is_named_like_groups(name)
 }
 
-/// A column that may say whose rows these are: a noun for it, whether it is named like an id, and its cells.
-type Suspect = (String, bool, Vec<String>);
+/// A column that may say whose rows these are: a noun for it, its own name, and its cells.
+type Suspect = (String, String, Vec<String>);
 
 /// The evidence, and the ways on from it. `rows` are missing if they are no table of numbers and words.
 #[pyfunction]
@@ -27,14 +27,14 @@ pub fn dependence(
 }
 
 fn evidence(rows: Option<&Rows>, labels: &[String], suspects: Vec<Suspect>) -> Option<Warning> {
-    let by_name = suspects.iter().find(|(_, is_named_so, cells)| *is_named_so && reading::repeats_like_groups(cells));
-    if let Some((name, ..)) = by_name {
-        return Some(reading::repeating_id(name));
+    let by_name = suspects.iter().find(|(_, name, cells)| reading::repeats_like_groups(name, cells));
+    if let Some((noun, ..)) = by_name {
+        return Some(reading::repeating_id(noun));
     }
     // The user's model may take rows that ours could not, such as those with infinite values.
     let mut data = rows?.labelled(labels, None).ok()?;
-    for (name, _, cells) in suspects {
-        reading::set_aside(&mut data, name, &cells).ok()?;
+    for (noun, _, cells) in suspects {
+        reading::set_aside(&mut data, noun, &cells).ok()?;
     }
     data.dependence()
 }

@@ -8,9 +8,15 @@ use crate::warning::{Concern, Warning};
 
 /// Fewer different values are a category.
 const LEAST_GROUPS: usize = 5;
+/// The id of something else, such as a region, is a category if its values have more rows than this on average.
+const MOST_ROWS_EACH: usize = 20;
 
 /// Whether a column's name is that of an id, or of someone who may have several rows.
 pub fn is_named_like_groups(name: &str) -> bool {
+    is_id_name(name) || names_someone(name)
+}
+
+fn names_someone(name: &str) -> bool {
     const OWNERS: [&str; 14] = [
         "id",
         "pid",
@@ -29,14 +35,15 @@ pub fn is_named_like_groups(name: &str) -> bool {
     ];
     const ENDINGS: [&str; 8] = ["", "id", "code", "no", "nr", "num", "number", "name"];
     let letters: String = name.to_lowercase().chars().filter(char::is_ascii_alphabetic).collect();
-    is_id_name(name) || OWNERS.iter().filter_map(|owner| letters.strip_prefix(owner)).any(|end| ENDINGS.contains(&end))
+    OWNERS.iter().filter_map(|owner| letters.strip_prefix(owner)).any(|end| ENDINGS.contains(&end))
 }
 
-/// Whether the cells of a column that [is named like groups](is_named_like_groups) repeat as theirs do.
-pub fn repeats_like_groups(cells: &[String]) -> bool {
+/// Whether a column [is named like groups](is_named_like_groups), and its cells repeat as theirs do.
+pub fn repeats_like_groups(name: &str, cells: &[String]) -> bool {
     let filled: Vec<&str> = cells.iter().map(String::as_str).filter(|cell| !is_missing(cell)).collect();
     let different = filled.iter().collect::<HashSet<_>>().len();
-    different >= LEAST_GROUPS && filled.len() - different >= (filled.len() / 50).max(2)
+    let repeats = different >= LEAST_GROUPS && filled.len() - different >= (filled.len() / 50).max(2);
+    repeats && (names_someone(name) || (is_id_name(name) && filled.len() <= MOST_ROWS_EACH * different))
 }
 
 /// `id` says where it stands, as `column "patient"` does.

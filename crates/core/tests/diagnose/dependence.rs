@@ -66,6 +66,28 @@ fn so_is_one_whose_rows_share_nothing_but_their_label() {
 }
 
 #[test]
+fn one_large_group_does_not_hide_the_others() {
+    let mut random = StdRng::seed_from_u64(10);
+    let mut rows = visits(100, 10, 0.5, &mut random);
+    let large = visits(1, 1500, 0.5, &mut random).into_iter();
+    rows.extend(large.map(|(values, label)| ([&values[..12], &[1.0]].concat(), label)));
+    rows.shuffle(&mut random);
+    assert_found(&rows, Concern::Groups, "feature 13");
+}
+
+#[test]
+fn a_join_is_found_even_if_each_repeated_column_has_few_values() {
+    let mut random = StdRng::seed_from_u64(11);
+    let mut record = || ((0..12).map(|_| random.random_range(0..4_u8).into()).collect(), random.random_range(0..2));
+    let records: Vec<Row> = (0..60).map(|_| record()).collect();
+    let mut joined = || {
+        let (values, label) = &records[random.random_range(0..60)];
+        ([&values[..], &[normal(&mut random)]].concat(), *label)
+    };
+    assert_found(&(0..2400).map(|_| joined()).collect::<Vec<_>>(), Concern::Copies, "in 12 of their columns");
+}
+
+#[test]
 fn groups_that_stand_together_are_found_without_an_id_and_when_sorted_by_label() {
     let mut random = StdRng::seed_from_u64(2);
     for (patients, each) in [(30, 8), (400, 2), (20, 200), (5000, 6)] {
@@ -117,7 +139,7 @@ fn copies_are_found_behind_a_row_number_and_after_a_join() {
 #[test]
 fn rows_that_smote_made_are_found_even_when_rounded_and_shuffled() {
     let mut random = StdRng::seed_from_u64(5);
-    for (rare, made) in [(80, 640), (300, 150), (8, 3000)] {
+    for (rare, made, steps) in [(80, 640, 1000.0), (300, 150, 1000.0), (8, 3000, 1000.0), (40, 800, 10.0)] {
         let mut rows = coin_flips(800, &mut random);
         (0..).zip(&mut rows).for_each(|(index, row)| row.1 = u32::from(index < rare));
         for _ in 0..made {
@@ -126,10 +148,12 @@ fn rows_that_smote_made_are_found_even_when_rounded_and_shuffled() {
             let mut others: Vec<&Row> = rows[..rare].iter().collect();
             others.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
             let (end, share) = (&others[random.random_range(1..=5)].0, random.random::<f32>());
-            let between = start.iter().zip(end).map(|(a, b)| (1000.0 * (a + share * (b - a))).round() / 1000.0);
+            let between = start.iter().zip(end).map(|(a, b)| (steps * (a + share * (b - a))).round() / steps);
             rows.push((between.collect(), 1));
         }
         rows.shuffle(&mut random);
+        assert_found(&rows, Concern::Copies, "SMOTE");
+        rows.iter_mut().flat_map(|row| &mut row.0).for_each(|value| *value = (*value * steps).round());
         assert_found(&rows, Concern::Copies, "SMOTE");
     }
 }

@@ -1,4 +1,5 @@
-//! Rows that depend on their neighbours in the file: a time series, or groups that stand together.
+//! Rows that depend on their neighbours: a time series, or groups that stand together. A file that was shuffled may still
+//! tell its first order, by a date, a counter or a name.
 //!
 //! Independent rows that were sorted also resemble their neighbours. So the columns that the file is sorted by are found
 //! first, and the control shuffles rows only among those that such a sort could not tell apart.
@@ -11,17 +12,39 @@ use crate::warning::{Concern, Warning};
 
 const SAMPLED_ROWS: usize = 2000;
 /// The reaches that are tried, each as the number of them that would span the sample.
-const REACHES: [usize; 3] = [100, 30, 8];
+const REACHES: [usize; 3] = [100, 30, 12];
 /// The least harm, as a share of the error of guessing.
 const LEAST_HARM: f64 = 0.22;
 /// A sorted column may step the wrong way this seldom, as where two sorted files were joined.
 const STRAY_STEPS: f64 = 0.02;
+/// Beside the file's own order.
+const MOST_ORDERS: usize = 3;
 
 pub(super) fn evidence(table: &Table) -> Option<Warning> {
-    let rows = in_stretches(&Vec::from_iter(0..table.labels.len()), SAMPLED_ROWS);
+    let all = Vec::from_iter(0..table.labels.len());
+    if let Some(found) = evidence_in_order(table, &all, "in the file") {
+        return Some(found);
+    }
+    let layout = &table.data.layout().0;
+    let set_aside = table.data.set_aside.iter().map(|column| (column.name.clone(), column.codes.clone()));
+    let markers = (0..table.roles.len()).filter(|&column| table.roles[column] == Role::Marker);
+    let markers = markers.map(|column| (layout.describe_column(column), sort_values(table, &all, column)));
+    let other_orders = set_aside.chain(markers).take(MOST_ORDERS).filter(|(_, values)| !values.is_sorted());
+    other_orders.into_iter().find_map(|(name, values)| {
+        let mut rows: Vec<usize> = all.iter().copied().filter(|&row| !values[row].is_nan()).collect();
+        rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+        // A column with few values only splits the file's own order.
+        let is_an_order = 2 * rows.chunk_by(|&a, &b| values[a] == values[b]).count() > all.len();
+        is_an_order.then(|| evidence_in_order(table, &rows, &format!("in the order of {name}")))?
+    })
+}
+
+fn evidence_in_order(table: &Table, rows: &[usize], order: &str) -> Option<Warning> {
+    let rows = in_stretches(rows, SAMPLED_ROWS);
     let sample = Sample::new(table, &rows, &sort_keys(table, &rows), None);
     if let Some(share) = sample.share_of_adjacent_copies() {
-        let finding = format!("about {:.0}% of the rows repeat the row before them, as after a join", 100.0 * share);
+        let finding =
+            format!("{order}, about {:.0}% of the rows repeat the one before, as after a join", 100.0 * share);
         return Some(Warning::new(Concern::Copies, finding));
     }
     let harm = REACHES.into_iter().find_map(|parts| {
@@ -29,7 +52,7 @@ pub(super) fn evidence(table: &Table) -> Option<Warning> {
         sample.harm(|own, other| own.abs_diff(other) <= reach, LEAST_HARM)
     })?;
     let finding = format!(
-        "neighbouring rows of the file depend on each other, as in a time series or one patient's visits: {}",
+        "{order}, neighbouring rows depend on each other, as in a time series or one patient's visits: {}",
         harm.in_words("the rows around it")
     );
     Some(Warning::new(Concern::Neighbours, finding))

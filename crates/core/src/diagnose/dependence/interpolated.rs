@@ -73,11 +73,13 @@ fn is_a_simple_fraction(share: f32) -> bool {
 }
 
 pub(super) fn evidence(table: &Table) -> Option<Warning> {
-    // Interpolation makes fractions, and leaves categories and rounded columns off the line.
-    let uses = |column: usize| matches!(table.roles[column], Role::Number { has_fractions: true, .. });
-    if (0..table.roles.len()).filter(|&column| uses(column)).count() < 3 {
-        return None;
-    }
+    // Rounded columns lie a little off the line, so they are used only where there are too few others.
+    let has_fractions = |role: &Role| matches!(role, Role::Number { has_fractions: true, .. });
+    let is_number = |role: &Role| matches!(role, Role::Number { .. });
+    let has_enough = |kind: &&fn(&Role) -> bool| table.roles.iter().filter(|role| kind(role)).count() >= 3;
+    let kinds: [fn(&Role) -> bool; 2] = [has_fractions, is_number];
+    let kind = kinds.iter().find(has_enough)?;
+    let uses = |column: usize| kind(&table.roles[column]);
     let rows = table.labels.len();
     let point_of = |row: usize| {
         let mut point = [0.0; COORDINATES];
@@ -97,17 +99,38 @@ pub(super) fn evidence(table: &Table) -> Option<Warning> {
         queries[label as usize].iter_mut().for_each(|query| query.offer(&point));
     }
 
-    let lines: Vec<Line> = queries.iter().flatten().filter_map(Query::nearest_line).collect();
-    let found: Vec<&Line> = lines.iter().filter(|line| line.miss < ON_THE_LINE).collect();
-    let near_misses = lines.iter().filter(|line| (ON_THE_LINE..NEAR_THE_LINE).contains(&line.miss)).count();
+    let by_class: Vec<Vec<Option<Line>>> =
+        queries.iter().map(|class| class.iter().map(Query::nearest_line).collect()).collect();
+    let found = exactly_on_lines(&by_class).or_else(|| one_class_near_lines(&by_class))?;
     let parallel = found.windows(2).filter(|pair| dot(&pair[0].direction, &pair[1].direction).abs() > PARALLEL).count();
-    let (found, share) = (found.len(), found.len() as f64 / rows.min(QUERIES) as f64);
-    let is_made_up = found >= LEAST_FOUND && found > 2 * near_misses && 2 * parallel < found;
-    is_made_up.then(|| {
-        let finding = format!(
-            "about {:.0}% of the rows lie exactly between two others of their class, as SMOTE makes them",
-            100.0 * share
-        );
+    (2 * parallel < found.len()).then(|| {
+        let percent = 100 * found.len() / rows.min(QUERIES);
+        let finding =
+            format!("about {percent}% of the rows lie between two others of their class, as SMOTE makes them");
         Warning::new(Concern::Copies, finding)
     })
+}
+
+fn lines_within(class: &[Option<Line>], miss: f32) -> Vec<&Line> {
+    class.iter().flatten().filter(|line| line.miss < miss).collect()
+}
+
+/// The lines that rows lie on, if they are more than chance explains.
+fn exactly_on_lines(by_class: &[Vec<Option<Line>>]) -> Option<Vec<&Line>> {
+    let within = |miss: f32| by_class.iter().flat_map(|class| lines_within(class, miss)).collect::<Vec<_>>();
+    let found = within(ON_THE_LINE);
+    let near_misses = within(NEAR_THE_LINE).len() - found.len();
+    (found.len() >= LEAST_FOUND && found.len() > 2 * near_misses).then_some(found)
+}
+
+/// Coarse rounding turns the hits into near misses. They still show where most rows of one class are near a line, and
+/// none of another is, since SMOTE leaves the largest class as it is.
+fn one_class_near_lines(by_class: &[Vec<Option<Line>>]) -> Option<Vec<&Line>> {
+    const LEAST_QUERIES: usize = 30;
+    let classes = || by_class.iter().filter(|class| class.len() >= LEAST_QUERIES);
+    classes().find(|class| lines_within(class, NEAR_THE_LINE).is_empty())?;
+    classes()
+        .map(|class| (class.len(), lines_within(class, NEAR_THE_LINE)))
+        .find(|(all, near)| 2 * near.len() > *all)
+        .map(|(_, near)| near)
 }

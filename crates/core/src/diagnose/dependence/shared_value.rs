@@ -1,5 +1,7 @@
 //! Rows that share a value of one column, and belong together: an id under any name, copies behind a row number, a join.
 
+use std::collections::HashSet;
+
 use super::barring::{CONVINCING, Harm, Sample};
 use super::points::{Role, Table};
 use super::{evenly_spaced, in_stretches};
@@ -10,8 +12,10 @@ use crate::warning::{Concern, Warning};
 const SAMPLED_ROWS: usize = 1000;
 /// Of a longer column, about this many rows are sorted.
 const SORTED_ROWS: usize = 20_000;
-/// A column with fewer equally common values is a category, whose values new rows will have too.
-const LEAST_VALUES: f64 = 20.0;
+/// No value gets more of the sample than this, so that a few large groups cannot hide the others.
+const MOST_ROWS_EACH: usize = 25;
+/// A column with fewer values is a category, whose values new rows will have too.
+const LEAST_VALUES: usize = 20;
 /// The least share of the rows that must share their value with another.
 const LEAST_PAIRED: f64 = 0.05;
 /// The least harm, as a share of the error of guessing. Sound tables reach about 0.06.
@@ -29,10 +33,52 @@ pub(super) fn evidence(table: &Table) -> Option<Warning> {
     // Copies share every column, and then an id says more to the reader than a measurement does.
     let mut columns: Vec<usize> = table.suspect_columns().collect();
     columns.sort_by_key(|&column| matches!(table.roles[column], Role::Number { has_fractions: true, .. }));
-    columns.into_iter().find_map(|column| {
+    let in_one_column = columns.iter().find_map(|&column| {
         let how = evidence_in_column(table, |row| table.value(row, column), Some(column))?;
         Some(finding(table.data.layout().0.describe_column(column), how))
-    })
+    });
+    in_one_column.or_else(|| evidence_in_combination(table, &columns))
+}
+
+/// A join can repeat a record whose columns each have few values. Only together do they then make an id.
+fn evidence_in_combination(table: &Table, columns: &[usize]) -> Option<Warning> {
+    /// The columns must allow this many times the combinations that occur, or rows would repeat by chance.
+    const LEAST_ROOM: f64 = 20.0;
+
+    let rows = table.labels.len();
+    let count_values = |column: usize| {
+        let values = evenly_spaced(rows, SAMPLED_ROWS).map(|row| table.value(row, column).to_bits());
+        (column, values.collect::<HashSet<u32>>().len())
+    };
+    let few: Vec<(usize, usize)> =
+        columns.iter().copied().map(count_values).filter(|(_, values)| (2..LEAST_VALUES).contains(values)).collect();
+    let room: f64 = few.iter().map(|&(_, values)| values as f64).product();
+    if room < LEAST_ROOM * LEAST_VALUES as f64 {
+        return None;
+    }
+    // An `f32` holds 24 bits exactly.
+    let combination = |row: usize| {
+        let mixed = few.iter().fold(0, |all, &(column, _)| mix(all ^ u64::from(table.value(row, column).to_bits())));
+        (mixed >> 40) as f32
+    };
+    let sampled = sampled_rows(rows, combination);
+    let groups: Vec<&[usize]> = sampled.chunk_by(|&a, &b| combination(a) == combination(b)).collect();
+    let most_repeat = 2 * groups.iter().filter(|rows| rows.len() > 1).count() > groups.len();
+    if !most_repeat || room < LEAST_ROOM * groups.len() as f64 {
+        return None;
+    }
+    let how = one_label_each(table, &groups)?;
+    let finding = format!("rows repeat each other in {} of their columns, as after a join: {how}", few.len());
+    Some(Warning::new(Concern::Copies, finding))
+}
+
+/// A sample of the rows that have a value, in its order.
+fn sampled_rows(rows: usize, value: impl Fn(usize) -> f32) -> Vec<usize> {
+    let mut kept = Vec::new();
+    for equal in sorted_rows(rows, &value).chunk_by(|&a, &b| value(a) == value(b)) {
+        kept.extend(evenly_spaced(equal.len(), MOST_ROWS_EACH).map(|index| equal[index]));
+    }
+    in_stretches(&kept, SAMPLED_ROWS)
 }
 
 /// Rows that have a value, in its order. If there are many, rows of the same value are kept or left out together.
@@ -53,29 +99,31 @@ fn sorted_rows(rows: usize, value: impl Fn(usize) -> f32) -> Vec<usize> {
 
 /// `feature` is the column's number, unless it is no feature.
 fn evidence_in_column(table: &Table, value: impl Fn(usize) -> f32, feature: Option<usize>) -> Option<String> {
-    let rows = in_stretches(&sorted_rows(table.labels.len(), &value), SAMPLED_ROWS);
-    let values: Vec<f32> = rows.iter().map(|&row| value(row)).collect();
-    let sizes = || values.chunk_by(|a, b| a == b).map(|equal| equal.len() as f64);
-    let count = rows.len() as f64;
-    let equally_common_values = count * count / sizes().map(|size| size * size).sum::<f64>();
-    let paired = sizes().filter(|&size| size > 1.0).sum::<f64>() / count;
-    if rows.is_empty() || equally_common_values < LEAST_VALUES || paired < LEAST_PAIRED {
+    let rows = sampled_rows(table.labels.len(), &value);
+    let groups: Vec<&[usize]> = rows.chunk_by(|&a, &b| value(a) == value(b)).collect();
+    let paired: usize = groups.iter().map(|rows| rows.len()).filter(|&size| size > 1).sum();
+    if groups.len() < LEAST_VALUES || (paired as f64) < LEAST_PAIRED * rows.len() as f64 {
         return None;
     }
-
+    let values: Vec<f32> = rows.iter().map(|&row| value(row)).collect();
     let harm = harm_of_barring(table, &rows, &values, feature).map(|harm| harm.in_words("those rows"));
-    harm.or_else(|| one_label_each(table, &rows.chunk_by(|&a, &b| value(a) == value(b)).collect::<Vec<_>>()))
+    harm.or_else(|| one_label_each(table, &groups))
 }
 
 /// Rows that resemble each other in their other columns. `values` has one for each of `rows`, in ascending order.
 fn harm_of_barring(table: &Table, rows: &[usize], values: &[f32], feature: Option<usize>) -> Option<Harm> {
-    let sample = Sample::new(table, rows, &vec![0; rows.len()], feature);
-    let harm = sample.harm(|own, other| values[own] == values[other], LEAST_HARM)?;
-    // If other columns follow a quantity, barring its own value only leads to the next. An id has no such order.
-    let is_number = feature.is_some_and(|column| matches!(table.roles[column], Role::Number { .. }));
+    let harm_without = |hidden: Option<usize>| {
+        let sample = Sample::new(table, rows, &vec![0; rows.len()], hidden);
+        sample.harm(|own, other| values[own] == values[other], LEAST_HARM)
+    };
+    let harm = harm_without(feature)?;
+    if !feature.is_some_and(|column| matches!(table.roles[column], Role::Number { .. })) {
+        return Some(harm);
+    }
+    // A number may be a quantity, whose next value serves nearly as well as its own. An id has no such order. So the
+    // neighbours must not merely move to the next value, and it must not help to let them see the column.
     let near = harm.neighbours.iter().filter(|(own, other)| 10 * own.abs_diff(*other) < rows.len()).count();
-    let is_a_quantity = is_number && 2 * near > harm.neighbours.len();
-    (!is_a_quantity).then_some(harm)
+    (2 * near <= harm.neighbours.len() && harm_without(None).is_some()).then_some(harm)
 }
 
 /// Rows that only share their label, which a model can then learn by heart from the column itself. `groups` has the

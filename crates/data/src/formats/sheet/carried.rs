@@ -46,7 +46,7 @@ pub(super) fn take(
 pub(super) fn repeating_id(columns: &Columns, sheet: &Sheet) -> Parsed<Option<String>> {
     for column in (0..sheet.head.width).filter(|column| !columns.label.columns().contains(column)) {
         if let Some(name) = sheet.head.name(column).filter(|name| is_named_like_groups(name))
-            && repeats_like_groups(&cells_of(sheet, column)?)
+            && repeats_like_groups(name, &cells_of(sheet, column)?)
         {
             return Ok(Some(format!("column {}", quote(name))));
         }
