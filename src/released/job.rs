@@ -158,7 +158,7 @@ impl Job {
             net: weights_of(Subject::Net).ok_or_else(beyond_a_job)?,
             prior: weights_of(Subject::Prior),
             init: outcome.init.and_then(paper_weights).ok_or_else(beyond_a_job)?,
-            record: convert(&outcome.record).map_err(|_| beyond_a_job())?,
+            record: Record::of(&outcome.record).map_err(|_| beyond_a_job())?,
         })
     }
 
@@ -171,7 +171,7 @@ impl Job {
         let (net, prior, init) = (layered(claim.net), claim.prior.map(layered), claim.init.map(layered));
         let claim = nonvac_pipeline::Claim { net: &net, prior: prior.as_ref(), init: init.as_ref() };
         let outcome = self.engine().certify(claim, &self.experiment(&data)?, &data, &Control::default())?;
-        let record: Record = convert(&outcome.record).map_err(|_| beyond_a_job())?;
+        let record = Record::of(&outcome.record).map_err(|_| beyond_a_job())?;
         Ok(Certified {
             format: Record::FORMAT,
             prefix_rows: record.config.coupling.prefix_rows.unwrap_or(0),

@@ -215,7 +215,14 @@ impl Record {
         let is_released = |kind: &nonvac_bounds::Kind| convert::<Kind>(kind).is_ok();
         record.certificates.retain(|kind, _| is_released(kind));
         record.config.certify.kinds.retain(is_released);
-        convert(&record)
+        Self::of(&record)
             .map_err(|error| StoreError::Unusable { place: run_dir.display().to_string(), problem: error.to_string() })
+    }
+
+    pub(super) fn of(record: &nonvac_experiment::Record) -> Result<Self, serde_json::Error> {
+        let mut json = serde_json::to_value(record)?;
+        // The record of a claim sets the settings of `[train]` aside, and `Config` needs them in their place.
+        json["config"] = serde_json::to_value(&record.config)?;
+        serde_json::from_value(json)
     }
 }
