@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,8 @@ CPU = ["--backend=flex"]
 @dataclass(frozen=True)
 class Sizes:
     rows: int
+    #: For Burn's own operations, which would not finish all the rows in time.
+    few_rows: int
     widths: list[int]
     seeds: int
     #: Of each timed training.
@@ -36,9 +38,9 @@ class Sizes:
     sweep: dict[str, Any]
 
 
-FULL = Sizes(rows=60_000, widths=[50, 200, 1600], seeds=10, epochs=5, sweep={})
+FULL = Sizes(rows=60_000, few_rows=3000, widths=[50, 200, 1600], seeds=10, epochs=5, sweep={})
 SMALL_SWEEP = {"model.width": [20, 50], "train.seed": [0, 1], "train.max_epochs": 2, "coupling.max_epochs": 2}
-SMALL = Sizes(rows=600, widths=[50], seeds=2, epochs=2, sweep=SMALL_SWEEP)
+SMALL = Sizes(rows=600, few_rows=600, widths=[50], seeds=2, epochs=2, sweep=SMALL_SWEEP)
 
 
 @dataclass(frozen=True)
@@ -102,10 +104,13 @@ def epoch_milliseconds(record: Record) -> float:
     return float(1000 * record["seconds"]["train"] / record["epochs"])
 
 
-def single(trial: Trial) -> Figures:
-    """One GELU net at a time, by width."""
+def with_few_rows(trial: Trial) -> Trial:
+    return replace(trial, sizes=replace(trial.sizes, rows=trial.sizes.few_rows))
+
+
+def by_width(trial: Trial, programs: dict[str, list[str]]) -> Figures:
+    """One GELU net at a time, with the options of each program."""
     settings = {"model.width": trial.sizes.widths, "certify.kinds": ["full", "coupled"]}
-    programs = {"GPU": trial.gpu, "CPU": CPU, "GPU with --kernels plain": [*trial.gpu, "--kernels=plain"]}
     for name, options in programs.items():
         epochs, certificates = {}, {}
         for record in second_seeds(trial, settings, options):
@@ -114,6 +119,16 @@ def single(trial: Trial) -> Figures:
             certificates[width] = 1000 * (record["seconds"]["full"] + record["seconds"]["coupled"])
         yield f"{name}, epoch, ms", epochs
         yield f"{name}, full and coupled, ms", certificates
+
+
+def single(trial: Trial) -> Figures:
+    """The GPU against the CPU."""
+    return by_width(trial, {"GPU": trial.gpu, "CPU": CPU})
+
+
+def plain(trial: Trial) -> Figures:
+    """The fused kernels against Burn's own operations, on few rows."""
+    return by_width(with_few_rows(trial), {"fused": trial.gpu, "plain": [*trial.gpu, "--kernels=plain"]})
 
 
 def together(trial: Trial) -> Figures:
@@ -130,8 +145,10 @@ def convolution(trial: Trial) -> Figures:
     """The convolutional net for MNIST."""
     from convolution import MNIST
 
-    for name, options in {"CPU": CPU, "GPU": trial.gpu}.items():
-        [record] = second_seeds(trial, MNIST.settings(), options)
+    few = with_few_rows(trial)
+    programs = {"CPU": (trial, CPU), "CPU on few rows": (few, CPU), "GPU on few rows": (few, trial.gpu)}
+    for name, (sized, options) in programs.items():
+        [record] = second_seeds(sized, MNIST.settings(), options)
         yield f"{name}, epoch, ms", epoch_milliseconds(record)
 
 
@@ -170,13 +187,14 @@ def rival(trial: Trial) -> Figures:
 
 #: Each stage, with its limit in seconds.
 STAGES: dict[str, tuple[Callable[[Trial], Figures], int]] = {
-    "check": (check, 40),
-    "verify": (verify, 50),
-    "single": (single, 60),
+    "check": (check, 30),
+    "verify": (verify, 40),
+    "single": (single, 35),
+    "plain": (plain, 45),
     "together": (together, 40),
-    "convolution": (convolution, 50),
-    "sweep": (sweep, 130),
-    "rival": (rival, 100),
+    "convolution": (convolution, 40),
+    "sweep": (sweep, 160),
+    "rival": (rival, 80),
 }
 
 
