@@ -1,9 +1,11 @@
 //! A device and threads to compute with, and the models and bounds that runs may name.
 
+use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use burn::tensor::Device;
+use nonvac_experiment::Run;
 use nonvac_net::{Activation, AnyModel, Model};
 use nonvac_pipeline::{AnyBound, Bound, Engine, Extensions, Kernels, compare_devices_quickly};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -21,6 +23,8 @@ const GPU_JOBS: usize = 16;
 pub struct Runner {
     /// `None` for a device of a backend that this crate does not know.
     backend: Option<Backend>,
+    /// Whether the caller named a backend, an adapter or a device.
+    is_chosen_by_caller: bool,
     /// Opened at first use, so that planning needs no GPU.
     device: OnceLock<(Device, Option<Adapter>)>,
     wanted_adapter: Option<String>,
@@ -31,9 +35,13 @@ pub struct Runner {
 }
 
 impl Runner {
-    /// Computes on `backend`, or else on the one that this build was made for.
+    /// Computes on `backend`, or else on the one that this build was made for. A convolution trains on a GPU only if
+    /// `backend` or [`Runner::adapter`] asks for it.
     pub fn new(backend: Option<Backend>) -> Result<Self> {
-        Ok(Self::with(Some(Backend::choose(backend)?), OnceLock::new()))
+        Ok(Self {
+            is_chosen_by_caller: backend.is_some(),
+            ..Self::with(Some(Backend::choose(backend)?), OnceLock::new())
+        })
     }
 
     /// Computes on a device of your own, such as a second GPU.
@@ -44,6 +52,7 @@ impl Runner {
     fn with(backend: Option<Backend>, device: OnceLock<(Device, Option<Adapter>)>) -> Self {
         Self {
             backend,
+            is_chosen_by_caller: true,
             device,
             wanted_adapter: None,
             kernels: Kernels::Tuned,
@@ -56,7 +65,12 @@ impl Runner {
     /// Computes on the adapter of this number, or with this in its name: see [`Adapter::choose`]. It needs wgpu.
     pub fn adapter(self, wanted: &str) -> Result<Self> {
         match Backend::choose(self.backend)? {
-            Backend::Wgpu => Ok(Self { device: OnceLock::new(), wanted_adapter: Some(wanted.to_owned()), ..self }),
+            Backend::Wgpu => Ok(Self {
+                device: OnceLock::new(),
+                wanted_adapter: Some(wanted.to_owned()),
+                is_chosen_by_caller: true,
+                ..self
+            }),
             other => Err(DeviceError::NotForCpu(other).into()),
         }
     }
@@ -92,6 +106,16 @@ impl Runner {
     pub fn bound(mut self, bound: impl Bound) -> Self {
         self.extensions.bounds.push(AnyBound::new(bound));
         self
+    }
+
+    /// The runner that trains `runs`. Convolutions have no fused GPU kernels, and are far faster on the CPU.
+    pub(crate) fn suited_to(&self, runs: &[Run]) -> Cow<'_, Self> {
+        let has_convolution = runs.iter().any(|run| run.config.convolution().is_some());
+        let leaves_gpu = has_convolution && self.backend == Some(Backend::Wgpu) && !self.is_chosen_by_caller;
+        match Backend::choose(Some(Backend::of_cpu())) {
+            Ok(cpu) if leaves_gpu => Cow::Owned(Self { backend: Some(cpu), device: OnceLock::new(), ..self.clone() }),
+            _ => Cow::Borrowed(self),
+        }
     }
 
     /// The engine, which is no part of the API.

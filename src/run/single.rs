@@ -1,5 +1,6 @@
 //! The calls that do one run, and write no file.
 
+use std::slice;
 use std::sync::{Arc, OnceLock};
 
 use nonvac_data::Dataset;
@@ -67,7 +68,8 @@ impl Runner {
     /// [`Sweep`](crate::sweep::Sweep).
     pub fn run(&self, settings: &Settings, monitor: &Monitor) -> Result<FinishedRun> {
         let single = Single::new(self, settings, monitor)?;
-        self.compute(monitor, |engine| Ok(single.finish(single.execute(engine, &single.run, monitor)?, Vec::new())))
+        let runner = self.suited_to(slice::from_ref(&single.run));
+        runner.compute(monitor, |engine| Ok(single.finish(single.execute(engine, &single.run, monitor)?, Vec::new())))
     }
 
     /// Lets a pilot choose whatever `settings` leave open, without seeing the held-out rows, and then trains and
@@ -77,7 +79,7 @@ impl Runner {
         // Each of the pilot's trials trains one net, and certifies nothing.
         let mut trial = single.run.clone();
         trial.config.certify.kinds.clear();
-        self.compute(monitor, |engine| {
+        self.suited_to(slice::from_ref(&single.run)).compute(monitor, |engine| {
             single.admit(&trial)?;
             // The run checks its rows in any case. A search for copies before the pilot too is slow if they are many.
             let looks_dependent = || !trial.config.data.independent && single.data.dependence().is_some();

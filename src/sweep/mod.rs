@@ -110,6 +110,7 @@ impl Sweep {
 
     /// What [`Sweep::run`] would do.
     pub fn workload(&mut self, runner: &Runner, options: &Options, monitor: &Monitor) -> Workload {
+        let runner = &*runner.suited_to(self.plan.runs());
         self.plan.runs().iter().for_each(|run| self.datasets.announce(run, monitor));
         let costs = self.costs();
         let in_shard = options.in_shard(self.results.entries(), &costs);
@@ -123,6 +124,7 @@ impl Sweep {
     /// Does the runs that are not finished, going on from their checkpoints. A run that fails is recorded and counted,
     /// and the rest go on. Afterwards `results` says what became of each.
     pub fn run(&mut self, runner: &Runner, options: &Options, monitor: &Monitor) -> Result<Tally> {
+        let runner = &*runner.suited_to(self.plan.runs());
         let Workload { to_do, settled, wanted_jobs, .. } = self.workload(runner, options, monitor);
         let (runs, entries) = (self.plan.runs(), self.results.entries());
         let mut earlier = Vec::new();

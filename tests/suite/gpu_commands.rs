@@ -134,3 +134,20 @@ fn a_dropped_launch_fails_the_run_and_stops_the_sweep() {
     }
     dropping(1_000_000).exits(0);
 }
+
+#[test]
+fn a_convolution_trains_on_the_gpu_only_if_that_is_asked_for() {
+    let sandbox = Sandbox::with_experiment("model.width = 2\ntrain.max_epochs = 1\ncertify.kinds = ['scout']");
+    let is_on_gpu = |options: &str| {
+        // `command` would add a backend to what starts with `run`.
+        let arguments = format!("run e.toml --json --force {options}");
+        let record = Ran::of(sandbox.command("").args(arguments.split_whitespace())).exits(0).json_lines().remove(0);
+        record["provenance"]["backend"] == "wgpu"
+    };
+    let convolution =
+        "--set data.image=[1,2,3] --set data.unit_length=false --set model.kernel=2 --set model.padding=1";
+    assert!(is_on_gpu(""));
+    assert!(!is_on_gpu(convolution));
+    assert!(is_on_gpu(&format!("{convolution} --backend wgpu")));
+    assert!(is_on_gpu(&format!("{convolution} --device llvmpipe")));
+}
