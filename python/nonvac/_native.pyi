@@ -15,7 +15,7 @@ _Layers: TypeAlias = Sequence[tuple[NDArray[np.float32], NDArray[np.float32] | N
 _Groups: TypeAlias = Sequence[str] | None
 # The certificates as JSON, their summary, and their page as a fragment and as a document.
 _Certified: TypeAlias = tuple[str, str, tuple[str, str]]
-# The model in words, the doubts about groups, and the other doubts.
+# The model in words, and the caller's doubts.
 _About: TypeAlias = tuple[str, Sequence[str]]
 
 __version__: str

@@ -48,13 +48,14 @@ fn net_parser() -> impl TypedValueParser<Value = Subject> {
 
 /// The run's default net, with a warning if the headline's bound is not about it.
 fn certified_net(run: &FinishedRun) -> Subject {
+    let default_net = run.default_net();
     let certified = summary::headline(run.record()).map(|(_, certificate)| certificate.certifies);
-    if let Some(title) = certified.filter(|net| *net != run.default_net()).map(Subject::title) {
+    if let Some(title) = certified.filter(|net| *net != default_net).map(Subject::title) {
         note(&format!(
             "warning: the headline certificate is about the {title}, which is not stored. The trained net answers"
         ));
     }
-    run.default_net()
+    default_net
 }
 
 impl Args {

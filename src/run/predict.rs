@@ -56,7 +56,8 @@ impl FinishedRun {
         if let Some(json) = self.files().get(Standalone::FILE) {
             return serde_json::from_slice::<Standalone>(json).ok().map(|standalone| standalone.facts.axes);
         }
-        // A sweep's run of an earlier release stores no shape. Tables and arrays may have their channels anywhere, as flat rows may.
+        // A sweep's run of an earlier release stores no shape. Tables and arrays may have their channels anywhere, as
+        // flat rows may.
         let name = Path::new(&config.data.source).file_name()?.to_string_lossy().to_lowercase();
         name.split('.').skip(1).any(|ending| TABLES_AND_ARRAYS.contains(&ending)).then(Vec::new)
     }

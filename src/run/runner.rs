@@ -23,8 +23,8 @@ const GPU_JOBS: usize = 16;
 pub struct Runner {
     /// `None` for a device of a backend that this crate does not know.
     backend: Option<Backend>,
-    /// Whether the caller named a backend, an adapter or a device.
-    is_chosen_by_caller: bool,
+    /// Whether `backend` is this build's own, since the caller named none.
+    is_default_backend: bool,
     /// Opened at first use, so that planning needs no GPU.
     device: OnceLock<(Device, Option<Adapter>)>,
     wanted_adapter: Option<String>,
@@ -39,7 +39,7 @@ impl Runner {
     /// `backend` or [`Runner::adapter`] asks for it.
     pub fn new(backend: Option<Backend>) -> Result<Self> {
         Ok(Self {
-            is_chosen_by_caller: backend.is_some(),
+            is_default_backend: backend.is_none(),
             ..Self::with(Some(Backend::choose(backend)?), OnceLock::new())
         })
     }
@@ -52,7 +52,7 @@ impl Runner {
     fn with(backend: Option<Backend>, device: OnceLock<(Device, Option<Adapter>)>) -> Self {
         Self {
             backend,
-            is_chosen_by_caller: true,
+            is_default_backend: false,
             device,
             wanted_adapter: None,
             kernels: Kernels::Tuned,
@@ -65,12 +65,7 @@ impl Runner {
     /// Computes on the adapter of this number, or with this in its name: see [`Adapter::choose`]. It needs wgpu.
     pub fn adapter(self, wanted: &str) -> Result<Self> {
         match Backend::choose(self.backend)? {
-            Backend::Wgpu => Ok(Self {
-                device: OnceLock::new(),
-                wanted_adapter: Some(wanted.to_owned()),
-                is_chosen_by_caller: true,
-                ..self
-            }),
+            Backend::Wgpu => Ok(Self { device: OnceLock::new(), wanted_adapter: Some(wanted.to_owned()), ..self }),
             other => Err(DeviceError::NotForCpu(other).into()),
         }
     }
@@ -111,7 +106,8 @@ impl Runner {
     /// The runner that trains `runs`. Convolutions have no fused GPU kernels, and are far faster on the CPU.
     pub(crate) fn suited_to(&self, runs: &[Run]) -> Cow<'_, Self> {
         let has_convolution = runs.iter().any(|run| run.config.convolution().is_some());
-        let leaves_gpu = has_convolution && self.backend == Some(Backend::Wgpu) && !self.is_chosen_by_caller;
+        let is_asked_for = !self.is_default_backend || self.wanted_adapter.is_some();
+        let leaves_gpu = has_convolution && self.backend == Some(Backend::Wgpu) && !is_asked_for;
         match Backend::choose(Some(Backend::of_cpu())) {
             Ok(cpu) if leaves_gpu => Cow::Owned(Self { backend: Some(cpu), device: OnceLock::new(), ..self.clone() }),
             _ => Cow::Borrowed(self),

@@ -16,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::monitor::Monitor;
 use crate::settings::{IN_MEMORY, Settings};
 
+/// Up to this many rows, `fit` also searches for copies before its pilot, so that a refusal comes early.
 const MOST_ROWS_CHECKED_TWICE: usize = 100_000;
 
 /// Settings that describe one run, with their data read.
@@ -81,7 +82,7 @@ impl Runner {
         trial.config.certify.kinds.clear();
         self.suited_to(slice::from_ref(&single.run)).compute(monitor, |engine| {
             single.admit(&trial)?;
-            // The run checks its rows in any case. A search for copies before the pilot too is slow if they are many.
+            // The run checks its rows in any case.
             let looks_dependent = || !trial.config.data.independent && single.data.dependence().is_some();
             if trial.facts.rows <= MOST_ROWS_CHECKED_TWICE || looks_dependent() {
                 engine.checked_rows(&trial.config, &single.data)?;

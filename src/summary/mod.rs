@@ -27,13 +27,13 @@ pub fn of(record: &Record) -> Vec<String> {
 
 /// `chosen` are the settings that a pilot chose.
 pub(crate) fn with_choices(record: &Record, chosen: &[(String, Value)]) -> Vec<String> {
+    let opening = opening::what_was_done(record, chosen);
+    let warnings = record.typed_warnings().iter().map(typed_warning).collect();
     if record.certificates.is_empty() {
-        let warnings = record.typed_warnings().iter().map(typed_warning).collect();
-        let opening = opening::what_was_done(record, chosen);
         return joined([opening, withheld(record), certificates::nets(record), warnings]);
     }
     joined([
-        opening::what_was_done(record, chosen),
+        opening,
         withheld(record),
         certificates::headline(Bounds::of(record)),
         certificates::table(Bounds::of(record)),
@@ -44,7 +44,7 @@ pub(crate) fn with_choices(record: &Record, chosen: &[(String, Value)]) -> Vec<S
         certificates::assumptions(record),
         opening::claim(record),
         advice::of(record),
-        record.typed_warnings().iter().map(typed_warning).collect(),
+        warnings,
     ])
 }
 
