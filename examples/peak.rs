@@ -11,7 +11,7 @@ use std::time::Instant;
 use nonvac::device::Backend;
 use nonvac_data::{Named, Origin, Preparation, Task, load};
 use nonvac_kernels::{LANES, Tile, vectorised};
-use nonvac_net::{Architecture, Batches, Placement, Rule, Sgd};
+use nonvac_net::{Architecture, Batches, Learner, Placement, Recipe};
 
 const BATCH: usize = 200;
 
@@ -64,9 +64,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let kept = work as f64 / (2 * rows.len() * features) as f64;
         let loaded = Batches::for_training(inputs, BATCH, &Placement::tuned(&device, &nonvac_gelu::Gelu)).whole(&rows);
         for width in [50, 200, 1600] {
-            let mut sgd = Sgd::new(&architecture.initialise([width, features, 10], 0, &device));
+            let mut sgd = Learner::new(&*architecture.initialise([width, features, 10], 0, &device));
             let done = rate(work * width, || {
-                drop(sgd.epoch(&loaded, Rule { learning_rate: 0.01, momentum: 0.9, threads: 1 }))
+                sgd.epoch(&loaded, &Recipe { threads: 1, ..Recipe::sgd(0.01, 0.9) });
             });
             let (name, share) = (named.name(), 100.0 * done / peak);
             println!("| {name} | {width} | {:.0}% | {done:.0} | {share:.0}% | {:.0} |", 100.0 * kept, done / kept);

@@ -1,9 +1,8 @@
 //! Data sets, rows to label, and the weights of a net.
 
-pub use nonvac_core::{NamedTensor, NamedWeights};
+pub use nonvac_core::{Family, LayerShape, NamedTensor, NamedWeights, Shape};
 pub use nonvac_data::{
     BoundSet, Coding, Column, Concern, Csr, DataError, Dataset, Encoding, Example, Facts, Inputs, Layer, Layout, Named,
     Orientation, Origin, Parameters, Prefix, Preparation, Preprocessing, Ranges, Rows, Source, Split, SplitError,
-    Standardisation, Task, TextLabel, Warning, Weights, check_split, epoch_order, held_out_rows, load, prefix_rows,
-    read_inputs,
+    Standardisation, Task, TextLabel, Warning, check_split, epoch_order, held_out_rows, load, prefix_rows, read_inputs,
 };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use nonvac_data::{DataError, Dataset, Origin, Preparation, Source, Task, quote_list, refuse_dependence};
 use nonvac_experiment::{Experiment, Plan, Record, Run};
-use nonvac_sweep::RunCost;
+use nonvac_resources::RunCost;
 
 use crate::error::Result;
 use crate::monitor::{Event, Monitor};

@@ -7,8 +7,8 @@ use nonvac_data::DataError;
 pub use nonvac_experiment::{ExperimentError, StoreError};
 pub use nonvac_kernels::DeviceFault;
 pub use nonvac_pipeline::RunError;
-pub use nonvac_sweep::TooLarge;
-pub use nonvac_sweep::slurm::SlurmError;
+pub use nonvac_resources::TooLarge;
+pub use nonvac_resources::slurm::SlurmError;
 pub use nonvac_verify::VerifyError;
 
 use crate::device::DeviceError;

@@ -30,8 +30,6 @@
 //! | [`verify`] | Recompute a stored run by independent code. |
 //! | [`certificate`], [`summary`] | Read a result, as values or as text. |
 //! | [`monitor`], [`device`], [`error`] | Follow or cancel a call, choose where it computes, and learn why it failed. |
-//!
-//! The items at the crate's root, such as [`Job`], are the API of the first release, which covers the paper's nets.
 
 #![deny(missing_docs)]
 
@@ -46,7 +44,6 @@ pub mod device;
 pub mod error;
 pub mod model;
 pub mod monitor;
-mod released;
 pub mod run;
 pub mod settings;
 pub mod summary;
@@ -57,7 +54,3 @@ pub mod verify;
 pub use burn;
 pub use nonvac_bounds::round_up;
 pub use nonvac_data::{DataError, Dataset};
-pub use released::{
-    Certificate, Certified, CertifyConfig, Claim, Config, HiddenUnit, Job, Kind, Outcome, Record, RunError, Sample,
-    Sharpened, Subject, Weights,
-};

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use nonvac_experiment::{Record, Run};
 pub use nonvac_pipeline::Progress;
-use nonvac_sweep::Estimate;
+use nonvac_resources::Estimate;
 use nonvac_verify::Check;
 
 use crate::error::Error;

@@ -122,7 +122,6 @@ impl FinishedRun {
         }
         if self.record.is_claimed() {
             json["prefix_rows"] = self.record.config.coupling.prefix_rows.unwrap_or(0).into();
-            json["format"] = if fits_first_release(&self.record) { 1 } else { self.record.format }.into();
         }
         json
     }
@@ -131,15 +130,6 @@ impl FinishedRun {
     pub fn summary(&self) -> Vec<String> {
         summary::with_choices(&self.record, &self.chosen())
     }
-}
-
-/// Whether the first release could have certified these weights, so that its scripts read the result rightly.
-fn fits_first_release(record: &Record) -> bool {
-    let config = &record.config;
-    let plain_rows = config.data.unit_length && config.data.scale == 1.0 && config.data.shift == 0.0;
-    let usual_kinds =
-        config.certify.kinds.iter().all(|kind| kind.facts().by_default) && config.certify.confidence.is_none();
-    config.model.has_paper_shape() && plain_rows && usual_kinds
 }
 
 fn file_of(net: Subject) -> String {

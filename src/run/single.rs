@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use nonvac_data::Dataset;
 use nonvac_experiment::{Experiment, Run, Standalone};
 use nonvac_pipeline::{Control, Engine, Outcome, Progress};
-use nonvac_sweep::{Memory, RunCost};
+use nonvac_resources::{Memory, RunCost};
 use serde_json::Value;
 
 use super::finished::FinishedRun;

@@ -12,8 +12,8 @@ pub use nonvac_experiment::{
 };
 use nonvac_experiment::{Registry, export};
 use nonvac_pipeline::Extensions;
-use nonvac_sweep::slurm::{Request, Submission, Tasks};
-pub use nonvac_sweep::{BadShard, Memory, Options, RunCost, Shard, Workload, slurm};
+use nonvac_resources::slurm::{Request, Submission, Tasks};
+pub use nonvac_resources::{BadShard, Memory, Options, RunCost, Shard, Workload, slurm};
 
 pub use self::workers::Tally;
 use self::workers::{Assignment, Workers};

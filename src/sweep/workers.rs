@@ -8,7 +8,7 @@ use nonvac_data::Dataset;
 use nonvac_experiment::wording::count;
 use nonvac_experiment::{Record, Run, State, Store};
 use nonvac_pipeline::{Control, Engine};
-use nonvac_sweep::{Memory, Options, RunCost, jobs_that_fit_a_gpu};
+use nonvac_resources::{Memory, Options, RunCost, jobs_that_fit_a_gpu};
 use rayon::ThreadPool;
 
 use crate::error::{Error, Result};

@@ -49,7 +49,10 @@ fn the_verifier_catches_each_understated_measurement() {
     stored
         .change_evidence(Kind::Spectral, within!(Spectral, it => it.threshold *= 2.0))
         .fails_on("spectral.close_rows");
-    stored.change_record(|_| ()).change_weights("drawn", |weights| weights.u[0] += 1e-4).fails_on("draw.drawn");
+    stored
+        .change_record(|_| ())
+        .change_weights("drawn", |weights| weights.layers[0].weight[0] += 1e-4)
+        .fails_on("draw.drawn");
 }
 
 #[test]

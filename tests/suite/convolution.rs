@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use nonvac_bounds::Kind;
 use nonvac_core::{Convolution, Image, Layer, Parameters, Preparation, Task, Whitening};
-use nonvac_net::{Architecture, Classifier, Filtering, Law, Learner, PackedTask, Placement, Rule, Sizes};
+use nonvac_net::{Architecture, Classifier, Filtering, Law, Learner, PackedTask, Placement, Recipe, Sizes};
 use nonvac_pipeline::Kernels;
 use rand::RngExt;
 
@@ -92,8 +92,10 @@ fn on_every_backend_gradients_match_finite_differences() {
         let task = task(30, convolution, classes);
         let size = convolution.patch_len();
         let mixing = random_weights(1, [size, size, 1], 0.3);
-        let filtering =
-            Filtering { convolution, whitening: whitens.then_some(Whitening { matrix: mixing.u, offset: mixing.v }) };
+        let filtering = Filtering {
+            convolution,
+            whitening: whitens.then_some(Whitening { matrix: mixing.u().to_vec(), offset: mixing.v().to_vec() }),
+        };
         let sizes = Sizes { features: convolution.image.features(), width, depth: 1, outputs: task.outputs(), bias };
         let start = architecture.draw(sizes, Some(filtering.clone()), Law::Uniform, 1, &cpu()).parameters();
         let weights: Vec<f32> = (0..30).map(|row| [1.0, 0.0, 1.25][row % 3]).collect();
@@ -109,7 +111,7 @@ fn on_every_backend_gradients_match_finite_differences() {
             // From rest, one step's velocity is the gradient.
             let mut learner = Learner::new(&net);
             let rows = PackedTask::new(&task, 30, &placement).weighted(&weights);
-            let loss = vec![learner.epoch(&rows, &Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 }.into())];
+            let loss = vec![learner.epoch(&rows, &Recipe { threads: 1, ..Recipe::sgd(0.1, 0.9) })];
             let velocity = Parameters::of_named(learner.weights_and_state().remove(1), Some(convolution)).unwrap();
             let ours = [loss, velocity.values().collect()].concat();
             assert_close(&ours, &expected, 2e-5, &format!("{architecture:?}, {convolution:?}, {placement:?}"));
@@ -134,8 +136,7 @@ fn on_every_backend_epochs_and_scores_agree_at_awkward_sizes() {
             let start = architecture.draw(sizes, filtering.clone(), Law::Uniform, 1, &cpu()).parameters();
             let packed = PackedTask::new(&task, batch_size, placement);
             let mut learner = Learner::new(&architecture.net(start, placement.device()).with_filtering(filtering));
-            let loss =
-                vec![learner.epoch(&packed.whole(), &Rule { learning_rate: 0.01, momentum: 0.8, threads: 2 }.into())];
+            let loss = vec![learner.epoch(&packed.whole(), &Recipe { threads: 2, ..Recipe::sgd(0.01, 0.8) })];
             let scored = learner.net().map_scores(packed.batches(), |row| [row.scores, row.energies].concat());
             [loss, scored.concat(), learner.net().weights().values().collect()].concat()
         };

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use nonvac_data::{Layer, Parameters, Preparation, Rows, Task, epoch_order};
 use nonvac_net::{
-    Adam, Architecture, Batches, Classifier, Learner, Momentum, PackedTask, Placement, Predictions, Recipe, Rule,
-    Sizes, Trainable,
+    Adam, Architecture, Batches, Classifier, Learner, Momentum, PackedTask, Placement, Predictions, Recipe, Sizes,
+    Trainable,
 };
 
 use crate::fixtures::*;
@@ -102,7 +102,7 @@ fn gradients_match_finite_differences() {
                 // From rest, one step's velocity is the gradient.
                 let mut learner = Learner::new(&architecture.net(start.clone(), placement.device()));
                 let rows = PackedTask::new(&task, 30, &placement).weighted(&exact.row_weights);
-                let loss = vec![learner.epoch(&rows, &Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 }.into())];
+                let loss = vec![learner.epoch(&rows, &Recipe { threads: 1, ..Recipe::sgd(0.1, 0.9) })];
                 let velocity = Parameters::try_from(learner.weights_and_state().remove(1)).unwrap();
                 let ours = [loss, velocity.values().collect()].concat();
                 assert_close(&ours, &expected, 1e-5, &format!("{architecture:?}, depth {depth}, {placement:?}"));
@@ -168,10 +168,7 @@ fn fused_epochs_and_scores_match_their_tensor_twins_at_awkward_sizes() {
         let [rows, features, classes, width, batch_size] = sizes;
         let task = raw_task(rows, features, classes);
         let start = start(&architecture, &task, width, 1 + index % 3, true);
-        let recipe = Recipe {
-            weight_decay: 0.01 * (index % 2) as f64,
-            ..Rule { learning_rate: 0.01, momentum: 0.8, threads: 2 }.into()
-        };
+        let recipe = Recipe { weight_decay: 0.01 * (index % 2) as f64, threads: 2, ..Recipe::sgd(0.01, 0.8) };
         let train = |placement: &Placement| {
             let packed = PackedTask::new(&task, batch_size, placement);
             let mut learner = Learner::new(&architecture.net(start.clone(), placement.device()));

@@ -5,7 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use burn::tensor::{Device, Tensor, TensorData};
-use nonvac_data::{Dataset, Preparation, Task, Weights};
+use nonvac::device::Backend;
+use nonvac::error::Error;
+use nonvac::monitor::Monitor;
+use nonvac::run::{FinishedRun, Runner};
+use nonvac::settings::Settings;
+use nonvac_data::{Dataset, Parameters, Preparation, Task};
 use nonvac_net::{Activation, Architecture, Net, PackedTask, Placement};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -46,10 +51,10 @@ pub fn normal(random: &mut StdRng) -> f64 {
     random.sample(StandardNormal)
 }
 
-pub fn random_weights(seed: u64, [width, features, outputs]: [usize; 3], deviation: f64) -> Weights {
+pub fn random_weights(seed: u64, [width, features, outputs]: [usize; 3], deviation: f64) -> Parameters {
     let random = &mut seeded(seed);
     let mut draw = |count: usize| (0..count).map(|_| (deviation * normal(random)) as f32).collect();
-    Weights { u: draw(width * features), v: draw(outputs * width), width, features, outputs }
+    Parameters::paper(draw(width * features), draw(outputs * width), width)
 }
 
 /// Rows that are about half zeros, with a bump that depends on the label.
@@ -79,8 +84,13 @@ pub fn task_of(data: impl Into<Arc<Dataset>>, prefix: f64) -> Task {
     Task::new(data.into(), &Preparation { shuffle: false, prefix, ..Preparation::default() }).unwrap()
 }
 
-pub fn on_cpu(architecture: &Architecture, weights: &Weights) -> Net {
-    architecture.net(weights.clone().into(), &cpu())
+/// One run on rows in memory.
+pub fn run_on(settings: &Settings, data: impl Into<Arc<Dataset>>) -> Result<FinishedRun, Error> {
+    Runner::new(Some(Backend::Flex))?.run(&settings.clone().data(data), &Monitor::new())
+}
+
+pub fn on_cpu(architecture: &Architecture, weights: &Parameters) -> Net {
+    architecture.net(weights.clone(), &cpu())
 }
 
 pub fn packed(task: &Task, architecture: &Architecture) -> PackedTask {

@@ -2,8 +2,9 @@
 
 use burn::tensor::Device;
 use nonvac::device::Backend;
+use nonvac_core::LayerShape;
 use nonvac_kernels::noise::Noise;
-use nonvac_kernels::offload::{GpuEvaluation, LayerShape, Pages, Trainee};
+use nonvac_kernels::offload::{GpuEvaluation, Pages, Trainee};
 use nonvac_kernels::{Formula, Hidden, Move, Passes, ops};
 
 use crate::fixtures::{tensor, values};

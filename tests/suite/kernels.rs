@@ -1,10 +1,10 @@
 //! The tuned kernels against their tensor twins, autodiff, and plain `f64`.
 
 use nonvac_bounds::ROUNDING_ALLOWANCE;
-use nonvac_data::{Task, Weights};
+use nonvac_data::{Parameters, Task};
 use nonvac_kernels::noise::Noise;
 use nonvac_kernels::{Hidden, Passes};
-use nonvac_net::{Architecture, Batches, Learner, PackedTask, Placement, Rule, Trainable};
+use nonvac_net::{Architecture, Batches, Learner, PackedTask, Placement, Recipe, Trainable};
 
 use crate::fixtures::*;
 use crate::support::{Ran, Sandbox};
@@ -25,7 +25,7 @@ pub fn placements(architecture: &Architecture) -> (Placement, Vec<Placement>) {
     (Placement::plain(&cpu()), others)
 }
 
-fn for_each_problem(mut check: impl FnMut(&Architecture, &Task, &Weights, usize)) {
+fn for_each_problem(mut check: impl FnMut(&Architecture, &Task, &Parameters, usize)) {
     for architecture in architectures() {
         for [rows, features, classes, width, batch_size] in AWKWARD {
             let task = task_of(dataset(rows, features, classes), 0.6);
@@ -40,9 +40,8 @@ fn fused_epochs_match_autodiff() {
         let train = |placement: &Placement| {
             let packed = PackedTask::new(task, batch_size, placement);
             let (rows, prefix) = (packed.whole(), packed.prefix());
-            let start = architecture.net(weights.clone().into(), placement.device());
-            let (mut sgd, recipe) =
-                (Learner::new(&start), Rule { learning_rate: 0.01, momentum: 0.8, threads: 2 }.into());
+            let start = architecture.net(weights.clone(), placement.device());
+            let (mut sgd, recipe) = (Learner::new(&start), Recipe { threads: 2, ..Recipe::sgd(0.01, 0.8) });
             let losses = [sgd.epoch(&rows, &recipe), sgd.epoch(&prefix, &recipe), sgd.net().mean_loss(&rows)];
             let state = sgd.weights_and_state().iter().flat_map(|set| set.values()).collect();
             [losses.to_vec(), vec![sgd.distance(&rows, &start)], state].concat()
@@ -50,7 +49,7 @@ fn fused_epochs_match_autodiff() {
         let (plain, others) = placements(architecture);
         let expected = train(&plain);
         for placement in others {
-            assert_close(&train(&placement), &expected, 5e-5, &format!("{placement:?} at width {}", weights.width));
+            assert_close(&train(&placement), &expected, 5e-5, &format!("{placement:?} at width {}", weights.width()));
         }
     });
 }
@@ -67,18 +66,18 @@ fn fused_passes_match_their_tensor_twins() {
         }
         let run = |placement: &Placement| {
             let packed = PackedTask::new(task, batch_size, placement);
-            let (net, rows) = (architecture.net(weights.clone().into(), placement.device()), packed.bound_set());
+            let (net, rows) = (architecture.net(weights.clone(), placement.device()), packed.bound_set());
             let lines = layers.iter().flat_map(|&hidden| {
                 let passes = Passes::new(hidden, 2, Noise::new(7, 1));
                 let result = net.paper().unwrap().lines(rows.batches(), passes);
-                (0..2 * passes.channels(weights.outputs)).flat_map(move |line| result.line(line).to_vec())
+                (0..2 * passes.channels(weights.outputs())).flat_map(move |line| result.line(line).to_vec())
             });
             lines.chain(packed.batches().second_moment()).collect::<Vec<f32>>()
         };
         let (plain, others) = placements(architecture);
         let expected = run(&plain);
         for placement in others {
-            assert_close(&run(&placement), &expected, 5e-5, &format!("{placement:?} at width {}", weights.width));
+            assert_close(&run(&placement), &expected, 5e-5, &format!("{placement:?} at width {}", weights.width()));
         }
     });
 }
@@ -87,12 +86,11 @@ fn fused_passes_match_their_tensor_twins() {
 fn scores_are_within_the_rounding_allowance_of_exact_arithmetic() {
     for architecture in architectures() {
         let (task, weights) = (task_of(dataset(40, 784, 10), 0.6), random_weights(3, [200, 784, 10], 0.1));
-        let (u, v, rows) = (widened(&weights.u), widened(&weights.v), task.train());
+        let (u, v, rows) = (widened(weights.u()), widened(weights.v()), task.train());
         for device in devices() {
             let batches =
                 Batches::for_evaluation(rows.inputs(), &Placement::tuned(&device, architecture.unit.as_ref()));
-            let ours =
-                architecture.net(weights.clone().into(), &device).map_scores(&batches, |row| row.scores.to_vec());
+            let ours = architecture.net(weights.clone(), &device).map_scores(&batches, |row| row.scores.to_vec());
             for (row, ours) in ours.iter().enumerate() {
                 let exact = scores(architecture.unit.name(), &u, &v, &rows.inputs().row_f64(row));
                 let error = |(line, exact): (usize, &f64)| (f64::from(ours[line]) - exact).abs();

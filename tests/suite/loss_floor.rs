@@ -3,7 +3,7 @@
 //! A search over tiny nets minimises E[ℓ]/c for a plain twin of the loss. It must find nothing under 1, and must find
 //! something when the twin is broken. The product is then held to 1, and to the twin, at every point that was found.
 
-use nonvac::{Dataset, Weights};
+use nonvac::data::{Dataset, Parameters};
 use nonvac_bounds::margin::{Cell, loss_floor_lower};
 use nonvac_kernels::noise::Noise;
 use nonvac_net::Architecture;
@@ -30,35 +30,38 @@ enum Fault {
 /// Two nets on the one input x = 1, with the label on which the first errs.
 #[derive(Clone, Debug)]
 struct Point {
-    net: Weights,
-    prior: Weights,
+    net: Parameters,
+    prior: Parameters,
     cell: Cell,
 }
 
 impl Point {
     fn label(&self, name: &str) -> usize {
-        let scores = scores(name, &widened(&self.net.u), &widened(&self.net.v), &[1.0]);
+        let scores = scores(name, &widened(self.net.u()), &widened(self.net.v()), &[1.0]);
         let wrong = (0..scores.len().max(2)).filter(|label| errs(&scores, *label));
         wrong.max_by(|a, b| scores.get(*a).partial_cmp(&scores.get(*b)).unwrap()).unwrap()
     }
 
     /// Shifts the label's row of V until the net only just errs.
     fn move_to_a_tie(&mut self, name: &str) {
-        let hidden: Vec<f64> = self.net.u.iter().map(|u| activate(name, BETA * f64::from(*u))).collect();
-        let scores: Vec<f64> = widened(&self.net.v).chunks(hidden.len()).map(|v| dot(v, &hidden)).collect();
+        let hidden: Vec<f64> = self.net.u().iter().map(|u| activate(name, BETA * f64::from(*u))).collect();
+        let scores: Vec<f64> = widened(self.net.v()).chunks(hidden.len()).map(|v| dot(v, &hidden)).collect();
         let (row, target) = match scores[..] {
             [_] => (0, 0.0),
             _ => (self.label(name), scores.iter().copied().fold(f64::MIN, f64::max)),
         };
         let step = 0.999 * (target - scores[row]) / (dot(&hidden, &hidden) + 1e-9);
-        self.net.v[row * hidden.len()..].iter_mut().zip(&hidden).for_each(|(v, h)| *v += (step * h) as f32);
+        self.net.layers[1].weight[row * hidden.len()..]
+            .iter_mut()
+            .zip(&hidden)
+            .for_each(|(v, h)| *v += (step * h) as f32);
     }
 
     /// E[ℓ]/c, written from the statement of the theorem.
     fn twin(&self, architecture: &Architecture, fault: Fault, noise: &[f64]) -> f64 {
         let Cell { s0: s, sigma_v, eta, t, w, .. } = self.cell;
-        let (name, width, outputs) = (architecture.unit.name(), self.net.width, self.net.outputs);
-        let (v, prior_v, label) = (widened(&self.net.v), widened(&self.prior.v), self.label(name));
+        let (name, width, outputs) = (architecture.unit.name(), self.net.width(), self.net.outputs());
+        let (v, prior_v, label) = (widened(self.net.v()), widened(self.prior.v()), self.label(name));
         let towards = |v: &[f64], size: usize, y: usize, k: usize| -> Vec<f64> {
             let lead = |j| if outputs == 1 { v[j] * (2.0 * y as f64 - 1.0) } else { v[y * size + j] - v[k * size + j] };
             (0..size).map(lead).collect()
@@ -78,7 +81,7 @@ impl Point {
 
         let slope =
             s * architecture.unit.sharpened().unwrap().lipschitz(s) * if fault == Fault::Slope { 0.6 } else { 1.0 };
-        let energy: f64 = self.prior.u.iter().map(|u| activate(name, BETA * f64::from(*u)).powi(2)).sum();
+        let energy: f64 = self.prior.u().iter().map(|u| activate(name, BETA * f64::from(*u)).powi(2)).sum();
         let cap = eta * (energy + width as f64 * slope * slope).sqrt();
         let scale = |k| {
             ((slope * length(towards(&prior_v, width, label, k))).powi(2)
@@ -95,7 +98,7 @@ impl Point {
         let loss = |draws: &[f64]| {
             hidden
                 .iter_mut()
-                .zip(&self.net.u)
+                .zip(self.net.u())
                 .zip(draws)
                 .for_each(|((h, u), xi)| *h = sharpen(BETA * f64::from(*u) + s * xi));
             let (size, epsilon) = (dot(&hidden, &hidden).sqrt(), &draws[width..]);
@@ -113,7 +116,8 @@ impl Point {
     /// E[ℓ]/c as the product computes it, on a bound set that repeats the point.
     fn product(&self, architecture: &Architecture) -> f64 {
         let label = self.label(architecture.unit.name());
-        let labels: Vec<usize> = (0..2000).map(|row| if row < self.net.outputs.max(2) { row } else { label }).collect();
+        let labels: Vec<usize> =
+            (0..2000).map(|row| if row < self.net.outputs().max(2) { row } else { label }).collect();
         let task = task_of(Dataset::from_arrays(vec![1.0; 2000], 1, &labels).unwrap(), 0.5);
         let packed = packed(&task, architecture);
         let bound_set = packed.bound_set();
@@ -137,13 +141,12 @@ fn search(architecture: &Architecture, fault: Fault, seed: u64, noise: &[f64]) -
     let mut best = (start.twin(architecture, fault, noise), start);
     for _ in 0..200 {
         let (mut point, size) = (best.1.clone(), *[0.01, 0.05, 0.3].choose(random).unwrap());
-        for weight in [&mut point.net.u, &mut point.net.v, &mut point.prior.u, &mut point.prior.v].into_iter().flatten()
-        {
+        for weight in point.net.layers.iter_mut().chain(&mut point.prior.layers).flat_map(|layer| &mut layer.weight) {
             *weight += if random.random_bool(0.4) { (size * normal(random)) as f32 } else { 0.0 };
         }
         // The inequality is tightest where F ties and G has F's output weights, so those are moves too.
         if random.random_bool(0.2) {
-            point.prior.v.clone_from(&point.net.v);
+            point.prior.layers[1] = point.net.layers[1].clone();
         }
         if random.random_bool(0.5) {
             point.move_to_a_tie(architecture.unit.name());

@@ -1,29 +1,36 @@
 //! Mistakes that would make a certificate too small. The bounds crate tests those in the formulae.
 
-use nonvac::{Dataset, Job, Kind, Outcome};
+use nonvac::certificate::{Kind, Subject};
+use nonvac::data::{Dataset, Parameters};
+use nonvac::run::FinishedRun;
+use nonvac::settings::Settings;
 use nonvac_bounds::Evidence;
 use nonvac_coupling::{Limits, Replay, Resumable};
 use nonvac_data::{Preparation, Task};
 use nonvac_kernels::noise::Noise;
-use nonvac_net::{Purpose, Rule};
+use nonvac_net::{Purpose, Recipe};
 use nonvac_stochastic::{Ramp, Shape, stochastic_error};
 
 use crate::fixtures::*;
 
-fn job() -> Job {
-    Job::new().set("model.width", 20).set("train.batch_size", 50).set("data.order", "file").set("train.stop_loss", 0.2)
+fn settings() -> Settings {
+    Settings::new()
+        .set("model.width", 20)
+        .set("train.batch_size", 50)
+        .set("data.order", "file")
+        .set("train.stop_loss", 0.2)
 }
 
-fn evidence(outcome: &Outcome, kind: Kind) -> &Evidence {
-    &outcome.record.certificates[&kind].evidence
+fn evidence(run: &FinishedRun, kind: Kind) -> &Evidence {
+    &run.record().certificates[&kind].evidence
 }
 
 #[test]
 fn a_certificate_counts_its_own_rows_and_every_declared_choice() {
     for (activation, cells) in [("gelu", 256), ("shel", 16)] {
-        let outcome = job().set("model.activation", activation).run(dataset(1000, 6, 3)).unwrap();
-        assert!(outcome.record.replay_epochs < 100, "patience ends the replay long before the declared cap");
-        let kinds = [Kind::Full, Kind::Coupled, Kind::Margin, Kind::Holdout].map(|kind| evidence(&outcome, kind));
+        let run = run_on(&settings().set("model.activation", activation), dataset(1000, 6, 3)).unwrap();
+        assert!(run.record().replay_epochs < 100, "patience ends the replay long before the declared cap");
+        let kinds = [Kind::Full, Kind::Coupled, Kind::Margin, Kind::Holdout].map(|kind| evidence(&run, kind));
         let [Evidence::Sampled(full), Evidence::Sampled(coupled), Evidence::Margin(margin), Evidence::Holdout(holdout)] =
             kinds
         else {
@@ -39,12 +46,13 @@ fn a_certificate_counts_its_own_rows_and_every_declared_choice() {
 
 #[test]
 fn kappa_is_measured_from_the_right_prior() {
-    let outcome = job().run(dataset(1000, 6, 3)).unwrap();
-    for (kind, prior) in [(Kind::Full, &outcome.init), (Kind::Coupled, outcome.prior.as_ref().unwrap())] {
-        let Evidence::Sampled(sampled) = evidence(&outcome, kind) else { panic!() };
+    let run = run_on(&settings(), dataset(1000, 6, 3)).unwrap();
+    let (net, init) = (run.net(Subject::Net).unwrap(), Parameters::try_from(run.init().unwrap()).unwrap());
+    for (kind, prior) in [(Kind::Full, init), (Kind::Coupled, run.net(Subject::Prior).unwrap())] {
+        let Evidence::Sampled(sampled) = evidence(&run, kind) else { panic!() };
         let moved = |a: &[f32], b: &[f32]| widened(a).iter().zip(widened(b)).map(|(a, b)| (a - b).powi(2)).sum::<f64>();
-        let expected = (25.0 + sampled.sigma_u.unwrap().powi(-2)) * moved(&outcome.net.u, &prior.u) / 2.0
-            + moved(&outcome.net.v, &prior.v) / (2.0 * sampled.sigma_v.powi(2));
+        let expected = (25.0 + sampled.sigma_u.unwrap().powi(-2)) * moved(net.u(), prior.u()) / 2.0
+            + moved(net.v(), prior.v()) / (2.0 * sampled.sigma_v.powi(2));
         assert!((sampled.kl / expected - 1.0).abs() < 1e-12);
     }
 }
@@ -52,15 +60,15 @@ fn kappa_is_measured_from_the_right_prior() {
 #[test]
 fn the_chosen_cell_is_measured_on_noise_that_did_not_choose_it() {
     let data = dataset(5000, 6, 3);
-    let outcome = job().set("certify.passes", 1).run(data.clone()).unwrap();
+    let run = run_on(&settings().set("certify.passes", 1), data.clone()).unwrap();
     let ([architecture, _], task) = (architectures(), task_of(data, 0.6));
-    let [net, prior] = [&outcome.net, outcome.prior.as_ref().unwrap()].map(|weights| on_cpu(&architecture, weights));
+    let [net, prior] = [Subject::Net, Subject::Prior].map(|net| on_cpu(&architecture, &run.net(net).unwrap()));
     let packed = packed(&task, &architecture);
     let (all, bound_set) = (packed.whole(), packed.bound_set());
     let shape = Shape::new(&architecture, &packed.prefix(), &bound_set, &NEVER).unwrap();
     let (net, all, bound_set) = (net.paper().unwrap(), all.unit_rows().unwrap(), bound_set.unit_rows().unwrap());
     let ramp = Ramp::new(prior.paper().unwrap(), &bound_set, &shape);
-    let loss = |kind: Kind, noise: Noise| match evidence(&outcome, kind) {
+    let loss = |kind: Kind, noise: Noise| match evidence(&run, kind) {
         Evidence::Sampled(cell) if kind == Kind::Full => {
             stochastic_error(net, &all, (cell.sigma_u, cell.sigma_v), 1, noise, &NEVER)
         }
@@ -73,7 +81,7 @@ fn the_chosen_cell_is_measured_on_noise_that_did_not_choose_it() {
         (Kind::Coupled, Purpose::ChooseCoupled, Purpose::EstimateCoupled),
         (Kind::Margin, Purpose::ChooseMargin, Purpose::EstimateMargin),
     ] {
-        let recorded = outcome.record.certificates[&kind].stochastic_error().unwrap();
+        let recorded = run.record().certificates[&kind].stochastic_error().unwrap();
         assert_eq!(Ok(recorded), loss(kind, estimating.noise(0)), "{kind}");
         assert_ne!(Ok(recorded), loss(kind, choosing.noise(0)), "{kind}");
     }
@@ -98,7 +106,7 @@ fn no_bound_set_row_changes_any_candidate_prior() {
             [0, 1 + changed_row.unwrap_or(0) as u64].map(|seed| architecture.initialise([9, 6, 3], seed, &cpu()));
         let mut replay = Replay::new(&init, &prefix, &trained, Limits { max_epochs: 4, patience: 0, lag: 0 });
         [(); 4].map(|()| {
-            replay.advance(&prefix, &trained, &Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 }.into());
+            replay.advance(&prefix, &trained, &Recipe { threads: 1, ..Recipe::sgd(0.1, 0.9) });
             replay.saved().remove(1)
         })
     };
@@ -112,9 +120,10 @@ fn no_bound_set_row_changes_any_candidate_prior() {
 fn training_rows_cannot_pass_for_fresh_ones() {
     let (values, labels) = arrays(1000, 6, 3);
     let with_unlabelled = |values: Vec<f32>, unlabelled: &[f32]| {
-        job()
-            .set("train.max_epochs", 2)
-            .run(Dataset::from_arrays(values, 6, &labels).unwrap().with_unlabelled(unlabelled.to_vec()).unwrap())
+        run_on(
+            &settings().set("train.max_epochs", 2),
+            Dataset::from_arrays(values, 6, &labels).unwrap().with_unlabelled(unlabelled.to_vec()).unwrap(),
+        )
     };
     let refusal = with_unlabelled(values.clone(), &values[..3000]).unwrap_err().to_string();
     assert!(refusal.contains("500 of the 500 rows of data.unlabelled are training rows"), "{refusal}");
@@ -125,21 +134,26 @@ fn training_rows_cannot_pass_for_fresh_ones() {
 
 #[test]
 fn patience_finds_the_prior_that_a_replay_to_the_cap_finds() {
-    let run =
-        |patience| job().set("coupling.max_epochs", 60).set("coupling.patience", patience).run(dataset(1000, 6, 3));
+    let run = |patience| {
+        run_on(&settings().set("coupling.max_epochs", 60).set("coupling.patience", patience), dataset(1000, 6, 3))
+    };
     let (early, whole) = (run(3).unwrap(), run(0).unwrap());
-    assert_eq!((early.record.replay_epochs, whole.record.replay_epochs), (early.record.prior_epoch.unwrap() + 3, 60));
-    assert_eq!((early.prior, early.record.certificates), (whole.prior, whole.record.certificates));
+    assert_eq!(
+        (early.record().replay_epochs, whole.record().replay_epochs),
+        (early.record().prior_epoch.unwrap() + 3, 60)
+    );
+    assert_eq!(early.net(Subject::Prior).unwrap(), whole.net(Subject::Prior).unwrap());
+    assert_eq!(early.record().certificates, whole.record().certificates);
 }
 
 #[test]
 fn the_thread_count_changes_no_bit() {
     let data = dataset(1500, 150, 4);
     let run = |threads: usize| {
-        let job = job().set("model.width", 200).set("train.batch_size", 200).set("train.max_epochs", 3);
+        let settings = settings().set("model.width", 200).set("train.batch_size", 200).set("train.max_epochs", 3);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        let outcome = pool.install(|| job.run(data.clone())).unwrap();
-        (outcome.net, outcome.prior, outcome.record.certificates, outcome.record.curves)
+        let run = pool.install(|| run_on(&settings, data.clone())).unwrap();
+        (run.files().clone(), run.record().certificates.clone(), run.record().curves.clone())
     };
     let expected = run(1);
     assert!(run(2) == expected && run(3) == expected);
@@ -150,9 +164,9 @@ fn a_net_that_one_step_threw_far_away_is_a_failure_and_not_a_number() {
     let (values, _) = arrays(1000, 6, 3);
     let unrelated: Vec<usize> = (0..1000).map(|row| row % 3).collect();
     let run = |rate: f64| {
-        let job = job().set("train.learning_rate", rate).set("train.max_epochs", 3);
-        job.run(Dataset::from_arrays(values.clone(), 6, &unrelated).unwrap())
+        let settings = settings().set("train.learning_rate", rate).set("train.max_epochs", 3);
+        run_on(&settings, Dataset::from_arrays(values.clone(), 6, &unrelated).unwrap())
     };
     assert!(run(10.0).unwrap_err().to_string().contains("diverged"));
-    assert!(!run(0.01).unwrap().record.converged);
+    assert!(!run(0.01).unwrap().record().converged);
 }

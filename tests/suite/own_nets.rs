@@ -93,7 +93,7 @@ fn a_net_is_refused_as_its_own_prior_even_at_another_precision() {
     let mut net = random_weights(1, [5, 6, 3], 0.1);
     sandbox.write("net", net.to_safetensors());
     let to_bf16 = |value: &mut f32| *value = f32::from_bits((value.to_bits() + 0x8000) & 0xffff_0000);
-    net.u.iter_mut().chain(&mut net.v).for_each(to_bf16);
+    net.layers.iter_mut().flat_map(|layer| &mut layer.weight).for_each(to_bf16);
     sandbox.write("rounded", net.to_safetensors());
     for other in ["--prior net", "--prior rounded", "--init rounded"] {
         sandbox

@@ -22,10 +22,10 @@ fn reparameterised_sampling_agrees_with_drawing_whole_weight_matrices() {
     let (task, mut weights) = (task_of(dataset(ROWS, 3, 3), 0.6), random_weights(4, [6, 3, 3], 0.1));
     // Unit k answers to class k mod 3, so that the error is far from chance and depends on each source of noise.
     for unit in 0..6 {
-        weights.u[3 * unit + unit % 3] += 0.3;
-        weights.v[6 * (unit % 3) + unit] += 0.4;
+        weights.layers[0].weight[3 * unit + unit % 3] += 0.3;
+        weights.layers[1].weight[6 * (unit % 3) + unit] += 0.4;
     }
-    let (u, v, rows, random) = (widened(&weights.u), widened(&weights.v), task.train(), &mut seeded(5));
+    let (u, v, rows, random) = (widened(weights.u()), widened(weights.v()), task.train(), &mut seeded(5));
     for architecture in architectures() {
         let gelu = architecture.unit.name() == "gelu";
         let mut errors = 0;
@@ -55,7 +55,7 @@ fn reparameterised_sampling_agrees_with_drawing_whole_weight_matrices() {
 fn the_closed_form_of_theorem_3_2_agrees_with_simulated_voters() {
     let [_, architecture] = architectures();
     let (task, weights) = (task_of(dataset(ROWS, 2, 2), 0.6), random_weights(6, [8, 2, 1], 0.04));
-    let (u, v, rows, random) = (widened(&weights.u), widened(&weights.v), task.train(), &mut seeded(7));
+    let (u, v, rows, random) = (widened(weights.u()), widened(weights.v()), task.train(), &mut seeded(7));
     let (choice, votes) = (WeightedIndex::new(v.iter().map(|v| v.abs())).unwrap(), 2000 * ROWS);
     let vote_errs = |row: &usize| {
         let (x, sign) = (rows.inputs().row_f64(*row), 2.0 * f64::from(rows.labels()[*row]) - 1.0);

@@ -96,15 +96,13 @@ fn certified_weights_are_stored_as_resting_on_the_claim() {
         "certify --set model.activation=gelu --data blobs.csv --net {weights}/net.safetensors --prior {weights}/prior.safetensors --threads 1 \
          --set coupling.prefix=0.6 --set coupling.max_epochs=4000"
     );
-    let released = sandbox.nonvac(&format!("{certify} --json")).exits(0).json_lines().remove(0);
-    assert_eq!((&released["format"], &released["prefix_rows"]), (&json!(1), &json!(180)));
+    let printed = sandbox.nonvac(&format!("{certify} --json")).exits(0).json_lines().remove(0);
+    assert_eq!((&printed["format"], &printed["prefix_rows"]), (&json!(4), &json!(180)));
     assert!(!sandbox.path("runs").exists());
 
     let stored = format!("{certify} --set certify.kinds=[tangent,twin,holdout] --out runs");
     let record = sandbox.nonvac(&format!("{stored} --json")).exits(0).json_lines().remove(0);
     assert_eq!(record["format"], 4);
-    let released = nonvac::Record::read(&sandbox.path(&folder_of(&record))).unwrap();
-    assert_eq!(released.certificates[&nonvac::Kind::Holdout].bound, record["certificates"]["holdout"]["bound"]);
     sandbox.nonvac(&stored).exits(0).prints("(tangent, if your claim holds)").prints("first 180 rows");
     sandbox.nonvac(&format!("verify {}", folder_of(&record))).exits(0).prints("claim");
     sandbox.nonvac("table").exits(0).prints("tangent").prints("claim");

@@ -3,7 +3,7 @@
 use std::fs;
 
 use nonvac_bounds::{Evidence, Kind};
-use nonvac_data::Weights;
+use nonvac_data::Parameters;
 use nonvac_experiment::{Record, Run};
 use serde_json::{Value, json};
 
@@ -121,9 +121,14 @@ fn changed_evidence_of_the_vote_fails() {
 #[test]
 fn changed_weights_fail() {
     let stored = Stored::new("");
-    stored.change_weights("init", |init| init.u[0] += 1e-3).fails_on("weights.seed");
-    stored.change_weights("net", |net| net.u[5] += 0.1).verify("").exits(1).notes("coupled.kl").notes("margin.kl");
-    stored.change_weights("net", |net| net.v[0] = f32::NAN).verify("").exits(1);
+    stored.change_weights("init", |init| init.layers[0].weight[0] += 1e-3).fails_on("weights.seed");
+    stored
+        .change_weights("net", |net| net.layers[0].weight[5] += 0.1)
+        .verify("")
+        .exits(1)
+        .notes("coupled.kl")
+        .notes("margin.kl");
+    stored.change_weights("net", |net| net.layers[1].weight[0] = f32::NAN).verify("").exits(1);
     stored.sandbox.write("run/net.safetensors", "not weights");
     stored.fails_on("weights.net");
 }
@@ -132,7 +137,7 @@ fn changed_weights_fail() {
 fn only_the_replay_finds_a_prior_that_saw_the_bound_set() {
     let stored = Stored::new("--set certify.kinds=['holdout'] --set data.order=file");
     stored.verify("").exits(0).prints("taken on trust");
-    let net = Weights::read(stored.sandbox.path("run/net.safetensors")).unwrap();
+    let net = Parameters::read(stored.sandbox.path("run/net.safetensors")).unwrap();
     stored.change_weights("prior", |prior| *prior = net);
     // The record is made to agree with the swapped weights.
     let task = nonvac_data::load(&stored.record.config.source(), &|_| {}).unwrap();
@@ -150,14 +155,14 @@ fn only_the_replay_finds_a_prior_that_saw_the_bound_set() {
 
 /// The stored net's errors on the bound set.
 fn errors_of(stored: &Stored, task: &nonvac_data::Task) -> u64 {
-    let net = Weights::read(stored.sandbox.path("run/net.safetensors")).unwrap();
+    let net = Parameters::read(stored.sandbox.path("run/net.safetensors")).unwrap();
     let dot = |a: &[f32], b: &[f64]| a.iter().zip(b).map(|(a, b)| f64::from(*a) * b).sum::<f64>();
     let rows = task.bound_set().rows().clone();
     let errs = |&row: &usize| {
         let x = rows.inputs().row_f64(row);
         let gelu = |a: f64| a * (1.0 + libm::erf(a / 2_f64.sqrt())) / 2.0;
-        let hidden: Vec<f64> = net.u.chunks(net.features).map(|u| gelu(5.0 * dot(u, &x))).collect();
-        let scores: Vec<f64> = net.v.chunks(net.width).map(|v| dot(v, &hidden)).collect();
+        let hidden: Vec<f64> = net.u().chunks(net.features()).map(|u| gelu(5.0 * dot(u, &x))).collect();
+        let scores: Vec<f64> = net.v().chunks(net.width()).map(|v| dot(v, &hidden)).collect();
         scores.iter().any(|&score| score > scores[rows.labels()[row] as usize])
     };
     (0..rows.len()).filter(errs).count() as u64
@@ -172,7 +177,7 @@ fn a_chaotic_run_rests_on_the_products_own_replay() {
     for kernels in ["tuned", "plain"] {
         let stored = Stored::new(&format!("{chaos} --kernels {kernels}"));
         stored.verify("--replay").exits(0).prints("rests on nonvac's own replay");
-        stored.change_weights("prior", |prior| prior.u[0] = prior.u[0].next_up());
+        stored.change_weights("prior", |prior| prior.layers[0].weight[0] = prior.layers[0].weight[0].next_up());
         assert_eq!(stored.failures("--replay"), "prior.replay");
         stored.change_record(|record| record.provenance.device = "another".to_owned());
         stored.verify("--replay").prints("?     prior.replay");

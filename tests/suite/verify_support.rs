@@ -3,7 +3,7 @@
 use std::fs;
 
 use nonvac_bounds::{Evidence, Kind};
-use nonvac_data::Weights;
+use nonvac_data::Parameters;
 use nonvac_experiment::Record;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -86,9 +86,9 @@ impl Stored {
         })
     }
 
-    pub fn change_weights(&self, role: &str, change: impl FnOnce(&mut Weights)) -> &Self {
+    pub fn change_weights(&self, role: &str, change: impl FnOnce(&mut Parameters)) -> &Self {
         let name = format!("run/{role}.safetensors");
-        let mut weights = Weights::read(self.sandbox.path(&name)).unwrap();
+        let mut weights = Parameters::read(self.sandbox.path(&name)).unwrap();
         change(&mut weights);
         self.sandbox.write(&name, weights.to_safetensors());
         self

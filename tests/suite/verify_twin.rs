@@ -125,7 +125,9 @@ fn a_delivered_net_must_be_its_twin() {
     let stored = Stored::new("--set certify.kinds=['twin','scout'] --set twin.delivered=true --set twin.threshold=0.0");
     stored.verify("--replay").exits(0).prints("weights.delivered").prints("record.class_errors");
     stored.change_record(|record| record.class_errors[0].scout_errors += 3).fails_on("record.class_errors");
-    stored.change_record(|_| {}).change_weights("net", |net| net.u[0] = net.u[0].next_up());
+    stored
+        .change_record(|_| {})
+        .change_weights("net", |net| net.layers[0].weight[0] = net.layers[0].weight[0].next_up());
     stored.fails_on("weights.delivered");
 }
 

@@ -44,6 +44,7 @@ mod random;
 #[doc(hidden)]
 pub mod reading;
 mod rows;
+mod shape;
 mod sparseness;
 #[allow(missing_docs)]
 mod spelling;
@@ -64,10 +65,11 @@ pub use preparation::{Preparation, SplitError, check_split, held_out_rows, prefi
 pub use preprocessing::{Preprocessing, Standardisation};
 pub use random::epoch_order;
 pub use rows::{Example, Inputs, Rows};
+pub use shape::{Family, LayerShape, Shape};
 pub use split::Split;
 pub use task::{BoundSet, Prefix, Task};
 pub use unfamiliar::Ranges;
 pub use warning::{Concern, Warning, refuse_dependence};
 #[cfg(feature = "archives")]
 pub use weights::Orientation;
-pub use weights::{Layer, NamedTensor, NamedWeights, Parameters, Weights};
+pub use weights::{Layer, NamedTensor, NamedWeights, Parameters};

@@ -21,6 +21,6 @@ pub use nonvac_core::reading::{TextCells, quote_list};
 pub use nonvac_core::{
     BoundSet, Coding, Concern, Convolution, Csr, DataError, Dataset, Encoding, Example, Facts, Image, Inputs, Layer,
     Layout, Orientation, Parameters, Prefix, Preparation, Preprocessing, Ranges, Rows, Split, SplitError,
-    Standardisation, Task, TextLabel, Warning, Weights, check_split, epoch_order, held_out_rows, prefix_rows,
-    prefix_share, refuse_dependence,
+    Standardisation, Task, TextLabel, Warning, check_split, epoch_order, held_out_rows, prefix_rows, prefix_share,
+    refuse_dependence,
 };

@@ -6,6 +6,7 @@ use nonvac_bounds::{
     Capabilities, Declaration, Kind, KindFacts, PRIOR_IS_INDEPENDENT, ROWS_ARE_INDEPENDENT, Reference, Sampling,
     Situation, Subject,
 };
+use nonvac_core::{Family, Shape};
 use nonvac_data::{
     Convolution, DataError, Facts, Image, Named, Origin, Preparation, Source, Split, Task, held_out_rows, prefix_share,
 };
@@ -174,9 +175,14 @@ impl ModelConfig {
         !is_dense(&self.name)
     }
 
+    /// Which theorems can cover the net. `None` for a model from outside.
+    pub fn family(&self) -> Option<Family> {
+        if self.is_outside() { None } else { Some(Family::of(self.depth, self.bias, self.kernel > 0)) }
+    }
+
     /// Whether the net has one dense hidden layer and no bias. Any other is stored with β folded into its first layer.
     pub fn has_paper_shape(&self) -> bool {
-        self.depth == 1 && !self.bias && !self.is_outside() && self.kernel == 0
+        self.family() == Some(Family::Paper)
     }
 
     /// What multiplies the first layer of the stored weights.
@@ -356,6 +362,16 @@ impl CertifyConfig {
 }
 
 impl Config {
+    /// The shape of the built-in net, for rows of `features` values and so many `outputs`.
+    pub fn shape(&self, features: usize, outputs: usize) -> Shape {
+        let model = &self.model;
+        let shape = match self.convolution() {
+            Some(convolution) => Shape::convolutional(convolution, model.width, outputs),
+            None => Shape::dense(features, &vec![model.width; model.depth], outputs),
+        };
+        shape.with_bias(model.bias)
+    }
+
     /// Where the data comes from.
     pub fn source(&self) -> Source {
         let data = &self.data;

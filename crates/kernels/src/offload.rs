@@ -1,6 +1,7 @@
 //! What the GPU kernels are asked to compute.
 
 use burn::tensor::Tensor;
+use nonvac_core::LayerShape;
 
 use crate::request::{Formula, Move, Passes};
 
@@ -27,17 +28,6 @@ pub struct Pages {
     pub tensors: Vec<Tensor<2>>,
     /// The rows of a step. For training, no batch may straddle two pages.
     pub batch_size: usize,
-}
-
-/// The size of a layer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LayerShape {
-    /// The columns of its matrix.
-    pub inputs: usize,
-    /// The rows of its matrix.
-    pub outputs: usize,
-    /// Whether it has a bias.
-    pub bias: bool,
 }
 
 /// A net that is to train for an epoch on the first rows of some [`Pages`].

@@ -10,7 +10,7 @@ use burn::backend::NdArray;
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Backend, Dispatch, DispatchDevice, TensorMetadata, backend_extension};
 use burn::tensor::{Device, Tensor, TensorData};
-use nonvac_core::Weights;
+use nonvac_core::Parameters;
 
 pub use crate::cpu::evaluation::Evaluation;
 use crate::cpu::tile::Tile;
@@ -32,8 +32,8 @@ fn write<B: Backend>(values: Vec<f32>, shape: [usize; 2], device: &B::Device) ->
 #[backend_extension(Flex: cfg(feature = "flex"), NdArray: cfg(feature = "ndarray"))]
 trait CpuOps: Backend {
     fn evaluate(u: FloatTensor<Self>, v: FloatTensor<Self>, evaluation: &Evaluation<'_>) -> FloatTensor<Self> {
-        let (device, [width, features], outputs) = (u.device(), u.shape().dims(), v.shape()[0]);
-        let weights = Weights { u: read::<Self>(u), v: read::<Self>(v), width, features, outputs };
+        let (device, width, outputs) = (u.device(), u.shape()[0], v.shape()[0]);
+        let weights = Parameters::paper(read::<Self>(u), read::<Self>(v), width);
         let values = evaluation.run(&weights);
         let lines = evaluation.passes.count * evaluation.passes.channels(outputs);
         let rows = values.len() / lines;

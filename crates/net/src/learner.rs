@@ -12,7 +12,7 @@ use crate::batches::Storage;
 use crate::loaded::Loaded;
 use crate::model::Trainable;
 use crate::module::Net;
-use crate::optimiser::Optimiser;
+use crate::optimiser::{Momentum, Optimiser};
 use crate::tensors::to_host;
 use crate::thread_trial::ThreadTrial;
 
@@ -41,6 +41,20 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// The paper's training: SGD with momentum at a constant rate, on rows in a fixed order.
+    pub fn sgd(learning_rate: f64, momentum: f64) -> Self {
+        Self {
+            optimiser: Arc::new(Momentum(momentum)),
+            learning_rate,
+            weight_decay: 0.0,
+            falls_over: None,
+            rises_over: 0.0,
+            is_sketched: false,
+            reshuffle: None,
+            threads: rayon::current_num_threads(),
+        }
+    }
+
     fn steps(&self, epoch: u32, batches: usize) -> Vec<Step> {
         let step = |batch: usize| {
             let done = f64::from(epoch) + batch as f64 / batches as f64;
@@ -221,7 +235,7 @@ impl Learner {
             }
             Storage::Resident(resident) => {
                 let trained = resident.train(Trainee {
-                    layers: self.net().shapes(),
+                    layers: self.net().shape().layers,
                     weights_and_state: self.weights_and_state.iter().map(Net::tensors).collect(),
                     unit: unit.formula()?,
                     beta: architecture.beta as f32,

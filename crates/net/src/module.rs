@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor};
-use nonvac_core::{Convolution, Layer, NamedWeights, Parameters};
+use nonvac_core::{Convolution, Family, Layer, LayerShape, NamedWeights, Parameters, Shape};
 use nonvac_kernels::Step;
-use nonvac_kernels::offload::LayerShape;
 
 use crate::activation::Activation;
 use crate::batches::Batches;
@@ -119,12 +118,13 @@ impl Net {
         self.layers[0].weight.val().device()
     }
 
-    pub(crate) fn shapes(&self) -> Vec<LayerShape> {
+    /// The sizes of its layers.
+    pub fn shape(&self) -> Shape {
         let shape = |layer: &Linear| {
             let [outputs, inputs] = layer.weight.val().dims();
             LayerShape { inputs, outputs, bias: layer.bias.is_some() }
         };
-        self.layers.iter().map(shape).collect()
+        Shape { layers: self.layers.iter().map(shape).collect(), convolution: self.convolution() }
     }
 
     /// The number of scores.
@@ -135,11 +135,6 @@ impl Net {
     /// The longest input or output of any layer.
     pub(crate) fn widest(&self) -> usize {
         self.layers.iter().flat_map(|layer| layer.weight.val().dims()).max().unwrap_or(1)
-    }
-
-    /// Whether it has one dense hidden layer and no bias.
-    pub fn has_paper_shape(&self) -> bool {
-        self.layers.len() == 2 && self.filtering.is_none() && self.layers.iter().all(|layer| layer.bias.is_none())
     }
 
     /// Copies the weights to the host.
@@ -218,7 +213,7 @@ impl Trainable for Net {
 
     fn with_weights(&self, weights: NamedWeights) -> Option<Self> {
         let net = self.with_parameters(Parameters::of_named(weights, self.convolution()).ok()?);
-        (net.shapes() == self.shapes()).then_some(net)
+        (net.shape() == self.shape()).then_some(net)
     }
 
     fn gradient<Part>(&mut self, data: &Loaded<Part>, batch: usize, _: Step) -> (Tensor<2>, Vec<Tensor<2>>) {
@@ -241,7 +236,7 @@ impl Trainable for Net {
 
     /// Unless it has the paper's shape, β and any whitening are folded into its first layer.
     fn as_stored(&self) -> Self {
-        if self.has_paper_shape() || (self.architecture.beta == 1.0 && self.filtering.is_none()) {
+        if self.shape().family() == Family::Paper || (self.architecture.beta == 1.0 && self.filtering.is_none()) {
             return self.clone();
         }
         let architecture = Architecture { beta: 1.0, ..self.architecture.clone() };

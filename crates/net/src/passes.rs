@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use burn::tensor::Tensor;
-use nonvac_core::Weights;
+use nonvac_core::{Family, Parameters};
 use nonvac_kernels::offload::GpuEvaluation;
 use nonvac_kernels::{Block, LANES, Lanes, Passes, Tile, VectorUnit, ops};
 use rayon::prelude::*;
@@ -41,7 +41,7 @@ impl Deref for PaperNet<'_> {
 impl Net {
     /// The net as the paper's theorems take it, if it has their shape.
     pub fn paper(&self) -> Option<PaperNet<'_>> {
-        self.has_paper_shape().then_some(PaperNet(self))
+        (self.shape().family() == Family::Paper).then_some(PaperNet(self))
     }
 }
 
@@ -95,8 +95,8 @@ impl Lines {
 
 impl PaperNet<'_> {
     /// Copies U and V to the host.
-    pub fn weights(&self) -> Weights {
-        self.parameters().into_weights().expect("it has the paper's shape")
+    pub fn weights(&self) -> Parameters {
+        self.parameters()
     }
 
     /// The whole result of some passes.

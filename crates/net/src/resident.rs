@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use burn::tensor::Tensor;
 use nonvac_core::Inputs;
-use nonvac_kernels::offload::{GpuKernels, LayerShape, Pages, Trained, Trainee};
+use nonvac_core::LayerShape;
+use nonvac_kernels::offload::{GpuKernels, Pages, Trained, Trainee};
 
 use crate::job_queue::JobQueue;
 use crate::placement::Placement;

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor, TensorData};
-use nonvac_core::{Dataset, Preparation, Task};
+use nonvac_core::{Dataset, LayerShape, Preparation, Task};
 use nonvac_gelu::Gelu;
 use nonvac_kernels::noise::Noise;
-use nonvac_kernels::offload::{LayerShape, Pages, Trainee};
+use nonvac_kernels::offload::{Pages, Trainee};
 use nonvac_kernels::{Formula, Hidden, Move, Passes, ops};
-use nonvac_net::{Activation, Adam, Architecture, Learner, Net, PackedTask, Placement, Recipe, Rule, Sizes};
+use nonvac_net::{Activation, Adam, Architecture, Learner, Net, PackedTask, Placement, Recipe, Sizes};
 
 use crate::extensions::built_in_activations;
 
@@ -123,7 +123,7 @@ fn tuned(architecture: &Architecture, device: &Device) -> Placement {
 }
 
 fn sgd() -> Recipe {
-    Rule { learning_rate: 0.1, momentum: 0.9, threads: 1 }.into()
+    Recipe { threads: 1, ..Recipe::sgd(0.1, 0.9) }
 }
 
 /// An epoch of SGD on the paper's shape, and one of Adam on a deeper net with biases.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nonvac_bounds::{Kind, KindFacts, Reference, Situation};
-use nonvac_core::{Convolution, Dataset, Layer, Parameters, Task, check_split, refuse_dependence};
+use nonvac_core::{Convolution, Dataset, Family, Layer, Parameters, Task, check_split, refuse_dependence};
 use nonvac_coupling::{Prior, Scout, ScoutRows};
 use nonvac_experiment::{CertifyConfig, Config, Experiment, Order, Run};
 use nonvac_kernels::Tile;
@@ -101,7 +101,7 @@ impl Claim<'_> {
                 "the weights do not say how the filters move. State model.stride, model.padding and model.pool. The \
                  bounds are about a net with no dilation, zero padding and average pooling, and about no other",
             )
-        } else if (!self.net.has_paper_shape() || config.model.kernel > 0) && !states("data.unit_length") {
+        } else if self.net.shape(config.convolution()).family() != Family::Paper && !states("data.unit_length") {
             refuse(
                 "the weights do not say what the net does to a row. Set data.unit_length = false if it takes rows as they \
                  are, as most nets do, or true if it scales each to length 1. Set model.activation too",

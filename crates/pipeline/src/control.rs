@@ -106,7 +106,7 @@ pub enum RunError {
     Store(#[from] StoreError),
     /// The run would not fit in memory.
     #[error(transparent)]
-    Memory(#[from] nonvac_sweep::TooLarge),
+    Memory(#[from] nonvac_resources::TooLarge),
     /// The machine could not carry the run out.
     #[error("{0}")]
     Failed(String),

@@ -58,7 +58,7 @@ fn measure(
     let ramp = Ramp::new(prior, data, shape);
     let grid = Grid { s0: &S0_GRID, scales: &pairs(&SIGMA_V_GRID, &ETA_GRID), ramps: &pairs(&T_GRID, &W_GRID) };
     let losses = ramp.mean_losses(net, &grid, Purpose::ChooseMargin.noise(sampler.seed), sampler.stop)?;
-    let (shaped_distance, output_distance) = (shape.distance(&ours, &theirs), squared_distance(&ours.v, &theirs.v));
+    let (shaped_distance, output_distance) = (shape.distance(&ours, &theirs), squared_distance(ours.v(), theirs.v()));
     let unsure_rows = ramp.unsure_rows();
 
     let scales = S0_GRID.iter().flat_map(|s0| grid.scales.iter().map(|&(sigma_v, eta)| (*s0, sigma_v, eta)));

@@ -2,7 +2,7 @@
 
 use nonvac_bounds::Evidence;
 use nonvac_bounds::paper::{SIGMA_GRID, Sampled, Vote, output_kl, vote_error, vote_kl};
-use nonvac_core::{BoundSet, Rows, Weights};
+use nonvac_core::{BoundSet, Parameters, Rows};
 use nonvac_coupling::Prior;
 use nonvac_kernels::math::squared_distance;
 use nonvac_kernels::{Hidden, Passes};
@@ -63,7 +63,7 @@ pub fn every_cell(
 
 struct Measurement<'a, Part> {
     net: PaperNet<'a>,
-    prior: Weights,
+    prior: Parameters,
     candidates: u64,
     data: &'a UnitRows<'a, Part>,
     sampler: Sampler<'a>,
@@ -82,12 +82,13 @@ impl<Part> Measurement<'_, Part> {
 
     fn vote(&self) -> Vote {
         let (weights, architecture, labels) = (self.net.weights(), self.net.architecture(), self.data.labels());
-        let [v, prior_v] = [&weights, &self.prior].map(|it| it.v.iter().map(|v| f64::from(*v)).collect::<Vec<_>>());
+        let [v, prior_v] = [&weights, &self.prior].map(|it| it.v().iter().map(|v| f64::from(*v)).collect::<Vec<_>>());
         let mass: f64 = v.iter().map(|v| v.abs()).sum();
         // The vote does not depend on the scale of v, so it is measured where f32 is accurate.
-        let shares = Weights { v: v.iter().map(|v| (v / mass) as f32).collect(), ..weights.clone() };
+        let shares =
+            Parameters::paper(weights.u().to_vec(), v.iter().map(|v| (v / mass) as f32).collect(), weights.width());
         let stochastic_error = if in_range(&shares, architecture.beta) {
-            let normalised = architecture.net(shares.into(), &self.net.device());
+            let normalised = architecture.net(shares, &self.net.device());
             let losses = normalised.map_scores(self.data.batches(), |row| {
                 vote_error(f64::from(if labels[row.index] == 1 { row.scores[0] } else { -row.scores[0] }))
             });
@@ -109,7 +110,7 @@ impl<Part> Measurement<'_, Part> {
             [] => vec![None],
             scales => scales.iter().copied().map(Some).collect(),
         };
-        let (moved, output_distance) = (moved(&weights, prior), squared_distance(&weights.v, &prior.v));
+        let (moved, output_distance) = (moved(&weights, prior), squared_distance(weights.v(), prior.v()));
         let (rows, cells) = (data.labels().len(), scales.len() * sigma_vs.len());
         let errors = if in_range(&weights, beta) {
             let hidden = if sigma_us.is_empty() { Hidden::Stochastic { sigma_u: None } } else { Hidden::Split };

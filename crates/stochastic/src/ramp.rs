@@ -60,10 +60,10 @@ impl<'a> Ramp<'a> {
         let gaps = all_gaps(&weights);
         let of_row = |row: ScoredRow| {
             let label = labels[row.index] as usize;
-            (level(row.scores, label, &gaps[label * weights.outputs..]), row.energies[0])
+            (level(row.scores, label, &gaps[label * weights.outputs()..]), row.energies[0])
         };
         let (levels, energy) = prior.map_scores(data.batches(), of_row).into_iter().unzip();
-        Self { prior, data, rho: shape.rho(), width: weights.width as f32, gaps, energy, levels }
+        Self { prior, data, rho: shape.rho(), width: weights.width() as f32, gaps, energy, levels }
     }
 
     /// The rows in B at each g of the grid.

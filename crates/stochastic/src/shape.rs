@@ -12,7 +12,7 @@ use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
 use nonvac_bounds::margin::NoiseShape;
-use nonvac_core::{BoundSet, Prefix, Weights};
+use nonvac_core::{BoundSet, Parameters, Prefix};
 use nonvac_kernels::{Hidden, Passes};
 use nonvac_net::{Architecture, Batches, Loaded, Stopped};
 use rayon::prelude::*;
@@ -92,8 +92,8 @@ impl Shape {
         // ρ is the length of the hidden vector of a linear layer whose weights are a root of Σ.
         let root =
             basis.col_iter().zip(&deviations).flat_map(|(axis, scale)| axis.iter().map(move |x| (x * scale) as f32));
-        let layer = Weights { u: root.collect(), v: vec![0.0; features], width: features, features, outputs: 1 };
-        let linear = Architecture { beta: 1.0, ..architecture.clone() }.net(layer.into(), batches.placement().device());
+        let layer = Parameters::paper(root.collect(), vec![0.0; features], features);
+        let linear = Architecture { beta: 1.0, ..architecture.clone() }.net(layer, batches.placement().device());
         let lines = linear.paper().expect("it has two layers").lines(batches, Passes::once(Hidden::Linear));
         let rho = lines.line(1).iter().map(|square| square.sqrt()).collect();
         let inverse_root = Mat::from_fn(features, features, |row, axis| basis[(row, axis)] / deviations[axis]);
@@ -109,9 +109,9 @@ impl Shape {
     }
 
     /// tr((U − Uⁿ) Σ⁻¹ (U − Uⁿ)ᵀ).
-    pub(crate) fn distance(&self, net: &Weights, prior: &Weights) -> f64 {
+    pub(crate) fn distance(&self, net: &Parameters, prior: &Parameters) -> f64 {
         let Some(root) = &self.inverse_root else { return moved(net, prior).iter().sum() };
-        let features = net.features;
+        let features = net.features();
         let part = |(a, b): (&[f32], &[f32])| {
             let at = |index: usize| f64::from(a[index]) - f64::from(b[index]);
             let difference = Mat::from_fn(features, a.len() / features, |feature, unit| at(unit * features + feature));
@@ -120,6 +120,6 @@ impl Shape {
             whitened.squared_norm_l2()
         };
         let size = UNITS_AT_A_TIME * features;
-        net.u.par_chunks(size).zip(prior.u.par_chunks(size)).map(part).collect::<Vec<f64>>().iter().sum()
+        net.u().par_chunks(size).zip(prior.u().par_chunks(size)).map(part).collect::<Vec<f64>>().iter().sum()
     }
 }

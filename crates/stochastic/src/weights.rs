@@ -1,6 +1,6 @@
 //! Sizes and distances of weights, in `f64`.
 
-use nonvac_core::Weights;
+use nonvac_core::Parameters;
 use nonvac_kernels::math::squared_distance;
 use nonvac_kernels::noise::TAIL_MASS;
 
@@ -17,22 +17,25 @@ pub fn greatest(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 /// The largest β‖uₖ‖, and the largest norm of a row of V.
-fn largest_norms(weights: &Weights, beta: f64) -> (f64, f64) {
-    (beta * greatest(weights.u.chunks(weights.features).map(norm)), greatest(weights.v.chunks(weights.width).map(norm)))
+fn largest_norms(weights: &Parameters, beta: f64) -> (f64, f64) {
+    (
+        beta * greatest(weights.u().chunks(weights.features()).map(norm)),
+        greatest(weights.v().chunks(weights.width()).map(norm)),
+    )
 }
 
 /// Whether the weights are finite and of a size that `f32` arithmetic handles well.
-pub fn in_range(weights: &Weights, beta: f64) -> bool {
+pub fn in_range(weights: &Parameters, beta: f64) -> bool {
     let (u, v) = largest_norms(weights, beta);
     u <= LARGEST_NORM && v <= LARGEST_NORM
 }
 
 /// Each ‖uₖ − uₖ⁰‖².
-pub fn moved(net: &Weights, prior: &Weights) -> Vec<f64> {
-    net.u.chunks(net.features).zip(prior.u.chunks(net.features)).map(|(a, b)| squared_distance(a, b)).collect()
+pub fn moved(net: &Parameters, prior: &Parameters) -> Vec<f64> {
+    net.u().chunks(net.features()).zip(prior.u().chunks(net.features())).map(|(a, b)| squared_distance(a, b)).collect()
 }
 
 /// The chance that some draw for one row would have fallen in the tail that the sampler cuts off.
-pub fn sampler_allowance(net: &Weights, draws_per_unit: usize) -> f64 {
-    (draws_per_unit * net.width + net.outputs) as f64 * TAIL_MASS
+pub fn sampler_allowance(net: &Parameters, draws_per_unit: usize) -> f64 {
+    (draws_per_unit * net.width() + net.outputs()) as f64 * TAIL_MASS
 }

@@ -32,18 +32,6 @@ impl Nets {
     }
 }
 
-/// Each layer's inputs, outputs, and whether it has a bias.
-type Shape = Vec<(usize, usize, bool)>;
-
-fn shape_of(parameters: &Parameters) -> Shape {
-    parameters.layers.iter().map(|layer| (layer.inputs, layer.outputs, layer.bias.is_some())).collect()
-}
-
-fn describe(shape: &Shape) -> String {
-    let layer = |&(inputs, outputs, bias): &_| format!("{outputs} × {inputs}{}", if bias { " with bias" } else { "" });
-    shape.iter().map(layer).collect::<Vec<_>>().join(", ")
-}
-
 pub fn read_file(request: &Request, name: &str) -> Result<Vec<u8>, VerifyError> {
     let path = request.run_dir.join(name);
     std::fs::read(&path).map_err(|error| VerifyError::BadInput(format!("cannot read {}: {error}", path.display())))
@@ -58,7 +46,7 @@ fn fits(net: &Parameters, request: &Request, task: &Task) -> bool {
     net.features() == convolution.map_or(task.train().inputs().features(), Convolution::patch_len)
         && net.outputs().max(2) == task.outputs().max(2)
         && layers.len() - 1 == model.depth
-        && (net.has_paper_shape() && convolution.is_none()) == model.has_paper_shape()
+        && Some(net.shape(convolution).family()) == model.family()
         && (request.record.is_claimed() || (is_uniform && net.outputs() == task.outputs()))
 }
 
@@ -73,20 +61,19 @@ pub fn read_nets(
     let read = |role: &str, like: Option<&Parameters>| -> Result<Option<Parameters>, VerifyError> {
         let parsed = NamedWeights::from_bytes(&read_file(request, &format!("{role}.safetensors"))?);
         let parsed = parsed.and_then(|weights| Parameters::of_named(weights, config.convolution()));
-        let checked =
-            parsed.map_err(|error| error.to_string()).and_then(|net| match (shape_of(&net), like.map(shape_of)) {
-                (shape, Some(like)) if shape != like => {
-                    Err(format!("{}, but it must be {}", describe(&shape), describe(&like)))
-                }
+        let checked = parsed.map_err(|error| error.to_string()).and_then(|net| {
+            match (net.shape(None), like.map(|like| like.shape(None))) {
+                (shape, Some(like)) if shape != like => Err(format!("{shape}, but it must be {like}")),
                 (shape, None) if !fits(&net, request, task) => {
-                    Err(format!("{}, which does not fit the data and the settings", describe(&shape)))
+                    Err(format!("{shape}, which does not fit the data and the settings"))
                 }
                 _ => Ok(net),
-            });
+            }
+        });
         checks.require(
             role,
             checked.is_ok(),
-            checked.as_ref().map_or_else(String::clone, |net| describe(&shape_of(net))),
+            checked.as_ref().map_or_else(String::clone, |net| net.shape(None).to_string()),
         );
         Ok(checked.ok())
     };

@@ -1,7 +1,8 @@
 //! The weights of a net of any depth.
 
-use super::paper::Weights;
+use crate::convolution::Convolution;
 use crate::error::{DataError, Parsed};
+use crate::shape::{LayerShape, Shape};
 
 /// One linear map: `weight` · input + `bias`.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +28,11 @@ impl Layer {
         } else {
             Ok(())
         }
+    }
+
+    /// Its size.
+    pub fn shape(&self) -> LayerShape {
+        LayerShape { inputs: self.inputs, outputs: self.outputs, bias: self.bias.is_some() }
     }
 
     /// Multiplies its weights and its bias.
@@ -68,16 +74,31 @@ impl Parameters {
         Ok(())
     }
 
-    /// Whether the net has one hidden layer and no bias.
-    pub fn has_paper_shape(&self) -> bool {
-        self.layers.len() == 2 && self.layers.iter().all(|layer| layer.bias.is_none())
+    /// The paper's net, from U as `[width, features]` and V as `[outputs, width]`.
+    pub fn paper(u: Vec<f32>, v: Vec<f32>, width: usize) -> Self {
+        let hidden = Layer { inputs: u.len() / width, outputs: width, weight: u, bias: None };
+        let output = Layer { inputs: width, outputs: v.len() / width, weight: v, bias: None };
+        Self { layers: vec![hidden, output] }
     }
 
-    /// U and V, for a net of the paper's shape.
-    pub fn into_weights(self) -> Option<Weights> {
-        self.has_paper_shape().then_some(())?;
-        let [u, v] = <[Layer; 2]>::try_from(self.layers).ok()?;
-        Some(Weights { width: u.outputs, features: u.inputs, outputs: v.outputs, u: u.weight, v: v.weight })
+    /// The sizes of its layers. The weights alone do not say whether the first is a `convolution`.
+    pub fn shape(&self, convolution: Option<Convolution>) -> Shape {
+        Shape { layers: self.layers.iter().map(Layer::shape).collect(), convolution }
+    }
+
+    /// The first layer's matrix, which the paper calls U.
+    pub fn u(&self) -> &[f32] {
+        &self.layers[0].weight
+    }
+
+    /// The last layer's matrix, which the paper calls V.
+    pub fn v(&self) -> &[f32] {
+        &self.layers[self.layers.len() - 1].weight
+    }
+
+    /// The number of units in the first layer.
+    pub fn width(&self) -> usize {
+        self.layers.first().map_or(0, |layer| layer.outputs)
     }
 
     /// The length of a row.
@@ -93,12 +114,5 @@ impl Parameters {
     /// Every weight and bias.
     pub fn values(&self) -> impl Iterator<Item = f32> {
         self.layers.iter().flat_map(|layer| layer.weight.iter().chain(layer.bias.iter().flatten())).copied()
-    }
-}
-
-impl From<Weights> for Parameters {
-    fn from(Weights { u, v, width, features, outputs }: Weights) -> Self {
-        let layer = |weight, inputs, outputs| Layer { weight, bias: None, inputs, outputs };
-        Self { layers: vec![layer(u, features, width), layer(v, width, outputs)] }
     }
 }

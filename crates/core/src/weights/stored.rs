@@ -3,6 +3,7 @@
 use super::named::{NamedTensor, NamedWeights, unusable};
 use super::parameters::{Layer, Parameters};
 use crate::error::{DataError, Parsed, quote, quote_list};
+use crate::shape::Family;
 
 impl Parameters {
     /// A safetensors file. A net of the paper's shape has the tensors `u` and `v`. Any other is the state dict of a
@@ -29,9 +30,9 @@ impl Parameters {
 
 impl From<Parameters> for NamedWeights {
     fn from(parameters: Parameters) -> Self {
-        let has_paper_shape = parameters.has_paper_shape();
+        let is_papers = parameters.shape(None).family() == Family::Paper;
         let tensors = parameters.layers.into_iter().enumerate().flat_map(|(position, layer)| {
-            let name = if has_paper_shape { ["u", "v"][position].into() } else { key(position, "weight") };
+            let name = if is_papers { ["u", "v"][position].into() } else { key(position, "weight") };
             let bias = layer.bias.map(|bias| (key(position, "bias"), NamedTensor::new(vec![layer.outputs], bias)));
             [(name, NamedTensor::new(vec![layer.outputs, layer.inputs], layer.weight))].into_iter().chain(bias)
         });

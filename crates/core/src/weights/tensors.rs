@@ -31,12 +31,6 @@ impl Tensor {
             array.numbers()?.enumerate().map(|(index, value)| to_single(value).map_err(|cause| place(index, cause)));
         Ok(Self { name: name.into(), values: values.collect::<Parsed<_>>()?, shape: array.shape })
     }
-
-    /// Its rows and columns.
-    pub fn matrix_shape(&self) -> Parsed<[usize; 2]> {
-        let cause = |_| format!("tensor {}: its shape is {:?}, but it must be a matrix", quote(&self.name), self.shape);
-        self.shape[..].try_into().map_err(cause)
-    }
 }
 
 impl fmt::Display for Tensor {

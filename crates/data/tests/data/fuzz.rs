@@ -3,7 +3,7 @@
 use std::io::{Cursor, Read};
 use std::sync::LazyLock;
 
-use nonvac_data::{DataError, Dataset, Parameters, Preparation, Preprocessing, Source, Task, Weights, read_inputs};
+use nonvac_data::{DataError, Dataset, Parameters, Preparation, Preprocessing, Source, Task, read_inputs};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -190,9 +190,9 @@ proptest! {
 
     #[test]
     fn damaged_weights(file in damaged(vec![crate::weights::sample().to_safetensors()])) {
-        if let Ok(Weights { u, v, width, features, outputs }) = Weights::from_bytes(&file) {
-            prop_assert_eq!((u.len(), v.len()), (width * features, outputs * width));
-            prop_assert!(u.iter().chain(&v).all(|value| value.is_finite()));
+        if let Ok(net) = Parameters::from_bytes(&file) {
+            prop_assert!(net.check().is_ok());
+            prop_assert!(net.values().all(f32::is_finite));
         }
     }
 }

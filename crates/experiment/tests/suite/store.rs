@@ -4,14 +4,14 @@ use std::fs;
 use std::path::Path;
 
 use nonvac_bounds::Kind;
-use nonvac_data::Weights;
+use nonvac_data::Parameters;
 use nonvac_experiment::{Curves, Record, State, Store, export, write_atomically};
 
 use crate::support::{FORMAT_1, Project, assert_mentions, only_run, record_of};
 
 /// Stands in for the weights of the sample record, which has no hashes to tell them apart.
 fn write_weights(run_dir: &Path) {
-    let net = Weights { u: vec![0.0; 100], v: vec![0.0; 1000], width: 100, features: 1, outputs: 10 };
+    let net = Parameters::paper(vec![0.0; 100], vec![0.0; 1000], 100);
     for name in ["net", "prior", "init"] {
         write_atomically(&run_dir.join(format!("{name}.safetensors")), &net.to_safetensors()).unwrap();
     }

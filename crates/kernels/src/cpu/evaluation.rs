@@ -6,7 +6,7 @@ use std::mem::replace;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use nonvac_core::Weights;
+use nonvac_core::Parameters;
 use rayon::prelude::*;
 
 use super::hidden::HiddenBlock;
@@ -44,9 +44,9 @@ pub struct Block<'a> {
 
 impl Evaluation<'_> {
     /// The result as (passes × channels) × rows.
-    pub(crate) fn run(&self, weights: &Weights) -> Vec<f32> {
+    pub(crate) fn run(&self, weights: &Parameters) -> Vec<f32> {
         let rows: usize = self.tiles.iter().map(|tile| tile.rows()).sum();
-        let channels = self.passes.channels(weights.outputs);
+        let channels = self.passes.channels(weights.outputs());
         let mut result = vec![0.0; self.passes.count * channels * rows];
         let mut lines: Vec<&mut [f32]> = result.chunks_mut(rows.max(1)).collect();
         let part_of = |tile: &&Tile| lines.iter_mut().filter_map(|line| line.split_off_mut(..tile.rows())).collect();
@@ -67,7 +67,7 @@ impl Evaluation<'_> {
     /// Returns those states, or `None` if `stop` made it skip a tile, even if the flag is clear again by the end.
     pub fn visit<State: Send>(
         &self,
-        weights: &Weights,
+        weights: &Parameters,
         stop: &AtomicBool,
         start: impl Fn() -> State + Sync,
         visit: impl Fn(&mut State, &Block) + Sync,
@@ -86,14 +86,15 @@ impl Evaluation<'_> {
     /// Gives each tile, with its first row and one of `parts`, to the next free thread.
     fn share_out<Part, State: Send>(
         &self,
-        weights: &Weights,
+        weights: &Parameters,
         parts: impl Iterator<Item = Part> + Send,
         start: impl Fn() -> State + Sync,
         work: impl Fn(&mut State, &mut Worker, &Tile, usize, Part) + Sync,
     ) -> Vec<State> {
-        let panels = Panel::all(&weights.u, weights.features);
-        let by_unit: Vec<f32> =
-            (0..weights.width).flat_map(|unit| weights.v[unit..].iter().step_by(weights.width).copied()).collect();
+        let panels = Panel::all(weights.u(), weights.features());
+        let by_unit: Vec<f32> = (0..weights.width())
+            .flat_map(|unit| weights.v()[unit..].iter().step_by(weights.width()).copied())
+            .collect();
         let firsts = self.tiles.iter().scan(self.first_row, |next, tile| Some(replace(next, *next + tile.rows())));
         let jobs = Mutex::new(self.tiles.iter().zip(firsts).zip(parts));
         let next_job = || jobs.lock().expect("no thread has failed").next();
@@ -124,20 +125,20 @@ struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    fn new(evaluation: &'a Evaluation, weights: &Weights, panels: &'a [Panel], by_unit: &'a [f32]) -> Self {
+    fn new(evaluation: &'a Evaluation, weights: &Parameters, panels: &'a [Panel], by_unit: &'a [f32]) -> Self {
         let Evaluation { tiles, unit, beta, passes, .. } = *evaluation;
         let most_rows = tiles.iter().map(|tile| tile.rows()).max().unwrap_or(0).next_multiple_of(LANES);
-        let padded_width = weights.width.next_multiple_of(LANES);
+        let padded_width = weights.width().next_multiple_of(LANES);
         Self {
             evaluation,
-            width: weights.width,
-            outputs: weights.outputs,
+            width: weights.width(),
+            outputs: weights.outputs(),
             panels,
             by_unit,
             panel_values: Aligned::zeros(most_rows * MAX_COLUMNS),
             projected: Aligned::zeros(most_rows * padded_width),
-            hidden: HiddenBlock::new(unit, passes, beta, weights.width),
-            channels: Aligned::zeros(passes.channels(weights.outputs) * LANES),
+            hidden: HiddenBlock::new(unit, passes, beta, weights.width()),
+            channels: Aligned::zeros(passes.channels(weights.outputs()) * LANES),
         }
     }
 

@@ -4,7 +4,7 @@
 use std::sync::atomic::AtomicBool;
 use std::thread::Builder;
 
-use nonvac_core::{Layer, Parameters, Weights};
+use nonvac_core::{Layer, Parameters};
 
 use super::evaluation::Evaluation;
 use super::moment::second_moment;
@@ -105,7 +105,7 @@ fn scores_match_plain_sums_at_every_width() {
         let ((u, exact_u), (v, exact_v)) = (normals(1, width, FEATURES), normals(2, 3, width));
         let passes = Passes::once(Hidden::Exact);
         let evaluation = Evaluation { tiles: &[&dense(&rows)], first_row: 0, unit: &Erf, beta: 0.1, passes };
-        let lines = evaluation.run(&Weights { u, v, width, features: FEATURES, outputs: 3 });
+        let lines = evaluation.run(&Parameters::paper(u, v, width));
         for (index, row) in exact_rows.chunks(FEATURES).enumerate() {
             let hidden: Vec<f64> = exact_u.chunks(FEATURES).map(|unit| libm::erf(0.1 * dot(unit, row))).collect();
             for (line, factors) in lines.chunks(19).zip(exact_v.chunks(width).chain([&hidden[..]])) {
@@ -118,7 +118,7 @@ fn scores_match_plain_sums_at_every_width() {
 #[test]
 fn a_visit_sees_every_row_or_gives_nothing() {
     let (tile, passes) = (dense(&normals(0, 19, FEATURES).0), Passes::once(Hidden::Exact));
-    let weights = Weights { u: normals(1, 2, FEATURES).0, v: vec![1.0; 2], width: 2, features: FEATURES, outputs: 1 };
+    let weights = Parameters::paper(normals(1, 2, FEATURES).0, vec![1.0; 2], 2);
     let evaluation = Evaluation { tiles: &[&tile; 3], first_row: 0, unit: &Erf, beta: 0.1, passes };
     let rows_seen = |stop| {
         let states = evaluation.visit(&weights, &AtomicBool::new(stop), || 0, |rows, block| *rows += block.rows);

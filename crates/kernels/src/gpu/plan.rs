@@ -1,5 +1,7 @@
 //! Lays some nets out in one arena, and lists the launches of a step.
 
+use nonvac_core::LayerShape;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -7,7 +9,7 @@ use super::layer::Hidden;
 use super::product::{BATCH_IS_LINES, BATCH_IS_TERMS, IN_ARENA, IN_INPUT, Operand, Product, slice_terms};
 use super::table::{ABSENT, List, Table, Tasks, bits};
 use super::update::{MOVE_WORDS, Weights, words_of};
-use crate::offload::{LayerShape, Trainee};
+use crate::offload::Trainee;
 
 /// The launches of a step, in their order. A net with one hidden layer needs four of them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use nonvac_bounds::Kind;
 use nonvac_core::{Dataset, Facts, Task, held_out_rows, prefix_share};
 use nonvac_experiment::{Config, Experiment, Init, OptimiserName, Order, Run, Schedule};
-use nonvac_sweep::{Memory, RunCost};
+use nonvac_resources::{Memory, RunCost};
 use serde_json::Value;
 
 use self::ladder::{Ladder, ladders};

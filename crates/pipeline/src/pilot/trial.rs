@@ -6,7 +6,7 @@ use std::sync::Arc;
 use nonvac_core::{Dataset, Preparation, Task};
 use nonvac_experiment::{ClassWeights, Config, Run};
 use nonvac_net::{Learner, PackedTask};
-use nonvac_sweep::{Memory, RunCost};
+use nonvac_resources::{Memory, RunCost};
 use rayon::prelude::*;
 
 use crate::control::{Control, RunError};
