@@ -24,3 +24,28 @@ pub use nonvac_core::{
     Standardisation, Task, TextLabel, Warning, check_split, epoch_order, held_out_rows, prefix_rows, prefix_share,
     refuse_dependence,
 };
+
+/// Reads the linear layers of a net that was trained elsewhere.
+pub fn import_weights(
+    path: impl AsRef<std::path::Path>,
+    features: usize,
+    classes: usize,
+    orientation: Option<Orientation>,
+) -> Result<Parameters, DataError> {
+    Parameters::import(path, features, classes, orientation)
+}
+
+/// Reads PyTorch's state dict of a convolutional net.
+pub fn import_convolutional(path: &std::path::Path, convolution: Convolution) -> Result<Parameters, DataError> {
+    Parameters::import_convolutional(path, convolution)
+}
+
+/// Downloads a published set unless a sound copy is at hand, and returns its location.
+pub fn fetch(set: Named, notify: &dyn Fn(&str)) -> Result<String, DataError> {
+    set.fetch(notify)
+}
+
+/// Where a published set is, or `None` if it would have to be downloaded.
+pub fn location(set: Named) -> Option<String> {
+    set.location()
+}
