@@ -79,7 +79,13 @@ pub struct DataConfig {
     /// The owner's word that the rows are independent draws, even if they look otherwise.
     #[serde(default, skip_serializing_if = "is_default")]
     pub independent: bool,
+    /// What made the rows, such as a pretrained model. It is the owner's word that this never learnt from them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub encoder: Option<String>,
 }
+
+/// Among a certificate's assumptions: the owner's word that `data.encoder` never learnt from the rows.
+pub const ENCODER_IS_INDEPENDENT: &str = "encoder-independent";
 
 /// Where an image's channels are among its axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -178,6 +184,11 @@ impl ModelConfig {
     /// Which theorems can cover the net. `None` for a model from outside.
     pub fn family(&self) -> Option<Family> {
         if self.is_outside() { None } else { Some(Family::of(self.depth, self.bias, self.kernel > 0)) }
+    }
+
+    /// Whether the net is a linear probe, which has no hidden layer, and so no width and no activation.
+    pub fn is_probe(&self) -> bool {
+        self.family() == Some(Family::Linear)
     }
 
     /// Whether the net has one dense hidden layer and no bias. Any other is stored with β folded into its first layer.
@@ -408,8 +419,17 @@ impl Config {
 
     /// What every certificate of the run assumes on its owner's word.
     pub fn owners_words(&self) -> Vec<&'static str> {
-        let claim = self.certify.claim.as_ref().map(|_| PRIOR_IS_INDEPENDENT);
-        claim.into_iter().chain(self.data.independent.then_some(ROWS_ARE_INDEPENDENT)).collect()
+        let mut words = Vec::new();
+        if self.certify.claim.is_some() {
+            words.push(PRIOR_IS_INDEPENDENT);
+        }
+        if self.data.independent {
+            words.push(ROWS_ARE_INDEPENDENT);
+        }
+        if self.data.encoder.is_some() {
+            words.push(ENCODER_IS_INDEPENDENT);
+        }
+        words
     }
 
     /// The hidden layer, if it is a convolution.
@@ -431,7 +451,9 @@ impl Config {
     }
 
     /// What decides which kinds apply, for an activation with these capabilities.
-    pub fn situation(&self, facts: &Facts, capabilities: Capabilities) -> Situation {
+    pub fn situation(&self, facts: &Facts, mut capabilities: Capabilities) -> Situation {
+        // A minorant bounds how far a net is from linear in its weights, and a probe is exactly linear.
+        capabilities.minorant |= self.model.is_probe();
         Situation {
             has_trained_net: !self.twin.delivered,
             paper_shape: self.model.has_paper_shape(),

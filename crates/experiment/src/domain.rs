@@ -34,6 +34,8 @@ pub(crate) enum Domain {
     Column,
     Columns,
     Hash,
+    /// Any words of the user's, on one line.
+    Name,
     Path,
     Source,
     Kinds,
@@ -69,6 +71,10 @@ impl Domain {
             Self::Hash => (item.as_str().filter(|text| text.bytes().all(|byte| byte.is_ascii_hexdigit())))
                 .map(Value::from)
                 .ok_or_else(|| refuse("the hash that `nonvac certify --out` wrote")),
+            Self::Name => match item.as_str() {
+                Some(name) if !name.trim().is_empty() && !name.contains(char::is_control) => Ok(name.into()),
+                _ => Err(refuse("a name on one line")),
+            },
             Self::Column | Self::Columns => match item {
                 Toml::String(name) => Ok(name.as_str().into()),
                 Toml::Integer(position) => Ok(position.to_string().into()),

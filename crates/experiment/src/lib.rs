@@ -41,8 +41,8 @@ mod yardstick;
 
 pub use atomic::write_atomically;
 pub use config::{
-    CertifyConfig, Channels, ClassWeights, Config, CouplingConfig, DataConfig, Init, ModelConfig, OptimiserName, Order,
-    Schedule, StopOn, TrainConfig, TwinConfig,
+    CertifyConfig, Channels, ClassWeights, Config, CouplingConfig, DataConfig, ENCODER_IS_INDEPENDENT, Init,
+    ModelConfig, OptimiserName, Order, Schedule, StopOn, TrainConfig, TwinConfig,
 };
 pub use confusion::Confusion;
 pub use error::{ExperimentError, StoreError};

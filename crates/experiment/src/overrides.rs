@@ -23,7 +23,10 @@ pub(crate) fn read(overrides: &[String], context: Context) -> Result<Settings, E
 
 /// A TOML value. A bare word is a string, in a list too, because shells strip quotes.
 fn parse(written: &str, domain: &Domain) -> Toml {
-    let takes_text = matches!(domain, Domain::Path | Domain::Source | Domain::Column | Domain::Columns | Domain::Hash);
+    let takes_text = matches!(
+        domain,
+        Domain::Path | Domain::Source | Domain::Column | Domain::Columns | Domain::Hash | Domain::Name
+    );
     match (written.parse(), written.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'))) {
         (Ok(value @ (Toml::String(_) | Toml::Array(_))), _) => value,
         (Ok(value), _) if !takes_text => value,

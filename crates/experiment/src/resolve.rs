@@ -55,7 +55,8 @@ impl Choice<'_> {
         let model = self.get("model.name").unwrap_or_else(config::dense);
         let version = self.registry.model_version(&model);
         let asked = self.get::<Vec<Kind>>("certify.kinds").map(BTreeSet::from_iter);
-        let (usual_activation, usual_beta) = if version.is_some() { ("none", 1.0) } else { ("gelu", 5.0) };
+        let (usual_activation, usual_beta) =
+            if version.is_some() || self.get("model.depth") == Some(0) { ("none", 1.0) } else { ("gelu", 5.0) };
         let mut config = Config {
             data: DataConfig {
                 source: self.source_text(),
@@ -77,6 +78,7 @@ impl Choice<'_> {
                 image: None,
                 channels: Channels::First,
                 independent: self.get("data.independent").unwrap_or(false),
+                encoder: self.get("data.encoder"),
             },
             model: ModelConfig {
                 name: model,
@@ -208,7 +210,7 @@ impl Choice<'_> {
             return stray.map_or(Ok(()), |key| {
                 Err(self.refuse(&[key], format!("{key} is for a convolution: set model.kernel")))
             });
-        } else if model.depth > 1 || data.constant_feature {
+        } else if model.depth != 1 || data.constant_feature {
             let problem = "a convolution is the one hidden layer and takes only pixels, so model.depth must be 1 and \
                            data.constant_feature false. Other layers need a model of your own";
             return Err(self.refuse(&["model.depth", "data.constant_feature"], problem.to_owned()));
@@ -256,7 +258,10 @@ impl Choice<'_> {
         let situation = config.situation(facts, self.registry.capabilities(&config.model.activation));
         let applies = |kind: &Kind| config.obstacle(*kind, &situation).is_none();
         let Some(asked) = asked else {
-            let wants_all = config.twin.delivered || config.model.is_outside() || config.data.group.is_some();
+            let wants_all = config.twin.delivered
+                || config.model.is_outside()
+                || config.model.is_probe()
+                || config.data.group.is_some();
             let is_usual = |kind: &Kind| kind.facts().by_default || (wants_all && !kind.is_baseline());
             return Ok(Kind::ALL.iter().copied().filter(is_usual).filter(applies).collect());
         };

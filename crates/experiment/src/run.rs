@@ -29,7 +29,12 @@ pub struct Run {
 
 impl Run {
     /// The run of these settings on this data.
-    pub fn new(config: Config, facts: Facts) -> Self {
+    pub fn new(mut config: Config, facts: Facts) -> Self {
+        // Settings that play no part must not tell two runs apart. Imported weights keep those that their ids hash.
+        if config.model.is_probe() && config.certify.claim.is_none() {
+            config.model.width = 0;
+            config.model.activation = "none".to_owned();
+        }
         let mut run = Self { id: String::new(), config, facts };
         let CertifyConfig { kinds, passes, sampling, .. } = &run.config.certify;
         let kinds = kinds.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(",");

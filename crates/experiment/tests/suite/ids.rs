@@ -59,6 +59,7 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
         "data.scale = 2",
         "data.shift = -0.5",
         "train.warmup = 0.3",
+        "model.depth = 0",
         "model.depth = 2",
         "model.bias = true",
         "model.init = 'torch'",
@@ -76,6 +77,7 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
         "certify.kinds = ['full']",
         "certify.passes = 1",
         "data.independent = true",
+        "data.encoder = 'a/b'",
         "certify.sampling = 'kl'",
         "certify.confidence = 0.9",
         "certify.claim = 'ab'",
@@ -94,7 +96,8 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
     let default = only_run("");
     for change in changes {
         let run = only_run(change);
-        let keeps_prior = ["certify", "twin", "data.independent"].iter().any(|start| change.starts_with(start));
+        let keeps_prior =
+            ["certify", "twin", "data.independent", "data.encoder"].iter().any(|start| change.starts_with(start));
         assert_eq!(run.train_key() == default.train_key(), keeps_prior || change.starts_with("coupling"), "{change}");
         assert_eq!(run.prior_key() == default.prior_key(), keeps_prior, "{change}");
         assert_ne!(run.id, default.id, "{change}");
