@@ -31,7 +31,7 @@ impl Args {
                 print_lines(aligned(&rows))
             }
             Self::Fetch { name } => {
-                let location = name.fetch(&note).map_err(|error| Failure::Failed(error.to_string()))?;
+                let location = nonvac_data::fetch(name, &note).map_err(|error| Failure::Failed(error.to_string()))?;
                 print_lines([format!("{}: {location}", name.name())])
             }
         }
@@ -42,6 +42,7 @@ fn describe(set: Named) -> [String; 6] {
     let (name, facts) = (set.name(), set.facts());
     let [rows, test_rows, features, classes] =
         [facts.rows, facts.test_rows, facts.features, facts.classes].map(|number| number.to_string());
-    let location = set.location().unwrap_or_else(|| format!("not here; `nonvac data fetch {name}` downloads it"));
+    let location =
+        nonvac_data::location(set).unwrap_or_else(|| format!("not here; `nonvac data fetch {name}` downloads it"));
     [name.to_owned(), rows, test_rows, features, classes, location]
 }

@@ -47,8 +47,8 @@ impl Runner {
         let task = Task::new(single.data.clone(), &Preparation { shuffle: false, ..single.run.config.preparation() })?;
         let (features, classes) = (task.train().inputs().features(), task.class_names().len());
         let import = |path: &PathBuf| match single.run.config.convolution() {
-            Some(convolution) => Parameters::import_convolutional(path, convolution),
-            None => Parameters::import(path, features, classes, files.orientation),
+            Some(convolution) => nonvac_data::import_convolutional(path, convolution),
+            None => nonvac_data::import_weights(path, features, classes, files.orientation),
         };
         let [prior, init] = [&files.prior, &files.init].map(|path| path.as_ref().map(import).transpose());
         let (net, prior, init) = (import(&files.net)?, prior?, init?);
