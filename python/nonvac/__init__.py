@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from ._any_model import certify
-from ._certificates import Certificate, Certified
+from ._certificate import Certificate
+from ._certificates import Certified
 from ._groups import HeldOutSplit
 from ._native import __version__, clopper_pearson_upper, kl_inverse_upper, pac_bayes_upper
 from ._progress import DataWarning

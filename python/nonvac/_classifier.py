@@ -58,7 +58,7 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
         feature_names_in_: Their names, if they had any.
     """
 
-    # For estimators that were pickled before there was such an argument.
+    # Defaults for stored pickles that lack these arguments.
     independent = False
 
     def __init__(

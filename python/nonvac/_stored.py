@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._certificates import Certificate, HasPage, certificates_of
+from ._certificate import Certificate, certificates_of
 from ._inputs import FilePath
+from ._page import HasPage
 from ._progress import Listener, warn
 from ._rows import TrainingRows, place_of
 from ._tables import as_table, column_names, default_names, rows_of
@@ -181,6 +182,7 @@ def _training_names(layout: dict[str, Any], columns: int) -> list[str]:
     return names
 
 
+# Stored pickles name this function and its module.
 def _unpickle(record: str, files: dict[str, bytes]) -> Run:
     return Run(_native.Run.from_parts(record, files))
 

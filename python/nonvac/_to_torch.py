@@ -21,7 +21,7 @@ ACTIVATIONS: dict[str, type[nn.Module]] = {"gelu": nn.GELU, "relu": nn.ReLU, "ta
 class Preprocess(nn.Module):
     """What a run does to a row of numbers before its first layer. With `image`, it gives images, channels first."""
 
-    # What pickles of earlier releases lack.
+    # Defaults for stored pickles that lack these attributes.
     shift: float = 0.0
     image: list[int] | None = None
     channels: str = "first"

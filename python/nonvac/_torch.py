@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn.modules import module as torch_module
 
-# Pickles of earlier releases look for Erf and Preprocess in this module.
+# Stored pickles look for Erf and Preprocess in this module.
 from ._to_torch import ACTIVATIONS, Erf, Preprocess  # noqa: F401
 
 _MOST_INITIALISATIONS = 4

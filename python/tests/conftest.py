@@ -1,5 +1,3 @@
-"""The tests of all that the last release could do are in tests/released/python. These are of what came later."""
-
 import subprocess
 import sys
 

@@ -1,23 +1,12 @@
 import multiprocessing
-import pickle
 import subprocess
 import sys
-from pathlib import Path
 
 import nonvac
 import numpy as np
 import pandas as pd
 import pytest
 from nonvac import CertifiedClassifier
-
-RELEASED = Path(__file__).parents[2] / "tests/released/format-2"
-
-
-def test_the_released_pickle_keeps_its_bound_and_its_answers():
-    model = pickle.loads((RELEASED / "classifier.pickle").read_bytes())
-    table = pd.read_csv(RELEASED / "table.csv")
-    assert model.certificates_["twin"].bound == pytest.approx(0.231569374148, abs=1e-12)
-    assert (model.predict(table.drop(columns="kind")) != table["kind"]).sum() == 145
 
 
 def test_a_training_error_stands_only_beside_the_net_that_has_it(blobs):

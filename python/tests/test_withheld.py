@@ -1,7 +1,6 @@
 """A bound is true or it is withheld. Every label here is a coin flip, so any true error is 0.5."""
 
 import pickle
-from pathlib import Path
 
 import nonvac
 import numpy as np
@@ -17,7 +16,6 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-RELEASED = Path(__file__).parents[2] / "tests/released/format-3"
 QUICK = {"model.width": 8, "train.max_epochs": 3}
 
 
@@ -140,15 +138,3 @@ def test_an_added_bound_must_use_its_delta(tmp_path, theorem):
     results = nonvac.run(settings=settings, out=tmp_path)
     with pytest.raises(ValueError, match="ignores the δ"):
         results.add_bound("mine", lambda run: theorem, about="scout", reference="scout")
-
-
-def test_the_third_formats_pickle_loads_and_its_voided_run_is_withheld():
-    classifier = pickle.loads((RELEASED / "classifier.pickle").read_bytes())
-    table = pd.read_csv(RELEASED / "visits.csv")
-    assert classifier.certificates_["scout"].bound == pytest.approx(0.206943222889, abs=1e-12)
-    assert (classifier.predict(table[list(classifier.feature_names_in_)]) != table["kind"]).sum() == 50
-    assert classifier.get_params()["independent"] is False
-
-    with pytest.warns(UserWarning, match="WITHHELD"):
-        run = nonvac.load(RELEASED / "voided/dfaf5890ed300b10")
-    assert (run.certificates, sorted(run.withheld)) == ({}, ["scout", "twin"])

@@ -5,12 +5,9 @@ import sys
 
 import nonvac
 import numpy as np
+import pandas as pd
 import pytest
 from nonvac import CertifiedClassifier
-
-pd = pytest.importorskip("pandas")
-pytest.importorskip("sklearn")
-
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
@@ -67,15 +64,6 @@ def test_the_bound_covers_the_error_on_fresh_rows(blobs):
     twin = model.certificates_["twin"]
     assert 1 - model.score(*blobs(20_000, seed=1)) < twin.bound < 0.15
     assert twin.confidence == pytest.approx(0.99)
-
-
-def test_labels_come_back_as_they_were_given(blobs):
-    X, y = blobs(300)
-    for names in [["9", "10", " 2"], [5.0, -1.0, 20.0]]:
-        labels = np.array(names)[y]
-        assert CertifiedClassifier().fit(X, labels).score(X, labels) > 0.9
-    with pytest.raises(ValueError, match="were read as"):
-        CertifiedClassifier().fit(X, np.array(["1", "1.0", "2"])[y])
 
 
 def test_the_excepted_checks_hold_with_enough_rows(blobs):

@@ -1,9 +1,11 @@
+"""The bare bounds, against mpmath."""
+
 import math
 
+import mpmath
 import nonvac
 import pytest
 
-mpmath = pytest.importorskip("mpmath")
 mpmath.mp.dps = 40
 
 

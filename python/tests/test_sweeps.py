@@ -1,3 +1,5 @@
+"""Experiment files from Python, beside the command."""
+
 import json
 import signal
 import subprocess
@@ -25,7 +27,6 @@ def rows(blobs):
 
 
 def test_a_sweep_gives_the_commands_bounds_as_a_tidy_frame(rows, command, capsys):
-    pytest.importorskip("pandas")
     results = nonvac.run("sweep.toml")
     assert "100% 2 of 2 runs" in capsys.readouterr().err
     frame = results.to_pandas()
