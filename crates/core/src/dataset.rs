@@ -3,46 +3,18 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::cells::Cells;
-use crate::diagnose;
 use crate::encoding::{Coding, Encoding};
 use crate::error::{Parsed, quote, quote_list};
+use crate::facts::Facts;
 use crate::groups::Groups;
 use crate::labels::Labels;
 use crate::layout::{FileLayout, Layout};
 use crate::spelling::{is_missing, plain_number};
 use crate::unfamiliar::Ranges;
-use crate::warning::{Concern, Warning, in_words};
-
-/// A data set's size and identity.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Facts {
-    /// SHA-256 of the cells and class numbers in row order. Format, path and the classes' names are no part of it.
-    pub hash: String,
-    /// The number of training rows.
-    pub rows: usize,
-    /// Without the constant feature. For an encoded table it is the number that all training rows would give, and a
-    /// task's may differ.
-    pub features: usize,
-    /// The number of classes.
-    pub classes: usize,
-    /// The number of test rows.
-    pub test_rows: usize,
-    /// The number of unlabelled rows.
-    pub unlabelled_rows: usize,
-    /// Whether categories or fill values are fitted on the prefix.
-    #[serde(default)]
-    pub encoded: bool,
-    /// The shape of a row, if it has several axes, as an image does.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub axes: Vec<usize>,
-    /// The number of groups that the training rows come in, if they do.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub groups: Option<usize>,
-}
+use crate::warning::Warning;
 
 #[derive(Clone)]
 pub(crate) struct Labelled {
@@ -75,7 +47,7 @@ pub struct Dataset {
     /// What looks like an id that repeats, by its name.
     pub(crate) repeating_id: Option<String>,
     pub(crate) set_aside: Vec<SetAside>,
-    dependence: OnceLock<Option<Warning>>,
+    pub(crate) dependence: OnceLock<Option<Warning>>,
     /// A published set, whose rows need no checks.
     pub(crate) published: bool,
     pub(crate) hash: OnceLock<String>,
@@ -198,7 +170,8 @@ impl Dataset {
         self.parts().into_iter().flatten().any(|(cells, _)| !cells.is_plain())
     }
 
-    /// Sorted as numbers if all are numbers, else as text. A label is a position in this list.
+    /// In the order that the file states, or else sorted: as numbers if all are numbers, otherwise as text. A label
+    /// is a position in this list.
     pub fn class_names(&self) -> &[String] {
         &self.classes
     }
@@ -233,44 +206,8 @@ impl Dataset {
         parts.join(", ")
     }
 
-    /// What looks wrong whatever the split. [`Task::warnings`](crate::Task::warnings) includes these.
-    pub fn warnings(&self) -> Vec<String> {
-        in_words(self.typed_warnings())
-    }
-
-    /// The same, each with its concern.
-    pub fn typed_warnings(&self) -> Vec<Warning> {
-        if self.published {
-            return Vec::new();
-        }
-        let mut warnings = self.doubts.clone();
-        warnings
-            .extend(diagnose::id_columns(&self.train.cells.matrix, &self.layout.0, |column| self.is_number(column)));
-        warnings
-            .extend(self.overview.iter().flat_map(|overview| diagnose::similar_categories(overview, &self.layout.0)));
-        warnings.extend(diagnose::similar_classes(&self.classes));
-        warnings.extend(diagnose::lone_class(&self.train.labels, &self.classes));
-        warnings.into_iter().map(Warning::mistake).chain(self.far_cells()).collect()
-    }
-
-    /// Evidence that the training rows depend on each other, whatever the split. The first call scans them.
-    #[doc(hidden)]
-    pub fn dependence(&self) -> Option<Warning> {
-        if self.published || self.train.groups.is_some() {
-            return None;
-        }
-        let by_name = self.repeating_id.as_ref().map(|id| diagnose::repeating_id(id));
-        by_name.or_else(|| self.dependence.get_or_init(|| diagnose::dependence(self)).clone())
-    }
-
     pub(crate) fn is_number(&self, column: usize) -> bool {
         self.overview.as_ref().is_none_or(|overview| matches!(overview.columns[column], Coding::Number { .. }))
-    }
-
-    fn far_cells(&self) -> Vec<Warning> {
-        let found = diagnose::far_cells(&self.train.cells.matrix, &self.layout.0, |column| self.is_number(column));
-        let file = self.file_name.as_ref().map(|name| format!("in {name}, ")).unwrap_or_default();
-        found.into_iter().map(|cell| Warning::new(Concern::FarCell, format!("{file}{cell}"))).collect()
     }
 
     /// The ranges of the training rows' columns, for [`Inputs::unfamiliar`](crate::Inputs::unfamiliar). A published

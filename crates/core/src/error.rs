@@ -1,6 +1,5 @@
 //! The crate's error, and helpers that keep a file's text harmless in messages.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 /// Why data could not be read or used. The message names the file, the place and the cause.
@@ -39,12 +38,6 @@ impl<T, E: ToString> InFile<T> for Result<T, E> {
     fn in_file(self, path: &Path) -> Result<T, DataError> {
         self.map_err(|cause| DataError::File { path: path.to_owned(), cause: printable(&cause.to_string()) })
     }
-}
-
-/// Runs another crate's decoder, which may panic on a damaged file.
-pub fn guarded<T, E: ToString>(decode: impl FnOnce() -> Result<T, E>) -> Parsed<T> {
-    let decoded = catch_unwind(AssertUnwindSafe(decode)).map_err(|_| "it cannot be decoded")?;
-    decoded.map_err(|error| error.to_string())
 }
 
 pub fn printable(text: &str) -> String {

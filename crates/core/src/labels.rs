@@ -46,6 +46,8 @@ pub struct Labels {
     position_of: HashMap<String, u32>,
     /// Positions in `spellings`.
     rows: Vec<u32>,
+    /// The classes' names by their numbers, if the file stores numbers and lists their names.
+    listed: Vec<String>,
 }
 
 struct Spelling {
@@ -135,6 +137,35 @@ impl Labels {
         Ok(())
     }
 
+    /// Notes the file's list of names. The classes keep its order, which is that of a net's outputs elsewhere.
+    pub fn set_listed_names(&mut self, names: Vec<String>) {
+        self.listed = names;
+    }
+
+    /// Lets these test labels match the `training` ones, where one file lists names and the other has only numbers.
+    pub fn spell_like(&mut self, training: &Self) {
+        let has_only_numbers = |labels: &Self| {
+            labels.listed.is_empty() && labels.spellings.iter().all(|it| exact_number(&it.text).is_some())
+        };
+        // A name that is a number could be taken either way, and is left to match as a name.
+        let lists_words =
+            |labels: &Self| !labels.listed.is_empty() && labels.listed.iter().all(|name| exact_number(name).is_none());
+        if has_only_numbers(self) && lists_words(training) {
+            for spelling in &mut self.spellings {
+                let number = as_number(&spelling.text).parse::<usize>();
+                if let Some(name) = number.ok().and_then(|number| training.listed.get(number)) {
+                    *spelling = Spelling { text: name.clone(), is_text: true };
+                }
+            }
+        } else if lists_words(self) && has_only_numbers(training) {
+            for spelling in &mut self.spellings {
+                if let Some(number) = self.listed.iter().position(|name| *name == spelling.text) {
+                    *spelling = Spelling { text: number.to_string(), is_text: false };
+                }
+            }
+        }
+    }
+
     pub fn rows(&self) -> usize {
         self.rows.len()
     }
@@ -164,10 +195,11 @@ impl Labels {
         ))
     }
 
-    /// The class names, sorted as numbers if all are numbers, else as text.
+    /// The names of the classes that have rows: in the listed order, or else sorted.
     pub fn classes(&self) -> Parsed<Vec<String>> {
         let mut names: Vec<String> = self.by_class().map(|spellings| class_name(&spellings)).collect();
         sort_classes(&mut names);
+        names.sort_by_cached_key(|name| self.listed.iter().position(|listed| listed == name).unwrap_or(usize::MAX));
         let is_text = self.spellings.iter().all(|spelling| spelling.is_text);
         let has_quotes = !is_text && names.iter().any(|name| name.starts_with('\''));
         let names = unquoted(&names).filter(|_| has_quotes).unwrap_or(names);

@@ -1,7 +1,31 @@
-//! Rows, their split into a prefix and a bound set, and the weights of a net.
+//! Rows, their splits, and a net's shape and weights: the plain values that every other crate works with.
 //!
-//! A [`Dataset`] holds raw values. A [`Task`] orders, relabels and splits it, and hands out views whose rows are
-//! preprocessed when they are read.
+//! It reads no data file, and knows nothing of training or of bounds. `nonvac-data` has the readers.
+//!
+//! # Terms
+//!
+//! - A **row** is one example: a vector of **features**, and a **label** that says which **class** it is in.
+//! - The **prefix** is the first part of the training rows, after any shuffle. It is all that a prior may see.
+//! - The **bound set** is the rest. A bound is measured on it, so nothing in the prefix may depend on it.
+//! - **Held-out** rows are a random part of the training rows that a reference net does not train on.
+//! - A **group** is rows that belong together, such as one patient's. Groups are then the independent draws.
+//!
+//! # Main types
+//!
+//! | type | what it is |
+//! | --- | --- |
+//! | [`Source`] | Where a data set is: a path, or a [`Named`] set |
+//! | [`Dataset`] | The raw values and labels. Its [`Facts`] are its sizes and its hash. |
+//! | [`Task`] | A data set as one run sees it: ordered, split and preprocessed as a [`Preparation`] says |
+//! | [`Rows`], [`Inputs`] | Cheap views of a task's rows, with their labels and without |
+//! | [`Prefix`], [`BoundSet`], [`Split`] | The parts of a task. Only a task makes them. |
+//! | [`Warning`] | A doubt about the rows. Some are evidence that no bound holds. |
+//! | [`Shape`] | The sizes of a net's layers, which put it in a [`Family`] |
+//! | [`Parameters`], [`NamedWeights`] | The weights of a built-in net by layer, and of any model by name |
+//!
+//! # Example
+//!
+//! Forty rows are split into a prefix and a bound set, and each is scaled to length 1 when it is read.
 //!
 //! ```
 //! use nonvac_core::{Dataset, Preparation, Task};
@@ -19,15 +43,15 @@
 #![deny(missing_docs)]
 
 #[allow(missing_docs)]
-mod arrays;
-#[allow(missing_docs)]
 mod cells;
 mod convolution;
 mod dataset;
 mod diagnose;
+mod disk;
 mod encoding;
 #[allow(missing_docs)]
 mod error;
+mod facts;
 mod groups;
 #[allow(missing_docs)]
 mod labels;
@@ -38,6 +62,8 @@ mod limits;
 #[allow(missing_docs, clippy::new_without_default)]
 mod matrix;
 mod memory;
+mod named;
+mod prefix;
 mod preparation;
 mod preprocessing;
 mod random;
@@ -45,6 +71,7 @@ mod random;
 pub mod reading;
 mod rows;
 mod shape;
+mod source;
 mod sparseness;
 #[allow(missing_docs)]
 mod spelling;
@@ -53,23 +80,29 @@ mod task;
 mod unfamiliar;
 mod warning;
 mod weights;
+mod whitening;
 
-pub use convolution::{Convolution, Image, Patches, Whitening};
-pub use dataset::{Dataset, Facts};
+pub use convolution::{Convolution, Image, Patches};
+pub use dataset::Dataset;
+#[doc(hidden)]
+pub use disk::sync_if_supported;
 pub use encoding::{Coding, Encoding};
-pub use error::DataError;
+pub use error::{DataError, quote_list};
+pub use facts::Facts;
 pub use labels::TextLabel;
 pub use layout::Layout;
 pub use memory::Csr;
+pub use named::Named;
+pub use prefix::{BoundSet, Prefix};
 pub use preparation::{Preparation, SplitError, check_split, held_out_rows, prefix_rows, prefix_share};
 pub use preprocessing::{Preprocessing, Standardisation};
 pub use random::epoch_order;
 pub use rows::{Example, Inputs, Rows};
 pub use shape::{Family, LayerShape, Shape};
+pub use source::{Origin, Source};
 pub use split::Split;
-pub use task::{BoundSet, Prefix, Task};
+pub use task::Task;
 pub use unfamiliar::Ranges;
 pub use warning::{Concern, Warning, refuse_dependence};
-#[cfg(feature = "archives")]
-pub use weights::Orientation;
 pub use weights::{Layer, NamedTensor, NamedWeights, Parameters};
+pub use whitening::Whitening;

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::Facts;
 use crate::error::Parsed;
+use crate::facts::Facts;
 use crate::preprocessing::check_scale;
 
 /// The PAC-Bayes-kl inequality is proved for this many rows or more.

@@ -2,21 +2,20 @@
 //!
 //! It gives whole data sets and inputs only: a prefix, a bound set and a split still come from a task alone.
 
-pub use crate::arrays::array::{Array, Element, Kind};
-#[cfg(feature = "archives")]
-pub use crate::arrays::{npy, npz, unpack};
 pub use crate::cells::{Cells, Typing, WordCoder, Words};
+use crate::dataset::Dataset;
 pub use crate::diagnose::{is_named_like_groups, repeating_id, repeats_like_groups};
-pub use crate::error::{InFile, Parsed, guarded, printable, quote, quote_list, show};
+pub use crate::error::{InFile, Parsed, printable, quote, quote_list, show};
 pub use crate::labels::{Labels, looks_continuous};
+use crate::layout::Layout;
 pub use crate::layout::{Dropped, FileLayout, Verbatim};
-pub use crate::limits::{MAX_CLASSES, MAX_FEATURES, check_shape, check_size, check_sparse_shape};
+pub use crate::limits::{MAX_CLASSES, MAX_FEATURES, check_shape, check_sparse_shape};
 pub use crate::matrix::{Matrix, SparseRows, Values, expand_starts, to_single};
+use crate::preprocessing::Preprocessing;
+use crate::rows::Inputs;
 pub use crate::spelling::{
-    byte_encoding, category, composed, exact_number, is_missing, is_zero_padded, spelling_may_matter, truth,
-    without_single_quotes,
+    category, composed, exact_number, is_missing, is_zero_padded, spelling_may_matter, truth, without_single_quotes,
 };
-use crate::{Dataset, Inputs, Layout, Preprocessing};
 
 /// Rows as one file gave them.
 pub struct Table {
@@ -59,7 +58,7 @@ impl Table {
     }
 }
 
-/// A column in memory. `nonvac-data` has the one such type, as it takes the way of a file's cells.
+/// A column in memory. `nonvac-data` implements it, so that such a column is read as a file's would be.
 pub trait TableColumn: Sized {
     /// Reads features. With `like`, they are matched to those of the training table.
     fn read(columns: &[(String, Self)], like: Option<&FileLayout>) -> Parsed<Table>;

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use unicode_normalization::UnicodeNormalization;
 
 /// Whether `text` is one of the ways in which spreadsheets, R, pandas and SQL write a missing value.
@@ -58,9 +57,4 @@ pub fn composed(text: &str) -> Cow<'_, str> {
 
 pub fn without_single_quotes(text: &str) -> &str {
     text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).unwrap_or(text)
-}
-
-/// What is not UTF-8 is read as Windows-1252, which keeps different labels different in any 8-bit encoding.
-pub fn byte_encoding(bytes: &[u8]) -> &'static Encoding {
-    if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 }
 }

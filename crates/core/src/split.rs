@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::diagnose;
 use crate::rows::Rows;
-use crate::warning::{Warning, in_words};
+use crate::warning::Warning;
 
 /// A task's training rows, each either seen or held out. Only a [`Task`](crate::Task) makes one, so that neither the
 /// choice nor the preprocessing depends on a held-out row.
@@ -44,18 +44,18 @@ impl Split {
     }
 
     /// Signs that the held-out rows are not fresh, and classes that no seen row has. Each call scans the rows.
-    pub fn warnings(&self) -> Vec<String> {
-        in_words(self.typed_warnings())
-    }
-
-    /// The same, each with its concern.
-    pub fn typed_warnings(&self) -> Vec<Warning> {
+    pub fn warnings(&self) -> Vec<Warning> {
         let missing =
             diagnose::missing_classes(self.seen.labels(), "the part that is not held out", "scout", &self.classes);
         // Groups are split at the prefix, which the task has looked at.
         let is_scanned = self.is_scanned && self.all.groups().is_none();
         let copies = is_scanned.then(|| diagnose::between_parts(&self.all, &self.mask)).flatten();
         missing.map(Warning::mistake).into_iter().chain(copies).collect()
+    }
+
+    #[doc(hidden)]
+    pub fn typed_warnings(&self) -> Vec<Warning> {
+        self.warnings()
     }
 
     /// All training rows.

@@ -2,47 +2,19 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::convolution::{Convolution, Whitening};
+use crate::convolution::Convolution;
 use crate::dataset::Dataset;
 use crate::diagnose;
 use crate::error::{DataError, Parsed};
 use crate::limits::check_shape;
+use crate::prefix::{BoundSet, Prefix};
 use crate::preparation::Preparation;
 use crate::preprocessing::Preprocessing;
 use crate::random::{Stream, permutation, relabel, subset};
 use crate::rows::{Inputs, Rows};
 use crate::split::Split;
-use crate::warning::{Warning, in_words};
-
-/// The first training rows: all that a prior may see.
-#[derive(Clone, Debug)]
-pub struct Prefix(Rows);
-
-impl Prefix {
-    /// Its rows.
-    pub fn rows(&self) -> &Rows {
-        &self.0
-    }
-}
-
-/// The training rows after the prefix, which no prior has seen.
-#[derive(Clone, Debug)]
-pub struct BoundSet {
-    rows: Rows,
-    start: usize,
-}
-
-impl BoundSet {
-    /// Its rows.
-    pub fn rows(&self) -> &Rows {
-        &self.rows
-    }
-
-    /// The index of its first row among the training rows.
-    pub fn start(&self) -> usize {
-        self.start
-    }
-}
+use crate::warning::Warning;
+use crate::whitening::Whitening;
 
 /// A data set as one run sees it. It copies features only to encode them.
 #[derive(Clone, Debug)]
@@ -245,14 +217,10 @@ impl Task {
     }
 
     /// [`Dataset::warnings`], then signs that this split's rows are not i.i.d. The first call scans the rows.
-    pub fn warnings(&self) -> Vec<String> {
-        in_words(self.typed_warnings())
-    }
-
-    /// The same, each with its concern. No certificate may be given if one [voids the bounds](Warning::voids_bounds).
-    pub fn typed_warnings(&self) -> Vec<Warning> {
+    /// No certificate may be given if one [voids the bounds](Warning::voids_bounds).
+    pub fn warnings(&self) -> Vec<Warning> {
         let scan = || {
-            let mut warnings = self.data.typed_warnings();
+            let mut warnings = self.data.warnings();
             let missing =
                 diagnose::missing_classes(self.prefix().rows().labels(), "the prefix", "prior", &self.classes);
             warnings.extend(self.dropped_by_prefix().into_iter().chain(missing).map(Warning::mistake));
@@ -264,6 +232,11 @@ impl Task {
             warnings
         };
         self.warnings.get_or_init(scan).clone()
+    }
+
+    #[doc(hidden)]
+    pub fn typed_warnings(&self) -> Vec<Warning> {
+        self.warnings()
     }
 
     /// Whether evidence against independence is looked for.

@@ -30,7 +30,7 @@ impl Ranges {
         let mut ranges = vec![zeros; if is_shared { 1 } else { matrix.columns() }];
         for row in 0..matrix.rows() {
             matrix.row(row).for_each_stored(|column, stored| {
-                let Cell::Number(value) = Cell::of(cells, column, stored) else { return };
+                let Content::Number(value) = Content::of(cells, column, stored) else { return };
                 let [least, greatest] = ranges[if is_shared { 0 } else { column }].get_or_insert([value; 2]);
                 *least = least.min(value);
                 *greatest = greatest.max(value);
@@ -49,13 +49,13 @@ impl Ranges {
     }
 }
 
-enum Cell {
+enum Content {
     Number(f32),
     Text,
     Missing,
 }
 
-impl Cell {
+impl Content {
     fn of(cells: &Cells, column: usize, stored: f32) -> Self {
         match cells.texts.get(&column) {
             _ if stored.is_nan() => Self::Missing,
@@ -99,15 +99,15 @@ impl Expected<'_> {
     /// What is odd about a cell, and whether that is certain.
     fn judge(&self, cells: &Cells, column: usize, stored: f32) -> Option<(Oddity, bool)> {
         let coding = self.encoding.and_then(|encoding| encoding.columns.get(column));
-        match (coding, Cell::of(cells, column, stored)) {
+        match (coding, Content::of(cells, column, stored)) {
             (Some(Coding::Dropped), _) => None,
-            (_, Cell::Missing) => (!coding.is_some_and(Coding::has_flag)).then_some((Oddity::Missing, false)),
+            (_, Content::Missing) => (!coding.is_some_and(Coding::has_flag)).then_some((Oddity::Missing, false)),
             (Some(Coding::Categories { .. }), _) => {
                 let is_known = self.categories[column].contains(spelling(cells, column, stored).as_str());
                 (!is_known).then_some((Oddity::UnknownCategory, true))
             }
-            (_, Cell::Text) => Some((Oddity::Text, true)),
-            (_, Cell::Number(value)) => {
+            (_, Content::Text) => Some((Oddity::Text, true)),
+            (_, Content::Number(value)) => {
                 let [least, greatest] = self.ranges.of_column(column)?.map(f64::from);
                 let outside = (least - f64::from(value)).max(f64::from(value) - greatest);
                 let width = greatest - least;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::DataError;
 
-/// The words by which the first releases' records tell a concern, since they do not store one.
+/// The words that tell a warning's concern, in a record that stores none.
 const STORED_ENDINGS: [(&str, Concern); 3] = [
     (". If they are copies and not independent draws, certificates that rest on them are void", Concern::Copies),
     (". That voids every certificate. Set data.order = \"shuffled\"", Concern::Order),
@@ -24,7 +24,7 @@ pub enum Concern {
     Order,
     /// Rows depend on their neighbours in the file.
     Neighbours,
-    /// A test set contradicts a bound. Only the records of earlier releases have it.
+    /// A test set contradicts a bound. It is only read from stored records.
     Contradiction,
     /// Rows repeat, but too few to matter or as independent draws may.
     Repeats,
@@ -49,7 +49,7 @@ impl Warning {
         Self { concern, text }
     }
 
-    /// A warning as a record holds it. Those of earlier releases have no `concern`, and there the words tell it.
+    /// A warning as a record holds it. Where the record has no `concern`, the words tell it.
     pub fn stored(concern: Option<Concern>, text: &str) -> Self {
         let by_words = || STORED_ENDINGS.into_iter().find(|(ending, _)| text.ends_with(ending)).map(|pair| pair.1);
         Self { concern: concern.or_else(by_words).unwrap_or(Concern::Mistake), text: text.to_owned() }
@@ -105,8 +105,4 @@ impl fmt::Display for Warning {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.text)
     }
-}
-
-pub(crate) fn in_words(warnings: Vec<Warning>) -> Vec<String> {
-    warnings.into_iter().map(|warning| warning.text).collect()
 }

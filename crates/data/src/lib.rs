@@ -1,51 +1,65 @@
-//! Reads data sets from files, and downloads published ones.
+//! Every reader: tables, arrays, images, archives, published sets, and the weights of nets from elsewhere.
 //!
-//! [`load`] turns a [`Source`] into a [`Dataset`]. The types of `nonvac-core` are exported here too.
+//! A file's content tells its format. A reader says what it skipped or inferred, and refuses what is ambiguous with
+//! an error that names the file, the place and the cause. The same rows give the same [`Facts::hash`] in any format.
+//!
+//! # Terms
+//!
+//! - A **source** is where the training rows are, with the settings that say how to read them.
+//! - A **named set** is a published one, such as MNIST. It is downloaded if need be, and checked by its SHA-256.
+//! - A **layout** is what a run remembers of its training file's columns, so that later files are read alike.
+//! - A table may lie in several files, its **parts**. Hugging Face calls them shards.
+//!
+//! # Main functions
+//!
+//! | function | reads | gives |
+//! | --- | --- | --- |
+//! | [`load`] | a [`Source`] | a [`Dataset`] |
+//! | [`read_inputs`] | rows for a trained net to label | [`Inputs`] |
+//! | [`import_weights`], [`import_convolutional`] | safetensors or `.npz` from another framework | [`Parameters`] |
+//! | [`fetch`], [`location`] | a [`Named`] set | where it is kept |
+//!
+//! Those types belong to `nonvac-core`, and are exported here too.
+//!
+//! # Example
+//!
+//! ```
+//! use nonvac_data::{Origin, load};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("trees.csv");
+//! std::fs::write(&path, "girth,mass,kind\n1.5,2.0,ash\n0.5,3.0,elm\n1.0,2.5,ash\n")?;
+//!
+//! let data = load(&Origin::Path(path).into(), &|note| eprintln!("{note}"))?;
+//! assert_eq!((data.facts().rows, data.facts().features), (3, 2));
+//! assert_eq!(data.class_names(), ["ash", "elm"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![deny(missing_docs)]
 
+mod arrays;
 mod axes;
-mod disk;
+mod charset;
 mod formats;
+mod guards;
 mod load;
 mod named;
+mod unpack;
+mod weights;
 
 #[doc(hidden)]
 pub use axes::check_axes;
-#[doc(hidden)]
-pub use disk::sync_if_supported;
 pub use formats::Column;
-pub use load::{NewRows, Origin, Source, load, read_inputs, read_inputs_keeping};
-pub use named::Named;
-pub use nonvac_core::reading::{TextCells, quote_list};
+pub use load::{NewRows, load, read_inputs, read_inputs_keeping};
+pub use named::{fetch, location};
+pub use nonvac_core::reading::TextCells;
+#[doc(hidden)]
+pub use nonvac_core::sync_if_supported;
 pub use nonvac_core::{
     BoundSet, Coding, Concern, Convolution, Csr, DataError, Dataset, Encoding, Example, Facts, Image, Inputs, Layer,
-    Layout, Orientation, Parameters, Prefix, Preparation, Preprocessing, Ranges, Rows, Split, SplitError,
+    Layout, Named, Origin, Parameters, Prefix, Preparation, Preprocessing, Ranges, Rows, Source, Split, SplitError,
     Standardisation, Task, TextLabel, Warning, check_split, epoch_order, held_out_rows, prefix_rows, prefix_share,
-    refuse_dependence,
+    quote_list, refuse_dependence,
 };
-
-/// Reads the linear layers of a net that was trained elsewhere.
-pub fn import_weights(
-    path: impl AsRef<std::path::Path>,
-    features: usize,
-    classes: usize,
-    orientation: Option<Orientation>,
-) -> Result<Parameters, DataError> {
-    Parameters::import(path, features, classes, orientation)
-}
-
-/// Reads PyTorch's state dict of a convolutional net.
-pub fn import_convolutional(path: &std::path::Path, convolution: Convolution) -> Result<Parameters, DataError> {
-    Parameters::import_convolutional(path, convolution)
-}
-
-/// Downloads a published set unless a sound copy is at hand, and returns its location.
-pub fn fetch(set: Named, notify: &dyn Fn(&str)) -> Result<String, DataError> {
-    set.fetch(notify)
-}
-
-/// Where a published set is, or `None` if it would have to be downloaded.
-pub fn location(set: Named) -> Option<String> {
-    set.location()
-}
+pub use weights::{Orientation, import_convolutional, import_weights};

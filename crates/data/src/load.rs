@@ -1,59 +1,24 @@
 //! Finds and reads the files of a data set.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use nonvac_core::reading::{self, InFile, Labels, Parsed, TextCells};
-use nonvac_core::{DataError, Dataset, Inputs, Layout, Preprocessing};
+use nonvac_core::{DataError, Dataset, Inputs, Layout, Origin, Preprocessing, Source};
 
 use crate::axes::check_axes;
 use crate::formats::{self, Request, Table, Tables};
-use crate::named::Named;
+use crate::named;
 
 const ONLY_TABLES: &str = "applies to tables with columns: CSV, TSV, ARFF, Parquet and Excel";
-
-/// Where training rows come from.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Origin {
-    /// A published set.
-    Named(Named),
-    /// A file or a folder. Its content tells its format.
-    Path(PathBuf),
-}
-
-/// What to read, and how.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Source {
-    /// Where the training rows are.
-    pub origin: Origin,
-    /// A table's label column: a name from its header, `first`, `last`, or a number counted from 1. One-hot
-    /// columns are given by the start of their names, or as a range such as `5-7`.
-    pub label: Option<String>,
-    /// Whether a table's first row names its columns. `None` looks at the row.
-    pub header: Option<bool>,
-    /// Test rows, in place of any that come with `origin`.
-    pub test: Option<PathBuf>,
-    /// Fresh rows whose labels are not needed.
-    pub unlabelled: Option<PathBuf>,
-    /// Columns to ignore, each by its name, `first`, `last`, or its number.
-    pub drop: Vec<String>,
-    /// The column that names each row's group, given likewise. For images it is `name` or `folder`.
-    pub group: Option<String>,
-}
-
-impl From<Origin> for Source {
-    fn from(origin: Origin) -> Self {
-        Self { origin, label: None, header: None, test: None, unlabelled: None, drop: Vec::new(), group: None }
-    }
-}
 
 /// Reads a data set. `notify` hears of slow steps, such as a download, and of settings that have no effect.
 pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError> {
     let carry = Vec::from_iter(source.group.as_deref().map(|column| ("data.group", column)));
     let Source { label, header, drop, .. } = source;
     let request = Request { label: label.as_deref(), header: *header, drop, carry: &carry, ..Request::default() };
-    let (path, Tables { mut main, test, images }, named) = match source.origin {
-        Origin::Named(named) => (Path::new(named.name()), named.read(notify)?, Some(named)),
+    let (path, Tables { mut main, test, images }, published) = match source.origin {
+        Origin::Named(set) => (Path::new(set.name()), named::read(set, notify)?, Some(set)),
         Origin::Path(ref path) => (path.as_path(), formats::read(path, request)?, None),
     };
     if !source.drop.is_empty() && main.layout.label_position.is_none() {
@@ -105,8 +70,8 @@ pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError
     if let Some((path, table)) = unlabelled {
         reading::set_unlabelled(&mut data, table.cells).in_file(path)?;
     }
-    if let Some(named) = named.filter(|_| source.test.is_none() && source.unlabelled.is_none()) {
-        reading::mark_published(&mut data, named.facts().hash);
+    if let Some(set) = published.filter(|_| source.test.is_none() && source.unlabelled.is_none()) {
+        reading::mark_published(&mut data, set.hash().into());
     }
     Ok(data)
 }

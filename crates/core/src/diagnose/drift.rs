@@ -1,7 +1,7 @@
 //! Whether the prefix and the bound set differ, where the file's order decides which row is in which.
 
-use super::dependence::evenly_spaced;
 use crate::dataset::Dataset;
+use crate::diagnose::sampling::evenly_spaced;
 use crate::warning::{Concern, Warning};
 
 const SAMPLED_ROWS: usize = 1000;

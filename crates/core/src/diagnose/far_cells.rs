@@ -16,7 +16,7 @@ const FEWEST_ORDINARY: usize = 10;
 const MOST_NAMED: usize = 5;
 
 #[derive(Clone, Copy)]
-struct Cell {
+struct PlacedValue {
     row: usize,
     column: usize,
     value: f32,
@@ -31,7 +31,7 @@ struct Spread {
     /// Those that are not at the middle itself.
     ordinary: usize,
     furthest_ordinary: f64,
-    others: Vec<Cell>,
+    others: Vec<PlacedValue>,
 }
 
 impl Spread {
@@ -43,7 +43,7 @@ impl Spread {
         Self { middle, near: FAR * reach, ..Self::default() }
     }
 
-    fn add(&mut self, cell: Cell) {
+    fn add(&mut self, cell: PlacedValue) {
         let distance = (f64::from(cell.value) - self.middle).abs();
         if distance > self.near {
             self.others.push(cell);
@@ -54,8 +54,8 @@ impl Spread {
     }
 
     /// The furthest cell, and how many lie beyond a wide gap with it.
-    fn far(mut self) -> Option<(Cell, usize)> {
-        let distance = |cell: &Cell| (f64::from(cell.value) - self.middle).abs();
+    fn far(mut self) -> Option<(PlacedValue, usize)> {
+        let distance = |cell: &PlacedValue| (f64::from(cell.value) - self.middle).abs();
         self.others.sort_by(|a, b| distance(b).total_cmp(&distance(a)));
         let most = (self.others.len() + self.ordinary).saturating_sub(FEWEST_ORDINARY).min(self.others.len());
         let next = |count: usize| self.others.get(count).map_or(self.furthest_ordinary, distance);
@@ -81,11 +81,11 @@ pub(crate) fn far_cells(matrix: &Matrix, layout: &FileLayout, used: impl Fn(usiz
     for row in 0..matrix.rows() {
         matrix.row(row).for_each_stored(|column, value| {
             if used(column) {
-                spreads[if is_sparse { 0 } else { column }].add(Cell { row, column, value });
+                spreads[if is_sparse { 0 } else { column }].add(PlacedValue { row, column, value });
             }
         });
     }
-    let in_words = |(Cell { row, column, value }, count): (Cell, usize)| {
+    let in_words = |(PlacedValue { row, column, value }, count): (PlacedValue, usize)| {
         let more = if count > 1 { format!(", like {} more", count - 1) } else { String::new() };
         format!(
             "row {} has {value:?} in {}, which{more}{} is over {FAR} times as far out as the other values and can drown \

@@ -9,13 +9,10 @@ mod groups;
 mod ids;
 mod labels;
 mod repeats;
+mod sampling;
+mod whole;
 
 pub(crate) use self::copies::{between_parts, check_fresh, in_task};
-pub(crate) use self::dependence::evidence as dependence;
 pub(crate) use self::drift::between_prefix_and_bound_set;
-pub(crate) use self::far_cells::far_cells;
 pub use self::groups::{is_named_like_groups, repeating_id, repeats_like_groups};
-pub(crate) use self::ids::id_columns;
-pub(crate) use self::labels::{
-    class_counts, lone_class, missing_classes, similar_categories, similar_classes, sorted_labels,
-};
+pub(crate) use self::labels::{class_counts, missing_classes, sorted_labels};

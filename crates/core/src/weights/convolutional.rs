@@ -48,18 +48,10 @@ impl Parameters {
 
     /// The reverse of [`Parameters::named`]. A convolutional net's layers may have any names before `.weight`.
     pub fn of_named(weights: NamedWeights, convolution: Option<Convolution>) -> Result<Self, DataError> {
-        convolution
-            .map_or(Ok(None), |it| layers_of(&weights, it).map(Some).map_err(unusable))?
-            .map_or_else(|| weights.try_into(), Ok)
-    }
-
-    /// Reads PyTorch's state dict of a convolutional net, from a safetensors or `.npz` file.
-    #[cfg(feature = "archives")]
-    pub fn import_convolutional(path: &std::path::Path, convolution: Convolution) -> Result<Self, DataError> {
-        crate::arrays::unpack::parse_file(path, |bytes| {
-            super::naming::refuse_batch_norm(&super::tensors::TensorFile::open(bytes)?.names())?;
-            layers_of(&NamedWeights::parse(bytes)?, convolution)
-        })
+        match convolution {
+            Some(convolution) => layers_of(&weights, convolution).map_err(unusable),
+            None => weights.try_into(),
+        }
     }
 }
 

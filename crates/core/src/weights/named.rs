@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::tensors::{TensorFile, serialise};
-use crate::error::{DataError, Parsed, printable};
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+
+use crate::error::{DataError, Parsed, printable, quote};
+use crate::matrix::to_single;
 
 /// One tensor of [`NamedWeights`].
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +19,23 @@ impl NamedTensor {
     #[doc(hidden)]
     pub fn new(shape: Vec<usize>, values: Vec<f32>) -> Self {
         Self { shape, values }
+    }
+
+    fn parse(view: &TensorView) -> Parsed<Self> {
+        let shape = view.shape().to_vec();
+        if view.dtype() != Dtype::F32 {
+            return Err("it does not hold 32-bit floats, as a stored net does".into());
+        }
+        if shape.contains(&0) {
+            return Err(format!("the array of shape {shape:?} is empty"));
+        }
+        let columns = shape.last().copied().unwrap_or(1);
+        let mut values = Vec::new();
+        for (index, &bytes) in view.data().as_chunks().0.iter().enumerate() {
+            let place = |cause| format!("row {}, column {}: {cause}", index / columns + 1, index % columns + 1);
+            values.push(to_single(f32::from_le_bytes(bytes).into()).map_err(place)?);
+        }
+        Ok(Self { shape, values })
     }
 
     /// The length of each axis.
@@ -56,7 +76,11 @@ impl NamedWeights {
 
     /// A safetensors file.
     pub fn to_safetensors(&self) -> Vec<u8> {
-        serialise(self.iter().map(|(name, tensor)| (name.to_owned(), tensor.shape.clone(), tensor.values())))
+        let views = self.iter().map(|(name, tensor)| {
+            let view = TensorView::new(Dtype::F32, tensor.shape.clone(), bytemuck::cast_slice(&tensor.values));
+            (name, view.expect("the weights' lengths match their sizes"))
+        });
+        safetensors::serialize(views, None).expect("f32 tensors can be serialised")
     }
 
     /// Reads a file that [`NamedWeights::to_safetensors`] wrote. Every value must be finite.
@@ -65,9 +89,15 @@ impl NamedWeights {
     }
 
     pub(super) fn parse(bytes: &[u8]) -> Parsed<Self> {
-        let mut file = TensorFile::open(bytes)?;
-        let names = file.names().into_iter();
-        names.map(|name| file.read(&name).map(|it| (name, NamedTensor::new(it.shape, it.values)))).collect()
+        let file = SafeTensors::deserialize(bytes)
+            .map_err(|error| format!("this is not safetensors, or it is truncated or damaged ({error})"))?;
+        let views: BTreeMap<String, TensorView> = file.tensors().into_iter().collect();
+        let mut tensors = BTreeMap::new();
+        for (name, view) in views {
+            let tensor = NamedTensor::parse(&view).map_err(|cause| format!("tensor {}: {cause}", quote(&name)))?;
+            tensors.insert(name, tensor);
+        }
+        Ok(Self(tensors))
     }
 }
 

@@ -1,8 +1,11 @@
 //! The two forms in which a run stores a net.
 
+use std::fs;
+use std::path::Path;
+
 use super::named::{NamedTensor, NamedWeights, unusable};
 use super::parameters::{Layer, Parameters};
-use crate::error::{DataError, Parsed, quote, quote_list};
+use crate::error::{DataError, InFile, Parsed, quote, quote_list};
 use crate::shape::Family;
 
 impl Parameters {
@@ -17,9 +20,10 @@ impl Parameters {
     }
 
     /// Reads a file that [`Parameters::to_safetensors`] wrote. Every value must be finite.
-    #[cfg(feature = "archives")]
-    pub fn read(path: impl AsRef<std::path::Path>) -> Result<Self, DataError> {
-        crate::arrays::unpack::parse_file(path.as_ref(), parse)
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, DataError> {
+        let path = path.as_ref();
+        let bytes = fs::read(path).in_file(path)?;
+        parse(&bytes).in_file(path)
     }
 
     /// Like `read`, from a file's content.

@@ -14,7 +14,7 @@ fn normals(count: usize, random: &mut StdRng) -> Vec<f32> {
 }
 
 fn evidence_with(data: Dataset, preparation: &Preparation) -> Option<Warning> {
-    Task::new(data.into(), preparation).unwrap().typed_warnings().into_iter().find(Warning::voids_bounds)
+    Task::new(data.into(), preparation).unwrap().warnings().into_iter().find(Warning::voids_bounds)
 }
 
 fn evidence(rows: &[Row]) -> Option<Warning> {

@@ -5,7 +5,7 @@ use nonvac_core::{Concern, Csr, Dataset};
 use crate::samples::*;
 
 fn far_cells(data: &Dataset) -> Vec<String> {
-    let far = data.typed_warnings().into_iter().filter(|warning| warning.concern() == Concern::FarCell);
+    let far = data.warnings().into_iter().filter(|warning| warning.concern() == Concern::FarCell);
     far.map(|warning| warning.to_string()).collect()
 }
 

@@ -20,7 +20,7 @@ fn task(data: Dataset, unit_length: bool) -> Task {
 
 fn warnings(task: &Task) -> Vec<Warning> {
     let split = task.held_out(held_out_rows(task.train().len(), None)).unwrap();
-    [task.typed_warnings(), split.typed_warnings()].concat()
+    [task.warnings(), split.warnings()].concat()
 }
 
 fn raises_alarm(rows: &[Row]) -> bool {
@@ -88,7 +88,7 @@ fn so_do_a_partly_doubled_file_a_resampled_one_and_an_oversampled_class() {
 fn copies_that_stay_within_the_bound_set_raise_it_too() {
     let rows: Vec<Row> = sample(measurements, 100, 1).into_iter().flat_map(|row| [row.clone(), row]).collect();
     let in_file_order = Task::new(dataset(&rows).into(), &Preparation { shuffle: false, ..Preparation::default() });
-    let found = in_file_order.unwrap().typed_warnings();
+    let found = in_file_order.unwrap().warnings();
     assert!(found.iter().any(|it| it.voids_bounds() && it.to_string().starts_with("only 40 of 80")), "{found:?}");
 }
 
@@ -99,7 +99,7 @@ fn a_test_set_of_training_rows_is_refused() {
         for size in [200, 1000] {
             let task = with_test(&rows, &rows[..size]);
             assert!(task.check_fresh_test().unwrap_err().to_string().contains("are training rows"));
-            assert!(task.typed_warnings().iter().any(Warning::voids_bounds));
+            assert!(task.warnings().iter().any(Warning::voids_bounds));
         }
     }
 }

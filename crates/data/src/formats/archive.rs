@@ -2,11 +2,13 @@
 
 use std::io::{Cursor, Read};
 
-use nonvac_core::reading::{Parsed, check_size, npz::is_zip, quote};
+use nonvac_core::reading::{Parsed, quote};
 use zip::ZipArchive;
 
 use super::lakehouse;
 use super::parts::{self, Part};
+use crate::arrays::npz::is_zip;
+use crate::guards::check_size;
 
 pub(super) struct Archive<'a> {
     zip: ZipArchive<Cursor<&'a [u8]>>,

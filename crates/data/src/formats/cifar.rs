@@ -5,11 +5,12 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use nonvac_core::DataError;
-use nonvac_core::reading::{InFile, Labels, Matrix, Parsed, Values, check_shape, quote, show, unpack};
+use nonvac_core::reading::{InFile, Labels, Matrix, Parsed, Values, check_shape, quote, show};
 
 use super::foreign::refuse_foreign;
 use super::listing::unpacked_name;
 use super::table::{Request, Table, Tables};
+use crate::unpack;
 
 const PIXELS: usize = 3072;
 const RECORD: usize = PIXELS + 1;

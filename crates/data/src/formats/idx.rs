@@ -1,9 +1,10 @@
 //! IDX, the format of MNIST: two zero bytes, a type, the number of axes, their sizes, then big-endian values.
 
-use nonvac_core::reading::{Array, Element, Kind, Labels, Parsed};
+use nonvac_core::reading::{Labels, Parsed};
 
 use super::foreign::refuse_foreign;
 use super::table::Table;
+use crate::arrays::array::{Array, Element, Kind};
 
 fn element(bytes: &[u8]) -> Option<Element> {
     let &[0, 0, code, 1..=4, ..] = bytes else { return None };

@@ -4,14 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use nonvac_core::DataError;
-use nonvac_core::reading::{
-    InFile, quote_list, show,
-    unpack::{self, Content},
-};
+use nonvac_core::reading::{InFile, quote_list, show};
 
 use super::idx;
 use super::listing::{lower_case_name, siblings, unpacked_name};
 use super::table::{Request, Table, Tables};
+use crate::unpack::{self, Content};
 
 /// What a name such as `emnist-digits-train-images-idx3-ubyte.gz` says.
 #[derive(Clone, PartialEq)]

@@ -28,10 +28,7 @@ use std::mem;
 use std::path::{Path, PathBuf};
 
 use nonvac_core::DataError;
-use nonvac_core::reading::{
-    InFile, Parsed, quote,
-    unpack::{self, Content},
-};
+use nonvac_core::reading::{InFile, Parsed, quote};
 
 use self::archive::Archive;
 pub use self::columns::Column;
@@ -40,6 +37,7 @@ pub(crate) use self::listing::PACKED_ENDINGS;
 use self::parts::Part;
 use self::sheet::Sheet;
 pub(crate) use self::table::{Request, Table, Tables};
+use crate::unpack::{self, Content};
 
 pub(crate) fn read(path: &Path, request: Request) -> Result<Tables, DataError> {
     if path.is_dir() {

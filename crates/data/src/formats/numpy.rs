@@ -3,16 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use nonvac_core::DataError;
-use nonvac_core::reading::{
-    Array, InFile, Parsed,
-    npy::{is_npy, parse_npy},
-    npz::{Npz, is_zip},
-    quote, quote_list, unpack,
-};
+use nonvac_core::reading::{InFile, Parsed, quote, quote_list};
 
 use super::listing::{lower_case_name, siblings, unpacked_name};
 use super::scipy;
 use super::table::{Request, Table, Tables};
+use crate::arrays::array::Array;
+use crate::arrays::npy::{is_npy, parse_npy};
+use crate::arrays::npz::{Npz, is_zip};
+use crate::unpack;
 
 const FEATURE_WORDS: [&str; 4] = ["x", "images", "features", "data"];
 const LABEL_WORDS: [&str; 4] = ["y", "labels", "target", "targets"];

@@ -1,6 +1,9 @@
 //! The sparse matrices that `scipy.sparse.save_npz` writes.
 
-use nonvac_core::reading::{Array, Matrix, Parsed, SparseRows, check_sparse_shape, expand_starts, npz::Npz, quote};
+use nonvac_core::reading::{Matrix, Parsed, SparseRows, check_sparse_shape, expand_starts, quote};
+
+use crate::arrays::array::Array;
+use crate::arrays::npz::Npz;
 
 pub(super) fn is_sparse(npz: &Npz) -> bool {
     npz.has("shape") && npz.has("data") && ["format", "indptr", "row", "coords"].iter().any(|name| npz.has(name))

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
-use nonvac_core::reading::{Parsed, byte_encoding};
+use nonvac_core::reading::Parsed;
+
+use crate::charset::byte_encoding;
 
 /// Gives `None` for binary content. Lines of the result end in LF or CRLF, and it has no byte-order mark.
 pub(super) fn decode(bytes: &[u8]) -> Parsed<Option<Cow<'_, str>>> {

@@ -48,7 +48,7 @@ fn copy(url: &str, file: &mut File, network: &Network, notify: &dyn Fn(&str)) ->
     let (mut furthest, mut fruitless) = (0, 0);
     loop {
         let cause = match transfer.attempt() {
-            Ok(()) => return crate::sync_if_supported(transfer.file).map_err(|error| error.to_string()),
+            Ok(()) => return nonvac_core::sync_if_supported(transfer.file).map_err(|error| error.to_string()),
             Err(Failure::Lasting(cause)) => return Err(cause + &route),
             Err(Failure::Passing(cause)) => cause,
         };

@@ -1,4 +1,4 @@
-//! The published data sets that can be asked for by name.
+//! Finds, downloads and reads the published data sets.
 
 #[cfg(feature = "download")]
 mod download;
@@ -10,15 +10,13 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use nonvac_core::reading::show;
-use nonvac_core::{DataError, Facts};
+use nonvac_core::{DataError, Named};
 
 use self::release::{Packing, Release, obtain_any};
 use crate::formats::{PACKED_ENDINGS, Tables};
 
-const MNIST_HASH: &str = "9f7a6cc352eb59ee1401b63e1ab2e6dd3aedddd695b29d65f7fe0b5a6b393973";
-const FASHION_HASH: &str = "3d43cbb9ea7d1a8047c743f1c5b519ad029ed9a4bc6a40d4aefc81ec75fccbc6";
-/// The published SHA-256 of the archive, which fixes the content just as well.
-const CIFAR10_HASH: &str = "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd";
+/// The published SHA-256 of the archive.
+const CIFAR10_ARCHIVE: &str = Named::Cifar10.hash();
 
 const CIFAR10_BATCHES: [&str; 6] = [
     "8e2eb146ae340b09e24670f29cabc6326dba54da8789dab6768acf480273f65b",
@@ -56,108 +54,58 @@ const FASHION: Release = Release {
 const CIFAR10: Release = Release {
     url: "https://www.cs.toronto.edu/~kriz",
     package_folder: None,
-    packing: Packing::CifarArchive(CIFAR10_HASH),
+    packing: Packing::CifarArchive(CIFAR10_ARCHIVE),
 };
 
-/// A published data set, checked against its checksums.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Named {
-    /// Handwritten digits.
-    Mnist,
-    /// Fashion-MNIST's pictures of clothes.
-    Fashion,
-    /// CIFAR-10's colour photographs.
-    Cifar10,
+/// Where a published set is: "built in", the folder that holds it, or `None` if it would have to be downloaded. No file is read.
+pub fn location(set: Named) -> Option<String> {
+    if is_built_in(set) {
+        return Some(BUILT_IN.into());
+    }
+    let forms = forms(set);
+    let mut folders = cache(set).into_iter().chain(forms[0].package_folder.map(PathBuf::from));
+    folders.find(|folder| forms.iter().any(|form| form.is_in(folder))).map(|folder| show(&folder))
 }
 
-impl Named {
-    /// Every set.
-    pub const ALL: [Self; 3] = [Self::Mnist, Self::Fashion, Self::Cifar10];
-
-    /// The set that has this [name](Named::name).
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|set| set.name() == name)
+/// Downloads a published set unless a sound copy is at hand, and returns its location.
+/// With `NONVAC_MIRROR` set, it fills the cache even if a system package has the set.
+pub fn fetch(set: Named, notify: &dyn Fn(&str)) -> Result<String, DataError> {
+    if is_built_in(set) {
+        return Ok(BUILT_IN.into());
     }
+    let mirror = mirror();
+    let mut forms = forms(set);
+    forms[0].package_folder.take_if(|_| mirror.is_some());
+    obtain_any(&forms, cache(set).as_deref(), mirror.as_deref(), notify).map(|(folder, _)| show(&folder))
+}
 
-    /// As `data.source` spells it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Mnist => "mnist",
-            Self::Fashion => "fashion",
-            Self::Cifar10 => "cifar10",
-        }
+pub(crate) fn read(set: Named, notify: &dyn Fn(&str)) -> Result<Tables, DataError> {
+    #[cfg(feature = "mnist")]
+    if is_built_in(set) {
+        let files = nonvac_mnist::idx_files().map_err(|error| error.to_string());
+        return files.and_then(release::idx_tables).map_err(|cause| DataError::Unusable(format!("mnist: {cause}")));
     }
+    obtain_any(&forms(set), cache(set).as_deref(), mirror().as_deref(), notify).map(|(_, tables)| tables)
+}
 
-    /// What the loaded set's facts will be. No file is read.
-    pub fn facts(self) -> Facts {
-        let (hash, rows, axes) = match self {
-            Self::Mnist => (MNIST_HASH, 60_000, vec![28, 28]),
-            Self::Fashion => (FASHION_HASH, 60_000, vec![28, 28]),
-            Self::Cifar10 => (CIFAR10_HASH, 50_000, vec![3, 32, 32]),
-        };
-        Facts {
-            groups: None,
-            hash: hash.into(),
-            rows,
-            features: axes.iter().product(),
-            classes: 10,
-            test_rows: 10_000,
-            unlabelled_rows: 0,
-            encoded: false,
-            axes,
-        }
-    }
+fn is_built_in(set: Named) -> bool {
+    set == Named::Mnist && cfg!(feature = "mnist")
+}
 
-    /// "built in", the folder that holds the set, or `None` if it would have to be downloaded. No file is read.
-    pub fn location(self) -> Option<String> {
-        if self.is_built_in() {
-            return Some(BUILT_IN.into());
-        }
-        let forms = self.forms();
-        let mut folders = self.cache().into_iter().chain(forms[0].package_folder.map(PathBuf::from));
-        folders.find(|folder| forms.iter().any(|form| form.is_in(folder))).map(|folder| show(&folder))
+/// The published files first.
+fn forms(set: Named) -> Vec<Release<'static>> {
+    let batches = |ending| Release { packing: Packing::CifarBatches(CIFAR10_BATCHES, ending), ..CIFAR10 };
+    match set {
+        Named::Mnist => vec![MNIST],
+        Named::Fashion => vec![FASHION],
+        Named::Cifar10 => [CIFAR10, batches("")].into_iter().chain(PACKED_ENDINGS.map(batches)).collect(),
     }
+}
 
-    /// Downloads the set unless a sound copy is at hand, and returns its location.
-    /// With `NONVAC_MIRROR` set, it fills the cache even if a system package has the set.
-    pub fn fetch(self, notify: &dyn Fn(&str)) -> Result<String, DataError> {
-        if self.is_built_in() {
-            return Ok(BUILT_IN.into());
-        }
-        let mirror = mirror();
-        let mut forms = self.forms();
-        forms[0].package_folder.take_if(|_| mirror.is_some());
-        obtain_any(&forms, self.cache().as_deref(), mirror.as_deref(), notify).map(|(folder, _)| show(&folder))
-    }
-
-    pub(crate) fn read(self, notify: &dyn Fn(&str)) -> Result<Tables, DataError> {
-        #[cfg(feature = "mnist")]
-        if self.is_built_in() {
-            let files = nonvac_mnist::idx_files().map_err(|error| error.to_string());
-            return files.and_then(release::idx_tables).map_err(|cause| DataError::Unusable(format!("mnist: {cause}")));
-        }
-        obtain_any(&self.forms(), self.cache().as_deref(), mirror().as_deref(), notify).map(|(_, tables)| tables)
-    }
-
-    fn is_built_in(self) -> bool {
-        self == Self::Mnist && cfg!(feature = "mnist")
-    }
-
-    /// The published files first.
-    fn forms(self) -> Vec<Release<'static>> {
-        let batches = |ending| Release { packing: Packing::CifarBatches(CIFAR10_BATCHES, ending), ..CIFAR10 };
-        match self {
-            Self::Mnist => vec![MNIST],
-            Self::Fashion => vec![FASHION],
-            Self::Cifar10 => [CIFAR10, batches("")].into_iter().chain(PACKED_ENDINGS.map(batches)).collect(),
-        }
-    }
-
-    fn cache(self) -> Option<PathBuf> {
-        let given = env::var_os("NONVAC_CACHE").filter(|folder| !folder.is_empty());
-        let root = given.map(|folder| Path::new(&folder).into()).or_else(|| Some(dirs::cache_dir()?.join("nonvac")));
-        root.map(|root| root.join(self.name()))
-    }
+fn cache(set: Named) -> Option<PathBuf> {
+    let given = env::var_os("NONVAC_CACHE").filter(|folder| !folder.is_empty());
+    let root = given.map(|folder| Path::new(&folder).into()).or_else(|| Some(dirs::cache_dir()?.join("nonvac")));
+    root.map(|root| root.join(set.name()))
 }
 
 fn mirror() -> Option<String> {

@@ -5,13 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use nonvac_core::DataError;
-use nonvac_core::reading::{
-    InFile, Parsed,
-    unpack::{self, Content, in_parallel},
-};
+use nonvac_core::reading::{InFile, Parsed};
 use sha2::{Digest, Sha256};
 
 use crate::formats::{self, Request, Tables, idx, refuse_foreign};
+use crate::unpack::{self, Content, in_parallel};
 
 const IDX_FILES: [&str; 4] = [
     "train-images-idx3-ubyte.gz",

@@ -100,7 +100,7 @@ fn a_cifar_archive_is_downloaded_checked_and_read() {
     let (cache, url) = (TempDir::new().unwrap(), serve([("cifar-10-binary.tar.gz", archive.clone())].into(), 0));
     let obtain =
         |packing| Release { url: &url, package_folder: None, packing }.obtain(Some(cache.path()), None, &|_| {});
-    assert!(obtain(CIFAR10.packing).is_err_and(|error| error.to_string().contains(CIFAR10_HASH)));
+    assert!(obtain(CIFAR10.packing).is_err_and(|error| error.to_string().contains(CIFAR10_ARCHIVE)));
     assert_eq!(
         obtain(Packing::CifarArchive(&checksum(&archive))).unwrap().1.main.cells.matrix.row(0).to_vec(),
         [3.0; 3072]
@@ -135,12 +135,12 @@ fn cifar_batches_serve_from_a_mirror_or_the_cache_by_their_own_checksums() {
 #[test]
 fn the_constant_facts_are_those_of_the_sets_at_hand() {
     let is_installed = |form: &Release| form.package_folder.is_some_and(|folder| form.is_in(folder.as_ref()));
-    let at_hand = |set: Named| set.is_built_in() || set.forms().iter().any(is_installed);
+    let at_hand = |set: Named| is_built_in(set) || super::forms(set).iter().any(is_installed);
     for set in Named::ALL {
         assert_eq!(Named::from_name(set.name()), Some(set));
         if at_hand(set) {
             // `load` would take the hash from the constant.
-            let Tables { mut main, test, .. } = set.read(&|_| {}).unwrap();
+            let Tables { mut main, test, .. } = super::read(set, &|_| {}).unwrap();
             let (labels, test) = (main.labels.take().unwrap(), test.unwrap());
             let mut data = reading::dataset(main, &labels).unwrap();
             reading::set_test(&mut data, test.cells, &test.labels.unwrap()).unwrap();

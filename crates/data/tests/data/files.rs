@@ -210,3 +210,26 @@ pub fn tar(files: &[(&str, Vec<u8>)]) -> Vec<u8> {
     }
     builder.into_inner().unwrap()
 }
+
+/// Warnings as they print.
+pub trait WarningTexts {
+    fn warning_texts(&self) -> Vec<String>;
+}
+
+impl WarningTexts for Dataset {
+    fn warning_texts(&self) -> Vec<String> {
+        self.warnings().iter().map(ToString::to_string).collect()
+    }
+}
+
+impl WarningTexts for Task {
+    fn warning_texts(&self) -> Vec<String> {
+        self.warnings().iter().map(ToString::to_string).collect()
+    }
+}
+
+impl WarningTexts for nonvac_data::Split {
+    fn warning_texts(&self) -> Vec<String> {
+        self.warnings().iter().map(ToString::to_string).collect()
+    }
+}

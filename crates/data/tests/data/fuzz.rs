@@ -85,7 +85,7 @@ fn overwritten(original: Vec<u8>) -> impl Strategy<Value = Vec<u8>> {
 
 fn assert_sound(result: Result<Dataset, DataError>) {
     let task = result.and_then(|data| Task::new(data.into(), &Preparation::default()));
-    let messages = task.as_ref().map_or_else(|error| vec![error.to_string()], Task::warnings);
+    let messages = task.as_ref().map_or_else(|error| vec![error.to_string()], Task::warning_texts);
     assert!(messages.iter().all(|message| !message.contains(char::is_control)), "{messages:?}");
     if let Ok(task) = task {
         assert!(task.train().labels().iter().all(|&label| (label as usize) < task.class_names().len()));
@@ -161,7 +161,7 @@ proptest! {
 
     #[test]
     fn damaged_nets(file in overwritten(crate::import::net(&[3, 4, 4, 2], true).to_safetensors())) {
-        let imported = Parameters::import(Folder::new().write("net", &file), 3, 2, None);
+        let imported = nonvac_data::import_weights(Folder::new().write("net", &file), 3, 2, None);
         for net in imported.into_iter().chain(Parameters::from_bytes(&file)) {
             prop_assert!(net.check().is_ok() && net.values().all(f32::is_finite));
         }

@@ -42,7 +42,7 @@ fn module(name: impl std::fmt::Display) -> [String; 2] {
 fn import(tensors: &Tensors, ends: [usize; 2], orientation: Option<Orientation>) -> Result<Parameters, DataError> {
     let arrays: Vec<_> =
         tensors.iter().map(|(name, shape, x)| (&name[..], npy("<f4", shape, &encode(x, f32::to_le_bytes)))).collect();
-    Parameters::import(Folder::new().write("net", npz(&arrays)), ends[0], ends[1], orientation)
+    nonvac_data::import_weights(Folder::new().write("net", npz(&arrays)), ends[0], ends[1], orientation)
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn stored_nets_come_back_whole() {
         let folder = Folder::new();
         let path = folder.write("net", net.to_safetensors());
         assert_eq!(Parameters::read(&path).unwrap(), net);
-        assert_eq!(Parameters::import(&path, 3, net.outputs().max(2), None).unwrap(), net);
+        assert_eq!(nonvac_data::import_weights(&path, 3, net.outputs().max(2), None).unwrap(), net);
     }
     let bytes = net(&[3, 2, 4], true).to_safetensors();
     let file = safetensors::SafeTensors::deserialize(&bytes).unwrap();
@@ -126,9 +126,37 @@ fn other_layers_and_containers_are_named() {
         (zip([("model.weights.h5".into(), vec![1])]), "Keras", "get_weights"),
     ];
     for (content, format, advice) in containers {
-        let error = Parameters::import(Folder::new().write("net", content), 3, 2, None).unwrap_err();
+        let error = nonvac_data::import_weights(Folder::new().write("net", content), 3, 2, None).unwrap_err();
         assert_mentions(error, &[format, advice]);
     }
+}
+
+#[test]
+fn a_single_layer_is_a_probe() {
+    let frameworks = [
+        (["weight", "bias"], false),
+        (["head.weight", "head.bias"], false),
+        (["coef_", "intercept_"], false),
+        (["dense/kernel:0", "dense/bias:0"], true),
+    ];
+    // With as many features as classes, only the names tell the orientation.
+    for (sizes, classes) in [([5, 3], 3), ([3, 3], 3), ([5, 1], 2)] {
+        for biased in [false, true] {
+            let probe = net(&sizes, biased);
+            for (names, transposed) in frameworks {
+                let file = tensors(&probe, transposed, |_| names.map(String::from));
+                assert_eq!(import(&file, [sizes[0], classes], None).unwrap(), probe, "{names:?}");
+            }
+        }
+    }
+    for transposed in [false, true] {
+        let unnamed =
+            |sizes: &[usize]| tensors(&net(sizes, true), transposed, |_| ["arr_0", "arr_1"].map(String::from));
+        assert_eq!(import(&unnamed(&[5, 3]), [5, 3], None).unwrap(), net(&[5, 3], true));
+        assert_mentions(import(&unnamed(&[3, 3]), [3, 3], None).unwrap_err(), &["--orientation"]);
+    }
+    let flat = vec![("coef_".into(), vec![2], vec![1.0, 2.0]), ("intercept_".into(), vec![], vec![3.0])];
+    assert_eq!(import(&flat, [2, 2], None).unwrap(), net(&[2, 1], true));
 }
 
 #[test]
@@ -137,7 +165,7 @@ fn tied_weights_are_refused() {
     let with_metadata = |key: &str, value: &str| {
         let tensors = safetensors::SafeTensors::deserialize(&bytes).unwrap().tensors();
         let file = safetensors::serialize(tensors, Some([(key.into(), value.into())].into())).unwrap();
-        Parameters::import(Folder::new().write("net", file), 3, 2, None)
+        nonvac_data::import_weights(Folder::new().write("net", file), 3, 2, None)
     };
     assert_mentions(with_metadata("3.weight", "2.weight").unwrap_err(), &["tied weights", "\"3.weight\"", "clone()"]);
     assert_eq!(with_metadata("format", "pt").unwrap(), net(&[3, 4, 4, 2], false));

@@ -26,16 +26,16 @@ fn dates_are_left_out_with_a_warning() {
     for form in forms {
         let data = read_content(dated(|row| form.replace('D', &(row % 3).to_string()))).unwrap();
         assert_eq!(data.facts(), plain().facts(), "{form}");
-        assert_mentions(data.warnings().join("\n"), &["(\"day\")", "No certificate covers drift in time"]);
+        assert_mentions(data.warning_texts().join("\n"), &["(\"day\")", "No certificate covers drift in time"]);
         for later in ["day,a\n2031-05-05,7\n", "a\n7\n"] {
             assert_eq!(inputs_for(&data, later).unwrap(), [[7.0]]);
         }
     }
     let index = read_content(dated(|row| format!("2024-01-1{}", row % 3)).replace("day", "")).unwrap();
-    assert_mentions(index.warnings().join("\n"), &["column 1", "drift in time"]);
+    assert_mentions(index.warning_texts().join("\n"), &["column 1", "drift in time"]);
     let unique = read_content(dated(|row| format!("2024-01-{:02}", row + 1))).unwrap();
     assert_eq!(unique.facts().features, 1);
-    assert_mentions(unique.warnings().join("\n"), &["drift in time"]);
+    assert_mentions(unique.warning_texts().join("\n"), &["drift in time"]);
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn dates_in_memory_are_left_out() {
     ];
     let data = Dataset::from_columns(&columns, &[0, 1].repeat(15)).unwrap();
     assert_eq!(data.facts(), plain().facts());
-    assert_mentions(data.warnings().join("\n"), &["drift in time"]);
+    assert_mentions(data.warning_texts().join("\n"), &["drift in time"]);
 }
 
 #[test]

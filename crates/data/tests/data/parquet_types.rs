@@ -77,7 +77,7 @@ fn dates_are_left_out() {
     let day: Column = ("required int32 day (DATE);", |row| (19_000 + row % 3).to_string());
     let data = read_content(file(&[day, NUMBER, LABEL], "")).unwrap();
     assert_eq!(data.facts(), plain().facts());
-    assert_mentions(data.warnings().join("\n"), &["drift in time"]);
+    assert_mentions(data.warning_texts().join("\n"), &["drift in time"]);
 }
 
 #[test]

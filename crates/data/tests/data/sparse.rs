@@ -72,7 +72,7 @@ fn rows_of_a_million_columns_load_and_are_checked() {
     let (task, mut row) = (in_file_order(data.clone()), Vec::new());
     task.train().inputs().write_sparse_row(1, &mut row);
     assert_eq!(row, [(1, 0.6), (1_299_998, 0.8)]);
-    assert_mentions(task.warnings().concat(), &["row 3000 repeats row 1"]);
+    assert_mentions(task.warning_texts().concat(), &["row 3000 repeats row 1"]);
     let standardised = Task::new(data.into(), &Preparation { standardise: true, ..Preparation::default() });
     assert_mentions(standardised.unwrap_err(), &["data.standardise", "sparse"]);
 }

@@ -59,7 +59,7 @@ fn bare_labels_that_may_be_codes_are_named_or_refused() {
         let refusal = read_content(with_labels([one, other, "7"])).unwrap_err();
         assert_mentions(refusal, &[&format!("\"{one}\" and \"{other}\""), "ambiguous", "quotes"]);
     }
-    assert_eq!(read_content(with_labels(["1", "1.0", "2"])).unwrap().warnings(), [""; 0]);
+    assert_eq!(read_content(with_labels(["1", "1.0", "2"])).unwrap().warning_texts(), [""; 0]);
     assert_mentions(
         read_content(with_labels(["\"EU\"", "NA", "\"SA\""])).unwrap_err(),
         &["line 3", "missing", "quotes"],
@@ -85,7 +85,7 @@ fn quoted_codes_are_categories_in_training_and_in_later_files() {
         assert_eq!(inputs_for(&data, later).unwrap(), [[0.0, 1.0, 0.0, 7.0], [1.0, 0.0, 0.0, 8.0]]);
     }
     let bare = read_content(with_codes(["3.1", "3.10", "3.2"])).unwrap();
-    assert_mentions(bare.warnings().join("\n"), &["(\"code\") is ambiguous", "\"3.1\" and \"3.10\""]);
+    assert_mentions(bare.warning_texts().join("\n"), &["(\"code\") is ambiguous", "\"3.1\" and \"3.10\""]);
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn columns_in_memory_are_as_written() {
     }
     let fractions = Column::Strings((0..60).map(|row| Some(format!("{row}.5"))).collect());
     let data = Dataset::from_columns(&[("mass".into(), fractions)], &[0, 1].repeat(30)).unwrap();
-    assert_mentions(data.warnings().join("\n"), &["(\"mass\") holds numbers that are stored as text"]);
+    assert_mentions(data.warning_texts().join("\n"), &["(\"mass\") holds numbers that are stored as text"]);
 }
 
 #[test]
@@ -127,9 +127,9 @@ fn lists_as_text_and_second_headers_are_named() {
     for list in ["\"[1.5, ROW]\"", "[1.5 ROW]", "\"{1,ROW}\"", "\"array([1.5, ROW])\""] {
         let text =
             table("a,vector,label", |row| format!("{row}.5,{},{}", list.replace("ROW", &row.to_string()), row % 2));
-        assert_mentions(read_content(text).unwrap().warnings().join("\n"), &["(\"vector\") holds lists"]);
+        assert_mentions(read_content(text).unwrap().warning_texts().join("\n"), &["(\"vector\") holds lists"]);
     }
-    assert_eq!(read_content(with_codes(["\"(0, 5]\"", "\"(5, 9]\"", "\"(9, 20]\""])).unwrap().warnings(), [""; 0]);
+    assert_eq!(read_content(with_codes(["\"(0, 5]\"", "\"(5, 9]\"", "\"(9, 20]\""])).unwrap().warning_texts(), [""; 0]);
     let dirty =
         table(
             "a,kind",

@@ -39,7 +39,7 @@ fn text_is_one_hot_gaps_are_filled_and_flagged_and_names_are_dropped() {
     let expected = [[0.5, 0., 0., 1., 0., 0.], [1.5, 1., 0., 0., mean, 1.], [2.5, 0., 1., 0., 2., 0.]];
     assert_eq!(rows(task.train().inputs())[..3], expected);
     assert!(task.fits_on_prefix());
-    assert_eq!(task.warnings(), [""; 0]);
+    assert_eq!(task.warning_texts(), [""; 0]);
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn no_row_is_lost_or_invented_among_texts() {
     assert_mentions(read_content(colours.repeat(2)).unwrap_err(), &["line 32", "header is repeated"]);
     assert_mentions(read_content(trees(|_, _| {}) + "Total,450,,70,ash\n").unwrap_err(), &["line 32", "summary"]);
     let shouted = read_content(trees(|row, cells| cells[2] = ["loam", "LOAM"][usize::from(row == 3)].into()));
-    assert_mentions(&shouted.unwrap().warnings()[0], &["\"LOAM\" and \"loam\"", "two categories"]);
+    assert_mentions(&shouted.unwrap().warning_texts()[0], &["\"LOAM\" and \"loam\"", "two categories"]);
     let words = read_content(&colours).unwrap();
     let stored = plain_task(words.clone(), false).preprocessing().clone();
     for one_row in ["#f001,a1,b1,c1\n", "mass,soil,girth,tag\nc1,b1,a1,#f001\n"] {
@@ -207,7 +207,7 @@ fn a_numeric_id_is_dropped_only_from_a_table_that_needs_encoding() {
         Sample::floats(1).text(|index, row, label| format!("{},{},{label}", 8000 + index.pow(3), row.join(",")));
     let data = read_content(serial).unwrap();
     assert_eq!(data.facts().features, 5);
-    assert_mentions(&data.warnings()[0], &["feature 1 looks like an id"]);
+    assert_mentions(&data.warning_texts()[0], &["feature 1 looks like an id"]);
 }
 
 #[test]

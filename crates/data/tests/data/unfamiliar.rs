@@ -65,7 +65,7 @@ fn wide_rows_share_one_range() {
 #[test]
 fn a_far_cell_is_named_with_its_file_and_its_column() {
     let data = read_content(format!("{HEADER}{}no,gold,1e6,a\n", members())).unwrap();
-    assert_mentions(data.warnings().concat(), &["in sample, row 121 has 1000000.0 in \"visits\""]);
+    assert_mentions(data.warning_texts().concat(), &["in sample, row 121 has 1000000.0 in \"visits\""]);
 }
 
 #[test]

@@ -6,13 +6,13 @@ use crate::files::*;
 
 #[track_caller]
 fn assert_warns(data: Dataset, parts: &[&str]) {
-    assert_mentions(in_file_order(data).warnings().join("\n"), parts);
+    assert_mentions(in_file_order(data).warning_texts().join("\n"), parts);
 }
 
 #[test]
 fn clean_data_has_no_warnings() {
     for seed in 0..50 {
-        assert_eq!(in_file_order(Sample::bytes(100, 4, seed).dataset()).warnings(), [""; 0]);
+        assert_eq!(in_file_order(Sample::bytes(100, 4, seed).dataset()).warning_texts(), [""; 0]);
     }
 }
 
@@ -21,7 +21,7 @@ fn duplicates_across_the_split() {
     let mut sample = Sample::bytes(30, 4, 1);
     sample.values.copy_within(0..4, 4);
     sample.labels[1] = sample.labels[0];
-    assert_eq!(in_file_order(sample.dataset()).warnings(), [""; 0]);
+    assert_eq!(in_file_order(sample.dataset()).warning_texts(), [""; 0]);
     let clean = sample.dataset();
     sample.values.copy_within(8..16, 100);
     sample.labels.copy_within(2..4, 25);
@@ -39,7 +39,7 @@ fn columns_like_ids() {
     assert_warns(read_content(rows(|index| 500 + index * 7 % 30)).unwrap(), &["feature 1 looks like an id"]);
     let named = |name| read_content(format!("{name},a,b,c,d,label\n{}", rows(|index| index * index))).unwrap();
     assert_warns(named("PatientId"), &["column \"PatientId\" looks like an id"]);
-    assert_eq!(named("acid").warnings(), [""; 0]);
+    assert_eq!(named("acid").warning_texts(), [""; 0]);
 }
 
 #[test]
@@ -47,13 +47,13 @@ fn sorted_rows_in_file_order_and_classes_missing_from_the_prefix() {
     let mut sample = Sample::bytes(60, 4, 1);
     sample.labels = [[0; 20], [1; 20], [2; 20]].concat();
     assert_warns(sample.dataset(), &["sorted", "file order", "no row of class \"2\""]);
-    assert_eq!(Task::new(sample.dataset().into(), &Preparation::default()).unwrap().warnings(), [""; 0]);
+    assert_eq!(Task::new(sample.dataset().into(), &Preparation::default()).unwrap().warning_texts(), [""; 0]);
 }
 
 #[test]
 fn labels_like_typing_mistakes() {
     let data = Dataset::from_arrays(vec![1.0; 5], 1, &["ant", "bee", "ant", "Ant", "bee"]).unwrap();
-    assert_mentions(data.warnings().join("\n"), &["\"Ant\" and \"ant\" differ only", "only row 4 has"]);
+    assert_mentions(data.warning_texts().join("\n"), &["\"Ant\" and \"ant\" differ only", "only row 4 has"]);
 }
 
 #[test]
@@ -73,14 +73,14 @@ fn scaled_copies_are_copies_to_a_net_of_unit_rows() {
         assert_mentions(in_file_order(tested).check_fresh_test().unwrap_err(), &["the test certificate"]);
         assert_eq!(in_file_order(data.clone()).check_fresh_test(), Ok(()));
         let unscaled = Task::new(data.into(), &Preparation { unit_length: false, ..Preparation::default() });
-        assert_eq!(unscaled.unwrap().warnings(), [""; 0]);
+        assert_eq!(unscaled.unwrap().warning_texts(), [""; 0]);
 
         let doubled: Vec<f32> = sample.values.iter().map(|value| 2.0 * value).collect();
         sample.values.extend(doubled);
         sample.labels = sample.labels.repeat(2);
         let task = in_file_order(sample.dataset());
-        assert_mentions(task.warnings().concat(), &["24 of 24 bound-set rows"]);
-        let warnings = task.held_out(20).unwrap().typed_warnings();
+        assert_mentions(task.warning_texts().concat(), &["24 of 24 bound-set rows"]);
+        let warnings = task.held_out(20).unwrap().warnings();
         assert!(warnings[0].to_string().contains("held-out rows have the same features") && warnings[0].voids_bounds());
     }
 }
@@ -92,7 +92,7 @@ fn rows_of_one_or_two_values_that_point_alike_by_chance_are_no_copies() {
             (0..10_000_u32 * features).map(|at| 1.0 + (at.wrapping_mul(at).wrapping_mul(2_654_435_761) >> 12) as f32);
         let values = steps.enumerate().map(|(at, value)| if features == 1 { at as f32 + 0.5 } else { value }).collect();
         let data = Dataset::from_arrays(values, features as usize, &[0, 1].repeat(5000)).unwrap();
-        assert_eq!(Task::new(data.into(), &Preparation::default()).unwrap().warnings(), [""; 0]);
+        assert_eq!(Task::new(data.into(), &Preparation::default()).unwrap().warning_texts(), [""; 0]);
     }
 }
 
@@ -101,7 +101,7 @@ fn few_unlabelled_rows_many_times_are_refused_unless_the_training_rows_repeat_al
     let few = Sample::bytes(5, 4, 2).values;
     let task = in_file_order(Sample::bytes(100, 4, 1).dataset().with_unlabelled(few.repeat(200)).unwrap());
     assert_mentions(task.check_fresh_inputs().unwrap_err(), &["repeat only 5 different rows"]);
-    assert!(task.typed_warnings().iter().any(|it| it.to_string().starts_with("only 5 of 1000") && it.voids_bounds()));
+    assert!(task.warnings().iter().any(|it| it.to_string().starts_with("only 5 of 1000") && it.voids_bounds()));
     let alike = Sample { values: few.repeat(20), ..Sample::bytes(100, 4, 1) };
     assert_eq!(in_file_order(alike.dataset().with_unlabelled(few.repeat(200)).unwrap()).check_fresh_inputs(), Ok(()));
 }
@@ -110,6 +110,6 @@ fn few_unlabelled_rows_many_times_are_refused_unless_the_training_rows_repeat_al
 fn only_some_warnings_void_the_bounds() {
     let sample = Sample { labels: [[0; 20], [1; 20], [2; 20]].concat(), ..Sample::bytes(60, 4, 1) };
     let task = in_file_order(sample.dataset());
-    assert_eq!(task.typed_warnings().iter().map(Warning::voids_bounds).collect::<Vec<_>>(), [false, true]);
-    assert_mentions(&task.split_at_prefix().warnings()[0], &["not held out has no row of class \"2\""]);
+    assert_eq!(task.warnings().iter().map(Warning::voids_bounds).collect::<Vec<_>>(), [false, true]);
+    assert_mentions(&task.split_at_prefix().warning_texts()[0], &["not held out has no row of class \"2\""]);
 }

@@ -45,7 +45,7 @@ fn any_float_type_and_any_names_give_the_same_net() {
                 descr.map(|d| npz(&[(second, npy(d, &[1, 2], &bytes(&v))), (first, npy(d, &[2, 3], &bytes(&u)))])),
             );
             files.iter().for_each(|file| {
-                assert_eq!(Parameters::import(Folder::new().write("net", file), 3, 2, None).unwrap(), sample())
+                assert_eq!(nonvac_data::import_weights(Folder::new().write("net", file), 3, 2, None).unwrap(), sample())
             });
         }
     }
@@ -55,7 +55,7 @@ fn any_float_type_and_any_names_give_the_same_net() {
         (Dtype::F8_E5M2, [0x7b, 0x01, 0xbc], [57_344.0, 1.0 / 65_536.0, -1.0]),
     ] {
         let file = safetensors(dtype, &[("u", &[1, 3], bytes.into()), ("v", &[1, 1], vec![0])]);
-        assert_eq!(Parameters::from_bytes(&file).unwrap().u(), expected);
+        assert_eq!(nonvac_data::import_weights(Folder::new().write("net", file), 3, 2, None).unwrap().u(), expected);
     }
 }
 
@@ -78,6 +78,11 @@ fn other_nets_are_refused() {
         (sample().to_safetensors()[..100].into(), "truncated"),
     ];
     for (file, cause) in files {
-        assert_mentions(Parameters::read(Folder::new().write("net", file)).unwrap_err(), &["net: ", cause]);
+        let error = nonvac_data::import_weights(Folder::new().write("net", file), 3, 2, None).unwrap_err();
+        assert_mentions(error, &["net: ", cause]);
     }
+    let with_nan = with_output_layer(vec![1.0, f32::NAN]).to_safetensors();
+    assert_mentions(Parameters::from_bytes(&with_nan).unwrap_err(), &["tensor \"v\": row 1, column 2"]);
+    let cut_short = &sample().to_safetensors()[..100];
+    assert_mentions(Parameters::read(Folder::new().write("net", cut_short)).unwrap_err(), &["net: ", "truncated"]);
 }

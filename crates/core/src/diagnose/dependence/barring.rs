@@ -6,9 +6,9 @@
 
 use std::collections::BTreeMap;
 
-use super::evenly_spaced;
 use super::points::{Table, squared_distance};
-use crate::diagnose::class_counts;
+use crate::diagnose::labels::class_counts;
+use crate::diagnose::sampling::evenly_spaced;
 use crate::random::{Stream, shuffled};
 
 /// The rows whose labels are predicted.

@@ -5,9 +5,9 @@
 //! first, and the control shuffles rows only among those that such a sort could not tell apart.
 
 use super::barring::Sample;
-use super::in_stretches;
 use super::points::{Role, Table};
 use crate::diagnose::fingerprint::mix;
+use crate::diagnose::sampling::in_stretches;
 use crate::warning::{Concern, Warning};
 
 const SAMPLED_ROWS: usize = 2000;

@@ -1,7 +1,7 @@
 //! Rows that lie on the line between two others of their class, as SMOTE makes them.
 
-use super::evenly_spaced;
 use super::points::{Role, Table, squared_distance};
+use crate::diagnose::sampling::evenly_spaced;
 use crate::random::{Stream, shuffled};
 use crate::warning::{Concern, Warning};
 

@@ -1,8 +1,8 @@
 //! Rows as short vectors, between which distances are quick to compute.
 
-use super::evenly_spaced;
 use crate::dataset::Dataset;
 use crate::diagnose::fingerprint::{hash, mix};
+use crate::diagnose::sampling::evenly_spaced;
 use crate::encoding::Coding;
 use crate::layout::is_id_name;
 use crate::matrix::Matrix;

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::barring::{CONVINCING, Harm, Sample};
 use super::points::{Role, Table};
-use super::{evenly_spaced, in_stretches};
-use crate::diagnose::class_counts;
 use crate::diagnose::fingerprint::mix;
+use crate::diagnose::labels::class_counts;
+use crate::diagnose::sampling::{evenly_spaced, in_stretches};
 use crate::warning::{Concern, Warning};
 
 const SAMPLED_ROWS: usize = 1000;

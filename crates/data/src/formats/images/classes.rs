@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use nonvac_core::DataError;
-use nonvac_core::reading::{InFile, Parsed, quote, quote_list, unpack};
+use nonvac_core::reading::{InFile, Parsed, quote, quote_list};
 
 use super::splits::has_split;
 use super::tree::{ImageFile, name_of};
@@ -12,6 +12,7 @@ use crate::formats::listing::{list, unpacked_name};
 use crate::formats::open_sheet;
 use crate::formats::sheet::{Sheet, is_label_name, words};
 use crate::formats::table::Request;
+use crate::unpack;
 
 const TABLE_ENDINGS: [&str; 7] = [".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".json", ".jsonl"];
 /// Words in the names of folders that only store images.

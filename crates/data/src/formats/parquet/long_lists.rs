@@ -2,7 +2,7 @@
 //!
 //! Runs of one value take almost no room in a file, while a decoded row takes dozens of bytes for each value.
 
-use nonvac_core::reading::{MAX_FEATURES, Parsed, check_size, guarded, quote};
+use nonvac_core::reading::{MAX_FEATURES, Parsed, quote};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
@@ -10,6 +10,7 @@ use parquet::file::reader::FileReader;
 use parquet::record::Field;
 
 use super::{Reader, damaged};
+use crate::guards::{check_size, guarded};
 
 /// `size` is the file's. One that is large enough for its values is left to the usual limits.
 pub(super) fn check(reader: &Reader, size: u64) -> Parsed<()> {

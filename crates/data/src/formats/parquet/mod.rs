@@ -5,7 +5,7 @@ mod long_lists;
 use std::collections::HashSet;
 
 use bytes::Bytes;
-use nonvac_core::reading::{Parsed, byte_encoding, check_shape, check_size, guarded};
+use nonvac_core::reading::{Parsed, check_shape};
 use parquet::basic::{CompressionCodec, ConvertedType, LogicalType, Repetition, Type as Physical};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -15,6 +15,8 @@ use serde_json::Value;
 
 use super::sheet::{Head, Record, SAMPLE_RECORDS, Sheet, Stated, Visitor, is_same_name};
 use super::table::Request;
+use crate::charset::byte_encoding;
+use crate::guards::{check_size, guarded};
 
 type Reader = SerializedFileReader<Bytes>;
 

@@ -7,12 +7,13 @@ use std::collections::BTreeMap;
 use std::io::Cursor;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
-use nonvac_core::reading::{Parsed, check_shape, check_size, guarded, quote, quote_list};
+use nonvac_core::reading::{Parsed, check_shape, quote, quote_list};
 
 use self::formulas::Formulas;
 use super::csv;
 use super::sheet::{Sheet, Stated};
 use super::table::Request;
+use crate::guards::{check_size, guarded};
 
 type Book<'a> = Xlsx<Cursor<&'a [u8]>>;
 /// A row and a column, counted from 0.

@@ -2,31 +2,30 @@
 
 use std::path::Path;
 
+use nonvac_core::reading::{InFile, Parsed};
+use nonvac_core::{DataError, Layer, Parameters};
+
 use super::naming::{Linear, Orientation, linear_layers, refuse_batch_norm, refuse_computed_weights};
-use super::parameters::{Layer, Parameters};
-use super::tensors::TensorFile;
-use crate::arrays::unpack;
-use crate::error::{DataError, InFile, Parsed};
+use super::tensors;
+use crate::unpack;
 
 const MAX_LAYERS: usize = 256;
 /// Far more than any net with numbered layers takes.
 const MAX_SEARCH_STEPS: usize = 100_000;
 
-impl Parameters {
-    /// Reads the linear layers in a safetensors or `.npz` file, for rows of `features` values and `classes` classes.
-    /// Two classes may have one output or two. Values are rounded to `f32`.
-    ///
-    /// Numbers in the tensors' names give the order of the layers, and shapes settle the rest. Where the shapes allow
-    /// both orientations and the names are no framework's, `orientation` must be given.
-    pub fn import(
-        path: impl AsRef<Path>,
-        features: usize,
-        classes: usize,
-        orientation: Option<Orientation>,
-    ) -> Result<Self, DataError> {
-        let path = path.as_ref();
-        unpack::read(path).and_then(|bytes| parse(&bytes, Ends { features, classes }, orientation)).in_file(path)
-    }
+/// Reads the linear layers in a safetensors or `.npz` file, for rows of `features` values and `classes` classes.
+/// A linear probe has one layer. Two classes may have one output or two. Values are rounded to `f32`.
+///
+/// Numbers in the tensors' names give the order of the layers, and shapes settle the rest. Where the shapes allow
+/// both orientations and the names are no framework's, `orientation` must be given.
+pub fn import_weights(
+    path: impl AsRef<Path>,
+    features: usize,
+    classes: usize,
+    orientation: Option<Orientation>,
+) -> Result<Parameters, DataError> {
+    let path = path.as_ref();
+    unpack::read(path).and_then(|bytes| parse(&bytes, Ends { features, classes }, orientation)).in_file(path)
 }
 
 /// What goes into the net, and what comes out.
@@ -37,16 +36,16 @@ struct Ends {
 }
 
 fn parse(bytes: &[u8], ends: Ends, given: Option<Orientation>) -> Parsed<Parameters> {
-    let mut file = TensorFile::open(bytes)?;
+    let mut file = tensors::open(bytes)?;
     let names = file.names();
     refuse_batch_norm(&names)?;
     if names.len() > 2 * MAX_LAYERS {
         return Err(format!("{} tensors are past the limit of {MAX_LAYERS} layers", names.len()));
     }
     refuse_computed_weights(&names)?;
-    let layers = linear_layers(names.iter().map(|name| file.read(name)).collect::<Parsed<_>>()?)?;
-    if layers.len() < 2 {
-        return Err(format!("a net needs a hidden layer, and so two matrices, but this has {}", layers.len()));
+    let layers = linear_layers(tensors::read_all(&mut file)?)?;
+    if layers.is_empty() {
+        return Err("the file holds no tensor".into());
     }
     let (orientation, order) = arrange(&layers, ends, given)?;
     Ok(Parameters { layers: order.into_iter().map(|position| oriented(&layers[position], orientation)).collect() })

@@ -1,9 +1,10 @@
 //! NumPy's `.npy` arrays.
 
+use nonvac_core::reading::{Parsed, quote};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 
 use super::array::{Array, Element, Kind};
-use crate::error::{Parsed, guarded, quote};
+use crate::guards::guarded;
 
 pub fn is_npy(bytes: &[u8]) -> bool {
     bytes.starts_with(b"\x93NUMPY")

@@ -1,9 +1,5 @@
 //! The shape of a convolutional hidden layer with average pooling: which values of a row make each patch.
 
-mod whitening;
-
-pub use self::whitening::Whitening;
-
 /// More channels than this on the first or last axis of an array are taken for a height or a width.
 const MOST_USUAL_CHANNELS: usize = 4;
 

@@ -2,14 +2,12 @@
 
 use std::io::{Cursor, Read};
 
+use nonvac_core::reading::{FileLayout, Matrix, Parsed, SparseRows, quote};
 use zip::ZipArchive;
 
 use super::array::Array;
 use super::npy::{Header, parse_header, parse_npy};
-use crate::error::{Parsed, quote};
-use crate::layout::FileLayout;
-use crate::limits::{FREE_EXPANSION_BYTES, MAX_FILE_BYTES, check_size, reserve};
-use crate::matrix::{Matrix, SparseRows};
+use crate::guards::{FREE_EXPANSION_BYTES, MAX_FILE_BYTES, check_size, reserve};
 
 /// A large array that packs better than this is probably mostly zeros.
 const SPARSE_EXPANSION: u64 = 20;

@@ -9,9 +9,9 @@ use std::rc::Rc;
 use bzip2::read::MultiBzDecoder;
 use flate2::read::MultiGzDecoder;
 use lzma_rust2::XzReader;
+use nonvac_core::reading::Parsed;
 
-use crate::error::{DataError, InFile, Parsed};
-use crate::limits::{check_size, reserve};
+use crate::guards::{check_size, reserve};
 
 const HEAD_BYTES: u64 = 8192;
 /// `xz -9` needs a quarter of this to unpack.
@@ -78,10 +78,6 @@ impl Content {
 
 pub fn read(path: &Path) -> Parsed<Vec<u8>> {
     Content::open(path)?.into_bytes()
-}
-
-pub(crate) fn parse_file<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Parsed<T>) -> Result<T, DataError> {
-    read(path).and_then(|bytes| parse(&bytes)).in_file(path)
 }
 
 /// Stops as soon as it has given too much for the bytes taken from the disk so far.

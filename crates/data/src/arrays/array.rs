@@ -1,13 +1,10 @@
 //! An n-dimensional array as IDX, NumPy and safetensors store it.
 
 use half::{bf16, f16};
+use nonvac_core::TextLabel;
+use nonvac_core::reading::{FileLayout, Labels, Matrix, Parsed, Values, check_shape};
 
-use crate::error::Parsed;
-use crate::labels::{Labels, TextLabel};
-use crate::layout::FileLayout;
-use crate::limits::check_shape;
-use crate::matrix::{Matrix, Values};
-use crate::spelling::byte_encoding;
+use crate::charset::byte_encoding;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {

@@ -1,7 +1,8 @@
 //! What the names of a foreign file's tensors say: which are weights and biases, which belong together, and their order.
 
+use nonvac_core::reading::{Parsed, quote};
+
 use super::tensors::Tensor;
-use crate::error::{Parsed, quote};
 
 /// How a file lays out a layer's matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +68,10 @@ impl Linear {
         let name = &self.matrix.name;
         match Name::of(name).role.as_deref() {
             Some("kernel" | "coefs") => Some(Orientation::InOut),
-            _ => (name.ends_with(".weight") || paper_position(name).is_some()).then_some(Orientation::OutIn),
+            _ if name.ends_with(".weight") || paper_position(name).is_some() => Some(Orientation::OutIn),
+            // A bare `torch.nn.Linear`, and a linear model of scikit-learn.
+            _ if ["weight", "coef_", "coef"].contains(&name.as_str()) => Some(Orientation::OutIn),
+            _ => None,
         }
     }
 }
@@ -124,6 +128,12 @@ pub(super) fn linear_layers(tensors: Vec<Tensor>) -> Parsed<Vec<Linear>> {
     }
     let mut named: Vec<_> = tensors.into_iter().map(|tensor| (Name::of(&tensor.name), tensor)).collect();
     named.sort_by(|a, b| a.0.stem.cmp(&b.0.stem));
+    for (name, tensor) in &mut named {
+        // For two classes, some of scikit-learn's linear models keep their one row as a vector.
+        if name.role.as_deref() == Some("coef") && tensor.shape.len() == 1 {
+            tensor.shape.insert(0, 1);
+        }
+    }
     let is_list = named.iter().all(|(name, _)| name.role.is_none() && name.stem.words == named[0].0.stem.words);
     let is_matrix = |(name, tensor): &(Name, Tensor)| tensor.shape.len() == 2 && !name.is_bias();
     let (matrices, vectors): (Vec<_>, Vec<_>) = named.into_iter().partition(is_matrix);

@@ -1,7 +1,7 @@
 //! A linear map that makes a patch's values nearly uncorrelated, so that SGD needs fewer and smaller steps.
 
-use super::Convolution;
-use crate::task::Prefix;
+use crate::convolution::Convolution;
+use crate::prefix::Prefix;
 use crate::weights::Layer;
 
 /// The patches of so many rows settle a small covariance.
