@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use nonvac::device::Backend;
+use nonvac_core::Shape;
 use nonvac_data::{Named, Origin, Preparation, Task, load};
 use nonvac_kernels::{LANES, Tile, vectorised};
 use nonvac_net::{Architecture, Batches, Learner, Placement, Recipe};
@@ -64,7 +65,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let kept = work as f64 / (2 * rows.len() * features) as f64;
         let loaded = Batches::for_training(inputs, BATCH, &Placement::tuned(&device, &nonvac_gelu::Gelu)).whole(&rows);
         for width in [50, 200, 1600] {
-            let mut sgd = Learner::new(&*architecture.initialise([width, features, 10], 0, &device));
+            let mut sgd = Learner::new(architecture.initialise(&Shape::paper(features, width, 10), 0, &device).net());
             let done = rate(work * width, || {
                 sgd.epoch(&loaded, &Recipe { threads: 1, ..Recipe::sgd(0.01, 0.9) });
             });

@@ -1,32 +1,12 @@
 //! A bound of one's own on runs that are finished already.
 
-use nonvac_bounds::{Declaration, Evidence, Kind, Reference, Subject, Theorem, Unseen};
-use nonvac_core::{DataError, prefix_rows};
+use nonvac_bounds::{Declaration, Evidence, Kind, Theorem};
+use nonvac_core::DataError;
+use nonvac_pipeline::Exposure;
 
 use super::Sweep;
 use crate::error::Error;
 use crate::run::FinishedRun;
-
-/// The rows that `reference` has not seen, and its price. `None` if the run has no certificate that needed it.
-fn unseen(run: &FinishedRun, reference: Reference) -> Option<Unseen> {
-    let (record, config) = (run.record(), &run.record().config);
-    let rows = config.data.train_rows;
-    let mut evidence = record.certificates.values().map(|certificate| &certificate.evidence);
-    match reference {
-        Reference::Init => run.init().map(|_| Unseen::new(rows as u64, 1)),
-        Reference::Nothing => Some(Unseen::new(rows as u64, 1)),
-        Reference::Prefix => run.nets().contains(&Subject::Prior).then(|| {
-            let bound_set = rows - prefix_rows(rows, config.prefix_share());
-            Unseen::new(bound_set as u64, u64::from(config.coupling.max_epochs) + 1)
-        }),
-        Reference::Scout => evidence.find_map(|evidence| match evidence {
-            Evidence::Scout(scout) => Some(Unseen::new(scout.rows, scout.choices)),
-            // These choices include those of the scout.
-            other => other.strata().map(|strata| Unseen::new(strata.held_out, strata.choices)),
-        }),
-        Reference::Twin => evidence.find_map(Evidence::strata).map(Unseen::sure),
-    }
-}
 
 impl Sweep {
     /// Adds an outside bound to `results`, in memory, as if each finished run had had it: see
@@ -53,10 +33,13 @@ impl Sweep {
                 return Err(of_run(why).into());
             }
             let run = FinishedRun::open(self.store.run_dir(&planned.id))?;
-            let unseen = unseen(&run, declaration.reference);
-            let unseen = unseen.ok_or_else(|| of_run("the run lacks its reference; add a kind that needs that net"))?;
+            let has_blind_init = run.init().is_some() && !config.fits_on_prefix(&planned.facts);
+            let exposure = Exposure::of_record(run.record(), &run.nets(), has_blind_init, run.split());
+            let Some(division) = exposure.divide(declaration.reference) else {
+                return Err(of_run("the run lacks its reference; add a kind that needs that net").into());
+            };
             let confidence = config.certify.confidence;
-            let evidence = Evidence::outside(declaration.clone(), &measure(run)?, unseen, confidence);
+            let evidence = Evidence::outside(declaration.clone(), &measure(run)?, division.price, confidence);
             let certificate = evidence.map_err(|problem| of_run(&problem))?.certify_at(confidence);
             certificates.push(certificate.resting_on(&record.config.owners_words()));
         }

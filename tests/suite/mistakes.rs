@@ -5,11 +5,9 @@ use nonvac::data::{Dataset, Parameters};
 use nonvac::run::FinishedRun;
 use nonvac::settings::Settings;
 use nonvac_bounds::Evidence;
-use nonvac_coupling::{Limits, Replay, Resumable};
-use nonvac_data::{Preparation, Task};
 use nonvac_kernels::noise::Noise;
-use nonvac_net::{Purpose, Recipe};
-use nonvac_stochastic::{Ramp, Shape, stochastic_error};
+use nonvac_net::Purpose;
+use nonvac_stochastic::{Covariance, Ramp, Sigmas, stochastic_error};
 
 use crate::fixtures::*;
 
@@ -65,14 +63,16 @@ fn the_chosen_cell_is_measured_on_noise_that_did_not_choose_it() {
     let [net, prior] = [Subject::Net, Subject::Prior].map(|net| on_cpu(&architecture, &run.net(net).unwrap()));
     let packed = packed(&task, &architecture);
     let (all, bound_set) = (packed.whole(), packed.bound_set());
-    let shape = Shape::new(&architecture, &packed.prefix(), &bound_set, &NEVER).unwrap();
+    let covariance = Covariance::new(&architecture, &packed.prefix(), &bound_set, &NEVER).unwrap();
     let (net, all, bound_set) = (net.paper().unwrap(), all.unit_rows().unwrap(), bound_set.unit_rows().unwrap());
-    let ramp = Ramp::new(prior.paper().unwrap(), &bound_set, &shape);
+    let ramp = Ramp::new(prior.paper().unwrap(), &bound_set, &covariance);
     let loss = |kind: Kind, noise: Noise| match evidence(&run, kind) {
         Evidence::Sampled(cell) if kind == Kind::Full => {
-            stochastic_error(net, &all, (cell.sigma_u, cell.sigma_v), 1, noise, &NEVER)
+            stochastic_error(net, &all, Sigmas { u: cell.sigma_u, v: cell.sigma_v }, 1, noise, &NEVER)
         }
-        Evidence::Sampled(cell) => stochastic_error(net, &bound_set, (cell.sigma_u, cell.sigma_v), 1, noise, &NEVER),
+        Evidence::Sampled(cell) => {
+            stochastic_error(net, &bound_set, Sigmas { u: cell.sigma_u, v: cell.sigma_v }, 1, noise, &NEVER)
+        }
         Evidence::Margin(margin) => ramp.mean_loss(net, &margin.cell, 1, noise, &NEVER),
         other => panic!("{other:?}"),
     };
@@ -84,35 +84,6 @@ fn the_chosen_cell_is_measured_on_noise_that_did_not_choose_it() {
         let recorded = run.record().certificates[&kind].stochastic_error().unwrap();
         assert_eq!(Ok(recorded), loss(kind, estimating.noise(0)), "{kind}");
         assert_ne!(Ok(recorded), loss(kind, choosing.noise(0)), "{kind}");
-    }
-}
-
-#[test]
-fn no_bound_set_row_changes_any_candidate_prior() {
-    // The prefix ends inside a batch, and standardising is on.
-    let (rows, prefix_rows) = (110, 66);
-    let [architecture, _] = architectures();
-    let candidates = |changed_row: Option<usize>| {
-        let (mut values, mut labels) = arrays(rows, 6, 3);
-        if let Some(row) = changed_row {
-            values[6 * row..6 * row + 6].copy_from_slice(&[0.0, 9.0, -4.0, 0.0, 0.0, 1.0]);
-            labels[row] = (labels[row] + 1) % 3;
-        }
-        let preparation = Preparation { shuffle: false, standardise: true, ..Preparation::default() };
-        let task = Task::new(Dataset::from_arrays(values, 6, &labels).unwrap().into(), &preparation).unwrap();
-        let prefix = packed(&task, &architecture).prefix();
-        // The trained net depends on every row, so it changes too.
-        let [init, trained] =
-            [0, 1 + changed_row.unwrap_or(0) as u64].map(|seed| architecture.initialise([9, 6, 3], seed, &cpu()));
-        let mut replay = Replay::new(&init, &prefix, &trained, Limits { max_epochs: 4, patience: 0, lag: 0 });
-        [(); 4].map(|()| {
-            replay.advance(&prefix, &trained, &Recipe { threads: 1, ..Recipe::sgd(0.1, 0.9) });
-            replay.saved().remove(1)
-        })
-    };
-    let expected = candidates(None);
-    for row in 0..rows {
-        assert_eq!(candidates(Some(row)) == expected, row >= prefix_rows, "row {row}");
     }
 }
 

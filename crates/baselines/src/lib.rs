@@ -1,43 +1,28 @@
-//! Measures three bounds from the literature, with no more than [`Given`] offers to anybody's bound.
+//! Measures three bounds from the literature, to set beside the paper's.
 //!
-//! Their theorems are in `nonvac-bounds`, so that every reader of a record can apply them.
+//! - `gibbs` is the PAC-Bayes bound on the paper's stochastic net itself, without the factor 2 and assumption ⋆.
+//! - `draw` is about the trained net with one draw of Gaussian noise on its weights.
+//! - `spectral` is a margin bound from the layers' norms.
+//!
+//! This crate stands above the pipeline on purpose: it uses no more than [`Given`] offers to anybody's bound, and so
+//! shows that the interface is enough. The theorems are in `nonvac-bounds`, so that every reader of a record can apply
+//! them.
 
 #![deny(missing_docs)]
 
 mod draw;
 mod spectral;
 
-use std::sync::Arc;
-
 use nonvac_bounds::baselines::Gibbs;
-use nonvac_bounds::{Declaration, Evidence, Kind};
-use nonvac_pipeline::{Bound, Given, RunError};
+use nonvac_bounds::{Evidence, Kind};
+use nonvac_pipeline::{AnyBound, Given, RunError};
 
-#[derive(Debug)]
-struct Baseline {
-    kind: Kind,
-    measure: fn(&Given) -> Result<Evidence, RunError>,
-}
-
-impl Bound for Baseline {
-    type Evidence = Evidence;
-
-    fn declaration(&self) -> Declaration {
-        let facts = self.kind.facts();
-        Declaration::new(facts.name, 0, facts.subject, facts.reference)
-    }
-
-    fn measure(&self, given: &Given) -> Result<Evidence, RunError> {
-        (self.measure)(given)
-    }
-}
-
-/// `gibbs`, `draw` and `spectral`.
-pub fn all() -> Vec<Arc<dyn Bound<Evidence = Evidence>>> {
+/// The three, for the registry of bounds.
+pub fn all() -> Vec<AnyBound> {
     vec![
-        Arc::new(Baseline { kind: Kind::Gibbs, measure: gibbs }),
-        Arc::new(Baseline { kind: Kind::Draw, measure: draw::measure }),
-        Arc::new(Baseline { kind: Kind::Spectral, measure: spectral::measure }),
+        AnyBound::built_in(Kind::Gibbs, gibbs),
+        AnyBound::built_in(Kind::Draw, draw::measure),
+        AnyBound::built_in(Kind::Spectral, spectral::measure),
     ]
 }
 

@@ -20,7 +20,7 @@ pub struct Coupled<Rows> {
 /// A net that has seen no held-out row.
 pub type Scout = Coupled<ScoutRows>;
 
-/// A net that has seen no held-out row that the scout was sure of.
+/// A net that has seen no held-out row that the scout was sure of. It has seen the unsure ones, which count as errors.
 pub type Twin = Coupled<TwinRows>;
 
 impl<Rows> Coupled<Rows> {

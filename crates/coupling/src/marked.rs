@@ -30,7 +30,9 @@ impl Marked {
     /// The rows of each of so many classes.
     pub fn by_class(&self, classes: usize) -> Vec<Self> {
         let mut positions = vec![Vec::new(); classes];
-        (0..).zip(self.rows.labels()).for_each(|(row, &label)| positions[label as usize].push(row));
+        for (row, &label) in (0..).zip(self.rows.labels()) {
+            positions[label as usize].push(row);
+        }
         let part = |rows: &Vec<u32>| {
             Self::new(self.rows.select(rows), rows.iter().map(|&row| self.wrong[row as usize]).collect())
         };

@@ -21,22 +21,34 @@ impl Threshold {
 
     /// The value of the grid that is nearest to `wanted`, however that was found. It pays for the whole grid.
     pub fn picked(wanted: f64) -> Self {
-        let nearer = |a: f64, b: f64| if (b - wanted).abs() < (a - wanted).abs() { b } else { a };
-        Self { value: THRESHOLDS.into_iter().fold(THRESHOLDS[0], nearer), choices: THRESHOLDS.len() as u64 }
+        let mut nearest = THRESHOLDS[0];
+        for value in THRESHOLDS {
+            if (value - wanted).abs() < (nearest - wanted).abs() {
+                nearest = value;
+            }
+        }
+        Self { value: nearest, choices: THRESHOLDS.len() as u64 }
     }
 }
 
-/// The twin's weight on each row. Sure held-out rows get 0, and sure seen rows stand in for them. Unsure rows get 1.
+/// The twin's weight on each row's loss.
+///
+/// A sure held-out row gets 0, so the twin never sees it. The other sure rows get more than 1, to stand in for those, so
+/// that the twin's gradient stays near the trained net's. An unsure row gets 1, whether or not it is held out.
 pub fn row_weights(held_out: &[bool], sure: &[bool]) -> Vec<f32> {
-    let rows = || sure.iter().zip(held_out);
-    let sure_seen = rows().filter(|(sure, held_out)| **sure && !**held_out).count();
-    let stand_in = (sure.iter().filter(|sure| **sure).count() as f64 / sure_seen.max(1) as f64) as f32;
-    let weight = |row| match row {
-        (false, _) => 1.0,
-        (true, false) => stand_in,
-        (true, true) => 0.0,
-    };
-    rows().map(|(sure, held_out)| weight((*sure, *held_out))).collect()
+    let all_sure = sure.iter().filter(|&&sure| sure).count();
+    let sure_and_seen = sure.iter().zip(held_out).filter(|&(&sure, &held_out)| sure && !held_out).count();
+    let stand_in = (all_sure as f64 / sure_and_seen.max(1) as f64) as f32;
+
+    let mut weights = Vec::with_capacity(sure.len());
+    for (&sure, &held_out) in sure.iter().zip(held_out) {
+        weights.push(match (sure, held_out) {
+            (true, true) => 0.0,
+            (true, false) => stand_in,
+            (false, _) => 1.0,
+        });
+    }
+    weights
 }
 
 /// The rows of a scout, which may see no held-out row.
@@ -58,7 +70,7 @@ impl ScoutRows {
         &self.split
     }
 
-    /// What its epochs cost.
+    /// How many choices its bounds pay for, which its number of epochs decides.
     pub fn choices(&self) -> u64 {
         self.choices
     }
@@ -109,7 +121,7 @@ impl TwinRows {
         self.split.all().select(&rows)
     }
 
-    /// The counts, and what the epochs and γ cost.
+    /// How many held-out rows are unsure, and how many choices of the epochs and γ the bounds pay for.
     pub fn strata(&self) -> Strata {
         self.strata
     }
@@ -127,7 +139,9 @@ impl TwinRows {
     /// The same within each of so many classes, from the twin's marks on the sure held-out rows.
     pub fn class_evidence(&self, sure: &Marked, classes: usize) -> Vec<Evidence> {
         let mut held_out = vec![0; classes];
-        self.split.held_out().labels().iter().for_each(|&label| held_out[label as usize] += 1);
+        for &label in self.split.held_out().labels() {
+            held_out[label as usize] += 1;
+        }
         let of_class = |(sure, held_out): (Marked, u64)| {
             let strata = Strata { held_out, unsure: held_out - sure.rows(), ..self.strata };
             Evidence::Twin(nonvac_bounds::Twin { strata, rows: sure.rows(), errors: sure.errors() })

@@ -16,12 +16,12 @@ use crate::resume::Resumable;
 pub enum Epochs {
     /// It was stated in advance, or fixed by the seen rows.
     Stated(u32),
-    /// A stopping rule gave it, and looked at held-out rows.
+    /// A stopping rule gave it. That rule looked at held-out rows, so the bound pays for the choice.
     Stopped(u32),
 }
 
 impl Epochs {
-    /// T.
+    /// The number itself.
     pub fn count(self) -> u32 {
         let (Self::Stated(epochs) | Self::Stopped(epochs)) = self;
         epochs
@@ -69,7 +69,7 @@ pub struct Repeat<N, Rows> {
 impl<N: Trainable, Rows: Clone> Repeat<N, Rows> {
     fn new(rows: Rows, row_weights: Vec<f32>, init: &Init<N>, packed: &PackedTask, epochs: u32) -> Self {
         let weighted = packed.weighted(&row_weights).into();
-        let learner = Learner::<N>::new(init);
+        let learner = Learner::new(init.net());
         Self { rows, weighted, row_weights, learner, init: init.clone(), epochs, log: RepeatLog::default() }
     }
 
@@ -88,14 +88,16 @@ impl<N: Trainable, Rows: Clone> Repeat<N, Rows> {
         if self.is_finished() {
             return Ok(());
         }
-        let (loss, moved) = self.learner.epoch_and_distance(&self.weighted, recipe, &self.init);
+        let (loss, moved) = self.learner.epoch_and_distance(&self.weighted, recipe, self.init.net());
         self.log.epochs += 1;
         self.log.losses.push(self.log.epochs, loss);
-        let is_sound = loss.is_finite() && moved.is_finite();
-        if is_sound && recipe.is_sketched {
+        if !(loss.is_finite() && moved.is_finite()) {
+            return Err(Diverged { epoch: self.log.epochs });
+        }
+        if recipe.is_sketched {
             self.log.sketches.push(self.learner.net());
         }
-        if is_sound { Ok(()) } else { Err(Diverged { epoch: self.log.epochs }) }
+        Ok(())
     }
 
     /// The scout or the twin, after the last epoch.
@@ -114,7 +116,10 @@ impl<N: Trainable> Repeat<N, ScoutRows> {
     }
 }
 
-/// A scout that may train before its T is known. It gives no net, and only a [`Repeat`] that pays for T can.
+/// A scout that trains beside the main run, before their number of epochs is known.
+///
+/// Under a stopping rule, that number can depend on held-out rows. The bound must allow for that, so an `EarlyScout`
+/// gives no net until [`EarlyScout::until`] has been told the count.
 pub struct EarlyScout<N> {
     repeat: Repeat<N, ScoutRows>,
     diverged: Option<Diverged>,
@@ -124,6 +129,7 @@ impl<N: Trainable> EarlyScout<N> {
     /// Before the first epoch.
     pub fn new(init: &Init<N>, packed: &PackedTask, split: Split) -> Self {
         assert!(split.all().inputs().is_same(packed.batches().inputs()), "the split is of other rows");
+        // Until the epochs are known, the scout has more choices than any bound could pay for.
         let rows = ScoutRows::claimed(split, u64::MAX);
         let row_weights = rows.weights();
         Self { repeat: Repeat::new(rows, row_weights, init, packed, u32::MAX), diverged: None }
@@ -131,15 +137,20 @@ impl<N: Trainable> EarlyScout<N> {
 
     /// Runs the next epoch, unless it has diverged.
     pub fn advance(&mut self, recipe: &Recipe) {
-        self.diverged = self.diverged.or_else(|| self.repeat.advance(recipe).err());
+        if self.diverged.is_none() {
+            self.diverged = self.repeat.advance(recipe).err();
+        }
     }
 
-    /// The scout so far, with T fixed. It must not have gone past T.
+    /// The scout so far, which is to train for so many `epochs` in all. It must not have gone past them.
     pub fn until(mut self, epochs: Epochs) -> Result<Repeat<N, ScoutRows>, Diverged> {
         assert!(self.repeat.log.epochs <= epochs.count(), "only T was paid for, and no later epoch");
+        if let Some(diverged) = self.diverged {
+            return Err(diverged);
+        }
         self.repeat.rows.choices = epochs.choices();
         self.repeat.epochs = epochs.count();
-        self.diverged.map_or(Ok(self.repeat), Err)
+        Ok(self.repeat)
     }
 }
 
@@ -155,7 +166,10 @@ impl<N: Trainable, Rows: Clone> Resumable for Repeat<N, Rows> {
     }
 
     fn resumed(&self, log: RepeatLog, saved: Vec<NamedWeights>) -> Option<Self> {
-        let learner = Learner::<N>::resume(&self.init, saved, log.epochs).filter(|_| log.epochs <= self.epochs)?;
+        if log.epochs > self.epochs {
+            return None;
+        }
+        let learner = Learner::resume(self.init.net(), saved, log.epochs)?;
         Some(Self { learner, log, ..self.clone() })
     }
 }

@@ -1,7 +1,8 @@
 //! The prefix replay: the same training from the same start on the first rows alone, to find a prior near the net.
 //!
-//! The initialisation and the end of each epoch are candidates. They depend on the prefix alone. Which one is
-//! nearest depends on the bound set, so a certificate pays for every candidate that was declared, run or not.
+//! The initialisation and the end of each epoch are the candidates. Each depends on the prefix alone. But which one is
+//! nearest depends on the trained net, and so on the bound set. A certificate therefore pays for every candidate that was
+//! declared, whether or not the replay got that far.
 
 use nonvac_core::{NamedWeights, Prefix};
 use nonvac_net::{AnyNet, Curve, Init, Learner, Loaded, Net, Recipe, Trainable};
@@ -31,6 +32,11 @@ impl Prior {
     pub fn candidates(&self) -> u64 {
         self.candidates
     }
+}
+
+/// How many candidates a prior has that may be trained for up to `max_epochs`: its start, and the end of each epoch.
+pub fn candidates_within(max_epochs: u32) -> u64 {
+    u64::from(max_epochs) + 1
 }
 
 /// When a replay ends.
@@ -105,17 +111,18 @@ pub struct Replay<N = Net> {
 impl<N: Trainable> Replay<N> {
     /// Before the first epoch.
     pub fn new(init: &Init<N>, prefix: &Loaded<Prefix>, trained: &N, limits: Limits) -> Self {
-        let learner = Learner::<N>::new(init);
+        let learner = Learner::new(init.net());
         let mut log = ReplayLog { best_distance: learner.distance(prefix, trained), ..ReplayLog::default() };
         log.distances.push(0, log.best_distance);
-        Self { learner, best: N::clone(init), limits, log }
+        Self { learner, best: init.net().clone(), limits, log }
     }
 
     /// Whether no epoch is left.
     pub fn is_finished(&self) -> bool {
         let ReplayLog { epochs, best_epoch, diverged, .. } = self.log;
         let Limits { max_epochs, patience, lag } = self.limits;
-        diverged || epochs >= max_epochs || (patience > 0 && epochs - best_epoch >= patience.max(lag))
+        let is_out_of_patience = patience > 0 && epochs - best_epoch >= patience.max(lag);
+        diverged || epochs >= max_epochs || is_out_of_patience
     }
 
     /// Makes the next candidate, if one is left, and keeps it if it is the nearest yet to `trained`.
@@ -131,7 +138,8 @@ impl<N: Trainable> Replay<N> {
             log.distances.push(log.epochs, distance);
         }
         if distance < log.best_distance {
-            (log.best_epoch, log.best_distance) = (log.epochs, distance);
+            log.best_epoch = log.epochs;
+            log.best_distance = distance;
         }
         if self.prior_epoch() == self.log.epochs {
             self.best = self.learner.net().clone();
@@ -140,13 +148,13 @@ impl<N: Trainable> Replay<N> {
 
     /// The epoch of [`Replay::prior`].
     pub fn prior_epoch(&self) -> u32 {
-        let last_usable = self.log.epochs.saturating_sub(self.log.diverged.into());
+        let last_usable = if self.log.diverged { self.log.epochs.saturating_sub(1) } else { self.log.epochs };
         self.log.best_epoch.saturating_add(self.limits.lag).min(last_usable)
     }
 
     /// The nearest candidate, or the one that the lag asks for.
     pub fn prior(&self) -> Prior {
-        Prior { net: AnyNet::new(&self.best), candidates: u64::from(self.limits.max_epochs) + 1 }
+        Prior { net: AnyNet::new(&self.best), candidates: candidates_within(self.limits.max_epochs) }
     }
 }
 
@@ -162,7 +170,9 @@ impl<N: Trainable> Resumable for Replay<N> {
     }
 
     fn resumed(&self, log: ReplayLog, saved: Vec<NamedWeights>) -> Option<Self> {
-        (log.best_epoch <= log.epochs && log.epochs <= self.limits.max_epochs).then_some(())?;
+        if log.best_epoch > log.epochs || log.epochs > self.limits.max_epochs {
+            return None;
+        }
         let mut saved = saved.into_iter();
         let best = self.best.with_weights(saved.next()?)?;
         // A finished replay keeps only its best candidate.

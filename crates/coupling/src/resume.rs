@@ -32,6 +32,7 @@ impl<N: Trainable> Resumable for Training<N> {
     }
 
     fn resumed(&self, log: TrainingLog, saved: Vec<NamedWeights>) -> Option<Self> {
-        Some(Self { learner: Learner::resume(self.learner.net(), saved, log.epochs)?, log })
+        let learner = Learner::resume(self.net(), saved, log.epochs)?;
+        Some(Self { learner, log, init: self.init.clone() })
     }
 }

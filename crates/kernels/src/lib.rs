@@ -2,7 +2,12 @@
 //!
 //! The CPU kernels pick their instruction set at run time. Each output element is summed in one fixed order, so
 //! neither the instruction set nor the thread count changes a bit. The GPU kernels need the feature `wgpu`. The plain
-//! tensor twins of both are in `nonvac-net`.
+//! tensor twins of both are in `nonvac-net` and `nonvac-stochastic`.
+//!
+//! A **tile** ([`Tile`]) is some rows that are packed for the CPU's products, and a **panel** is some hidden units that one
+//! thread owns. A **lane** is one place in a vector. The main entries are [`Epoch`] for training, [`Forward`] and
+//! [`Convolved`] for scores, [`Passes`] for the stochastic nets, [`offload::GpuKernels`] for all that on a GPU, and
+//! [`noise::Noise`].
 //!
 //! CI does not test NEON. That takes Rust's standard library for aarch64, and Debian's `qemu-user` and
 //! `gcc-aarch64-linux-gnu`:

@@ -1,14 +1,10 @@
-//! The built-in net whose hidden layer is a convolution with average pooling: as tensor operations, and by the kernel.
+//! A convolutional hidden layer as tensor operations: cutting images into patches, and pooling the activations.
 
 use std::sync::OnceLock;
 
 use burn::tensor::{Device, Int, Tensor, TensorData};
-use nonvac_core::{Convolution, Layer, Parameters, Whitening};
-use nonvac_kernels::{Convolved, Step};
+use nonvac_core::{Convolution, Whitening};
 
-use crate::learner::Recipe;
-use crate::loaded::Loaded;
-use crate::module::Net;
 use crate::tensors::to_device;
 
 /// What makes a net's first layer a convolution.
@@ -78,44 +74,5 @@ impl Filtering {
         let rows = positions / self.convolution.positions();
         let means = activations.reshape([rows * regions, region_len, filters]).mean_dim(1);
         means.reshape([rows, regions, filters]).swap_dims(1, 2).reshape([rows, filters * regions])
-    }
-}
-
-fn tensors_mut(net: &mut Parameters) -> impl Iterator<Item = &mut Vec<f32>> {
-    net.layers.iter_mut().flat_map(|Layer { weight, bias, .. }| [weight].into_iter().chain(bias))
-}
-
-impl Net {
-    /// Takes a step for each batch of `data` by the kernel, and returns the last batch's loss. `sets` are the weights
-    /// of a net like this one, and then each slot of the optimiser's state.
-    pub(crate) fn convolved_steps<Part>(
-        &self,
-        sets: &mut [Parameters],
-        steps: &[Step],
-        data: &Loaded<Part>,
-        recipe: &Recipe,
-    ) -> Option<f32> {
-        let Filtering { convolution, whitening } = self.filtering()?;
-        let unit = self.architecture().unit.vector()?;
-        let [weights, state @ ..] = sets else { return None };
-        let step = |(&step, rows): (&Step, &std::ops::Range<usize>)| {
-            let row_weights = data.row_weights().map(|weights| &weights[rows.clone()]);
-            let batch = data.rows().slice(rows.clone());
-            let folded = self.folded(weights.clone());
-            let (loss, mut gradient) =
-                Convolved::new(*convolution, &folded, unit).gradient(batch.inputs(), batch.labels(), row_weights);
-            gradient.layers[0].scale(self.architecture().beta);
-            whitening.iter().for_each(|whitening| whitening.pull_back(&mut gradient.layers[0]));
-            let mut slots: Vec<_> = state.iter_mut().map(tensors_mut).collect();
-            for (weights, gradient) in tensors_mut(weights).zip(tensors_mut(&mut gradient)) {
-                let decayed = gradient.iter_mut().zip(weights.iter());
-                decayed.for_each(|(gradient, weight)| *gradient += recipe.weight_decay as f32 * weight);
-                let mut own: Vec<&mut [f32]> =
-                    slots.iter_mut().filter_map(|slot| Some(&mut slot.next()?[..])).collect();
-                recipe.optimiser.update_slice(step, weights, gradient, &mut own);
-            }
-            loss
-        };
-        steps.iter().zip(&data.batches().ranges).map(step).reduce(|_, last| last)
     }
 }

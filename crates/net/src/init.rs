@@ -1,10 +1,9 @@
 //! A net's first weights, which the seed alone decides.
 
 use std::f64::consts::FRAC_1_SQRT_2;
-use std::ops::Deref;
 
 use burn::tensor::Device;
-use nonvac_core::{Convolution, Layer, Parameters};
+use nonvac_core::{Layer, LayerShape, Parameters, Shape, Whitening};
 use nonvac_kernels::noise::Noise;
 
 use crate::convolution::Filtering;
@@ -13,36 +12,13 @@ use crate::purpose::Purpose;
 
 const PAPER_DEVIATION: f32 = 0.1;
 
-/// The sizes of a net, from the data and from `[model]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Sizes {
-    /// The length of a row.
-    pub features: usize,
-    /// The units in each hidden layer.
-    pub width: usize,
-    /// The hidden layers.
-    pub depth: usize,
-    /// The scores.
-    pub outputs: usize,
-    /// Whether every layer has a bias.
-    pub bias: bool,
-}
-
-/// The paper's shape, from its width, features and outputs.
-impl From<[usize; 3]> for Sizes {
-    fn from([width, features, outputs]: [usize; 3]) -> Self {
-        Self { features, width, depth: 1, outputs, bias: false }
-    }
-}
-
 /// A net that has seen no row. Only a seed makes one.
 #[derive(Clone, Debug)]
 pub struct Init<N = Net>(pub(crate) N);
 
-impl<N> Deref for Init<N> {
-    type Target = N;
-
-    fn deref(&self) -> &N {
+impl<N> Init<N> {
+    /// The net itself.
+    pub fn net(&self) -> &N {
         &self.0
     }
 }
@@ -57,42 +33,47 @@ pub enum Law {
 }
 
 impl Law {
-    fn value(self, normal: f32, inputs: usize, is_bias: bool) -> f32 {
+    /// A weight of a layer with so many `inputs`, from a standard normal.
+    fn weight(self, normal: f32, inputs: usize) -> f32 {
         match self {
-            Self::Paper if is_bias => 0.0,
             Self::Paper => PAPER_DEVIATION * normal,
+            // erf(ξ/√2) is uniform within ±1.
             Self::Uniform => (libm::erf(f64::from(normal) * FRAC_1_SQRT_2) / (inputs as f64).sqrt()) as f32,
+        }
+    }
+
+    fn bias(self, normal: f32, inputs: usize) -> f32 {
+        match self {
+            Self::Paper => 0.0,
+            Self::Uniform => self.weight(normal, inputs),
         }
     }
 }
 
 impl Architecture {
-    /// A dense net by [`Law::Paper`].
-    pub fn initialise(&self, sizes: impl Into<Sizes>, seed: u64, device: &Device) -> Init {
-        self.draw(sizes.into(), None, Law::Paper, seed, device)
+    /// A net of this shape by [`Law::Paper`].
+    pub fn initialise(&self, shape: &Shape, seed: u64, device: &Device) -> Init {
+        self.initialise_by(Law::Paper, shape, None, seed, device)
     }
 
-    /// A dense net by [`Law::Uniform`].
-    pub fn initialise_uniformly(&self, sizes: Sizes, seed: u64, device: &Device) -> Init {
-        self.draw(sizes, None, Law::Uniform, seed, device)
-    }
-
-    /// A net with `sizes.width` units in each hidden layer, or with so many filters.
-    pub fn draw(&self, sizes: Sizes, filtering: Option<Filtering>, law: Law, seed: u64, device: &Device) -> Init {
-        let convolution = filtering.as_ref().map(|filtering| filtering.convolution);
-        let layer = |index: usize| {
-            let inputs = match index {
-                0 => convolution.map_or(sizes.features, Convolution::patch_len),
-                _ => sizes.width * convolution.map_or(1, Convolution::regions),
-            };
-            let outputs = if index == sizes.depth { sizes.outputs } else { sizes.width };
-            let table = |is_bias: bool, columns| {
-                let noise = Noise { draw: index as u32, pass: is_bias.into(), ..Purpose::Initialise.noise(seed) };
-                noise.table(0, outputs, columns).into_iter().map(|normal| law.value(normal, inputs, is_bias)).collect()
-            };
-            Layer { weight: table(false, inputs), bias: sizes.bias.then(|| table(true, 1)), inputs, outputs }
-        };
-        let parameters = Parameters { layers: (0..=sizes.depth).map(layer).collect() };
-        Init(self.net(parameters, device).with_filtering(filtering))
+    /// A net of this shape by any law. `whitening` is for the patches of a convolution.
+    pub fn initialise_by(
+        &self,
+        law: Law,
+        shape: &Shape,
+        whitening: Option<Whitening>,
+        seed: u64,
+        device: &Device,
+    ) -> Init {
+        let mut layers = Vec::new();
+        for (number, &LayerShape { inputs, outputs, bias }) in (0..).zip(&shape.layers) {
+            let for_weights = Noise { draw: number, pass: 0, ..Purpose::Initialise.noise(seed) };
+            let for_biases = Noise { pass: 1, ..for_weights };
+            let weights = for_weights.table(0, outputs, inputs).into_iter().map(|normal| law.weight(normal, inputs));
+            let biases = for_biases.table(0, outputs, 1).into_iter().map(|normal| law.bias(normal, inputs));
+            layers.push(Layer { weight: weights.collect(), bias: bias.then(|| biases.collect()), inputs, outputs });
+        }
+        let filtering = shape.convolution.map(|convolution| Filtering { convolution, whitening });
+        Init(self.net(Parameters { layers }, device).with_filtering(filtering))
     }
 }

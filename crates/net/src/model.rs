@@ -1,18 +1,18 @@
-//! What every model gives, be it the built-in one or an outside one.
+//! What every model gives, be it the built-in one, one of the paper's, or a user's own.
 
 use std::any::Any;
 use std::fmt::Debug;
-use std::sync::Arc;
 
 use burn::tensor::Tensor;
 use nonvac_core::{Inputs, NamedWeights};
 use nonvac_kernels::Step;
 
-use crate::batches::Batches;
-use crate::learner::{Learner, Recipe, Stepped};
-use crate::loaded::Loaded;
-use crate::module::Net;
+use crate::loss::Gradient;
 use crate::prediction::Predictions;
+use crate::recipe::Recipe;
+use crate::rows::batches::Batches;
+use crate::rows::loaded::Loaded;
+use crate::tuned::thread_trial::ThreadTrial;
 
 /// A net with fixed weights.
 pub trait Classifier: Any + Debug + Send + Sync {
@@ -28,24 +28,28 @@ pub trait Classifier: Any + Debug + Send + Sync {
     /// Each row's class, or `None` where rounding could have decided it.
     fn clear_classes(&self, batches: &Batches) -> Vec<Option<u32>>;
 
-    /// Tries, on a few of `inputs`, what the certificates take for granted of an outside model.
+    /// Tries, on a few of `inputs`, what the certificates take for granted of a user's own model.
     fn check(&self, _inputs: &Inputs) -> Result<(), String> {
         Ok(())
     }
 
-    /// The rows that are wrong, or that rounding could make wrong.
+    /// For each row, whether it is wrong, or rounding could make it wrong.
+    fn may_err(&self, batches: &Batches, labels: &[u32]) -> Vec<bool> {
+        let classes = self.clear_classes(batches);
+        classes.into_iter().zip(labels).map(|(class, &label)| class != Some(label)).collect()
+    }
+
+    /// The number of such rows.
     fn possible_errors(&self, batches: &Batches, labels: &[u32]) -> u64 {
         self.may_err(batches, labels).into_iter().filter(|&errs| errs).count() as u64
     }
-
-    /// The same as a flag for each row.
-    fn may_err(&self, batches: &Batches, labels: &[u32]) -> Vec<bool> {
-        self.clear_classes(batches).into_iter().zip(labels).map(|(class, &label)| class != Some(label)).collect()
-    }
 }
 
-/// A net that a [`Learner`] can train.
+/// A net that a [`Learner`](crate::Learner) can train.
 pub trait Trainable: Classifier + Clone {
+    /// The form in which it is stored and certified.
+    type Stored: Trainable;
+
     /// The number of classes.
     fn classes(&self) -> usize;
 
@@ -58,70 +62,38 @@ pub trait Trainable: Classifier + Clone {
     /// The same net with other values for [`Classifier::weights`]. `None` if they have other names or shapes.
     fn with_weights(&self, weights: NamedWeights) -> Option<Self>;
 
-    /// A batch's weighted cross-entropy over its full size, and the gradient of that in each of
-    /// [`Trainable::tensors`]. It also updates any running statistics. No row of weight 0 has any effect.
-    fn gradient<Part>(&mut self, data: &Loaded<Part>, batch: usize, step: Step) -> (Tensor<2>, Vec<Tensor<2>>);
-
-    /// Takes a step for each batch by a fused kernel, if one applies. It may also measure the net's distance from
-    /// `landmark`.
-    fn fused_steps<Part>(
-        _: &mut Learner<Self>,
-        _: &[Step],
-        _: &Loaded<Part>,
-        _: &Recipe,
-        _landmark: Option<&Self>,
-    ) -> Option<Stepped> {
-        None
-    }
+    /// A batch's loss, and its gradient in each of [`Trainable::tensors`]. It also updates any running statistics. No
+    /// row of weight 0 has any effect.
+    fn gradient<Part>(&mut self, data: &Loaded<Part>, batch: usize, step: Step) -> Gradient;
 
     /// The mean cross-entropy over `data`, by its row weights.
     fn mean_loss<Part>(&self, data: &Loaded<Part>) -> f32;
 
-    /// The net that is stored and certified.
-    fn as_stored(&self) -> Self {
-        self.clone()
+    /// The net that is stored and certified. It computes the same function, but for rounding.
+    fn as_stored(&self) -> Self::Stored;
+
+    /// Takes the steps by a fused kernel. The first of `weights_and_state` is the net, and the others are the
+    /// optimiser's state. Where no kernel applies, it changes nothing and returns `None`.
+    fn fused_steps<Part>(_weights_and_state: &mut Vec<Self>, _steps: Steps<Part>) -> Option<Stepped> {
+        None
     }
 }
 
-/// The part of [`Trainable`] that a net of unknown type still has.
-trait Replaceable: Classifier {
-    fn replaced(&self, weights: NamedWeights) -> Option<AnyNet>;
+/// One step for each batch of some rows.
+pub struct Steps<'a, Part> {
+    pub(crate) steps: &'a [Step],
+    pub(crate) data: &'a Loaded<Part>,
+    pub(crate) recipe: &'a Recipe,
+    /// The weights from which the caller will want the net's distance afterwards.
+    pub(crate) landmark: Option<Vec<Tensor<2>>>,
+    pub(crate) trial: &'a mut ThreadTrial,
 }
 
-impl<N: Trainable> Replaceable for N {
-    fn replaced(&self, weights: NamedWeights) -> Option<AnyNet> {
-        self.with_weights(weights).map(|net| AnyNet(Arc::new(net)))
-    }
-}
-
-/// A net of any model, as it is stored.
-#[derive(Clone, Debug)]
-pub struct AnyNet(Arc<dyn Replaceable>);
-
-impl AnyNet {
-    #[doc(hidden)]
-    pub fn new(net: &impl Trainable) -> Self {
-        Self(Arc::new(net.as_stored()))
-    }
-
-    /// Every number that training can change, running statistics too.
-    pub fn weights(&self) -> NamedWeights {
-        self.0.weights()
-    }
-
-    /// The same model with other weights. `None` if they have other names or shapes.
-    pub fn with_weights(&self, weights: NamedWeights) -> Option<Self> {
-        self.0.replaced(weights)
-    }
-
-    #[doc(hidden)]
-    pub fn classifier(&self) -> &dyn Classifier {
-        self.0.as_ref()
-    }
-
-    /// The net as the sharper theorems take it, if it is of the built-in model.
-    #[doc(hidden)]
-    pub fn dense(&self) -> Option<&Net> {
-        (self.0.as_ref() as &dyn Any).downcast_ref()
-    }
+/// What some steps report.
+#[derive(Clone, Copy, Debug)]
+pub struct Stepped {
+    /// The last batch's loss before its update.
+    pub(crate) loss: f32,
+    /// The squared distance from the landmark, if there was one and the kernels measured it on the way.
+    pub(crate) distance: Option<f32>,
 }

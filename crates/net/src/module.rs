@@ -1,22 +1,16 @@
-//! The built-in model: a dense or convolutional net, as a Burn module.
+//! The built-in net as a Burn module, and its forward pass.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use burn::module::{Module, Param};
 use burn::tensor::{Device, Tensor};
-use nonvac_core::{Convolution, Family, Layer, LayerShape, NamedWeights, Parameters, Shape};
-use nonvac_kernels::Step;
+use nonvac_core::{Convolution, Family, Layer, LayerShape, Parameters, Shape};
 
 use crate::activation::Activation;
-use crate::batches::Batches;
 use crate::convolution::{Filtering, PlacedFiltering};
-use crate::learner::{Learner, Recipe, Stepped};
-use crate::loaded::Loaded;
-use crate::model::{Classifier, Trainable};
-use crate::placement::Placement;
-use crate::prediction::Predictions;
-use crate::tensors::{to_device, to_host};
-use crate::{gradient, rounding};
+use crate::rows::placement::Placement;
+use crate::tensors::{parameter, to_device, to_host};
 
 /// The filters' gradient is a sum over patches, and a software renderer may cut a longer one short.
 const MOST_SUMMED_PATCHES: usize = 1 << 15;
@@ -24,9 +18,9 @@ const MOST_SUMMED_PATCHES: usize = 1 << 15;
 /// What a net is, apart from its weights.
 #[derive(Clone, Debug)]
 pub struct Architecture {
-    /// φ, between each two layers.
+    /// The activation φ, which stands between each two layers.
     pub unit: Arc<dyn Activation>,
-    /// Multiplies the first layer's output.
+    /// β, which multiplies the first layer's output.
     pub beta: f64,
 }
 
@@ -38,7 +32,10 @@ struct Linear {
     bias: Option<Param<Tensor<2>>>,
 }
 
-/// Linear layers with φ between them. The paper's net has two and no bias: F(x) = V φ(β U x̂).
+/// Linear layers with φ between them. The paper's net has two and no bias: F(x) = V φ(β U x).
+///
+/// A probe has one layer, and so no φ. In a convolutional net the first layer is applied to each patch of an image, and
+/// its activations are pooled.
 #[derive(Module, Debug)]
 pub struct Net {
     layers: Vec<Linear>,
@@ -48,25 +45,62 @@ pub struct Net {
     filtering: Option<Arc<PlacedFiltering>>,
 }
 
-fn parameter(tensor: Tensor<2>) -> Param<Tensor<2>> {
-    Param::initialized(Default::default(), tensor)
-}
-
 impl Linear {
     fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
         let product = rows.matmul(self.weight.val().transpose());
-        self.bias.iter().fold(product, |product, bias| product + bias.val())
+        match &self.bias {
+            Some(bias) => product + bias.val(),
+            None => product,
+        }
+    }
+}
+
+impl Net {
+    /// The scores of preprocessed rows, as rows × outputs.
+    pub fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
+        self.forward_watching(rows, |_| ())
+    }
+
+    /// [`Net::forward`], which also shows each hidden layer's values to `watch`.
+    pub(crate) fn forward_watching(&self, rows: Tensor<2>, mut watch: impl FnMut(&Tensor<2>)) -> Tensor<2> {
+        let mut values = self.first_layer(rows);
+        for layer in &self.layers[1..] {
+            let mut hidden = self.architecture.unit.activate(values);
+            if let Some(filtering) = self.filtering() {
+                hidden = filtering.pooled(hidden);
+            }
+            watch(&hidden);
+            values = layer.forward(hidden);
+        }
+        values
+    }
+
+    /// The first layer's output. In the paper's net that is the pre-activation a = β U x.
+    pub fn first_layer(&self, rows: Tensor<2>) -> Tensor<2> {
+        let inputs = match &self.filtering {
+            Some(filtering) => filtering.patches(rows),
+            None => rows,
+        };
+        self.layers[0].forward(inputs) * self.architecture.beta
     }
 }
 
 impl Architecture {
     /// Puts weights on a device.
     pub fn net(&self, parameters: Parameters, device: &Device) -> Net {
-        let linear = |Layer { weight, bias, inputs, outputs }| Linear {
-            weight: parameter(to_device(weight, [outputs, inputs], device)),
-            bias: bias.map(|bias| parameter(to_device(bias, [1, outputs], device))),
-        };
-        Net { layers: parameters.layers.into_iter().map(linear).collect(), architecture: self.clone(), filtering: None }
+        let mut layers = Vec::new();
+        for Layer { weight, bias, inputs, outputs } in parameters.layers {
+            let weight = parameter(to_device(weight, [outputs, inputs], device));
+            let bias = bias.map(|bias| parameter(to_device(bias, [1, outputs], device)));
+            layers.push(Linear { weight, bias });
+        }
+        Net { layers, architecture: self.clone(), filtering: None }
+    }
+
+    /// The paper's net, from U as width × features and V as outputs × width.
+    pub(crate) fn paper_net(&self, u: Tensor<2>, v: Tensor<2>) -> Net {
+        let layers = [u, v].map(|weight| Linear { weight: parameter(weight), bias: None });
+        Net { layers: layers.into(), architecture: self.clone(), filtering: None }
     }
 }
 
@@ -76,10 +110,36 @@ impl Net {
         &self.architecture
     }
 
+    /// The sizes of its layers.
+    pub fn shape(&self) -> Shape {
+        let mut layers = Vec::new();
+        for layer in &self.layers {
+            let [outputs, inputs] = layer.weight.val().dims();
+            layers.push(LayerShape { inputs, outputs, bias: layer.bias.is_some() });
+        }
+        Shape { layers, convolution: self.convolution() }
+    }
+
+    /// The number of scores.
+    pub fn outputs(&self) -> usize {
+        self.shape().outputs()
+    }
+
+    /// Where its weights are.
+    pub fn device(&self) -> Device {
+        self.layers[0].weight.val().device()
+    }
+
+    /// The net as the paper's theorems take it, if it has their shape.
+    pub fn paper(&self) -> Option<PaperNet<'_>> {
+        if self.shape().family() == Family::Paper { Some(PaperNet(self)) } else { None }
+    }
+
     /// The same layers, with the rows of the first as the filters of a convolution if there is one.
     #[must_use]
     pub fn with_filtering(self, filtering: Option<Filtering>) -> Self {
-        Self { filtering: filtering.map(|filtering| Arc::new(PlacedFiltering::new(filtering))), ..self }
+        let filtering = filtering.map(|filtering| Arc::new(PlacedFiltering::new(filtering)));
+        Self { filtering, ..self }
     }
 
     pub(crate) fn filtering(&self) -> Option<&Filtering> {
@@ -91,50 +151,29 @@ impl Net {
         self.filtering().map(|filtering| filtering.convolution)
     }
 
-    /// A net like this one, with other weights.
-    pub(crate) fn with_parameters(&self, parameters: Parameters) -> Self {
-        Self { filtering: self.filtering.clone(), ..self.architecture.net(parameters, &self.device()) }
-    }
-
-    /// Weights for a net like this one, with β and any whitening folded into their first layer.
-    pub(crate) fn folded(&self, mut parameters: Parameters) -> Parameters {
-        if let Some(whitening) = self.filtering().and_then(|filtering| filtering.whitening.as_ref()) {
-            parameters.layers[0] = whitening.folded(&parameters.layers[0]);
+    /// Each layer's matrix, and then its bias if it has one.
+    pub fn tensors(&self) -> Vec<Tensor<2>> {
+        let mut tensors = Vec::new();
+        for layer in &self.layers {
+            tensors.push(layer.weight.val());
+            if let Some(bias) = &layer.bias {
+                tensors.push(bias.val());
+            }
         }
-        parameters.layers[0].scale(self.architecture.beta);
-        parameters
+        tensors
     }
 
-    /// How many rows tensor operations take at a time.
-    pub(crate) fn chunk_rows(&self, placement: &Placement) -> usize {
-        let Some(convolution) = self.convolution() else { return placement.chunk_rows(self.widest()) };
-        let widest = self.layers[0].weight.val().dims().into_iter().max().unwrap_or(1) * convolution.positions();
-        let fitting = placement.chunk_rows(widest.max(convolution.image.features() + 1));
-        fitting.min(MOST_SUMMED_PATCHES / convolution.positions()).max(1)
-    }
-
-    /// Where its weights are.
-    pub fn device(&self) -> Device {
-        self.layers[0].weight.val().device()
-    }
-
-    /// The sizes of its layers.
-    pub fn shape(&self) -> Shape {
-        let shape = |layer: &Linear| {
-            let [outputs, inputs] = layer.weight.val().dims();
-            LayerShape { inputs, outputs, bias: layer.bias.is_some() }
-        };
-        Shape { layers: self.layers.iter().map(shape).collect(), convolution: self.convolution() }
-    }
-
-    /// The number of scores.
-    pub fn outputs(&self) -> usize {
-        self.layers[self.layers.len() - 1].weight.val().dims()[0]
-    }
-
-    /// The longest input or output of any layer.
-    pub(crate) fn widest(&self) -> usize {
-        self.layers.iter().flat_map(|layer| layer.weight.val().dims()).max().unwrap_or(1)
+    /// A net like this one, with other values for [`Net::tensors`].
+    pub(crate) fn with_tensors(&self, tensors: Vec<Tensor<2>>) -> Self {
+        let mut tensors = tensors.into_iter();
+        let mut next = || parameter(tensors.next().expect("a tensor for each of the net's"));
+        let mut layers = Vec::new();
+        for layer in &self.layers {
+            let weight = next();
+            let bias = layer.bias.as_ref().map(|_| next());
+            layers.push(Linear { weight, bias });
+        }
+        Self { layers, architecture: self.architecture.clone(), filtering: self.filtering.clone() }
     }
 
     /// Copies the weights to the host.
@@ -144,103 +183,65 @@ impl Net {
 
     /// Moves the weights to the host, without a copy where a CPU tensor has no other owner.
     pub(crate) fn into_parameters(self) -> Parameters {
-        let layer = |Linear { weight, bias }| {
-            let (weight, bias) = (weight.into_value(), bias.map(Param::into_value));
+        let mut layers = Vec::new();
+        for Linear { weight, bias } in self.layers {
+            let weight = weight.into_value();
             let [outputs, inputs] = weight.dims();
-            Layer { weight: to_host(weight), bias: bias.map(to_host), inputs, outputs }
-        };
-        Parameters { layers: self.layers.into_iter().map(layer).collect() }
+            let bias = bias.map(|bias| to_host(bias.into_value()));
+            layers.push(Layer { weight: to_host(weight), bias, inputs, outputs });
+        }
+        Parameters { layers }
     }
 
-    /// The first layer's output for each row.
-    pub(crate) fn project(&self, rows: Tensor<2>) -> Tensor<2> {
-        self.layers[0].forward(rows) * self.architecture.beta
+    /// A net like this one, with other weights.
+    pub(crate) fn with_parameters(&self, parameters: Parameters) -> Self {
+        let net = self.architecture.net(parameters, &self.device());
+        Self { filtering: self.filtering.clone(), ..net }
     }
 
-    /// The scores of preprocessed rows, as rows × outputs. `visit` sees each hidden layer's values.
-    pub(crate) fn forward(&self, rows: Tensor<2>, mut visit: impl FnMut(&Tensor<2>)) -> Tensor<2> {
-        let inputs = match &self.filtering {
-            Some(placed) => placed.patches(rows),
-            None => rows,
+    /// Weights for a net like this one, with β and any whitening folded into their first layer.
+    pub(crate) fn folded(&self, mut parameters: Parameters) -> Parameters {
+        if let Some(Filtering { whitening: Some(whitening), .. }) = self.filtering() {
+            parameters.layers[0] = whitening.folded(&parameters.layers[0]);
+        }
+        parameters.layers[0].scale(self.architecture.beta);
+        parameters
+    }
+
+    /// How many rows tensor operations take at a time, so that no tensor outgrows the device.
+    pub(crate) fn chunk_rows(&self, placement: &Placement) -> usize {
+        let shape = self.shape();
+        let Some(convolution) = shape.convolution else {
+            return placement.chunk_rows(shape.widest());
         };
-        self.layers[1..].iter().fold(self.project(inputs), |a, layer| {
-            let activations = self.architecture.unit.activate(a);
-            let hidden = self.filtering().into_iter().fold(activations, |values, filtering| filtering.pooled(values));
-            visit(&hidden);
-            layer.forward(hidden)
-        })
+        let filters = shape.layers[0];
+        let values_of_all_patches = filters.inputs.max(filters.outputs) * convolution.positions();
+        let padded_row = convolution.image.features() + 1;
+        let fitting = placement.chunk_rows(values_of_all_patches.max(padded_row));
+        fitting.min(MOST_SUMMED_PATCHES / convolution.positions()).max(1)
     }
 }
 
-impl Classifier for Net {
-    fn weights(&self) -> NamedWeights {
-        self.parameters().named(self.convolution())
+/// A net with one dense hidden layer and no bias. Only [`Net::paper`] makes one.
+#[derive(Clone, Copy)]
+pub struct PaperNet<'a>(&'a Net);
+
+impl PaperNet<'_> {
+    /// The hidden layer's matrix, as width × features.
+    pub fn u(&self) -> Tensor<2> {
+        self.layers[0].weight.val()
     }
 
-    fn scores(&self, batches: &Batches) -> Vec<Vec<f32>> {
-        self.map_scores(batches, |row| row.scores.to_vec())
-    }
-
-    fn predictions(&self, batches: &Batches) -> Predictions {
-        Predictions::new(self, batches)
-    }
-
-    fn clear_classes(&self, batches: &Batches) -> Vec<Option<u32>> {
-        rounding::clear_classes(self, batches)
+    /// The output layer's matrix, as outputs × width.
+    pub fn v(&self) -> Tensor<2> {
+        self.layers[1].weight.val()
     }
 }
 
-impl Trainable for Net {
-    fn classes(&self) -> usize {
-        self.outputs().max(2)
-    }
+impl Deref for PaperNet<'_> {
+    type Target = Net;
 
-    /// Each layer's matrix and then its bias, if it has one.
-    fn tensors(&self) -> Vec<Tensor<2>> {
-        self.layers.iter().flat_map(|layer| [&layer.weight].into_iter().chain(&layer.bias)).map(Param::val).collect()
-    }
-
-    fn with_tensors(&self, tensors: Vec<Tensor<2>>) -> Self {
-        let mut tensors = tensors.into_iter();
-        let mut next = || parameter(tensors.next().expect("a tensor for each of the net's"));
-        let linear = |layer: &Linear| Linear { weight: next(), bias: layer.bias.as_ref().map(|_| next()) };
-        Self {
-            layers: self.layers.iter().map(linear).collect(),
-            architecture: self.architecture.clone(),
-            filtering: self.filtering.clone(),
-        }
-    }
-
-    fn with_weights(&self, weights: NamedWeights) -> Option<Self> {
-        let net = self.with_parameters(Parameters::of_named(weights, self.convolution()).ok()?);
-        (net.shape() == self.shape()).then_some(net)
-    }
-
-    fn gradient<Part>(&mut self, data: &Loaded<Part>, batch: usize, _: Step) -> (Tensor<2>, Vec<Tensor<2>>) {
-        gradient::of_batch(self, data, batch)
-    }
-
-    fn fused_steps<Part>(
-        learner: &mut Learner,
-        steps: &[Step],
-        data: &Loaded<Part>,
-        recipe: &Recipe,
-        landmark: Option<&Self>,
-    ) -> Option<Stepped> {
-        learner.fused_steps(steps, data, recipe, landmark)
-    }
-
-    fn mean_loss<Part>(&self, data: &Loaded<Part>) -> f32 {
-        gradient::mean_loss(self, data)
-    }
-
-    /// Unless it has the paper's shape, β and any whitening are folded into its first layer.
-    fn as_stored(&self) -> Self {
-        if self.shape().family() == Family::Paper || (self.architecture.beta == 1.0 && self.filtering.is_none()) {
-            return self.clone();
-        }
-        let architecture = Architecture { beta: 1.0, ..self.architecture.clone() };
-        let filtering = self.convolution().map(|convolution| Filtering { convolution, whitening: None });
-        architecture.net(self.folded(self.parameters()), &self.device()).with_filtering(filtering)
+    fn deref(&self) -> &Net {
+        self.0
     }
 }

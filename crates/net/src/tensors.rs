@@ -2,16 +2,23 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use burn::module::Param;
 use burn::tensor::{Device, Tensor, TensorData};
 use nonvac_kernels::{DeviceFault, ops};
 
+/// A tensor as a module's weight. Autodiff tracks it only if it tracks `tensor`.
+pub fn parameter(tensor: Tensor<2>) -> Param<Tensor<2>> {
+    Param::initialized(Default::default(), tensor)
+}
+
+/// A tensor's values, row by row.
 pub fn to_host(tensor: Tensor<2>) -> Vec<f32> {
     tensor.into_data().try_into_vec().expect("tensors hold f32")
 }
 
 /// What `of_rows` gives, which is a line for each row. Burn's operations give no proof that a GPU ran them, so there
 /// they run again on the rows in another order. Stale memory would not follow that order.
-pub fn confirmed(rows: Tensor<2>, of_rows: impl Fn(Tensor<2>) -> Tensor<2>) -> Vec<f32> {
+pub(crate) fn confirmed(rows: Tensor<2>, of_rows: impl Fn(Tensor<2>) -> Tensor<2>) -> Vec<f32> {
     static CALLS: AtomicUsize = AtomicUsize::new(0);
     let (count, values) = (rows.dims()[0], to_host(of_rows(rows.clone())));
     if count > 1 && !ops::has_cpu_kernels(&rows.device()) {
@@ -31,6 +38,7 @@ fn is_repeated(first: f32, second: f32) -> bool {
     (first - second).abs() <= 1e-4 * first.abs().max(1.0) || !(first.is_finite() || second.is_finite())
 }
 
+/// A tensor with these values, row by row.
 pub fn to_device(values: Vec<f32>, shape: [usize; 2], device: &Device) -> Tensor<2> {
     Tensor::from_data(TensorData::new(values, shape), device)
 }

@@ -4,10 +4,12 @@ use nonvac_core::Rows;
 use serde::{Deserialize, Serialize};
 
 use crate::curve::Curve;
-use crate::learner::{Learner, Recipe};
-use crate::loaded::Loaded;
+use crate::init::Init;
+use crate::learner::Learner;
 use crate::model::Trainable;
 use crate::module::Net;
+use crate::recipe::Recipe;
+use crate::rows::loaded::Loaded;
 use crate::sketch::Sketches;
 
 /// A net this far from its start, in squared distance, has diverged.
@@ -28,7 +30,8 @@ pub struct Stopping {
 }
 
 /// The loss or the weights blew up in this epoch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("training diverged in epoch {epoch}")]
 pub struct Diverged {
     /// Counted from 1.
     pub epoch: u32,
@@ -53,14 +56,21 @@ pub struct TrainingLog {
 pub struct Training<N = Net> {
     /// The net and the optimiser's state.
     pub learner: Learner<N>,
-    /// The rest.
+    /// Its course so far.
     pub log: TrainingLog,
+    /// Where it started.
+    pub init: Init<N>,
 }
 
 impl<N: Trainable> Training<N> {
     /// Before the first epoch.
-    pub fn new(init: &N) -> Self {
-        Self { learner: Learner::new(init), log: TrainingLog::default() }
+    pub fn new(init: &Init<N>) -> Self {
+        Self { learner: Learner::new(init.net()), log: TrainingLog::default(), init: init.clone() }
+    }
+
+    /// The net as it is now.
+    pub fn net(&self) -> &N {
+        self.learner.net()
     }
 
     /// Whether no epoch is left.
@@ -69,29 +79,27 @@ impl<N: Trainable> Training<N> {
     }
 
     /// Runs one epoch, and returns the loss that the stopping rule looks at.
-    pub fn advance(
-        &mut self,
-        data: &Loaded<Rows>,
-        init: &N,
-        recipe: &Recipe,
-        stopping: Stopping,
-    ) -> Result<f32, Diverged> {
-        let (last_batch, moved) = self.learner.epoch_and_distance(data, recipe, init);
-        let net = self.learner.net();
-        let loss = if stopping.on_train_set { net.mean_loss(data) } else { last_batch };
-        let guessing = 0.999 * (net.classes() as f32).ln();
-        let lost = moved > LOST_DISTANCE && loss > guessing && net.mean_loss(data) > guessing;
+    pub fn advance(&mut self, data: &Loaded<Rows>, recipe: &Recipe, stopping: Stopping) -> Result<f32, Diverged> {
+        let (last_batch_loss, moved) = self.learner.epoch_and_distance(data, recipe, self.init.net());
+        let loss = if stopping.on_train_set { self.net().mean_loss(data) } else { last_batch_loss };
         self.log.epochs += 1;
-        if loss.is_finite() && moved < DIVERGED_DISTANCE && !lost {
-            // A target of 0 is never met, even by rounding, so that the epochs are then fixed in advance.
-            self.log.converged = f64::from(loss.max(0.0)) < stopping.loss;
-            self.log.losses.push(self.log.epochs, loss);
-            if recipe.is_sketched {
-                self.log.sketches.push(net);
-            }
-            Ok(loss)
-        } else {
-            Err(Diverged { epoch: self.log.epochs })
+        if !self.is_sound(loss, moved, data) {
+            return Err(Diverged { epoch: self.log.epochs });
         }
+
+        // A target of 0 is never met, even by rounding, so that the epochs are then fixed in advance.
+        self.log.converged = f64::from(loss.max(0.0)) < stopping.loss;
+        self.log.losses.push(self.log.epochs, loss);
+        if recipe.is_sketched {
+            self.log.sketches.push(self.learner.net());
+        }
+        Ok(loss)
+    }
+
+    /// Whether a net with this loss, at the squared distance `moved` from its start, has not diverged.
+    fn is_sound(&self, loss: f32, moved: f32, data: &Loaded<Rows>) -> bool {
+        let loss_of_guessing = 0.999 * (self.net().classes() as f32).ln();
+        let is_lost = moved > LOST_DISTANCE && loss > loss_of_guessing && self.net().mean_loss(data) > loss_of_guessing;
+        loss.is_finite() && moved < DIVERGED_DISTANCE && !is_lost
     }
 }

@@ -3,18 +3,19 @@
 use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor, TensorData};
-use nonvac_core::{Dataset, LayerShape, Preparation, Task};
+use nonvac_core::{Dataset, LayerShape, Preparation, Shape, Task};
 use nonvac_gelu::Gelu;
 use nonvac_kernels::noise::Noise;
 use nonvac_kernels::offload::{Pages, Trainee};
 use nonvac_kernels::{Formula, Hidden, Move, Passes, ops};
-use nonvac_net::{Activation, Adam, Architecture, Learner, Net, PackedTask, Placement, Recipe, Sizes};
+use nonvac_net::{Activation, Adam, Architecture, Law, Learner, Net, PackedTask, Placement, Recipe};
 
 use crate::extensions::built_in_activations;
 
 const ROWS: usize = 450;
-const SIZES: Sizes = Sizes { features: 203, width: 70, depth: 1, outputs: 10, bias: false };
-const DEEP: Sizes = Sizes { depth: 2, bias: true, ..SIZES };
+const FEATURES: usize = 203;
+const WIDTH: usize = 70;
+const OUTPUTS: usize = 10;
 const BATCH_SIZE: usize = 200;
 const BETA: f64 = 5.0;
 
@@ -60,7 +61,7 @@ pub fn compare_devices(device: &Device, cpu: &Device) -> Vec<Agreement> {
 /// Compares only an epoch and the scores of a GELU net, which take every kernel that a usual run does.
 pub fn compare_devices_quickly(device: &Device, cpu: &Device) -> Vec<Agreement> {
     let (pair, architecture) = (Pair { device, cpu, task: task() }, Architecture { unit: Arc::new(Gelu), beta: BETA });
-    let training = |device: &Device| epoch(&architecture, &pair.task, SIZES, &sgd(), device);
+    let training = |device: &Device| epoch(&architecture, &pair.task, paper_shape(), &sgd(), device);
     let scores = |device: &Device| passes(&architecture, &pair.task, Hidden::Exact, device);
     vec![pair.compare("training".to_owned(), 0.0, &training), pair.compare("scores".to_owned(), 0.0, &scores)]
 }
@@ -101,10 +102,18 @@ impl Pair<'_> {
     }
 }
 
+fn paper_shape() -> Shape {
+    Shape::paper(FEATURES, WIDTH, OUTPUTS)
+}
+
+fn deep_shape() -> Shape {
+    Shape::dense(FEATURES, &[WIDTH, WIDTH], OUTPUTS).with_bias(true)
+}
+
 fn task() -> Task {
-    let values = Noise::new(1, 0).table(0, ROWS, SIZES.features);
-    let labels: Vec<usize> = (0..ROWS).map(|row| row % SIZES.outputs).collect();
-    let data = Dataset::from_arrays(values, SIZES.features, &labels).expect("the rows are finite");
+    let values = Noise::new(1, 0).table(0, ROWS, FEATURES);
+    let labels: Vec<usize> = (0..ROWS).map(|row| row % OUTPUTS).collect();
+    let data = Dataset::from_arrays(values, FEATURES, &labels).expect("the rows are finite");
     Task::new(Arc::new(data), &Preparation::default()).expect("there are enough rows")
 }
 
@@ -113,8 +122,8 @@ fn noise(device: &Device) -> Vec<f32> {
     values_of(ops::normal_like(&Tensor::zeros([5000, 203], device), noise, 17))
 }
 
-fn start(architecture: &Architecture, task: &Task, sizes: Sizes, placement: &Placement) -> (Net, PackedTask) {
-    let net = Net::clone(&architecture.initialise_uniformly(sizes, 1, placement.device()));
+fn start(architecture: &Architecture, task: &Task, shape: Shape, placement: &Placement) -> (Net, PackedTask) {
+    let net = architecture.initialise_by(Law::Uniform, &shape, None, 1, placement.device()).net().clone();
     (net, PackedTask::new(task, BATCH_SIZE, placement))
 }
 
@@ -129,13 +138,15 @@ fn sgd() -> Recipe {
 /// An epoch of SGD on the paper's shape, and one of Adam on a deeper net with biases.
 fn train(architecture: &Architecture, task: &Task, device: &Device) -> Vec<f32> {
     let adam = Recipe { optimiser: Arc::new(Adam), learning_rate: 1e-5, weight_decay: 0.01, ..sgd() };
-    [(SIZES, sgd()), (DEEP, adam)].map(|(sizes, recipe)| epoch(architecture, task, sizes, &recipe, device)).concat()
+    [(paper_shape(), sgd()), (deep_shape(), adam)]
+        .map(|(shape, recipe)| epoch(architecture, task, shape, &recipe, device))
+        .concat()
 }
 
 /// The weights, the optimiser's state, the loss and the distance moved, after an epoch on weighted rows.
-fn epoch(architecture: &Architecture, task: &Task, sizes: Sizes, recipe: &Recipe, device: &Device) -> Vec<f32> {
+fn epoch(architecture: &Architecture, task: &Task, shape: Shape, recipe: &Recipe, device: &Device) -> Vec<f32> {
     let weights: Vec<f32> = (0..ROWS).map(|row| (row % 3) as f32).collect();
-    let (net, packed) = start(architecture, task, sizes, &tuned(architecture, device));
+    let (net, packed) = start(architecture, task, shape, &tuned(architecture, device));
     let (mut learner, rows) = (Learner::new(&net), packed.weighted(&weights));
     let summary: [f32; 2] = learner.epoch_and_distance(&rows, recipe, &net).into();
     learner.weights_and_state().iter().flat_map(|set| set.values()).chain(summary).collect()
@@ -143,22 +154,22 @@ fn epoch(architecture: &Architecture, task: &Task, sizes: Sizes, recipe: &Recipe
 
 /// The rows lie in three pages.
 fn passes(architecture: &Architecture, task: &Task, hidden: Hidden, device: &Device) -> Vec<f32> {
-    let placement = tuned(architecture, device).limited_to(BATCH_SIZE * SIZES.features);
-    let (net, packed) = start(architecture, task, SIZES, &placement);
+    let placement = tuned(architecture, device).limited_to(BATCH_SIZE * FEATURES);
+    let (net, packed) = start(architecture, task, paper_shape(), &placement);
     let passes = Passes::new(hidden, 2, Noise::new(7, 1));
-    let lines = net.paper().expect("it has the paper's shape").lines(packed.batches(), passes);
-    (0..passes.count * passes.channels(SIZES.outputs)).flat_map(|line| lines.line(line).to_vec()).collect()
+    let lines = nonvac_stochastic::lines(net.paper().expect("it has the paper's shape"), packed.batches(), passes);
+    (0..passes.count * passes.channels(OUTPUTS)).flat_map(|line| lines.line(line).to_vec()).collect()
 }
 
 fn deep_scores(architecture: &Architecture, task: &Task, device: &Device) -> Vec<f32> {
-    let (net, packed) = start(architecture, task, DEEP, &tuned(architecture, device));
+    let (net, packed) = start(architecture, task, deep_shape(), &tuned(architecture, device));
     net.map_scores(packed.batches(), |row| [row.scores, row.energies].concat()).concat()
 }
 
 /// 1 for each score that is NaN, when one output weight is. Fast arithmetic may assume that there is no NaN, and a
 /// diverged net could then pass for a good one.
 fn scores_that_are_nan(architecture: &Architecture, task: &Task, device: &Device) -> Vec<f32> {
-    let (net, packed) = start(architecture, task, SIZES, &tuned(architecture, device));
+    let (net, packed) = start(architecture, task, paper_shape(), &tuned(architecture, device));
     let mut parameters = net.parameters();
     parameters.layers[1].weight[0] = f32::NAN;
     let scores = architecture.net(parameters, device).map_scores(packed.batches(), |row| row.scores.to_vec());
@@ -173,13 +184,13 @@ fn shared_launches(device: &Device) -> Option<Agreement> {
         Tensor::<2>::from_data(TensorData::new::<f32, _>(values, shape), device)
     };
     let trainee = |(width, unit)| {
-        let shapes = [[width, SIZES.features], [SIZES.outputs, width]];
+        let shapes = [[width, FEATURES], [OUTPUTS, width]];
         Trainee {
             layers: shapes.map(|[outputs, inputs]| LayerShape { inputs, outputs, bias: false }).into(),
             weights_and_state: [0.1, 0.0].map(|scale| shapes.map(|shape| tensor(ROWS, shape, scale)).into()).into(),
             unit,
             beta: 1.0,
-            labels: (0..ROWS).map(|row| (row % SIZES.outputs) as u32).collect(),
+            labels: (0..ROWS).map(|row| (row % OUTPUTS) as u32).collect(),
             row_weights: None,
             moves: vec![Move::Momentum { rate: 0.1, momentum: 0.9 }; ROWS.div_ceil(BATCH_SIZE)],
             weight_decay: 0.0,
@@ -187,12 +198,12 @@ fn shared_launches(device: &Device) -> Option<Agreement> {
         }
     };
     let trained = |trainees: &[Trainee], page_rows: usize| {
-        let page = |first: usize| tensor(first, [page_rows.min(ROWS - first), SIZES.features], 1.0);
+        let page = |first: usize| tensor(first, [page_rows.min(ROWS - first), FEATURES], 1.0);
         let pages = Pages { tensors: (0..ROWS).step_by(page_rows).map(page).collect(), batch_size: BATCH_SIZE };
         let tensors = kernels.train(&pages, trainees).into_iter().flat_map(|net| net.weights_and_state.concat());
         tensors.flat_map(values_of).collect::<Vec<f32>>()
     };
-    let trainees = [(SIZES.width, Formula::Gelu), (9, Formula::Erf)].map(trainee);
+    let trainees = [(WIDTH, Formula::Gelu), (9, Formula::Erf)].map(trainee);
     let alone = trainees.chunks(1).flat_map(|trainee| trained(trainee, ROWS)).collect();
     Some(Agreement::between(
         "shared launches, against each net alone".to_owned(),

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use nonvac_bounds::{Kind, KindFacts, Reference, Situation};
-use nonvac_core::{Convolution, Dataset, Family, Layer, Parameters, Task, check_split, refuse_dependence};
-use nonvac_coupling::{Prior, Scout, ScoutRows};
+use nonvac_core::{Convolution, Dataset, Family, Parameters, Shape, Task, check_split, refuse_dependence};
+use nonvac_coupling::{Prior, Scout, ScoutRows, candidates_within};
 use nonvac_experiment::{CertifyConfig, Config, Experiment, Order, Run};
 use nonvac_kernels::Tile;
 use sha2::{Digest, Sha256};
 
-use crate::certifier::{Certifier, check_rows, threshold};
+use crate::bound::tangent::threshold;
+use crate::certify::check_rows;
 use crate::control::{Control, RunError};
 use crate::engine::Engine;
+use crate::nets::RunNets;
 use crate::outcome::{History, Outcome};
 use crate::prepared::Prepared;
 use crate::setup::{check_all_images, only_run};
@@ -31,18 +33,12 @@ fn refuse<T>(problem: impl Into<String>) -> Result<T, RunError> {
     Err(RunError::Refused(problem.into()))
 }
 
-/// Such as `u of 5 × 6 and v of 3 × 5`, or `layers of 5 × 6 with a bias, 3 × 5`.
-fn describe(shapes: &[(usize, usize, bool)]) -> String {
-    if let [(width, features, false), (outputs, inputs, false)] = shapes {
-        return format!("u of {width} × {features} and v of {outputs} × {inputs}");
+/// Such as `u of 5 × 6 and v of 3 × 5`, or `layers of 5 × 6 with bias, 3 × 5`.
+fn describe(shape: &Shape) -> String {
+    match (shape.family(), &shape.layers[..]) {
+        (Family::Paper, [u, v]) => format!("u of {} × {} and v of {} × {}", u.outputs, u.inputs, v.outputs, v.inputs),
+        _ => format!("layers of {shape}"),
     }
-    let layer =
-        |&(outputs, inputs, bias): &_| format!("{outputs} × {inputs}{}", if bias { " with a bias" } else { "" });
-    format!("layers of {}", shapes.iter().map(layer).collect::<Vec<_>>().join(", "))
-}
-
-fn shapes(net: &Parameters) -> Vec<(usize, usize, bool)> {
-    net.layers.iter().map(|Layer { outputs, inputs, bias, .. }| (*outputs, *inputs, bias.is_some())).collect()
 }
 
 /// Whether two nets are one, but for a save at the 8 bits of bf16 or with the small numbers of f16.
@@ -61,13 +57,16 @@ impl Claim<'_> {
 
     fn check_shapes(&self, convolution: Option<Convolution>, task: &Task) -> Result<(), RunError> {
         check_all_images(convolution, task)?;
-        let mut expected = shapes(self.net);
-        let (classes, last) = (task.class_names().len(), expected.len() - 1);
-        expected[0].1 = convolution.map_or(task.train().inputs().features(), Convolution::patch_len);
-        expected[last].0 = if self.net.outputs() == classes { classes } else { task.outputs() };
+        let mut expected = self.net.shape(convolution);
+        expected.layers[0].inputs = convolution.map_or(task.train().inputs().features(), Convolution::patch_len);
+        // Two classes may have one score or two.
+        if self.net.outputs() != task.class_names().len() {
+            let last = expected.hidden_layers();
+            expected.layers[last].outputs = task.outputs();
+        }
         for (role, net) in [("net", self.net)].into_iter().chain(self.others()) {
-            if shapes(net) != expected {
-                let (has, needed) = (describe(&shapes(net)), describe(&expected));
+            if net.shape(convolution) != expected {
+                let (has, needed) = (describe(&net.shape(convolution)), describe(&expected));
                 return refuse(format!("the {role} has {has}, but this data and net need {needed}"));
             }
         }
@@ -214,7 +213,7 @@ impl Engine {
                 facts.rows
             ));
         }
-        let situation = config.situation(&facts, self.capabilities(&config.model.activation)?);
+        let situation = config.situation(&facts, self.capabilities(&config.model)?);
         let asked = experiment.states("certify.kinds").then_some(&config.certify);
         config.certify.kinds = claim.kinds(asked, &situation, config.data.group.is_some())?;
         // Only now is the net's shape known.
@@ -235,31 +234,38 @@ impl Engine {
         control: &Control,
     ) -> Result<Outcome, RunError> {
         let convolution = only_run(experiment, data)?.config.convolution();
-        [claim.net].into_iter().chain(claim.prior).chain(claim.init).try_for_each(|net| net.check_as(convolution))?;
+        for net in [claim.net].into_iter().chain(claim.prior).chain(claim.init) {
+            net.check_as(convolution)?;
+        }
         let run = self.claimed_run(claim, experiment, data)?;
         let config = &run.config;
         let task = Task::new(data.clone(), &config.preparation())?;
         claim.check_shapes(convolution, &task)?;
         check_rows(&config.certify, &task)?;
-        let warnings = task.typed_warnings();
+        let warnings = task.warnings();
         refuse_dependence(&warnings)?;
 
-        let load = |net| self.load(config, config.model.beta, net);
-        let stored = |net| load(net).map(|(net, _)| net);
-        let (net, placement) = load(claim.net)?;
+        let (net, placement) = self.load(config, config.model.beta, claim.net)?;
         let prepared = &Prepared::new(&task, Tile::MAX_ROWS, &placement);
-        let given = claim.prior.map(stored).transpose()?;
-        let candidates = u64::from(config.coupling.max_epochs) + 1;
-        let given_for = |reference| given.clone().filter(|_| config.certify.needs(reference));
-        let prior = given_for(Reference::Prefix).map(|net| Prior::claimed(net, candidates));
-        let scout = given_for(Reference::Scout)
-            .map(|net| Scout::claimed(net, ScoutRows::claimed(task.split_at_prefix(), candidates)));
-        let twin = (scout.as_ref().filter(|_| config.certify.needs(Reference::Twin)))
-            .map(|scout| scout.as_twin(prepared.train.batches(), threshold(config, Some(&net), scout)));
-
-        let init = claim.init.map(stored).transpose()?;
-        let certifier = Certifier { config, prepared, control, net, init, prior, scout, twin };
-        let history = History { converged: true, warnings, ..History::default() };
-        certifier.conclude(self, &run, data, history)
+        let mut nets = RunNets { config, prepared, control, net, init: None, prior: None, scout: None, twin: None };
+        if let Some(init) = claim.init {
+            nets.init = Some(self.load(config, config.model.beta, init)?.0);
+        }
+        if let Some(prior) = claim.prior {
+            let (prior, _) = self.load(config, config.model.beta, prior)?;
+            let candidates = candidates_within(config.coupling.max_epochs);
+            if config.certify.needs(Reference::Prefix) {
+                nets.prior = Some(Prior::claimed(prior.clone(), candidates));
+            }
+            if config.certify.needs(Reference::Scout) {
+                let scout = Scout::claimed(prior, ScoutRows::claimed(task.split_at_prefix(), candidates));
+                if config.certify.needs(Reference::Twin) {
+                    let threshold = threshold(config, Some(&nets.net), &scout);
+                    nets.twin = Some(scout.as_twin(prepared.train.batches(), threshold));
+                }
+                nets.scout = Some(scout);
+            }
+        }
+        self.conclude(&nets, &run, data, History { converged: true, warnings, ..History::default() })
     }
 }

@@ -115,8 +115,8 @@ pub enum RunError {
     Interrupted,
 }
 
-impl From<nonvac_net::Stopped> for RunError {
-    fn from(_: nonvac_net::Stopped) -> Self {
+impl From<nonvac_stochastic::Stopped> for RunError {
+    fn from(_: nonvac_stochastic::Stopped) -> Self {
         Self::Interrupted
     }
 }

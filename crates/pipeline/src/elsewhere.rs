@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use nonvac_core::{Dataset, Parameters, Task, refuse_dependence};
-use nonvac_coupling::{Scout, ScoutRows, Twin, TwinRows};
+use nonvac_coupling::{Scout, ScoutRows, Twin, TwinRows, candidates_within};
 use nonvac_experiment::{Experiment, Run};
 use nonvac_kernels::Tile;
 use nonvac_net::AnyNet;
 
-use crate::certifier::{Certifier, threshold};
+use crate::bound::tangent::threshold;
 use crate::claim::{fill_in_model, hash_of};
 use crate::control::{Control, RunError};
 use crate::engine::Engine;
+use crate::nets::RunNets;
 use crate::outcome::{History, Outcome};
 use crate::prepared::Prepared;
 use crate::setup::{check_all_images, only_run};
@@ -47,10 +48,10 @@ impl Engine {
                 "the scout was kept from other rows than these settings hold out".to_owned(),
             ));
         }
-        refuse_dependence(&[task.typed_warnings(), split.typed_warnings()].concat())?;
+        refuse_dependence(&[task.warnings(), split.warnings()].concat())?;
         let (net, placement) = self.load(config, 1.0, net)?;
         let prepared = Prepared::new(&task, Tile::MAX_ROWS, &placement);
-        let candidates = u64::from(config.coupling.max_epochs) + 1;
+        let candidates = candidates_within(config.coupling.max_epochs);
         let scout = Scout::claimed(self.load(config, 1.0, scout)?.0, ScoutRows::claimed(split, candidates));
         let rows = scout.as_twin(prepared.train.batches(), threshold(config, Some(&net), &scout)).rows().clone();
         Ok(AwaitingTwin { run, data: data.clone(), prepared, net, scout, rows })
@@ -70,10 +71,10 @@ impl Engine {
         config.certify.claim = Some(hash_of(nets.map(|(role, net)| (role, net.weights().to_safetensors()))));
         let run = Run::new(config, run.facts.clone());
         let (net, scout) = (net.clone(), Some(scout.clone()));
-        let certifier =
-            Certifier { config: &run.config, prepared, control, net, init: None, prior: None, scout, twin: Some(twin) };
-        let warnings = [data.typed_warnings(), others.scout.rows().split().typed_warnings()].concat();
-        certifier.conclude(self, &run, data, History { converged: true, warnings, ..History::default() })
+        let nets =
+            RunNets { config: &run.config, prepared, control, net, init: None, prior: None, scout, twin: Some(twin) };
+        let warnings = [data.warnings(), others.scout.rows().split().warnings()].concat();
+        self.conclude(&nets, &run, data, History { converged: true, warnings, ..History::default() })
     }
 }
 

@@ -4,10 +4,10 @@ use std::sync::{Arc, OnceLock};
 
 use burn::tensor::Device;
 use nonvac_bounds::Capabilities;
-use nonvac_core::Convolution;
-use nonvac_experiment::Provenance;
+use nonvac_core::Shape;
+use nonvac_experiment::{ModelConfig, Provenance};
 use nonvac_kernels::ops;
-use nonvac_net::{Activation, Placement, facts_of};
+use nonvac_net::{Activation, Placement, Relu, facts_of};
 
 use crate::arithmetic::is_full_precision;
 use crate::control::RunError;
@@ -68,51 +68,66 @@ impl Engine {
         self.provenance(&provenance.data_hash) == *provenance
     }
 
-    pub(crate) fn activation(&self, name: &str) -> Result<Arc<dyn Activation>, RunError> {
+    pub(crate) fn activation(&self, model: &ModelConfig) -> Result<Arc<dyn Activation>, RunError> {
+        // A probe never applies its activation, so any that the kernels and `tangent` know will do.
+        if model.is_probe() {
+            return Ok(Arc::new(Relu));
+        }
+        let name = &model.activation;
         let unit = self.extensions.activations.iter().find(|unit| unit.name() == name);
         unit.cloned().ok_or_else(|| RunError::Refused(format!("there is no activation {name:?}")))
     }
 
-    pub(crate) fn capabilities(&self, name: &str) -> Result<Capabilities, RunError> {
-        Ok(facts_of(self.activation(name)?.as_ref()).capabilities)
+    pub(crate) fn capabilities(&self, model: &ModelConfig) -> Result<Capabilities, RunError> {
+        Ok(facts_of(self.activation(model)?.as_ref()).capabilities)
     }
 
-    /// Where the rows go, for a net whose matrices have these `shapes`. An outside model has no `unit`.
+    /// Where the rows go, for a net of this shape that takes `batch_rows` rows in a step. It refuses a device that could
+    /// not compute that net rightly. A user's own model has no `unit`.
     pub(crate) fn place(
         &self,
+        shape: &Shape,
         unit: Option<&dyn Activation>,
-        convolution: Option<Convolution>,
-        shapes: &[[usize; 2]],
+        batch_rows: usize,
     ) -> Result<Placement, RunError> {
-        let entries = shapes.iter().map(|[rows, columns]| rows.saturating_mul(*columns)).max().unwrap_or(0);
-        let longest = shapes.iter().flatten().copied().max().unwrap_or(0);
-        let is_too_long = longest > ops::longest_sum(&self.device);
-        if is_too_long && longest > LONGEST_PLAIN_SUM {
+        // A layer sums over its inputs, and its gradient sums over its outputs and over a batch.
+        let longest_sum = shape.widest().max(batch_rows);
+        let suits_fused_kernels = longest_sum <= ops::longest_sum(&self.device);
+        if !suits_fused_kernels && longest_sum > LONGEST_PLAIN_SUM {
             return Err(RunError::Refused(format!(
-                "a layer's inputs or outputs, or a batch's rows, number {longest}, and a software renderer may cut \
+                "a layer's inputs or outputs, or a batch's rows, number {longest_sum}, and a software renderer may cut \
                  sums of over {LONGEST_PLAIN_SUM} terms short; use --backend flex"
             )));
         }
-        let is_checked = || *self.is_full_precision.get_or_init(|| is_full_precision(&self.device));
-        if !ops::has_cpu_kernels(&self.device) && !is_checked() {
-            return Err(RunError::Refused(format!(
-                "{} multiplies matrices with fewer bits than f32 has, as in TF32, which could make a certificate too \
-                 small; use the flex or wgpu backend",
-                ops::describe(&self.device)
-            )));
-        }
-        let placement = match unit.filter(|_| self.kernels == Kernels::Tuned && !is_too_long) {
-            Some(unit) if convolution.is_some() => Placement::tuned_for_convolution(&self.device, unit),
-            Some(unit) => Placement::tuned(&self.device, unit),
-            None => Placement::plain(&self.device),
+        self.check_precision()?;
+
+        let placement = match unit {
+            Some(unit) if self.kernels == Kernels::Tuned && suits_fused_kernels => {
+                Placement::tuned_for(shape.family(), &self.device, unit)
+            }
+            _ => Placement::plain(&self.device),
         };
-        match placement.largest_tensor() {
-            limit if entries > limit => Err(RunError::Refused(format!(
+        let limit = placement.largest_tensor();
+        let entries = shape.layers.iter().map(|layer| layer.inputs.saturating_mul(layer.outputs)).max().unwrap_or(0);
+        if entries > limit {
+            return Err(RunError::Refused(format!(
                 "a weight matrix has {entries} entries, and this adapter holds at most {limit} in a buffer; lower \
                  model.width or use a CPU backend"
-            ))),
-            _ => Ok(placement),
+            )));
         }
+        Ok(placement)
+    }
+
+    fn check_precision(&self) -> Result<(), RunError> {
+        if ops::has_cpu_kernels(&self.device) || *self.is_full_precision.get_or_init(|| is_full_precision(&self.device))
+        {
+            return Ok(());
+        }
+        Err(RunError::Refused(format!(
+            "{} multiplies matrices with fewer bits than f32 has, as in TF32, which could make a certificate too small; \
+             use the flex or wgpu backend",
+            ops::describe(&self.device)
+        )))
     }
 
     pub(crate) fn provenance(&self, data_hash: &str) -> Provenance {

@@ -1,12 +1,13 @@
-//! The activations, models and bounds that a program adds to the built-in ones.
+//! The activations, models and bounds that a run can name: the built-in ones, and those that a program adds.
 
 use std::sync::Arc;
 
-use nonvac_bounds::{ActivationFacts, Evidence};
-use nonvac_experiment::Registry;
+use nonvac_bounds::{ActivationFacts, Kind};
+use nonvac_experiment::{CertifyConfig, Registry};
 use nonvac_net::{Activation, AnyModel, Relu, Tanh, facts_of};
 
-use crate::bound::{AnyBound, Bound};
+use crate::bound::built_in;
+use crate::bound::interface::{AnyBound, declaration_of};
 use crate::control::RunError;
 
 /// One of each built-in activation.
@@ -20,22 +21,29 @@ pub struct Extensions {
     pub(crate) activations: Vec<Arc<dyn Activation>>,
     /// For `model.name`.
     pub models: Vec<AnyModel>,
-    /// For `certify.kinds`.
+    /// For `certify.kinds`. The built-in ones come first.
     pub bounds: Vec<AnyBound>,
-    /// The built-in kinds that a crate above this one measures.
-    pub(crate) baselines: Vec<Arc<dyn Bound<Evidence = Evidence>>>,
 }
 
 impl Default for Extensions {
     fn default() -> Self {
-        Self { activations: built_in_activations(), models: Vec::new(), bounds: Vec::new(), baselines: Vec::new() }
+        Self { activations: built_in_activations(), models: Vec::new(), bounds: built_in::all() }
     }
 }
 
 impl Extensions {
-    /// All that is built in.
-    pub fn with_baselines(baselines: Vec<Arc<dyn Bound<Evidence = Evidence>>>) -> Self {
-        Self { baselines, ..Self::default() }
+    /// All that is built in, with the `baselines` that a crate above this one measures.
+    pub fn with_baselines(baselines: Vec<AnyBound>) -> Self {
+        let mut extensions = Self::default();
+        extensions.bounds.extend(baselines);
+        extensions
+    }
+
+    /// The bound that measures `kind`. For a user's own, `settings` say which version the run was planned with.
+    pub(crate) fn bound(&self, kind: Kind, settings: &CertifyConfig) -> Result<&AnyBound, RunError> {
+        let wanted = settings.declaration(kind).cloned().unwrap_or_else(|| declaration_of(kind));
+        let found = self.bounds.iter().find(|bound| bound.declaration == wanted);
+        found.ok_or_else(|| RunError::unregistered("bound", &wanted.name, wanted.version))
     }
 
     /// Lets `model.activation` name this activation, in place of any other of its name.
@@ -52,14 +60,22 @@ impl Extensions {
     /// What planning needs to know of them all. It refuses names that cannot be used.
     pub fn registry(&self) -> Result<Registry, RunError> {
         let mut registry = Registry::new(&self.activations());
-        self.models
-            .iter()
-            .try_for_each(|model| registry.add_model(model.name, model.version))
-            .map_err(RunError::Refused)?;
-        self.bounds
-            .iter()
-            .try_for_each(|bound| registry.add_bound(bound.declaration.clone()))
-            .map_err(RunError::Refused)?;
+        for model in &self.models {
+            registry.add_model(model.name, model.version).map_err(RunError::Refused)?;
+        }
+        for bound in self.bounds.iter().filter(|bound| !bound.is_built_in) {
+            registry.add_bound(bound.declaration.clone()).map_err(RunError::Refused)?;
+        }
         Ok(registry)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_facts_that_plan_without_a_backend_are_the_activations_own() {
+        assert_eq!(Extensions::default().activations()[..2], ActivationFacts::PAPER);
     }
 }

@@ -4,9 +4,10 @@ use nonvac_bounds::paper::output_kl;
 use nonvac_bounds::{Evidence, Kind, baselines::Gibbs};
 use nonvac_core::{Inputs, NamedWeights, Rows};
 use nonvac_experiment::Record;
-use nonvac_net::{Net, lead_of};
+use nonvac_net::lead_of;
 
-use crate::bound::{as_tangent_models, sampler_for};
+use crate::bound::paper::monte_carlo;
+use crate::bound::tangent::Pair;
 use crate::control::{Control, RunError};
 use crate::engine::Engine;
 
@@ -38,15 +39,14 @@ impl Engine {
                 around_output_layer(it.kl, it.sigma_v, &nets)
             }
             Some(Evidence::Margin(it)) => around_output_layer(it.kl, it.cell.sigma_v, &nets),
-            Some(Evidence::Tangent(it)) => {
-                let [net, twin] = nets.map(|net| self.load_for(record, net, &seen.slice(0..1)));
-                let (net, twin) = (net?.0, twin?.0);
-                it.cell.as_ref().and_then(|cell| {
-                    as_tangent_models([&net, &twin], |net, twin, convolution| match convolution {
-                        Some(it) => nonvac_tangent::convolution::kl_by_layer(it, [net, twin], seen, cell),
-                        None => nonvac_tangent::kl_by_layer(net, twin, seen, cell),
-                    })
-                })
+            Some(Evidence::Tangent(tangent)) => {
+                let [net, twin] = nets;
+                let (net, _) = self.load_for(record, net, &seen.slice(0..1))?;
+                let (twin, _) = self.load_for(record, twin, &seen.slice(0..1))?;
+                match (Pair::new(&net, &twin), &tangent.cell) {
+                    (Some(pair), Some(cell)) => Some(pair.kl_by_layer(seen, cell)),
+                    _ => None,
+                }
             }
             _ => None,
         };
@@ -67,11 +67,12 @@ impl Engine {
         let [net, prior] = nets;
         let (net, batches) = self.load_for(record, net, rows.inputs())?;
         let (prior, _) = self.load_for(record, prior, &rows.inputs().slice(0..1))?;
-        let (rows, sampler) = (batches.whole(rows), sampler_for(&record.config, Control::default().stop));
-        let measure = || {
-            let [net, prior] = [&net, &prior].map(|net| net.dense().and_then(Net::paper));
-            nonvac_stochastic::every_cell(net?, prior?, candidates, &rows.unit_rows()?, sampler)
+        let rows = batches.whole(rows);
+        let no_grid = || RunError::Refused("this net has no grid of σ".to_owned());
+        let (Some(net), Some(prior), Some(rows)) = (net.paper(), prior.paper(), rows.unit_rows()) else {
+            return Err(no_grid());
         };
-        Ok(measure().ok_or_else(|| RunError::Refused("this net has no grid of σ".to_owned()))??)
+        let settings = monte_carlo(&record.config, Control::default().stop);
+        nonvac_stochastic::every_cell(net, prior, candidates, &rows, settings).map_err(|_| no_grid())
     }
 }

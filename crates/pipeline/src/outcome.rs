@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use nonvac_bounds::Subject;
-use nonvac_core::{Dataset, NamedWeights, Rows, Warning};
+use nonvac_core::{Dataset, NamedWeights, Warning};
 use nonvac_experiment::{Curves, Record, Run, SplitFile, Standalone, Store, StoreError};
-use nonvac_net::{AnyNet, Loaded};
+use nonvac_net::AnyNet;
 use serde_json::json;
 
-use crate::certifier::Certifier;
+use crate::certify::{Certified, certify};
 use crate::control::RunError;
 use crate::engine::Engine;
+use crate::nets::RunNets;
 use crate::withhold::contradicted;
 
 /// A finished run.
@@ -33,12 +34,20 @@ pub struct Outcome {
 impl Outcome {
     /// The name and content of each file beside the record.
     pub fn files(&self) -> Vec<(String, Vec<u8>)> {
-        let nets = self.nets.iter().map(|(net, parameters)| (net.name(), parameters));
-        let weights = nets.chain(self.init.iter().map(|init| ("init", init)));
-        let weights = weights.map(|(name, parameters)| (format!("{name}.safetensors"), parameters.to_safetensors()));
-        let split = self.split.iter().map(|split| (SplitFile::FILE.to_owned(), split.to_safetensors()));
-        let standalone = self.standalone.iter().map(|it| (Standalone::FILE.to_owned(), json!(it).to_string().into()));
-        weights.chain(split).chain(standalone).collect()
+        let mut files = Vec::new();
+        for (net, weights) in &self.nets {
+            files.push((format!("{}.safetensors", net.name()), weights.to_safetensors()));
+        }
+        if let Some(init) = &self.init {
+            files.push(("init.safetensors".to_owned(), init.to_safetensors()));
+        }
+        if let Some(split) = &self.split {
+            files.push((SplitFile::FILE.to_owned(), split.to_safetensors()));
+        }
+        if let Some(standalone) = &self.standalone {
+            files.push((Standalone::FILE.to_owned(), json!(standalone).to_string().into()));
+        }
+        files
     }
 
     /// Writes the run's folder, and returns its record.
@@ -61,40 +70,48 @@ pub(crate) struct History {
     pub warnings: Vec<Warning>,
 }
 
-impl Certifier<'_> {
-    /// Measures the certificates and the errors, and gathers everything that is stored.
+impl Engine {
+    /// Measures the certificates and the errors of finished nets, and gathers everything that is stored.
     pub(crate) fn conclude(
         &self,
-        engine: &Engine,
+        finished: &RunNets,
         run: &Run,
         data: &Dataset,
         history: History,
     ) -> Result<Outcome, RunError> {
         let History { epochs, converged, prior_epoch, replay_epochs, curves, mut seconds, warnings } = history;
-        let (certificates, drawn) = self.certify(&engine.extensions, &mut seconds)?;
+        let Certified { certificates, drawn, seconds: seconds_by_kind } = certify(finished, &self.extensions)?;
+        for (kind, time) in seconds_by_kind {
+            *seconds.entry(kind).or_default() += time;
+        }
+        let mut nets = finished.by_subject();
+        if let Some(drawn) = &drawn {
+            nets.insert(Subject::Drawn, drawn);
+        }
 
         let began = Instant::now();
-        let packed = &self.prepared.train;
-        let task = packed.task();
-        let test = packed.test();
-        let mut nets = self.nets();
-        nets.extend(drawn.as_ref().map(|net| (Subject::Drawn, net)));
-        let wrong = |net: &AnyNet, rows: &Loaded<Rows>| {
-            let predictions = net.classifier().predictions(rows.batches());
-            predictions.classes().zip(rows.labels()).map(|(class, &label)| class != Some(label)).collect::<Vec<_>>()
-        };
-        let on_test = |(&subject, net): (&Subject, &&AnyNet)| Some((subject, wrong(net, test.as_ref()?)));
-        let wrong_on_test: BTreeMap<Subject, Vec<bool>> = nets.iter().filter_map(on_test).collect();
-        let train_error = task.train().share(&wrong(&self.net, &packed.whole()));
-        let (class_errors, confusion) = (self.class_errors(), self.confusion(&nets));
+        let packed = &finished.prepared.train;
+        let (task, train) = (packed.task(), packed.whole());
+        let wrong_on_train = finished.net.classifier().predictions(train.batches()).wrong(train.labels());
+        let train_error = train.rows().share(&wrong_on_train);
+        let mut test_errors = BTreeMap::new();
+        let mut contradictions = BTreeMap::new();
+        if let Some(test) = packed.test() {
+            let mut wrong_on_test = BTreeMap::new();
+            for (&subject, net) in &nets {
+                let wrong = net.classifier().predictions(test.batches()).wrong(test.labels());
+                test_errors.insert(subject, test.rows().share(&wrong));
+                wrong_on_test.insert(subject, wrong);
+            }
+            contradictions = contradicted(&certificates, test.rows(), &wrong_on_test);
+        }
+        let (class_errors, confusion) = (finished.class_errors(), finished.confusion(&nets));
         seconds.insert("evaluate".to_owned(), began.elapsed().as_secs_f64());
 
-        let against = test.as_ref().map(|test| contradicted(&certificates, test.rows(), &wrong_on_test));
-        let (void, warnings): (Vec<_>, Vec<_>) = warnings.into_iter().partition(Warning::voids_bounds);
-
-        let test_error = |subject| Some(test.as_ref()?.rows().share(wrong_on_test.get(&subject)?));
+        let (voiding, warnings): (Vec<_>, Vec<_>) = warnings.into_iter().partition(Warning::voids_bounds);
+        let test_error = |subject| test_errors.get(&subject).copied();
         let mut record = Record {
-            format: run.format(),
+            format: Record::FORMAT,
             id: run.id.clone(),
             config: run.config.clone(),
             epochs,
@@ -107,7 +124,7 @@ impl Certifier<'_> {
             scout_test_error: test_error(Subject::Scout),
             twin_test_error: test_error(Subject::Twin),
             drawn_test_error: test_error(Subject::Drawn),
-            twin_distance: self.twin_distance(),
+            twin_distance: twin_distance(finished),
             commonest_class_error: Some(task.commonest_class_error()),
             class_errors,
             confusion,
@@ -122,36 +139,37 @@ impl Certifier<'_> {
             ranges: data.ranges(),
             warnings: warnings.iter().map(Warning::to_string).collect(),
             concerns: warnings.iter().map(Warning::concern).collect(),
-            provenance: engine.provenance(&run.facts.hash),
+            provenance: self.provenance(&run.facts.hash),
         };
-        if let Some(evidence) = void.first() {
-            record.withhold_all(&evidence.refusal());
+        if let Some(dependence) = voiding.first() {
+            record.withhold_all(&dependence.refusal());
         }
-        record.withhold(against.unwrap_or_default());
-        let sure = self.twin.as_ref().map(|twin| twin.rows().sure().to_vec());
+        record.withhold(contradictions);
+
+        let exposure = finished.exposure();
+        let has_outside_parts = run.config.has_outside_parts();
         Ok(Outcome {
             record,
             nets: nets.into_iter().map(|(subject, net)| (subject, net.weights())).collect(),
-            init: self.init.as_ref().map(AnyNet::weights),
-            split: self.scout.as_ref().map(|scout| SplitFile { held_out: scout.rows().split().mask().to_vec(), sure }),
-            standalone: run
-                .config
-                .has_outside_parts()
-                .then(|| Standalone { facts: run.facts.clone(), chosen: Vec::new() }),
+            init: finished.init.as_ref().map(AnyNet::weights),
+            split: exposure.held_out.map(|held_out| SplitFile { held_out, sure: exposure.sure }),
+            standalone: has_outside_parts.then(|| Standalone { facts: run.facts.clone(), chosen: Vec::new() }),
         })
     }
+}
 
-    fn twin_distance(&self) -> Option<f64> {
-        let weights = self.net.weights();
-        let from = |other: &AnyNet| {
-            let squares = weights
-                .values()
-                .zip(other.weights().values())
-                .map(|(a, b)| (f64::from(a) - f64::from(b)).powi(2))
-                .sum::<f64>();
-            squares.sqrt()
-        };
-        let twin = self.twin.as_ref().filter(|_| !self.config.twin.delivered)?;
-        Some(from(twin.net()) / from(self.init.as_ref()?)).filter(|share| share.is_finite())
+/// The net's distance from its twin, as a share of its distance from its initialisation.
+fn twin_distance(finished: &RunNets) -> Option<f64> {
+    if finished.config.twin.delivered {
+        return None;
     }
+    let (twin, init) = (finished.twin.as_ref()?, finished.init.as_ref()?);
+    let net = finished.net.weights();
+    let share = distance(&net, &twin.net().weights()) / distance(&net, &init.weights());
+    share.is_finite().then_some(share)
+}
+
+fn distance(a: &NamedWeights, b: &NamedWeights) -> f64 {
+    let squares = a.values().zip(b.values()).map(|(a, b)| (f64::from(a) - f64::from(b)).powi(2));
+    squares.sum::<f64>().sqrt()
 }

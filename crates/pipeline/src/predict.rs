@@ -13,11 +13,8 @@ impl Engine {
     pub(crate) fn load(&self, config: &Config, beta: f64, net: &Parameters) -> Result<(AnyNet, Placement), RunError> {
         let convolution = config.convolution();
         net.check_as(convolution)?;
-        let architecture = Architecture { unit: self.activation(&config.model.activation)?, beta };
-        let shapes: Vec<_> = net.layers.iter().map(|layer| [layer.outputs, layer.inputs]).collect();
-        // The kernels need a hidden layer.
-        let unit = Some(architecture.unit.as_ref()).filter(|_| shapes.len() > 1);
-        let placement = self.place(unit, convolution, &shapes)?;
+        let architecture = Architecture { unit: self.activation(&config.model)?, beta };
+        let placement = self.place(&net.shape(convolution), Some(architecture.unit.as_ref()), 0)?;
         let filtering = convolution.map(|convolution| Filtering { convolution, whitening: None });
         Ok((AnyNet::new(&architecture.net(net.clone(), placement.device()).with_filtering(filtering)), placement))
     }
@@ -35,7 +32,7 @@ impl Engine {
             let (init, placement) = self.initialise_outside(&record.config, inputs, classes)?;
             let misfit =
                 format!("the stored weights do not fit the model {} on these rows; was it edited?", model.name);
-            (AnyNet::new(&init.with_weights(weights).ok_or(RunError::Refused(misfit))?), placement)
+            (AnyNet::new(&init.net().with_weights(weights).ok_or(RunError::Refused(misfit))?), placement)
         } else {
             let convolution = record.config.convolution();
             check_images(convolution, inputs)?;

@@ -1,4 +1,4 @@
-//! What runs on the same inputs share: the packed rows, and the margin certificate's noise shape.
+//! What runs on the same inputs share: the packed rows, and the margin certificate's noise covariance.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use nonvac_core::Task;
 use nonvac_net::{Code, PackedTask, Placement};
-use nonvac_stochastic::Shape;
+use nonvac_stochastic::Covariance;
 
 /// Values that are made once for all who use them at the same time, and kept until another key is asked for.
 pub struct Shared<Key, Value>(Mutex<HashMap<Key, Arc<OnceLock<Value>>>>);
@@ -29,19 +29,19 @@ impl<Key: Eq + Hash, Value> Shared<Key, Value> {
 pub struct Prepared {
     pub train: PackedTask,
     /// By the size of the prefix. It is empty until some run has measured it to the end.
-    pub shapes: Arc<Shared<usize, Shape>>,
+    pub covariances: Arc<Shared<usize, Covariance>>,
 }
 
 impl Prepared {
     pub fn new(task: &Task, batch_size: usize, placement: &Placement) -> Self {
-        Self { train: PackedTask::new(task, batch_size, placement), shapes: Arc::default() }
+        Self { train: PackedTask::new(task, batch_size, placement), covariances: Arc::default() }
     }
 
     /// The same packed rows, for a task that has the same inputs.
     pub fn shared_with(&self, task: &Task) -> Self {
         Self {
             train: self.train.shared_with(task).expect("the cache's key covers the inputs"),
-            shapes: self.shapes.clone(),
+            covariances: self.covariances.clone(),
         }
     }
 

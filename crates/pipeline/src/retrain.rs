@@ -24,9 +24,9 @@ impl Engine {
         let recipe = recipe(&config.train, rayon::current_num_threads());
         let packed = || PackedTask::new(task, config.train.batch_size, &placement);
         let net = match what {
-            Retrain::Init => init.as_stored(),
-            Retrain::Prefix { epochs } => trained(&init, &packed().prefix(), &recipe, epochs),
-            Retrain::Weighted { weights, epochs } => trained(&init, &packed().weighted(weights), &recipe, epochs),
+            Retrain::Init => init.net().as_stored(),
+            Retrain::Prefix { epochs } => trained(init.net(), &packed().prefix(), &recipe, epochs),
+            Retrain::Weighted { weights, epochs } => trained(init.net(), &packed().weighted(weights), &recipe, epochs),
         };
         Ok(net.parameters())
     }

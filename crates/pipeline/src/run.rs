@@ -1,4 +1,4 @@
-//! Trains, couples and certifies one planned run.
+//! One planned run: check the rows, train the net and its references, and certify.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -6,22 +6,24 @@ use std::time::Instant;
 
 use nonvac_bounds::{Reference, Subject};
 use nonvac_core::{Dataset, Split, Task, Warning, refuse_dependence};
-use nonvac_coupling::{EarlyScout, Repeat, Replay, Resumable};
-use nonvac_experiment::{Config, Curves, Experiment, Record, Run, Store};
+use nonvac_coupling::{EarlyScout, Resumable};
+use nonvac_experiment::{Config, Experiment, Record, Run, Store};
 use nonvac_net::{AnyNet, Init, Placement, Trainable};
 
-use crate::certifier::{Certifier, check_rows};
+use crate::certify::check_rows;
 use crate::control::{Control, Progress, RunError};
-use crate::couple::Stages;
 use crate::engine::Engine;
+use crate::nets::RunNets;
 use crate::outcome::{History, Outcome};
 use crate::prepared::Prepared;
 use crate::setup::{only_run, recipe};
+use crate::stages::Stages;
 
 impl Engine {
     /// Does a run, going on from any stage in `store`, and stores its record and weights.
     pub fn run(&self, run: &Run, data: &Arc<Dataset>, store: &Store, control: &Control) -> Result<Record, RunError> {
-        Ok(self.execute(run, data, Some(store), control)?.save(store)?)
+        let outcome = self.execute(run, data, Some(store), control)?;
+        Ok(outcome.save(store)?)
     }
 
     /// Does an experiment's one run on `data`, and writes no file.
@@ -46,20 +48,23 @@ impl Engine {
         let config = &run.config;
         if data.facts() != run.facts {
             return Err(RunError::Refused(format!("{} changed after the run was planned", config.data.source)));
-        } else if config.certify.claim.is_some() {
+        }
+        if config.certify.claim.is_some() {
             let cause = "certify.claim stands for weights that were trained elsewhere; give them to `nonvac certify`";
             return Err(RunError::Refused(cause.to_owned()));
         }
-        let (task, split, warnings) = self.checked_rows(&run.config, data)?;
+        let (task, split, warnings) = self.checked_rows(config, data)?;
         for warning in warnings.iter().filter(|warning| !warning.voids_bounds()) {
             (control.progress)(Progress::Warning(warning.to_string()));
         }
 
-        let start = Start { engine: self, run, data, task: &task, store, control, split, warnings, began };
+        let checked = CheckedRun { engine: self, run, data, task: &task, store, control, split, warnings, began };
         if config.model.is_outside() {
-            start.carry_out(self.initialise_outside(config, task.train().inputs(), task.class_names().len())?)
+            let (init, placement) = self.initialise_outside(config, task.train().inputs(), task.class_names().len())?;
+            checked.carry_out(&init, &placement)
         } else {
-            start.carry_out(self.initialise(config, &task)?)
+            let (init, placement) = self.initialise(config, &task)?;
+            checked.carry_out(&init, &placement)
         }
     }
 
@@ -71,8 +76,12 @@ impl Engine {
     ) -> Result<(Task, Option<Split>, Vec<Warning>), RunError> {
         let task = Task::new(data.clone(), &config.preparation())?;
         check_rows(&config.certify, &task)?;
-        let split = config.certify.needs(Reference::Scout).then(|| config.split(&task)).transpose()?;
-        let warnings = [task.typed_warnings(), split.as_ref().map(Split::typed_warnings).unwrap_or_default()].concat();
+        let split = if config.certify.needs(Reference::Scout) { Some(config.split(&task)?) } else { None };
+
+        let mut warnings = task.warnings();
+        if let Some(split) = &split {
+            warnings.extend(split.warnings());
+        }
         if !self.trains_on_dependent_rows {
             refuse_dependence(&warnings)?;
         }
@@ -81,7 +90,7 @@ impl Engine {
 }
 
 /// A run whose rows have been checked.
-struct Start<'a> {
+struct CheckedRun<'a> {
     engine: &'a Engine,
     run: &'a Run,
     data: &'a Dataset,
@@ -93,24 +102,27 @@ struct Start<'a> {
     began: Instant,
 }
 
-impl Start<'_> {
-    fn carry_out<N: Trainable>(self, (init, placement): (Init<N>, Placement)) -> Result<Outcome, RunError> {
+impl CheckedRun<'_> {
+    fn carry_out<N: Trainable>(self, init: &Init<N>, placement: &Placement) -> Result<Outcome, RunError> {
         let Self { engine, run, data, task, store, control, split, warnings, began } = self;
         let train = &run.config.train;
-        let slot = engine.cache.slot((task.inputs_key(), train.batch_size, placement.code()));
-        let prepared = &slot.get_or_init(|| Prepared::new(task, train.batch_size, &placement)).shared_with(task);
+
+        // Packing the rows takes as long as several epochs, so runs on the same inputs share the result.
+        let shared = engine.cache.slot((task.inputs_key(), train.batch_size, placement.code()));
+        let prepared = shared.get_or_init(|| Prepared::new(task, train.batch_size, placement)).shared_with(task);
+
         let stages = Stages {
             run,
             packed: &prepared.train,
-            init: &init,
+            init,
             recipe: recipe(train, control.threads),
             backend: &engine.backend,
             store,
             control,
             seconds: BTreeMap::from([("prepare".to_owned(), began.elapsed().as_secs_f64())]),
         };
-        let (certifier, history) = train_all(stages, prepared, split)?;
-        certifier.conclude(engine, run, data, History { warnings, ..history })
+        let (nets, history) = train_all(stages, &prepared, split)?;
+        engine.conclude(&nets, run, data, History { warnings, ..history })
     }
 }
 
@@ -119,49 +131,64 @@ fn train_all<'a, N: Trainable>(
     mut stages: Stages<'a, N>,
     prepared: &'a Prepared,
     split: Option<Split>,
-) -> Result<(Certifier<'a>, History), RunError> {
+) -> Result<(RunNets<'a>, History), RunError> {
     let config = &stages.run.config;
-    let mut early = split.map(|split| EarlyScout::new(stages.init, stages.packed, split));
-    let training = (!config.twin.delivered).then(|| stages.train(early.as_mut())).transpose()?;
-    let epochs = training.as_ref().map_or(config.train.max_epochs, |training| training.log.epochs);
-    let trained = training.as_ref().map(|training| AnyNet::new(training.learner.net()));
+    let mut history = History { epochs: config.train.max_epochs, converged: true, ..History::default() };
+    let mut early_scout = split.map(|split| EarlyScout::new(stages.init, stages.packed, split));
 
-    let scouting = early.map(|early| stages.fix_epochs(early, epochs)).transpose()?;
-    let for_replay = training.as_ref().filter(|_| config.certify.needs(Reference::Prefix));
-    let replay = for_replay.map(|training| stages.replay(training)).transpose()?;
-    let scouting = scouting.map(|start| stages.repeat(Subject::Scout, start, epochs)).transpose()?;
-    let for_twin = scouting.as_ref().filter(|_| config.certify.needs(Reference::Twin));
-    let twinning = for_twin.map(|scouting| stages.twin(scouting, trained.as_ref())).transpose()?;
+    // The net on all rows. A run that delivers its twin in that net's place does without it.
+    let mut training = None;
+    if !config.twin.delivered {
+        let done = stages.train(early_scout.as_mut())?;
+        history.epochs = done.log.epochs;
+        history.converged = done.log.converged;
+        history.curves.loss = done.log.losses.points().to_vec();
+        training = Some(done);
+    }
+    let trained = training.as_ref().map(|training| AnyNet::new(training.net()));
 
-    let twin = twinning.as_ref().map(Repeat::finished);
-    let scout = scouting.as_ref().map(Repeat::finished);
-    let net = match config.own_net() {
+    // The prior, from the prefix replay.
+    let mut prior = None;
+    if let Some(training) = &training
+        && config.certify.needs(Reference::Prefix)
+    {
+        let replay = stages.replay(training)?;
+        history.prior_epoch = Some(replay.prior_epoch());
+        history.replay_epochs = replay.log().epochs;
+        history.curves.distance = replay.log().distances.points().to_vec();
+        prior = Some(replay.prior());
+    }
+
+    // The scout and then the twin, each for as many epochs as the net had.
+    let (mut scout, mut twin) = (None, None);
+    if let Some(early_scout) = early_scout {
+        let scouting = stages.scout(early_scout, history.epochs)?;
+        let mut latest_losses = scouting.log().losses.points().to_vec();
+        scout = Some(scouting.finished());
+
+        if config.certify.needs(Reference::Twin) {
+            let twinning = stages.twin(&scouting, trained.as_ref())?;
+            latest_losses = twinning.log().losses.points().to_vec();
+            if let Some(training) = &training {
+                history.curves.twin_distance =
+                    training.log.sketches.distances(&twinning.log().sketches, history.epochs);
+            }
+            twin = Some(twinning.finished());
+        }
+        if training.is_none() {
+            history.curves.loss = latest_losses;
+        }
+    }
+
+    let delivered = match config.own_net() {
         Subject::Twin => twin.as_ref().map(|twin| twin.net().clone()),
         Subject::Scout => scout.as_ref().map(|scout| scout.net().clone()),
         _ => trained,
     };
-    let net = net.ok_or_else(|| RunError::Refused("twin.delivered needs `twin` in certify.kinds".to_owned()))?;
-    let losses = training.as_ref().map(|it| &it.log.losses).or(twinning.as_ref().map(|it| &it.log().losses));
-    let losses = losses.or(scouting.as_ref().map(|it| &it.log().losses));
-    let replay_log = replay.as_ref().map(Replay::log);
-    let both = training.as_ref().zip(twinning.as_ref());
-    let history = History {
-        epochs,
-        // A delivered twin has no target to miss.
-        converged: training.as_ref().is_none_or(|training| training.log.converged),
-        prior_epoch: replay.as_ref().map(Replay::prior_epoch),
-        replay_epochs: replay_log.map_or(0, |log| log.epochs),
-        curves: Curves {
-            loss: losses.map(|curve| curve.points().to_vec()).unwrap_or_default(),
-            distance: replay_log.map(|log| log.distances.points().to_vec()).unwrap_or_default(),
-            twin_distance: both
-                .map(|(net, twin)| net.log.sketches.distances(&twin.log().sketches, epochs))
-                .unwrap_or_default(),
-        },
-        seconds: stages.seconds,
-        warnings: Vec::new(),
+    let Some(net) = delivered else {
+        return Err(RunError::Refused("twin.delivered needs `twin` in certify.kinds".to_owned()));
     };
-    let init = Some(AnyNet::new(&**stages.init));
-    let prior = replay.as_ref().map(Replay::prior);
-    Ok((Certifier { config, prepared, control: stages.control, net, init, prior, scout, twin }, history))
+    let init = Some(AnyNet::new(stages.init.net()));
+    history.seconds = stages.seconds;
+    Ok((RunNets { config, prepared, control: stages.control, net, init, prior, scout, twin }, history))
 }

@@ -3,11 +3,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use nonvac_core::{Convolution, Dataset, Inputs, Task};
+use nonvac_core::{Convolution, Dataset, Inputs, Shape, Task};
 use nonvac_experiment::{
     self as experiment, Config, Experiment, ModelConfig, OptimiserName, Run, Schedule, TrainConfig,
 };
-use nonvac_net::{Adam, Architecture, Classifier, Filtering, Init, Law, ModuleNet, Momentum, Placement, Recipe, Sizes};
+use nonvac_net::{Adam, Architecture, Classifier, Init, Law, ModuleNet, Momentum, Placement, Recipe, Sizes};
 
 use crate::control::RunError;
 use crate::engine::Engine;
@@ -40,50 +40,47 @@ pub fn recipe(train: &TrainConfig, threads: usize) -> Recipe {
     }
 }
 
-fn sizes(model: &ModelConfig, features: usize, outputs: usize) -> Sizes {
-    Sizes { features, width: model.width, depth: model.depth, outputs, bias: model.bias }
-}
-
 /// Refuses rows that are not the images that a convolution takes.
 pub fn check_images(convolution: Option<Convolution>, inputs: &Inputs) -> Result<(), RunError> {
-    let check = |it: Convolution| it.check(inputs.features()).and_then(|()| it.image.check_axes(inputs.axes()));
-    convolution.map_or(Ok(()), check).map_err(RunError::Refused)
+    if let Some(convolution) = convolution {
+        convolution.check(inputs.features()).map_err(RunError::Refused)?;
+        convolution.image.check_axes(inputs.axes()).map_err(RunError::Refused)?;
+    }
+    Ok(())
 }
 
 /// The same for all of a task's rows.
 pub fn check_all_images(convolution: Option<Convolution>, task: &Task) -> Result<(), RunError> {
-    let labelled = [Some(task.train()), task.test()].into_iter().flatten().map(|rows| rows.inputs().clone());
-    labelled.chain(task.unlabelled()).try_for_each(|inputs| check_images(convolution, &inputs))
+    check_images(convolution, task.train().inputs())?;
+    if let Some(test) = task.test() {
+        check_images(convolution, test.inputs())?;
+    }
+    if let Some(unlabelled) = task.unlabelled() {
+        check_images(convolution, &unlabelled)?;
+    }
+    Ok(())
 }
 
-/// A gradient sums over a batch, as a layer does over its inputs.
-fn batch_shape(config: &Config, inputs: &Inputs) -> [usize; 2] {
-    [config.train.batch_size.min(inputs.len()), 0]
+fn batch_rows(config: &Config, inputs: &Inputs) -> usize {
+    config.train.batch_size.min(inputs.len())
 }
 
 impl Engine {
     /// The seed's initialisation of the built-in model, and where the rows go.
     pub(crate) fn initialise(&self, config: &Config, task: &Task) -> Result<(Init, Placement), RunError> {
-        let model = &config.model;
-        let sizes = sizes(model, task.train().inputs().features(), task.outputs());
-        let architecture = Architecture { unit: self.activation(&model.activation)?, beta: model.beta };
-        let convolution = config.convolution();
-        check_all_images(convolution, task)?;
-        let shapes = match convolution {
-            Some(it) => [[model.width, it.patch_len()], [sizes.outputs, model.width * it.regions()]],
-            None => [
-                [model.width, sizes.features.max(sizes.outputs)],
-                [model.width, if model.depth > 1 { model.width } else { 0 }],
-            ],
-        };
-        let batch = batch_shape(config, task.train().inputs());
-        let placement = self.place(Some(architecture.unit.as_ref()), convolution, &[shapes[0], shapes[1], batch])?;
-        let filtering = convolution.map(|it| Filtering { convolution: it, whitening: task.whitening(it, model.bias) });
+        let (model, rows) = (&config.model, task.train());
+        let architecture = Architecture { unit: self.activation(model)?, beta: model.beta };
+        check_all_images(config.convolution(), task)?;
+        let shape = config.shape(rows.inputs().features(), task.outputs());
+        let placement = self.place(&shape, Some(architecture.unit.as_ref()), batch_rows(config, rows.inputs()))?;
+
+        let whitening = shape.convolution.and_then(|convolution| task.whitening(convolution, model.bias));
         let law = match model.init {
             experiment::Init::Paper => Law::Paper,
             experiment::Init::Torch => Law::Uniform,
         };
-        Ok((architecture.draw(sizes, filtering, law, config.train.seed, placement.device()), placement))
+        let init = architecture.initialise_by(law, &shape, whitening, config.train.seed, placement.device());
+        Ok((init, placement))
     }
 
     /// The same for an outside model, which is tried on a few of `inputs`.
@@ -93,14 +90,16 @@ impl Engine {
         inputs: &Inputs,
         classes: usize,
     ) -> Result<(Init<ModuleNet>, Placement), RunError> {
-        let ModelConfig { name, version, .. } = &config.model;
+        let ModelConfig { name, version, width, depth, bias, .. } = &config.model;
         let model = self.extensions.models.iter().find(|model| model.name == name && Some(model.version) == *version);
         let model = model.ok_or_else(|| RunError::unregistered("model", name, version.unwrap_or_default()))?;
-        let placement = self.place(None, None, &[[classes, inputs.features()], batch_shape(config, inputs)])?;
+        // Of its layers, nonvac knows only that they lead from the features to the classes.
+        let placement = self.place(&Shape::dense(inputs.features(), &[], classes), None, batch_rows(config, inputs))?;
         let tried = || {
-            let sizes = sizes(&config.model, inputs.features(), classes);
+            let sizes =
+                Sizes { features: inputs.features(), width: *width, depth: *depth, outputs: classes, bias: *bias };
             let init = model.initialise(sizes, config.train.seed, placement.device());
-            init.check(inputs).map(|()| init)
+            init.net().check(inputs).map(|()| init)
         };
         // Burn panics where shapes do not fit, which is no fault of nonvac's.
         let failure = |_| Err(format!("it panicked on rows of {} features and {classes} classes", inputs.features()));

@@ -1,8 +1,7 @@
 //! How far the true class is ahead of each rival, for a block of rows.
 
 use nonvac_kernels::noise::QUAD;
-use nonvac_kernels::{LANES, Lanes, Passes};
-use nonvac_net::Block;
+use nonvac_kernels::{Block, LANES, Lanes, Passes};
 
 /// The draw that holds the output layer's noise ε. Hidden units count theirs from 0.
 const OUTPUT_DRAW: u32 = u32::MAX;

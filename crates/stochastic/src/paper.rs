@@ -1,154 +1,175 @@
-//! The paper's certificates, `full` and `coupled`.
+//! The paper's certificates, `full` and `coupled`. They differ only in their prior, and so in their rows.
 
 use nonvac_bounds::Evidence;
-use nonvac_bounds::paper::{SIGMA_GRID, Sampled, Vote, output_kl, vote_error, vote_kl};
+use nonvac_bounds::paper::{SIGMA_GRID, Sampled, Vote, vote_error, vote_kl};
 use nonvac_core::{BoundSet, Parameters, Rows};
 use nonvac_coupling::Prior;
-use nonvac_kernels::math::squared_distance;
-use nonvac_kernels::{Hidden, Passes};
-use nonvac_net::{PaperNet, Purpose, Stochastic, Stopped, UnitRows, facts_of};
+use nonvac_net::{PaperNet, Purpose, Stochastic, UnitRows, facts_of};
 
-use crate::errors::{count_errors, stochastic_error};
-use crate::sampler::Sampler;
-use crate::weights::{in_range, moved, sampler_allowance};
+use crate::divergence::Distances;
+use crate::errors::{Grid, Sigmas, stochastic_error};
+use crate::settings::{MonteCarlo, NoEvidence, Stopped};
+use crate::weights::{in_range, sampler_allowance};
 
-/// The certificate whose prior is the initialisation, on all training rows. `None` if the paper has no theorem for
-/// this activation and number of classes.
+/// The evidence of `full`, whose prior is the initialisation. That has seen no row, so all training rows count.
 ///
 /// Like [`coupled`], it takes no rows that might not have unit length:
 ///
 /// ```compile_fail,E0308
 /// # use nonvac_net::{Loaded, PaperNet};
-/// fn certify(net: PaperNet, rows: &Loaded<nonvac_core::Rows>, sampler: nonvac_stochastic::Sampler) {
-///     nonvac_stochastic::full(net, net, rows, sampler);
+/// fn certify(net: PaperNet, rows: &Loaded<nonvac_core::Rows>, settings: nonvac_stochastic::MonteCarlo) {
+///     nonvac_stochastic::full(net, net, rows, settings);
 /// }
 /// ```
 pub fn full(
     net: PaperNet,
     init: PaperNet,
     rows: &UnitRows<Rows>,
-    sampler: Sampler,
-) -> Option<Result<Evidence, Stopped>> {
-    let purposes = [Purpose::ChooseFull, Purpose::EstimateFull];
-    Measurement { net, prior: init.weights(), candidates: 1, data: rows, sampler, purposes }.evidence()
+    settings: MonteCarlo,
+) -> Result<Evidence, NoEvidence> {
+    let (choosing, estimating) = (Purpose::ChooseFull, Purpose::EstimateFull);
+    Measurement { net, prior: init.parameters(), candidates: 1, rows, settings, choosing, estimating }.evidence()
 }
 
-/// The certificate whose prior comes from the prefix, on the bound set. `None` as for [`full`].
+/// The evidence of `coupled`, whose prior comes from the prefix replay. Only the rows after the prefix count.
 pub fn coupled(
     net: PaperNet,
     prior: &Prior,
     rows: &UnitRows<BoundSet>,
-    sampler: Sampler,
-) -> Option<Result<Evidence, Stopped>> {
-    let (candidates, purposes) = (prior.candidates(), [Purpose::ChooseCoupled, Purpose::EstimateCoupled]);
-    Measurement { net, prior: prior.net().dense()?.paper()?.weights(), candidates, data: rows, sampler, purposes }
-        .evidence()
+    settings: MonteCarlo,
+) -> Result<Evidence, NoEvidence> {
+    let candidates = prior.candidates();
+    let prior = prior.net().paper().ok_or(NoEvidence::Inapplicable)?.parameters();
+    let (choosing, estimating) = (Purpose::ChooseCoupled, Purpose::EstimateCoupled);
+    Measurement { net, prior, candidates, rows, settings, choosing, estimating }.evidence()
 }
 
-/// The evidence at every cell of the grid, on `rows` that `prior` has not seen. `None` for a net without a grid.
+/// The evidence at every cell of the grid, on `rows` that `prior`, one of so many `candidates`, has not seen.
 pub fn every_cell(
     net: PaperNet,
     prior: PaperNet,
     candidates: u64,
     rows: &UnitRows<Rows>,
-    sampler: Sampler,
-) -> Option<Result<Vec<Sampled>, Stopped>> {
-    let unit = net.architecture().unit.stochastic().filter(|_| net.outputs() > 1)?;
-    let purposes = [Purpose::ChooseCoupled, Purpose::EstimateCoupled];
-    Some(
-        Measurement { net, prior: prior.weights(), candidates, data: rows, sampler, purposes }
-            .cells(unit, sampler.passes),
-    )
+    settings: MonteCarlo,
+) -> Result<Vec<Sampled>, NoEvidence> {
+    let (choosing, estimating) = (Purpose::ChooseCoupled, Purpose::EstimateCoupled);
+    let measurement = Measurement { net, prior: prior.parameters(), candidates, rows, settings, choosing, estimating };
+    Ok(measurement.cells(measurement.random_unit()?, settings.passes)?)
 }
 
 struct Measurement<'a, Part> {
     net: PaperNet<'a>,
     prior: Parameters,
+    /// How many declared nets the prior was picked from.
     candidates: u64,
-    data: &'a UnitRows<'a, Part>,
-    sampler: Sampler<'a>,
-    /// For choosing a cell, and for measuring it.
-    purposes: [Purpose; 2],
+    /// Those that the prior has not seen.
+    rows: &'a UnitRows<'a, Part>,
+    settings: MonteCarlo<'a>,
+    /// The stream of noise that chooses a cell.
+    choosing: Purpose,
+    /// The stream that then measures it.
+    estimating: Purpose,
 }
 
 impl<Part> Measurement<'_, Part> {
-    fn evidence(&self) -> Option<Result<Evidence, Stopped>> {
-        let unit = self.net.architecture().unit.as_ref();
-        if self.net.outputs() > 1 {
-            return Some(self.sampled(unit.stochastic()?).map(Evidence::Sampled));
+    fn evidence(&self) -> Result<Evidence, NoEvidence> {
+        let is_binary = self.net.outputs() == 1;
+        if is_binary && facts_of(self.net.architecture().unit.as_ref()).capabilities.votes {
+            return Ok(Evidence::Vote(self.vote()));
         }
-        facts_of(unit).capabilities.votes.then(|| Ok(Evidence::Vote(self.vote())))
+        Ok(Evidence::Sampled(self.best_cell(self.random_unit()?)?))
     }
 
-    fn vote(&self) -> Vote {
-        let (weights, architecture, labels) = (self.net.weights(), self.net.architecture(), self.data.labels());
-        let [v, prior_v] = [&weights, &self.prior].map(|it| it.v().iter().map(|v| f64::from(*v)).collect::<Vec<_>>());
-        let mass: f64 = v.iter().map(|v| v.abs()).sum();
-        // The vote does not depend on the scale of v, so it is measured where f32 is accurate.
-        let shares =
-            Parameters::paper(weights.u().to_vec(), v.iter().map(|v| (v / mass) as f32).collect(), weights.width());
-        let stochastic_error = if in_range(&shares, architecture.beta) {
-            let normalised = architecture.net(shares, &self.net.device());
-            let losses = normalised.map_scores(self.data.batches(), |row| {
-                vote_error(f64::from(if labels[row.index] == 1 { row.scores[0] } else { -row.scores[0] }))
-            });
-            losses.iter().sum::<f64>() / losses.len() as f64
-        } else {
-            1.0
-        };
-        let kl = vote_kl(&v, &prior_v, &moved(&weights, &self.prior), architecture.beta);
-        Vote { rows: labels.len() as u64, choices: self.candidates, kl, stochastic_error }
+    /// Theorem 4.4 needs one, and three or more classes.
+    fn random_unit(&self) -> Result<&dyn Stochastic, NoEvidence> {
+        match self.net.architecture().unit.stochastic() {
+            Some(unit) if self.net.outputs() > 1 => Ok(unit),
+            _ => Err(NoEvidence::Inapplicable),
+        }
+    }
+
+    /// Theorem 4.4: chooses the cell with the lowest bound on one pass, and measures its error again on fresh noise.
+    /// The error that won the choice would be too low by luck.
+    fn best_cell(&self, unit: &dyn Stochastic) -> Result<Sampled, Stopped> {
+        let with_bound = |cell: Sampled| (Evidence::Sampled(cell.clone()).bound_among(1), cell);
+        let trials = self.cells(unit, 1)?.into_iter().map(with_bound);
+        let (_, mut chosen) = trials.min_by(|a, b| a.0.total_cmp(&b.0)).expect("the grid is not empty");
+
+        if in_range(&self.net.parameters(), self.net.architecture().beta) {
+            let MonteCarlo { seed, passes, stop, .. } = self.settings;
+            let sigmas = Sigmas { u: chosen.sigma_u, v: chosen.sigma_v };
+            let fresh_noise = self.estimating.noise(seed);
+            chosen.stochastic_error = stochastic_error(self.net, self.rows, sigmas, passes, fresh_noise, stop)?;
+        }
+        Ok(chosen)
     }
 
     /// The evidence at each cell, from `passes` passes of the noise that chooses a cell.
     fn cells(&self, unit: &dyn Stochastic, passes: usize) -> Result<Vec<Sampled>, Stopped> {
-        let Self { net, ref prior, candidates, data, sampler, purposes } = *self;
-        let (weights, beta) = (net.weights(), net.architecture().beta);
-        let sigma_vs = sampler.sigmas.unwrap_or(&SIGMA_GRID);
-        let sigma_us = sampler.sigmas.filter(|_| !unit.scales().is_empty()).unwrap_or(unit.scales());
-        let scales: Vec<Option<f64>> = match sigma_us {
-            [] => vec![None],
-            scales => scales.iter().copied().map(Some).collect(),
+        let grid = match self.settings.sigmas {
+            None => Grid { sigma_us: unit.scales(), sigma_vs: &SIGMA_GRID },
+            Some(own) if unit.scales().is_empty() => Grid { sigma_us: &[], sigma_vs: own },
+            Some(own) => Grid { sigma_us: own, sigma_vs: own },
         };
-        let (moved, output_distance) = (moved(&weights, prior), squared_distance(weights.v(), prior.v()));
-        let (rows, cells) = (data.labels().len(), scales.len() * sigma_vs.len());
+        let cells = grid.cells();
+        let (weights, beta) = (self.net.parameters(), self.net.architecture().beta);
+        let rows = self.rows.labels().len();
+        let draws = rows * passes;
         let errors = if in_range(&weights, beta) {
-            let hidden = if sigma_us.is_empty() { Hidden::Stochastic { sigma_u: None } } else { Hidden::Split };
-            let noise = purposes[0].noise(sampler.seed);
-            count_errors(net, data, Passes::new(hidden, passes, noise), sigma_us, sigma_vs, sampler.stop)?
+            grid.errors(self.net, self.rows, passes, self.choosing.noise(self.settings.seed), self.settings.stop)?
         } else {
-            vec![(rows * passes) as u64; cells]
+            vec![draws as u64; cells.len()]
         };
-        let sampler_allowance = sampler_allowance(&weights, unit.draws());
-        let at_sigma_u = |(&sigma_u, errors): (&Option<f64>, &[u64])| {
-            let hidden_kl: f64 = moved.iter().map(|moved| unit.kl(*moved, beta, sigma_u)).sum();
-            let cell = |(&sigma_v, &errors): (&f64, &u64)| Sampled {
+
+        let distances = Distances::between(&weights, &self.prior);
+        let mut evidence = Vec::new();
+        for (&sigmas, errors) in cells.iter().zip(errors) {
+            evidence.push(Sampled {
                 rows: rows as u64,
-                choices: candidates.saturating_mul(cells as u64),
-                kl: hidden_kl + output_kl(output_distance, sigma_v),
-                stochastic_error: errors as f64 / (rows * passes) as f64,
-                passes: sampler.passes as u64,
-                sampling: sampler.sampling,
-                sampler_allowance,
-                sigma_u,
-                sigma_v,
+                choices: self.candidates.saturating_mul(cells.len() as u64),
+                kl: distances.kappa(unit, beta, sigmas),
+                stochastic_error: errors as f64 / draws as f64,
+                passes: self.settings.passes as u64,
+                sampling: self.settings.sampling,
+                sampler_allowance: sampler_allowance(&weights, unit.draws()),
+                sigma_u: sigmas.u,
+                sigma_v: sigmas.v,
                 stochastic_test_error: None,
-            };
-            sigma_vs.iter().zip(errors).map(cell).collect::<Vec<_>>()
-        };
-        Ok(scales.iter().zip(errors.chunks(sigma_vs.len())).flat_map(at_sigma_u).collect())
+            });
+        }
+        Ok(evidence)
     }
 
-    fn sampled(&self, unit: &dyn Stochastic) -> Result<Sampled, Stopped> {
-        let Self { net, data, sampler, purposes, .. } = *self;
-        let trials =
-            self.cells(unit, 1)?.into_iter().map(|cell| (Evidence::Sampled(cell.clone()).bound_among(1), cell));
-        let (_, chosen) = trials.min_by(|a, b| a.0.total_cmp(&b.0)).expect("the grid is not empty");
-        if !in_range(&net.weights(), net.architecture().beta) {
-            return Ok(chosen);
+    /// Theorem 3.2: a binary SHEL net as a majority vote of random units. Its error has a closed form, so nothing is
+    /// sampled.
+    fn vote(&self) -> Vote {
+        let weights = self.net.parameters();
+        let in_f64 = |v: &[f32]| -> Vec<f64> { v.iter().map(|&v| f64::from(v)).collect() };
+        let (v, prior_v) = (in_f64(weights.v()), in_f64(self.prior.v()));
+        let moved = Distances::between(&weights, &self.prior).of_units;
+        Vote {
+            rows: self.rows.labels().len() as u64,
+            choices: self.candidates,
+            kl: vote_kl(&v, &prior_v, &moved, self.net.architecture().beta),
+            stochastic_error: self.error_of_vote(&weights, &v),
         }
-        let (cell, noise) = ((chosen.sigma_u, chosen.sigma_v), purposes[1].noise(sampler.seed));
-        let fresh = stochastic_error(net, data, cell, sampler.passes, noise, sampler.stop)?;
-        Ok(Sampled { stochastic_error: fresh, ..chosen })
+    }
+
+    fn error_of_vote(&self, weights: &Parameters, v: &[f64]) -> f64 {
+        // The vote depends on v / ‖v‖₁ alone. Scaling v first keeps the scores where f32 is accurate.
+        let mass: f64 = v.iter().map(|v| v.abs()).sum();
+        let shares = v.iter().map(|v| (v / mass) as f32).collect();
+        let normalised = Parameters::paper(weights.u().to_vec(), shares, weights.width());
+        let architecture = self.net.architecture();
+        if !in_range(&normalised, architecture.beta) {
+            return 1.0;
+        }
+        let labels = self.rows.labels();
+        let errors = architecture.net(normalised, &self.net.device()).map_scores(self.rows.batches(), |row| {
+            // y F(x) / ‖v‖₁, with y = ±1
+            let margin = if labels[row.index] == 1 { row.scores[0] } else { -row.scores[0] };
+            vote_error(f64::from(margin))
+        });
+        errors.iter().sum::<f64>() / errors.len() as f64
     }
 }

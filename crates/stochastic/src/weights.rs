@@ -1,7 +1,6 @@
-//! Sizes and distances of weights, in `f64`.
+//! Whether weights are of a size that the sampler can be trusted with.
 
 use nonvac_core::Parameters;
-use nonvac_kernels::math::squared_distance;
 use nonvac_kernels::noise::TAIL_MASS;
 
 /// Past this, `f32` rounding could outgrow its allowance, so a sampled loss is taken to be 1.
@@ -28,11 +27,6 @@ fn largest_norms(weights: &Parameters, beta: f64) -> (f64, f64) {
 pub fn in_range(weights: &Parameters, beta: f64) -> bool {
     let (u, v) = largest_norms(weights, beta);
     u <= LARGEST_NORM && v <= LARGEST_NORM
-}
-
-/// Each ‖uₖ − uₖ⁰‖².
-pub fn moved(net: &Parameters, prior: &Parameters) -> Vec<f64> {
-    net.u().chunks(net.features()).zip(prior.u().chunks(net.features())).map(|(a, b)| squared_distance(a, b)).collect()
 }
 
 /// The chance that some draw for one row would have fallen in the tail that the sampler cuts off.

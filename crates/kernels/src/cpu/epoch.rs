@@ -14,6 +14,7 @@ use pulp::{Simd, WithSimd};
 
 use super::barrier::Barrier;
 use super::panel::split;
+use super::probe;
 use super::product::{vectors, vectors_mut};
 use super::tail::Tail;
 use super::tile::Tile;
@@ -48,6 +49,9 @@ pub struct Epoch<'a> {
 impl<'a> Epoch<'a> {
     /// Trains `weights_and_state[0]`. The others are the optimiser's state. Returns the last batch's loss before its update.
     pub fn run(&self, weights_and_state: &mut [Parameters]) -> f32 {
+        if weights_and_state[0].layers.len() == 1 {
+            return probe::train(weights_and_state, &self.tile_steps(), self.update, self.beta);
+        }
         self.run_with(weights_and_state, thread::Builder::new)
     }
 

@@ -1,5 +1,6 @@
 //! The cross-entropy and its gradient in the scores.
 
+use super::trained::TileStep;
 use crate::math::exp_negative;
 use crate::simd::{LANES, vectorised};
 
@@ -10,6 +11,28 @@ pub fn cross_entropy(scores: &[f32], label: u32) -> f64 {
     let top = f64::from(scores.iter().copied().fold(f32::MIN, f32::max));
     let total: f64 = scores.iter().map(|score| libm::exp(f64::from(*score) - top)).sum();
     top + libm::log(total) - f64::from(scores[label as usize])
+}
+
+/// Replaces a tile's scores, as rows × padded outputs, by the gradient of the batch's weighted loss in them. Returns
+/// the tile's part of that loss in an epoch's last batch, and otherwise 0.
+pub fn loss_and_errors(part: &TileStep, scores: &mut [f32], outputs: usize) -> f64 {
+    let stride = outputs.next_multiple_of(LANES);
+    let scores = &mut scores[..part.tile.rows() * stride];
+    let mut loss = 0.0;
+    if part.in_last_batch {
+        for (row, (scores, &label)) in scores.chunks(stride).zip(part.labels).enumerate() {
+            let weight = part.row_weights.map_or(1.0, |weights| weights[row]);
+            if weight != 0.0 {
+                loss += f64::from(weight) * cross_entropy(&scores[..outputs], label);
+            }
+        }
+    }
+    differentiate(scores, outputs, part.labels, part.batch_rows);
+    for (row, weight) in scores.chunks_exact_mut(stride).zip(part.row_weights.unwrap_or_default()) {
+        row.iter_mut().for_each(|error| *error *= weight);
+    }
+    part.blank(scores, stride);
+    loss / part.batch_rows as f64
 }
 
 /// Replaces each row's scores by the gradient of the batch's mean cross-entropy in them.

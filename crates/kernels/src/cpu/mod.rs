@@ -11,6 +11,7 @@ mod link;
 pub mod loss;
 pub mod moment;
 mod panel;
+mod probe;
 mod product;
 mod reduce;
 mod sparse;

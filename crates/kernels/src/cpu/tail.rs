@@ -3,7 +3,7 @@
 use nonvac_core::Parameters;
 
 use super::link::Link;
-use super::loss::{cross_entropy, differentiate};
+use super::loss::loss_and_errors;
 use super::tile::Tile;
 use super::trained::{Bias, TileStep};
 use crate::request::{Update, VectorUnit};
@@ -66,7 +66,7 @@ impl Tail {
                 link.forward(part, unit, input_of(later, &mut self.scores, rows));
             }
         }
-        let loss = self.differentiate(part);
+        let loss = loss_and_errors(part, &mut self.scores, self.outputs);
         for (at, bias) in self.biases.iter_mut().enumerate().rev() {
             let (earlier, later) = self.links.split_at_mut(at);
             let errors = later.first().map_or(&self.scores, |link| &link.slope);
@@ -75,23 +75,6 @@ impl Tail {
                 link.backward(part, 1.0, errors);
             }
         }
-        loss
-    }
-
-    fn differentiate(&mut self, part: &TileStep) -> f64 {
-        let stride = self.outputs.next_multiple_of(LANES);
-        let scores = &mut self.scores[..part.tile.rows() * stride];
-        let weighted_loss = |(row, (scores, label)): (usize, (&[f32], &u32))| {
-            let weight = part.row_weights.map_or(1.0, |weights| weights[row]);
-            if weight == 0.0 { 0.0 } else { f64::from(weight) * cross_entropy(&scores[..self.outputs], *label) }
-        };
-        let losses = scores.chunks(stride).zip(part.labels).enumerate().map(weighted_loss);
-        let loss = if part.in_last_batch { losses.sum::<f64>() / part.batch_rows as f64 } else { 0.0 };
-        differentiate(scores, self.outputs, part.labels, part.batch_rows);
-        for (row, weight) in scores.chunks_exact_mut(stride).zip(part.row_weights.unwrap_or_default()) {
-            row.iter_mut().for_each(|error| *error *= weight);
-        }
-        part.blank(scores, stride);
         loss
     }
 }

@@ -1,4 +1,4 @@
-//! One panel of the first hidden layer in training, with the update folded into the gradient's pass.
+//! The first layer in training, or one panel of it, with the update folded into the gradient's pass.
 
 use std::ops::Range;
 
@@ -13,67 +13,101 @@ use super::trained::{Bias, TileStep, Trained};
 use crate::request::{Update, VectorUnit};
 use crate::simd::{LANES, arch, prefetch};
 
-/// The weights into and out of some hidden units.
-pub struct Units {
-    /// Their place in the first layer's matrix.
-    within: Range<usize>,
-    /// Features × columns.
-    first: Trained,
+/// The weights into some units of the first layer.
+pub struct FirstLayer {
+    units: Range<usize>,
+    /// Features × columns, where the columns are the units padded to whole vectors.
+    matrix: Trained,
     bias: Option<Bias>,
-    link: Link,
 }
 
-impl Units {
+impl FirstLayer {
     pub fn load(weights_and_state: &[Parameters], update: Update, units: Range<usize>) -> Self {
         let features = weights_and_state[0].features();
         let within = units.start * features..units.end * features;
         let read = |set: &Parameters| transposed(&set.layers[0].weight[within.clone()], features);
         Self {
-            first: Trained::load(weights_and_state, update, read),
+            matrix: Trained::load(weights_and_state, update, read),
             bias: Bias::load(weights_and_state, update, 0, units.clone()),
-            link: Link::load(weights_and_state, update, 1, units),
-            within,
+            units,
         }
     }
 
     pub fn store(&self, weights_and_state: &mut [Parameters]) {
         let features = weights_and_state[0].features();
-        self.first.store(weights_and_state, |values, set| {
-            write_back(values, &mut set.layers[0].weight[self.within.clone()], features);
+        let within = self.units.start * features..self.units.end * features;
+        self.matrix.store(weights_and_state, |values, set| {
+            write_back(values, &mut set.layers[0].weight[within.clone()], features);
         });
-        self.bias.iter().for_each(|bias| bias.store(weights_and_state));
+        if let Some(bias) = &self.bias {
+            bias.store(weights_and_state);
+        }
+    }
+
+    /// Writes the units' outputs, as rows × columns.
+    pub fn forward(&self, part: &TileStep, beta: f32, out: &mut [f32]) {
+        project(&self.matrix.weights, self.units.len(), part.tile, beta, out);
+        if let Some(bias) = &self.bias {
+            bias.add_to(beta, out);
+        }
+    }
+
+    /// Moves the weights by one tile's gradient. `errors` is β times the loss's gradient in the units' outputs.
+    pub fn backward(&mut self, part: &TileStep, errors: &[f32]) {
+        if let Some(bias) = &mut self.bias {
+            bias.backward(part, errors);
+        }
+        arch().dispatch(Backward { layer: self, part, errors });
+        self.matrix.finish(part);
+    }
+}
+
+/// The weights into and out of some hidden units.
+pub struct Units {
+    first: FirstLayer,
+    link: Link,
+}
+
+impl Units {
+    pub fn load(weights_and_state: &[Parameters], update: Update, units: Range<usize>) -> Self {
+        Self {
+            first: FirstLayer::load(weights_and_state, update, units.clone()),
+            link: Link::load(weights_and_state, update, 1, units),
+        }
+    }
+
+    pub fn store(&self, weights_and_state: &mut [Parameters]) {
+        self.first.store(weights_and_state);
         self.link.store(weights_and_state);
     }
 
     /// Writes these units' share of the second layer's output, as rows × padded outputs.
     pub fn forward(&mut self, part: &TileStep, unit: &dyn VectorUnit, beta: f32, share: &mut [f32]) {
-        let a = &mut self.link.hidden[..part.tile.rows() * self.link.columns];
-        project(&self.first.weights, self.link.units.len(), part.tile, beta, a);
-        self.bias.iter().for_each(|bias| bias.add_to(beta, a));
+        self.first.forward(part, beta, &mut self.link.hidden[..part.tile.rows() * self.link.columns]);
         self.link.forward(part, unit, share);
     }
 
     /// Moves the weights by one tile's gradient. `errors` is the loss's gradient in the second layer's output.
     pub fn backward(&mut self, part: &TileStep, beta: f32, errors: &[f32]) {
         self.link.backward(part, beta, errors);
-        self.bias.iter_mut().for_each(|bias| bias.backward(part, &self.link.slope));
-        arch().dispatch(Backward { units: self, part });
-        self.first.finish(part);
+        self.first.backward(part, &self.link.slope);
     }
 }
 
 struct Backward<'a> {
-    units: &'a mut Units,
+    layer: &'a mut FirstLayer,
     part: &'a TileStep<'a>,
+    errors: &'a [f32],
 }
 
 impl WithSimd for Backward<'_> {
     type Output = ();
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let (Units { first, link, .. }, TileStep { tile, fold, .. }) = (self.units, *self.part);
-        let (weights, sums) = (vectors_mut::<S>(&mut first.weights), vectors_mut::<S>(&mut first.sums));
-        let (columns, errors) = (link.columns, Operand::new(simd, &link.slope, link.columns).up_to(link.units.len()));
+        let (FirstLayer { units, matrix, .. }, TileStep { tile, fold, .. }) = (self.layer, *self.part);
+        let (weights, sums) = (vectors_mut::<S>(&mut matrix.weights), vectors_mut::<S>(&mut matrix.sums));
+        let columns = units.len().next_multiple_of(LANES);
+        let errors = Operand::new(simd, self.errors, columns).up_to(units.len());
         for group in tile.by_column.groups() {
             // In a wide net these rows have left the cache, and the product takes long enough to hide their return.
             for line in group.lines.into_iter().filter(|line| *line != NO_LINE) {

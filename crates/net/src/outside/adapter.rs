@@ -6,8 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use burn::module::{Module, ModuleMapper, ModuleVisitor, Param, ParamId};
 use burn::tensor::{Device, Tensor};
 
-use super::Model;
-use crate::init::Sizes;
+use super::model::{Model, Sizes};
 
 /// One of a module's float tensors. Tied weights have one slot.
 #[derive(Clone, Debug)]

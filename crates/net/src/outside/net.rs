@@ -7,14 +7,15 @@ use nonvac_core::{Inputs, NamedTensor, NamedWeights};
 use nonvac_kernels::{Step, cross_entropy};
 
 use super::adapter::{AnyModel, Template};
-use crate::batches::Batches;
-use crate::gradient::total_loss;
-use crate::init::{Init, Sizes};
-use crate::loaded::Loaded;
+use super::model::Sizes;
+use crate::init::Init;
+use crate::loss::{self, Gradient};
 use crate::model::{Classifier, Trainable};
-use crate::placement::Placement;
 use crate::prediction::{Predictions, top_of};
 use crate::purpose::Purpose;
+use crate::rows::batches::Batches;
+use crate::rows::loaded::Loaded;
+use crate::rows::placement::Placement;
 use crate::tensors::{confirmed, to_device, to_host};
 
 /// Rows are scored this many at a time, since a module's hidden values can be far larger than its input.
@@ -121,7 +122,7 @@ impl Classifier for ModuleNet {
                          needs a fixed function of one row";
             return Err(cause.to_owned());
         }
-        let rebuilt = self.model.initialise(self.sizes, !self.seed, &self.device);
+        let rebuilt = self.model.initialise(self.sizes, !self.seed, &self.device).0;
         if rebuilt.with_weights(self.weights()).is_none() || differ(to_host(scores(rebuilt.template.as_ref(), rows, 1)))
         {
             let cause = "its scores depend on random or learnt values that are not float Params or RunningStates, and so \
@@ -132,12 +133,14 @@ impl Classifier for ModuleNet {
     }
 
     fn clear_classes(&self, batches: &Batches) -> Vec<Option<u32>> {
-        let clear = |scores: &Vec<f32>| top_of(scores).filter(|(_, lead)| *lead > ROUNDING * largest(scores));
-        self.scores(batches).iter().map(|scores| clear(scores).map(|(class, _)| class)).collect()
+        let clear = |scores: &Vec<f32>| top_of(scores).filter(|top| top.lead > ROUNDING * largest(scores));
+        self.scores(batches).iter().map(|scores| clear(scores).map(|top| top.class)).collect()
     }
 }
 
 impl Trainable for ModuleNet {
+    type Stored = Self;
+
     fn classes(&self) -> usize {
         self.sizes.outputs
     }
@@ -163,13 +166,14 @@ impl Trainable for ModuleNet {
         (weights.iter().count() == slots.len()).then(|| Self { tensors, ..self.clone() })
     }
 
-    fn gradient<Part>(&mut self, data: &Loaded<Part>, batch: usize, step: Step) -> (Tensor<2>, Vec<Tensor<2>>) {
+    fn gradient<Part>(&mut self, data: &Loaded<Part>, batch: usize, step: Step) -> Gradient {
         let range = data.batches().ranges[batch].clone();
         let has_weight = |row: &usize| data.row_weights().is_none_or(|weights| weights[*row] != 0.0);
         // A row of weight 0 leaves the batch, since even blanked it would reach the batch's statistics.
         let kept: Vec<i32> = range.clone().filter(has_weight).map(|row| (row - range.start) as i32).collect();
         if kept.is_empty() {
-            return (Tensor::zeros([1, 1], &self.device), self.tensors().iter().map(Tensor::zeros_like).collect());
+            let slopes = self.tensors().iter().map(Tensor::zeros_like).collect();
+            return Gradient { loss: Tensor::zeros([1, 1], &self.device), slopes };
         }
         let count = kept.len();
         let kept = Tensor::<1, Int>::from_data(TensorData::new(kept, [count]), &self.device);
@@ -179,19 +183,23 @@ impl Trainable for ModuleNet {
         let track = |(tensor, is_trained): (&Tensor<2>, bool)| tensor.clone().autodiff().set_require_grad(is_trained);
         let tracked: Vec<_> = self.tensors.iter().zip(self.is_trained()).map(track).collect();
         let (scores, afterwards) = seeded(&self.device, self.seed, step.number, || self.template.train(&tracked, rows));
-        let loss = total_loss(scores, data.targets()[batch].clone().map(of_kept_rows)) / range.len() as f64;
+        let loss = loss::cross_entropy(scores, data.targets()[batch].clone().map(of_kept_rows)) / range.len() as f64;
         let all = loss.backward();
         let trained = tracked.iter().zip(self.is_trained()).filter(|pair| pair.1);
         let gradient =
             trained.map(|(tensor, _)| tensor.grad(&all).unwrap_or_else(|| tensor.clone().inner().zeros_like()));
-        let gradient = gradient.collect();
+        let slopes = gradient.collect();
         self.tensors = afterwards;
-        (loss.inner(), gradient)
+        Gradient { loss: loss.inner(), slopes }
     }
 
     fn mean_loss<Part>(&self, data: &Loaded<Part>) -> f32 {
         let scores = self.scores(data.batches());
         let losses = scores.iter().zip(data.labels()).map(|(scores, &label)| cross_entropy(scores, label));
-        data.mean(losses)
+        data.weighted_mean(&losses.collect::<Vec<_>>())
+    }
+
+    fn as_stored(&self) -> Self {
+        self.clone()
     }
 }

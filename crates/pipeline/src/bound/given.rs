@@ -11,10 +11,9 @@ use nonvac_kernels::noise::Noise;
 use nonvac_net::{AnyNet, Batches, lead_of};
 use sha2::{Digest, Sha256};
 
-use super::Bound;
-use super::built_in::{BuiltIn, errors};
-use crate::certifier::Certifier;
+use super::paper;
 use crate::control::RunError;
+use crate::nets::RunNets;
 
 /// The trained net, the reference that a bound declared, and the rows that the reference has not seen.
 ///
@@ -25,7 +24,7 @@ use crate::control::RunError;
 /// | `Scout` | the rows that are not held out | the held-out rows |
 /// | `Twin` | the same | the held-out rows that the scout is sure of |
 pub struct Given<'a> {
-    pub(super) run: &'a Certifier<'a>,
+    pub(super) run: &'a RunNets<'a>,
     pub(super) declaration: Declaration,
     pub(super) price: Unseen,
     reference: Option<&'a AnyNet>,
@@ -50,36 +49,22 @@ pub fn normals_of(name: &str, seed: u64, draw: u32, count: usize) -> Vec<f32> {
 impl<'a> Given<'a> {
     /// `None` if the run lacks the reference, or if its preprocessing has seen the rows.
     pub(crate) fn new(
-        run: &'a Certifier<'a>,
+        run: &'a RunNets<'a>,
         declaration: Declaration,
         earlier: &'a BTreeMap<Kind, Certificate>,
     ) -> Option<Self> {
-        let task = run.prepared.train.task();
-        let among = |rows: Rows, choices| (Unseen::new(rows.len() as u64, choices), rows);
-        let (reference, seen, (price, unseen)) = match declaration.reference {
-            Reference::Nothing => (None, task.train().slice(0..0), among(task.train(), 1)),
-            Reference::Init if task.fits_on_prefix() => return None,
-            Reference::Init => (Some(run.init.as_ref()?), task.train().slice(0..0), among(task.train(), 1)),
-            Reference::Prefix => {
-                let prior = run.prior.as_ref()?;
-                let bound_set = task.bound_set().rows().clone();
-                (Some(prior.net()), task.prefix().rows().clone(), among(bound_set, prior.candidates()))
-            }
-            Reference::Scout => {
-                let scout = run.scout.as_ref()?;
-                let split = scout.rows().split();
-                (Some(scout.net()), split.seen(), among(split.held_out(), scout.rows().choices()))
-            }
-            Reference::Twin => {
-                let twin = run.twin.as_ref()?;
-                (
-                    Some(twin.net()),
-                    twin.rows().seen(),
-                    (Unseen::sure(twin.rows().strata()), twin.rows().sure_held_out()),
-                )
-            }
-        };
-        Some(Self { run, declaration, price, reference, seen, unseen, earlier, kept: OnceLock::new() })
+        let division = run.exposure().divide(declaration.reference)?;
+        let all = run.prepared.train.task().train();
+        Some(Self {
+            run,
+            reference: run.reference(declaration.reference),
+            seen: all.select(&division.seen),
+            unseen: all.select(&division.unseen),
+            price: division.price,
+            declaration,
+            earlier,
+            kept: OnceLock::new(),
+        })
     }
 
     /// The net that was trained on all rows.
@@ -120,11 +105,8 @@ impl<'a> Given<'a> {
 
     /// How far each row's label is ahead of the best other class by `net`, or −∞ where a score is not finite.
     pub fn leads(&self, net: &AnyNet, rows: &Rows) -> Vec<f64> {
-        self.scores(net, rows.inputs())
-            .iter()
-            .zip(rows.labels())
-            .map(|(scores, &label)| lead_of(scores, label))
-            .collect()
+        let scores = self.scores(net, rows.inputs());
+        scores.iter().zip(rows.labels()).map(|(scores, &label)| lead_of(scores, label)).collect()
     }
 
     /// Each row's scores by `net`: one for each class, or for a dense net on two classes a single one that stands for
@@ -138,7 +120,7 @@ impl<'a> Given<'a> {
 
     /// How many of `rows` are wrong by `net`. A near tie counts as an error.
     pub fn errors(&self, net: &AnyNet, rows: &Rows) -> u64 {
-        errors(net, rows, self.run.prepared.placement())
+        self.run.mark(net, rows.clone()).errors()
     }
 
     /// Standard normals that the run's seed, the bound's name and `draw` decide. Each `draw` is independent of the
@@ -154,10 +136,12 @@ impl<'a> Given<'a> {
 
     /// The evidence of the paper's `coupled`, for a bound whose reference is the prefix net.
     pub fn coupled(&self) -> Result<Evidence, RunError> {
+        if self.declaration.reference != Reference::Prefix {
+            return Err(RunError::inapplicable(Kind::Coupled));
+        }
         match self.earlier.get(&Kind::Coupled) {
-            _ if self.declaration.reference != Reference::Prefix => Err(RunError::inapplicable(Kind::Coupled)),
             Some(certificate) => Ok(certificate.evidence.clone()),
-            None => BuiltIn(Kind::Coupled).measure(self),
+            None => paper::coupled(self.run),
         }
     }
 

@@ -94,7 +94,7 @@ impl Engine {
             train.stop_loss = 0.0;
             train.max_epochs = (STEPS / rows.div_ceil(config.train.batch_size)).clamp(10, 100) as u32;
         }
-        let capabilities = self.capabilities(&config.model.activation)?;
+        let capabilities = self.capabilities(&config.model)?;
         // The preprocessing may come to be fitted on the prefix, whatever it is now.
         let situation = nonvac_bounds::Situation { fitted_rows: true, ..config.situation(facts, capabilities) };
         let twin_alone = nonvac_bounds::Situation { has_trained_net: false, ..situation };

@@ -106,7 +106,7 @@ impl<'a> Trials<'a> {
         let task = Task::new(self.prefix.clone(), &preparation)?;
         let (init, placement) = self.engine.initialise(config, &task)?;
         let packed = PackedTask::new(&task, config.train.batch_size, &placement);
-        let (mut learner, rows, recipe) = (Learner::new(&*init), packed.prefix(), recipe(&config.train, threads));
+        let (mut learner, rows, recipe) = (Learner::new(init.net()), packed.prefix(), recipe(&config.train, threads));
         for _ in 0..config.train.max_epochs {
             self.control.check_stop()?;
             learner.epoch(&rows, &recipe);

@@ -1,0 +1,5 @@
+//! The kernels on each backend of the build.
+
+#[cfg(feature = "wgpu")]
+mod gpu_kernels;
+mod noise;

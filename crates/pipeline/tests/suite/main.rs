@@ -1,0 +1,7 @@
+//! Whole runs through the engine, on rows in memory.
+
+mod convolution;
+mod pilot;
+mod probe;
+mod support;
+mod twin;
