@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._blank import CURE, Blank, blank_of
 from ._certificates import Certified, certified, doubt_of_start
-from ._copies import as_rows, count, take
+from ._copies import as_rows, count, take, with_lists_stacked
 from ._dependence import refuse_dependent
 from ._fingerprints import fingerprints
 from ._groups import group_arguments, group_names
@@ -51,7 +51,7 @@ def certify(
     Args:
         model: An estimator with `fit` and `predict`, which is cloned, and must have learnt nothing. Or a function from
             `(X, y)` to a new predictor, which has `predict` or is itself a function from rows to labels.
-        X: An array, list, tensor, sparse matrix or data frame, with one row for each label.
+        X: An array, list, tensor, sparse matrix, data frame or column, with one row for each label.
         y: The labels.
         seed: Decides the order of the rows, which are held out, any `random_state` that `model` leaves open, and the
             state of Python's, NumPy's and PyTorch's generators during training.
@@ -74,6 +74,7 @@ def certify(
     named = (names_of(labels), group_of, independent)
     if group_of is None and not independent:
         refuse_dependent(X, named[0])
+    X = with_lists_stacked(X)
     coupling = _native.Coupling(_native.Rows.dense(fingerprints(X)), named, seed, held_out, choices, confidence)
     blank = blank_of(model, seed) if is_estimator else Blank(None, [str(it) for it in findings(model)], [])
     doubts = [*_doubts_of_dates(X), *blank.notes, *doubt_of_start(blank.unchecked, start_independent)]

@@ -38,6 +38,11 @@ class Certified(HasPage):
     """From `certify_training`, all three nets as a run, to save, verify and plot. It rests on your word."""
     _html: tuple[str, str] = ("", "")
 
+    @property
+    def withheld(self) -> dict[str, str]:
+        """The kinds that the test set speaks against, each with the evidence. They are not among `certificates`."""
+        return {} if self.run is None else self.run.withheld
+
     def _page(self) -> tuple[str, str]:
         return self._html
 
@@ -72,6 +77,12 @@ def certified(
         certificates = {kind: replace(it, assumes=(*it.assumes, _START)) for kind, it in certificates.items()}
     if "twin" in certificates:
         summary += f"\n{_HELD_OUT}"
+    record = models["run"].record if "run" in models else {}
+    if record.get("test_error") is not None:
+        summary += (
+            f"\nThe test error is {record['test_error']:.4f} for the net, {record['twin_test_error']:.4f} for the twin "
+            f"and {record['scout_test_error']:.4f} for the scout."
+        )
     return Certified(
         certificates, held_out=np.sort(held_out), warnings=tuple(doubts), summary=summary, _html=native[2], **models
     )

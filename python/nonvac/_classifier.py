@@ -12,7 +12,7 @@ from . import _native
 from ._callers import reason_to_withhold
 from ._dependence import evidence_of_index
 from ._groups import group_names
-from ._inputs import as_array, labels_of, names_of, settings_of, workers_of
+from ._inputs import as_array, encoder_setting, labels_of, names_of, settings_of, workers_of
 from ._progress import Listener, warn
 from ._stored import Run
 from ._tables import as_table, column_names, features_of, training_rows
@@ -32,8 +32,8 @@ _LEAST_ROWS = 20
 class CertifiedClassifier(*_BASES):  # type: ignore[misc]
     """A small neural net that tunes itself, and comes with an upper bound on its true error.
 
-    It takes arrays, images, sparse matrices, and data frames with categories and missing values. The net is the twin of
-    `nonvac fit`, and the same rows and seed give the same certificates as that command.
+    It takes arrays, images, sparse matrices, and data frames with categories, lists and missing values. The net is the
+    twin of `nonvac fit`, and the same rows and seed give the same certificates as that command.
 
     It predicts but gives no certificate if the rows look dependent, or if another estimator is fitting it, as a pipeline
     or a search does. To certify those as a whole, use `certify`.
@@ -42,7 +42,10 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
         random_state: The seed of the rows' order, the held-out rows and the training.
         confidence: Of each certificate alone. The default is 0.965.
         held_out: The share of the rows that is held out. The default falls from 0.4 as the rows grow in number.
-        settings: Pins any keys of an experiment file, such as `{"model.width": 64}`.
+        settings: Pins any keys of an experiment file, such as `{"model.width": 64}`. With `{"model.depth": 0}` the
+            net is a linear probe.
+        encoder: The name of the model that made the rows, if they are embeddings. It is your word that this model never
+            learnt from them, and is shown with every bound.
         independent: Your word that the rows are independent draws, though they look otherwise.
         n_jobs: The number of threads, which changes no result. The default, or -1, is one for each core. -2 is one
             fewer, and so on.
@@ -60,6 +63,7 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
 
     # Defaults for stored pickles that lack these arguments.
     independent = False
+    encoder: str | None = None
 
     def __init__(
         self,
@@ -68,6 +72,7 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
         confidence: float | None = None,
         held_out: float | None = None,
         settings: Mapping[str, Any] | None = None,
+        encoder: str | None = None,
         independent: bool = False,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -76,6 +81,7 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
         self.confidence = confidence
         self.held_out = held_out
         self.settings = settings
+        self.encoder = encoder
         self.independent = independent
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -101,7 +107,7 @@ class CertifiedClassifier(*_BASES):  # type: ignore[misc]
 
         own = {"train.seed": self._seed(), "certify.confidence": self.confidence, "twin.held_out": self.held_out}
         own["data.independent"] = self.independent or None
-        settings = settings_of(own) + settings_of(self.settings)
+        settings = settings_of(own) + settings_of(encoder_setting(self.encoder)) + settings_of(self.settings)
         rows, group_of = training_rows(table), group_names(groups, len(labels))
         with Listener(self.verbose) as listener:
             run = Run(_native.fit(rows, names_of(labels), group_of, settings, workers_of(self.n_jobs), listener))

@@ -6,11 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._kinds import is_frame, is_pandas, is_sparse, is_tensor
+from ._inputs import cells_of
+from ._kinds import is_datasets_column, is_frame, is_pandas, is_sparse, is_tensor
+from ._lists import holds_lists, stacked
 
 
 def as_rows(X: Any) -> Any:
     """`X` in a form from which `take` can copy rows."""
+    if is_datasets_column(X):
+        return cells_of(X)
     if is_sparse(X):
         return X.tocsr()
     if is_frame(X):
@@ -22,6 +26,19 @@ def as_rows(X: Any) -> Any:
     if hasattr(X, "__array__"):
         return np.asarray(X)
     raise TypeError(f"X must be an array, a list, a tensor, a sparse matrix or a data frame, not {type(X).__name__}")
+
+
+def with_lists_stacked(X: Any) -> Any:
+    """A lone column of lists of one length as a matrix, which estimators take. Other rows stay as they are."""
+    is_column = (is_pandas(X) or isinstance(X, np.ndarray)) and X.ndim == 1
+    if not is_column:
+        return X
+    cells = np.asarray(X)
+    try:
+        return stacked(cells, "X") if holds_lists(cells) else X
+    except ValueError:
+        # Lists of different lengths, such as tokens, are for the model to read.
+        return X
 
 
 def count(X: Any) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._kinds import is_instance, is_missing, is_pandas
+from ._lists import holds_lists, stacked
 
 
 def eager(frame: Any) -> Any:
@@ -28,6 +29,38 @@ def columns(frame: Any) -> Iterator[tuple[Any, Any]]:
         # Only pandas lets names repeat.
         return ((name, nw.from_native(series, series_only=True)) for name, series in frame.items())
     return ((series.name, series) for series in nw.from_native(frame, eager_only=True).iter_columns())
+
+
+def with_lists_spread(frame: Any) -> Any:
+    """The frame with each column `v` of lists as the columns `v_0`, `v_1` and so on, as in a Parquet file."""
+    pieces = []
+    has_lists = False
+    for name, series in columns(frame):
+        matrix = _matrix_of(series, f"column {name!r}")
+        if matrix is None:
+            pieces.append(series.to_frame())
+            continue
+        has_lists = True
+        spread = {f"{name}_{position}": numbers for position, numbers in enumerate(matrix.T)}
+        pieces.append(nw.from_dict(spread, backend=series.implementation))
+    if not has_lists:
+        return frame
+    if is_pandas(frame):
+        # pandas would match the pieces' rows by their index.
+        pieces = [nw.maybe_reset_index(piece) for piece in pieces]
+    return nw.concat(pieces, how="horizontal").to_native()
+
+
+def _matrix_of(series: Any, name: str) -> NDArray[Any] | None:
+    """A flat row for each cell, if the cells are lists of numbers."""
+    if series.dtype not in (nw.List, nw.Array, nw.Object, nw.String):
+        return None
+    cells = series.to_numpy()
+    if holds_lists(cells):
+        cells = stacked(cells, name)
+    if cells.ndim == 1:
+        return None
+    return np.asarray(cells).reshape(len(cells), -1)
 
 
 def is_categorical(series: Any) -> bool:

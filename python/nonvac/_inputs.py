@@ -7,12 +7,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._kinds import is_missing, is_tensor
+from ._kinds import is_datasets_column, is_instance, is_missing, is_tensor
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
 
 def as_array(values: Any) -> NDArray[Any]:
+    if is_datasets_column(values):
+        values = cells_of(values)
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ValueError("a masked array would lose its mask here; fill the masked values with NaN")
     if is_tensor(values):
@@ -29,6 +31,16 @@ def as_array(values: Any) -> NDArray[Any]:
         # NumPy would turn the numbers beside a text into text, and NaN into "nan".
         return np.asarray(values, dtype=object)
     return array
+
+
+def cells_of(column: Any) -> Any:
+    """A Hugging Face column in memory: a list, an array or a tensor, as its data set's format says."""
+    cells = column[:]
+    if is_instance(column.features, "datasets", "ClassLabel"):
+        for row, label in enumerate(cells, start=1):
+            if label == -1:
+                raise ValueError(f"column {column.column_name!r} has -1 in row {row}, which marks a missing label")
+    return cells
 
 
 def as_float32(values: Any) -> NDArray[np.float32]:
@@ -69,6 +81,17 @@ def workers_of(count: int | None) -> int | None:
         return None
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(1, cores + 1 + count) if count < 0 else count
+
+
+def encoder_setting(encoder: object) -> dict[str, str]:
+    if encoder is None:
+        return {}
+    if not isinstance(encoder, str):
+        raise TypeError(
+            f'encoder must be a name, such as "facebook/dinov2-small", not a {type(encoder).__name__}. nonvac runs no '
+            "encoder, so give its outputs as X"
+        )
+    return {"data.encoder": encoder}
 
 
 def settings_of(settings: Mapping[str, Any] | None, prefix: str = "") -> list[tuple[str, object]]:

@@ -18,6 +18,11 @@ def is_pandas(value: object) -> bool:
     return is_instance(value, "pandas", "DataFrame") or is_instance(value, "pandas", "Series")
 
 
+def is_datasets_column(value: object) -> bool:
+    """A column of a Hugging Face data set, whose cells stay on disk until they are asked for."""
+    return is_instance(value, "datasets", "Column")
+
+
 def is_tensor(value: object) -> bool:
     return is_instance(value, "torch", "Tensor")
 

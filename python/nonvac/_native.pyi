@@ -100,7 +100,7 @@ class TrainingRows:
 @final
 class Rows:
     @staticmethod
-    def dense(values: NDArray[np.float32]) -> Rows: ...
+    def dense(values: NDArray[np.float32], test: tuple[NDArray[np.float32], Sequence[str]] | None = None) -> Rows: ...
     @staticmethod
     def sparse(
         starts: NDArray[np.uint64], columns: NDArray[np.uint32], values: NDArray[np.float32], features: int

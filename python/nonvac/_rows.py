@@ -1,4 +1,4 @@
-"""A stored run's data: where it is, and its training rows."""
+"""A run's data: where it is, its test set, and its training rows."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from . import _native
 from ._groups import group_names
 from ._inputs import FilePath, labels_of, names_of
-from ._tables import as_table, training_rows
+from ._kinds import is_frame
+from ._tables import as_numbers, as_table, column_names, training_rows
 
 
 class TrainingRows:
@@ -45,15 +46,55 @@ class TrainingRows:
         return len(self.y)
 
 
+def dense_rows(values: NDArray[np.float32], X: Any, X_test: Any, y_test: Any) -> _native.Rows:
+    """The `values` of `X` as training rows, with a test set if one is given."""
+    if X_test is None and y_test is None:
+        return _native.Rows.dense(values)
+    if X_test is None or y_test is None:
+        raise ValueError("a test set needs both X_test and y_test")
+    if is_frame(X) and is_frame(X_test) and column_names(X) != column_names(X_test):
+        raise ValueError("X_test must have the columns of X, in the same order")
+    try:
+        test_values = as_numbers(X_test, "X_test")
+        test_labels = labels_of(y_test, len(test_values))
+    except ValueError as error:
+        raise ValueError(f"in the test set, {error}") from None
+    if test_values.shape[1:] != values.shape[1:]:
+        raise ValueError(f"a row of X_test has the shape {test_values.shape[1:]}, but one of X has {values.shape[1:]}")
+    # A net's classes are numbers, so False and True are 0 and 1.
+    if test_labels.dtype == bool:
+        test_labels = test_labels.astype(np.int64)
+    return _native.Rows.dense(values, (test_values, names_of(test_labels)))
+
+
 @contextmanager
 def place_of(
-    X: Any, y: Any, groups: Any, data: FilePath | None, label: str | None, drop: str | Sequence[str]
+    X: Any,
+    y: Any,
+    X_test: Any,
+    y_test: Any,
+    groups: Any,
+    data: FilePath | None,
+    label: str | None,
+    drop: str | Sequence[str],
+    *,
+    is_from_torch: bool,
 ) -> Iterator[_native.Place]:
-    """Where a run's data is. An error about data that was not found gains Python's words for the remedy."""
+    """Where a run's data is. An error about data that was not found gains Python's words for the remedy.
+
+    A run `is_from_torch` if its nets were trained elsewhere. They know a frame's columns by position, and not by name.
+    """
     in_memory = None
+    has_test_set = X_test is not None or y_test is not None
     if X is not None:
         table = as_table(X)
-        in_memory = training_rows(table), names_of(labels_of(y, table.shape[0])), group_names(groups, table.shape[0])
+        if is_from_torch or has_test_set:
+            rows = dense_rows(as_numbers(table, "X"), X, X_test, y_test)
+        else:
+            rows = training_rows(table)
+        in_memory = rows, names_of(labels_of(y, table.shape[0])), group_names(groups, table.shape[0])
+    elif has_test_set:
+        raise TypeError("X_test and y_test go with X and y")
     elif groups is not None and not isinstance(groups, str):
         raise TypeError("without X, groups must name a column of the data's file")
     column = groups if X is None else None

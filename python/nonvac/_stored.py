@@ -87,7 +87,7 @@ class Run(HasPage):
         return rows.reshape(-1, channels, height, width)
 
     def to_torch(self, net: str | None = None, *, preprocessing: bool = True) -> "torch.nn.Sequential":
-        """The net as a module from raw rows to scores. A single score is positive for the second of two classes.
+        """The net as a module from raw rows or images to scores. A single score is positive for the second class.
 
         β is folded into the first layer. Without `preprocessing`, the module takes what `preprocess` gives.
         """
@@ -95,7 +95,7 @@ class Run(HasPage):
 
         record = self.record
         steps = record["preprocessing"] if preprocessing else None
-        return sequential_of(*self._native.layers(net), record["config"], steps)
+        return sequential_of(*self._native.layers(net), record["config"], steps, record.get("axes", []))
 
     def weights(self, net: str | None = None) -> dict[str, NDArray[np.float32]]:
         """The stored tensors of a net, or of "init", its initialisation."""
@@ -107,6 +107,8 @@ class Run(HasPage):
         X: Any = None,
         y: Any = None,
         *,
+        X_test: Any = None,
+        y_test: Any = None,
         groups: Any = None,
         data: FilePath | None = None,
         label: str | None = None,
@@ -117,7 +119,8 @@ class Run(HasPage):
         The arguments are those of `verify`, for data that has moved or was in memory. They are needed only once.
         """
         if self._training_rows is None or X is not None or data is not None:
-            with place_of(X, y, groups, data, label, drop) as place:
+            is_from_torch = _is_from_torch(self.record)
+            with place_of(X, y, X_test, y_test, groups, data, label, drop, is_from_torch=is_from_torch) as place:
                 self._training_rows = _native.TrainingRows(self._native, place)
         return TrainingRows(self._training_rows)
 
@@ -170,6 +173,11 @@ class Run(HasPage):
         was_numbered = trained in (default_names(len(trained)), [str(at) for at in range(len(trained))])
         is_by_position = given is None or (was_numbered and set(map(str, given)) != set(trained))
         return rows_of(table, trained if is_by_position else None)
+
+
+def _is_from_torch(record: dict[str, Any]) -> bool:
+    """Whether its nets were trained elsewhere, on rows without column names."""
+    return "claim" in record["config"]["certify"] and "columns" not in record["layout"]
 
 
 def _training_names(layout: dict[str, Any], columns: int) -> list[str]:
@@ -226,6 +234,8 @@ def verify(
     X: Any = None,
     y: Any = None,
     *,
+    X_test: Any = None,
+    y_test: Any = None,
     groups: Any = None,
     data: FilePath | None = None,
     label: str | None = None,
@@ -238,13 +248,20 @@ def verify(
         run_dir: The run's folder.
         X: The rows, for a run on data in memory.
         y: Their labels.
-        groups: Their groups, or the name of that column in `data`.
+        X_test: The test rows, if `certify_training` or `certify_net` was given any.
+        y_test: Their labels.
+        groups: The rows' groups, or the name of that column in `data`.
         data: Where the run's data file is now, if it has moved or the rows were in memory.
         label: The label's column in that file, for a run on data in memory.
         drop: The columns of that file that such a run was not given.
         replay: Also retrains the prior, the scout and the twin, to see that they never saw the rows that certify them.
     """
-    with place_of(X, y, groups, data, label, drop) as place:
+    try:
+        is_from_torch = _is_from_torch(json.loads(Path(run_dir, "record.json").read_bytes()))
+    except (OSError, ValueError, LookupError, TypeError):
+        # The verifier says what is wrong with the record.
+        is_from_torch = False
+    with place_of(X, y, X_test, y_test, groups, data, label, drop, is_from_torch=is_from_torch) as place:
         found = Verification(**json.loads(_native.verify(run_dir, replay, place, Listener())))
     warn(found.warnings)
     return found

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._inputs import as_array, as_float32
-from ._kinds import is_frame, is_instance, is_missing, is_sparse
+from ._inputs import as_array, as_float32, cells_of
+from ._kinds import is_datasets_column, is_frame, is_instance, is_missing, is_sparse
+from ._lists import holds_lists, stacked
 from ._progress import warn
 
 # A name, the values, and what kind of text they are.
@@ -27,9 +28,11 @@ def as_table(X: Any) -> Any:
     if is_frame(X):
         from . import _frames
 
-        table = _frames.eager(X)
+        table = _frames.with_lists_spread(_frames.eager(X))
+    elif is_sparse(X):
+        table = X
     else:
-        table = X if is_sparse(X) else as_array(X)
+        table = _array_of(X)
     if not table.shape:
         raise TypeError(f"X must be an array, a sparse matrix or a data frame, not {type(X).__name__}")
     has_images = isinstance(table, np.ndarray) and table.ndim in (3, 4) and table.dtype.kind in "biuf"
@@ -41,6 +44,35 @@ def as_table(X: Any) -> Any:
     if not is_frame(table) and table.dtype.kind == "c":
         raise ValueError("Complex data not supported")
     return table
+
+
+def as_numbers(X: Any, name: str) -> NDArray[np.float32]:
+    """Rows for a PyTorch net, which takes nothing but numbers."""
+    if is_sparse(X):
+        values = X.toarray()
+    elif is_frame(X):
+        values = as_array(as_table(X))
+    else:
+        values = _array_of(X)
+    # This refuses whatever has no rows or no features.
+    as_table(values.reshape(len(values), -1) if values.ndim > 2 else values)
+    try:
+        return as_float32(values)
+    except ValueError as error:
+        raise ValueError(f"{name} must hold numbers, as the net takes them: {error}") from None
+
+
+def _array_of(X: Any) -> NDArray[Any]:
+    if is_datasets_column(X):
+        X = cells_of(X)
+    try:
+        array = as_array(X)
+    except ValueError:
+        if not isinstance(X, list | tuple):
+            raise
+        # NumPy refuses rows of different lengths without naming one.
+        return stacked(np.fromiter(X, object), "X")
+    return stacked(array, "X") if holds_lists(array) else array
 
 
 def features_of(table: Any) -> int:

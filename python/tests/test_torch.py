@@ -69,7 +69,7 @@ def test_a_net_and_a_prior_get_the_commands_certificates(blobs, command):
     for name, module in [("net", net), ("prior", prior)]:
         np.savez(name, **{key: value.numpy() for key, value in module.state_dict().items()})
     stated = ["data.unit_length=false", "model.activation=gelu", "model.beta=1", "coupling.prefix_rows=4000"]
-    sets = [f"--set={it}" for it in [*stated, "coupling.max_epochs=4", 'certify.kinds=["tangent", "holdout"]']]
+    sets = [f"--set={it}" for it in [*stated, "coupling.max_epochs=4"]]
     done = command("certify", "--net", "net.npz", "--prior", "prior.npz", "--data", "rows.npz", "--json", *sets)
     assert json.loads(done.stdout)["certificates"] == run.record["certificates"]
     with pytest.raises(ValueError, match="prior"):
