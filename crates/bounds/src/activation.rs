@@ -1,5 +1,7 @@
 //! What the theorems need to know of an activation.
 
+use crate::normal::normal_cdf;
+
 /// The optional parts of an activation. Each brings some certificates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Capabilities {
@@ -44,17 +46,20 @@ pub enum Minorant {
     Tanh,
     /// max(a, 0).
     Relu,
+    /// a itself. It stands in for the activation of a linear probe, which has none.
+    Identity,
 }
 
 impl Minorant {
-    /// φ(a).
+    /// The activation φ at `a`.
     #[inline]
     pub fn value(self, a: f64) -> f64 {
         match self {
-            Self::Gelu => a * (0.5 * libm::erfc(-a * std::f64::consts::FRAC_1_SQRT_2)),
+            Self::Gelu => a * normal_cdf(a),
             Self::Erf => libm::erf(a),
             Self::Tanh => libm::tanh(a),
             Self::Relu => a.max(0.0),
+            Self::Identity => a,
         }
     }
 
@@ -64,17 +69,18 @@ impl Minorant {
             Self::Gelu => 1.129,
             #[expect(clippy::approx_constant, reason = "2/√π, rounded up")]
             Self::Erf => 1.1284,
-            Self::Tanh | Self::Relu => 1.0,
+            Self::Tanh | Self::Relu | Self::Identity => 1.0,
         }
     }
 
-    /// The values of q. For a smooth φ it is half the largest |φ″|, rounded up.
+    /// The values that the bend q of the parabola may take. For a smooth φ it is half the largest |φ″|, rounded up.
     pub fn bends(self) -> &'static [f64] {
         match self {
             Self::Gelu => &[0.399],
             Self::Erf => &[0.484],
             Self::Tanh => &[0.385],
             Self::Relu => &[0.25, 0.5, 1.0, 2.0],
+            Self::Identity => &[0.0],
         }
     }
 }

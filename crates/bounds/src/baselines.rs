@@ -96,7 +96,7 @@ impl Theorem for Draw {
 pub struct Spectral {
     /// n, all training rows.
     pub rows: u64,
-    /// γ.
+    /// γ, the margin.
     pub threshold: f64,
     /// The rows whose lead is at most γ.
     pub close_rows: u64,
@@ -113,7 +113,7 @@ pub struct Spectral {
 }
 
 impl Spectral {
-    /// A.
+    /// The spectral complexity A, with each norm rounded up to its grid.
     fn complexity(&self) -> f64 {
         let spacing = 1.0 / self.moves.len() as f64;
         let product: f64 = self.spectral_norms.iter().map(|norm| spacing + norm).product();

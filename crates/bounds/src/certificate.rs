@@ -6,7 +6,7 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize};
 
 use crate::budget::{Price, Spent, apply, total, usual_delta};
-use crate::evidence::{Evidence, bound_of};
+use crate::evidence::{Evidence, STAR, bound_of};
 use crate::kind::Kind;
 use crate::nets::Subject;
 use crate::slack::Slack;
@@ -192,6 +192,11 @@ impl Certificate {
             Evidence::Gibbs(it) => Some(it.measured().2),
             _ => None,
         }
+    }
+
+    /// Whether it rests on assumption ⋆, that the net errs at most twice as often as its stochastic version.
+    pub fn assumes_star(&self) -> bool {
+        self.assumes.iter().any(|assumption| assumption == STAR)
     }
 
     /// The stochastic net's test error, for a certificate that rests on assumption ⋆.

@@ -71,7 +71,7 @@ pub struct Disagreement {
     pub prior: Holdout,
     /// Where the M rows came from.
     pub unlabelled: Unlabelled,
-    /// M.
+    /// M, the number of unlabelled rows.
     pub unlabelled_rows: u64,
     /// Those of them on which the nets differ.
     pub disagreements: u64,

@@ -9,7 +9,7 @@ use crate::groups::Grouped;
 use crate::kind::Kind;
 use crate::margin::Margin;
 use crate::nets::Subject;
-use crate::outside::{AUTHORS_THEOREM, Outside};
+use crate::outside::{AUTHORS_THEOREM, Declaration, Outside, Unseen};
 use crate::paper::{Sampled, Vote};
 use crate::rounding::nudge_up;
 use crate::tangent::Tangent;
@@ -68,6 +68,18 @@ pub(crate) struct Outline<'a> {
 }
 
 impl Evidence {
+    /// Applies an outside theorem at `confidence`. Each of its δs is shared among the choices of its reference, and
+    /// with a twin the rows that the scout is unsure of are added as errors.
+    pub fn outside(
+        declaration: Declaration,
+        theorem: &dyn Theorem,
+        unseen: Unseen,
+        confidence: Option<f64>,
+    ) -> Result<Self, String> {
+        let outside = Outside::new(declaration, theorem, unseen, confidence)?;
+        Ok(Self::Outside(Box::new(outside)))
+    }
+
     pub(crate) fn outline(&self) -> Outline<'_> {
         const PAPER: &[Kind] = &[Kind::Full, Kind::Coupled];
         let outline = |theorem, kinds: &[Kind], assumes: &[&'static str], rows| Outline {

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::activation::Capabilities;
+use crate::name::OutsideName;
 use crate::nets::{Reference, Subject};
-use crate::outside::OutsideName;
 
 /// Something that a theorem asks of the net or the data.
 #[derive(Clone, Copy, Debug)]
@@ -144,7 +144,7 @@ pub struct Situation {
     pub unit_rows: bool,
     /// The preprocessing has looked at the prefix.
     pub fitted_rows: bool,
-    /// The activation's.
+    /// What the activation has. A linear probe has no activation, and counts as having a minorant.
     pub capabilities: Capabilities,
     /// There is a labelled test set.
     pub has_test: bool,
@@ -228,6 +228,9 @@ impl Kind {
 
     /// The outside kind of this name, or why no bound may have it.
     pub fn outside(name: &str) -> Result<Self, String> {
+        if Self::from_name(name).is_some() {
+            return Err(format!("the name {name:?} is kept for a built-in certificate"));
+        }
         OutsideName::new(name).map(Self::Outside)
     }
 

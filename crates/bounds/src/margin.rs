@@ -1,12 +1,11 @@
 //! The margin certificate: risk(F) ≤ CP(rows in B, N, δ_B/(E·|g grid|)) + kl⁻¹(L, (κ + …)/N) / c.
 
-use std::f64::consts::{PI, SQRT_2};
-
 use serde::{Deserialize, Serialize};
 
 use crate::binomial::clopper_pearson_upper;
 use crate::budget::{Ledger, Theorem};
 use crate::kl::{Sampling, kl_inverse_upper, kl_lower, pac_bayes_upper, probability_or_one};
+use crate::normal::{normal_cdf, normal_density};
 use crate::paper::{output_kl, sampled_upper};
 use crate::term::{Stages, Term};
 
@@ -32,9 +31,9 @@ pub const G_GRID: [Option<f64>; 9] =
 const CELLS: u64 =
     (S0_GRID.len() * SIGMA_V_GRID.len() * ETA_GRID.len() * T_GRID.len() * W_GRID.len() * G_GRID.len()) as u64;
 
-/// One cell of the grid.
+/// One choice of the theorem's constants, each from its grid.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Cell {
+pub struct MarginCell {
     /// The scale of the noise on the pre-activations.
     pub s0: f64,
     /// The deviation of the noise on V.
@@ -49,7 +48,10 @@ pub struct Cell {
     pub g: Option<f64>,
 }
 
-impl Cell {
+#[doc(hidden)]
+pub type Cell = MarginCell;
+
+impl MarginCell {
     /// Whether the union bound paid for this cell.
     pub fn is_declared(&self) -> bool {
         S0_GRID.contains(&self.s0)
@@ -68,9 +70,9 @@ impl Cell {
 
 /// c = 1 − E(rZ − t)₊ / w, rounded down: the least expected loss on a row where the net errs.
 pub fn loss_floor_lower(r: f64, t: f64, w: f64) -> f64 {
-    let ratio = t / r;
-    let density = libm::exp(-ratio * ratio / 2.0) / (2.0 * PI).sqrt();
-    let floor = 1.0 - (r * density - t * libm::erfc(ratio / SQRT_2) / 2.0) / w - 1e-12;
+    // E(rZ − t)₊ = r·Φ′(t/r) − t·Φ(−t/r)
+    let mean_excess = r * normal_density(t / r) - t * normal_cdf(-t / r);
+    let floor = 1.0 - mean_excess / w - 1e-12;
     if r >= 1.0 && w > 0.0 && floor > 0.0 { floor } else { 0.0 }
 }
 
@@ -91,7 +93,7 @@ pub struct Margin {
     pub rows: u64,
     /// E, the number of declared candidates for the prefix net.
     pub candidates: u64,
-    /// κ.
+    /// κ, the divergence of the noisy net from the noisy prefix net.
     pub kl: f64,
     /// The raw mean of ℓ·1[row ∉ B] over `rows` × `passes` draws of fresh noise.
     pub stochastic_error: f64,
@@ -101,8 +103,8 @@ pub struct Margin {
     pub sampler_allowance: f64,
     /// The chosen cell.
     #[serde(flatten)]
-    pub cell: Cell,
-    /// Σ.
+    pub cell: MarginCell,
+    /// Which covariance Σ the noise had.
     pub noise: NoiseShape,
     /// The rows in B.
     pub unsure_rows: u64,

@@ -1,12 +1,10 @@
 //! Bounds from outside nonvac: what each declares, and evidence that a reader without its code can use.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, PoisonError};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::budget::{Ledger, Price, Spent, Theorem, apply, total};
-use crate::evidence::Evidence;
 use crate::kind::{Kind, KindFacts};
 use crate::nets::{Reference, Subject};
 use crate::term::{Stages, Term};
@@ -17,38 +15,6 @@ pub const AUTHORS_THEOREM: &str = "authors-theorem";
 
 /// The theorem is applied in advance for a choice among 2, 4, 8 and so on, up to this power of 2.
 const MOST_DOUBLINGS: u32 = 32;
-
-/// The name of an outside bound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct OutsideName(&'static str);
-
-impl OutsideName {
-    pub(crate) fn new(name: &str) -> Result<Self, String> {
-        // Each name is allocated once and never freed, so that a `Kind` stays `Copy`.
-        static KNOWN: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
-        check_name(name)?;
-        if Kind::from_name(name).is_some() {
-            return Err(format!("the name {name:?} is kept for a built-in certificate"));
-        }
-        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-        let name = known.get(name).copied().unwrap_or_else(|| name.to_owned().leak());
-        known.insert(name);
-        Ok(Self(name))
-    }
-
-    pub(crate) fn as_str(self) -> &'static str {
-        self.0
-    }
-}
-
-/// Refuses a name for a bound or a model that could not stand as it is in a key, a column or a file's name.
-pub fn check_name(name: &str) -> Result<(), String> {
-    let is_plain = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '-' | '_');
-    let is_word = name.starts_with(|first: char| first.is_ascii_lowercase()) && name.chars().all(is_plain);
-    (is_word && name.len() <= 32).then_some(()).ok_or_else(|| {
-        format!("the name {name:?} must start with a-z, and have at most 32 characters from a-z, 0-9, - and _")
-    })
-}
 
 /// What a bound says of itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -163,10 +129,9 @@ pub struct Outside {
     among_doublings: Vec<f64>,
 }
 
-impl Evidence {
-    /// Applies an outside theorem at `confidence`. Each of its δs is shared among the choices of its reference, and
-    /// with a twin the rows that the scout is unsure of are added as errors.
-    pub fn outside(
+impl Outside {
+    /// Applies `theorem` for every δ that a reader may need, and refuses it if it does not spend its δs honestly.
+    pub(crate) fn new(
         declaration: Declaration,
         theorem: &dyn Theorem,
         unseen: Unseen,
@@ -198,8 +163,7 @@ impl Evidence {
         }
         let measurements = theorem.measurements().into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         let delta_scale = price.scale;
-        let outside = Outside { declaration, unseen, measurements, usual_ledger, delta_scale, stages, among_doublings };
-        Ok(Self::Outside(Box::new(outside)))
+        Ok(Self { declaration, unseen, measurements, usual_ledger, delta_scale, stages, among_doublings })
     }
 }
 

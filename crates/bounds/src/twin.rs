@@ -22,11 +22,11 @@ pub fn epoch_choices(epochs: u32) -> u64 {
 /// How the scout divides the held-out rows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Strata {
-    /// N.
+    /// N, the number of held-out rows.
     pub held_out: u64,
     /// The held-out rows on which the scout's lead is not above the threshold.
     pub unsure: u64,
-    /// γ.
+    /// γ, the lead that the scout must exceed on a row for it to be sure.
     pub threshold: f64,
     /// What the epochs and γ cost.
     pub choices: u64,

@@ -1,4 +1,4 @@
-use nonvac_bounds::margin::{Cell, Margin, NoiseShape, loss_floor_lower};
+use nonvac_bounds::margin::{Margin, MarginCell, NoiseShape, loss_floor_lower};
 use nonvac_bounds::paper::{Sampled, Vote, vote_error, vote_kl};
 use nonvac_bounds::*;
 use proptest::prelude::*;
@@ -37,7 +37,7 @@ fn margin() -> Margin {
         stochastic_error: 0.03,
         passes: 20,
         sampler_allowance: 0.0,
-        cell: Cell { s0: 0.2, sigma_v: 0.04, eta: 1.2, t: 0.5, w: 1.5, g: Some(0.1) },
+        cell: MarginCell { s0: 0.2, sigma_v: 0.04, eta: 1.2, t: 0.5, w: 1.5, g: Some(0.1) },
         noise: NoiseShape::Shaped,
         unsure_rows: 1500,
         r: 1.02,
@@ -152,7 +152,7 @@ fn nonsense_is_never_read_as_a_number() {
             Evidence::Margin(Margin { stochastic_error: bad, ..margin() }),
             Evidence::Margin(Margin { r: bad, ..margin() }),
             Evidence::Margin(Margin { r: 50.0, ..margin() }),
-            Evidence::Margin(Margin { cell: Cell { w: 7.0, ..margin().cell }, ..margin() }),
+            Evidence::Margin(Margin { cell: MarginCell { w: 7.0, ..margin().cell }, ..margin() }),
         ] {
             let certificate = evidence.certify();
             assert!(certificate.bound >= 1.0 && certificate.advice().is_some(), "{certificate:?}");

@@ -1,7 +1,7 @@
 //! The tangent certificate of a convolutional net at its stored cell, with every A_j written out.
 
 use faer::Mat;
-use nonvac_bounds::tangent::{Cell, Tangent, log_convolution_cells};
+use nonvac_bounds::tangent::{Tangent, TangentCell, log_convolution_cells};
 use nonvac_core::{Convolution, Inputs, Rows};
 use rayon::prelude::*;
 
@@ -108,7 +108,7 @@ struct Theorem<'a> {
     /// A matrix S with SSᵀ = Σ′.
     root: Mat<f64>,
     rounding: Rounding,
-    cell: &'a Cell,
+    cell: &'a TangentCell,
 }
 
 impl Theorem<'_> {
@@ -199,7 +199,7 @@ impl Theorem<'_> {
 pub fn check_cell(
     checks: Checks,
     stored: &Tangent,
-    cell: &Cell,
+    cell: &TangentCell,
     nets: [&Net; 2],
     seen: &Inputs,
     rows: &Rows,

@@ -2,7 +2,7 @@
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par, Side};
-use nonvac_bounds::margin::{Cell, MAX_DEVIATION, Margin, NoiseShape};
+use nonvac_bounds::margin::{MAX_DEVIATION, Margin, MarginCell, NoiseShape};
 use nonvac_core::Inputs;
 use rayon::prelude::*;
 
@@ -98,8 +98,8 @@ impl Reference {
 }
 
 /// The mean of ℓ·1[row ∉ B].
-fn ramp_loss(given: &Given, reference: &Reference, shape: Option<&Shape>, cell: Cell) -> Estimate {
-    let (net, Cell { s0, sigma_v, eta, t, w, .. }) = (given.net, cell);
+fn ramp_loss(given: &Given, reference: &Reference, shape: Option<&Shape>, cell: MarginCell) -> Estimate {
+    let (net, MarginCell { s0, sigma_v, eta, t, w, .. }) = (given.net, cell);
     let noisy_outputs = if net.outputs() == 1 { 1.0 } else { 2.0 };
     Estimate::new(given.rows.inputs(), given.seed, given.stop, |range, block| {
         let a = net.project(&block);
@@ -133,7 +133,7 @@ fn ramp_loss(given: &Given, reference: &Reference, shape: Option<&Shape>, cell: 
 
 pub fn check_margin(checks: Checks, stored: &Margin, given: &Given) {
     let Given { net, prior, rows, .. } = *given;
-    let (allowance, cell @ Cell { s0, sigma_v, eta, t, w, g }) = (sampler_allowance(net, 1), stored.cell);
+    let (allowance, cell @ MarginCell { s0, sigma_v, eta, t, w, g }) = (sampler_allowance(net, 1), stored.cell);
     checks.equal("rows", stored.rows, rows.len() as u64);
     checks.equal("candidates", stored.candidates, given.candidates);
     checks.equal("passes", stored.passes, given.certify.passes.into());

@@ -1,7 +1,7 @@
 //! The tangent certificate at its stored cell: m, κ and the loss.
 
 use faer::Mat;
-use nonvac_bounds::tangent::{Cell, Tangent, log_cells};
+use nonvac_bounds::tangent::{Tangent, TangentCell, log_cells};
 use nonvac_core::{Inputs, Rows};
 use rayon::prelude::*;
 
@@ -41,7 +41,7 @@ struct Theorem<'a> {
     /// ΔW̄ for each layer.
     moved: Net,
     geometry: Geometry,
-    cell: &'a Cell,
+    cell: &'a TangentCell,
 }
 
 impl Theorem<'_> {
@@ -58,7 +58,7 @@ impl Theorem<'_> {
 
     /// G and τ for each hidden layer.
     fn gains(&self) -> Vec<(f64, f64)> {
-        let (Cell { zeta, m, .. }, d) = (self.cell, &self.geometry.d);
+        let (TangentCell { zeta, m, .. }, d) = (self.cell, &self.geometry.d);
         let mut gains = Vec::from_iter(zeta.first().map(|&zeta| (0.0, zeta)));
         for layer in 1..self.twin.depth() {
             let w = self.twin.weights(layer);

@@ -2,12 +2,12 @@
 //!
 //! They are within 10⁻¹³ of the true values, and `Rounding` takes far more than that from every line.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, SQRT_2};
+use std::f64::consts::SQRT_2;
 use std::sync::LazyLock;
 
-use nonvac_bounds::Minorant;
+use nonvac_bounds::{Minorant, normal_cdf, normal_density};
 
-use crate::activation::{normal_cdf, slope};
+use crate::activation::slope;
 
 /// Beyond ±`REACH`, Φ is within 10⁻¹⁸ of 0 or 1.
 const REACH: f64 = 9.0;
@@ -27,7 +27,7 @@ fn position(point: i32) -> f64 {
 fn series_at(x: f64) -> Series {
     let mut terms = [0.0; 9];
     terms[0] = normal_cdf(x);
-    terms[1] = 0.5 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2 * libm::exp(-0.5 * x * x);
+    terms[1] = normal_density(x);
     for index in 2..terms.len() {
         let n = index as f64;
         terms[index] = -(x * (n - 1.0) * terms[index - 1] + (n - 2.0) * terms[index - 2]) / (n * (n - 1.0));
@@ -46,7 +46,7 @@ impl Activation {
         Self { minorant, series: &SERIES }
     }
 
-    /// Φ and Φ′.
+    /// The normal distribution function Φ at `x`, and its density Φ′.
     #[inline(always)]
     fn normal(self, x: f64) -> [f64; 2] {
         if x.abs() > REACH {

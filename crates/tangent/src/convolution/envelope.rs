@@ -8,9 +8,9 @@ use super::activation::Activation;
 #[derive(Clone, Copy)]
 pub struct Envelope {
     activation: Activation,
-    /// q₋.
+    /// q₋, the bend of the parabola below.
     pub below: f64,
-    /// q₊, which is the cell's q.
+    /// q₊, the bend of the parabola above, which is the cell's q.
     pub above: f64,
 }
 
@@ -20,12 +20,12 @@ impl Envelope {
         let below = match minorant {
             Minorant::Gelu => 0.054,
             Minorant::Erf | Minorant::Tanh => q,
-            Minorant::Relu => 0.0,
+            Minorant::Relu | Minorant::Identity => 0.0,
         };
         Self { activation: Activation::new(minorant), below, above: q }
     }
 
-    /// s, e₋ and e₊.
+    /// The slope s at `a`, and the gaps e₋ and e₊ of the two parabolas.
     #[inline(always)]
     pub fn at(self, a: f64) -> [f64; 3] {
         if self.activation.minorant != Minorant::Relu {

@@ -10,7 +10,7 @@ use faer::{Mat, MatMut, MatRef};
 use super::geometry::Geometry;
 use super::net::{Net, Trace};
 use crate::algebra::{column_squares, dot, multiply, pieces, product};
-use crate::shape::Shape;
+use crate::covariance::Covariance;
 
 /// Products of patches are held for about so many positions at a time.
 const BAND: usize = 256;
@@ -18,11 +18,11 @@ const BAND: usize = 256;
 pub struct Features {
     /// Each u in the shape of Σ₁, as columns that go by filter and then by region.
     linear: Mat<f64>,
-    /// ⟨M_r, M_r′⟩.
+    /// The inner product ⟨M_r, M_r′⟩ of each two regions.
     overlaps: Mat<f64>,
     /// ⟨M_r, U_j⟩, as regions × filters.
     mixed: Mat<f64>,
-    /// Σ ‖U_j‖².
+    /// The sum of ‖U_j‖² over the filters.
     pub cross_square: f64,
 }
 
@@ -47,7 +47,7 @@ impl Features {
     }
 
     /// ‖Ω^½ G Σ₁^½‖² for each rival, given one rival's c after another.
-    pub fn pulls(&self, c: &[f64], omega: &Shape) -> Vec<f64> {
+    pub fn pulls(&self, c: &[f64], omega: &Covariance) -> Vec<f64> {
         let ((size, pooled), (regions, filters)) = (self.linear.shape(), self.mixed.shape());
         let c = MatRef::from_column_major_slice(c, pooled, c.len() / pooled);
         let mut gradients = Mat::zeros(size * c.ncols(), filters);

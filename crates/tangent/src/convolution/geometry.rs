@@ -7,24 +7,26 @@ use rayon::prelude::*;
 use super::envelope::Envelope;
 use super::net::Net;
 use crate::algebra::{Gram, product};
-use crate::geometry::{Doubtful, Effort, most_doubtful};
+use crate::covariance::{Covariance, Moment};
+use crate::doubtful::{Doubtful, most_doubtful};
+use crate::geometry::Effort;
 use crate::net::Stop;
-use crate::shape::{Law, Moment, Shape};
 
-const LAW: Law = Law { power: 0.5, floor: 0.03 };
+/// How strongly each matrix leans against its second moment.
+const POWER: f64 = 0.5;
 /// A longer h̄ gets a multiple of I, since its eigenvectors would cost too much.
 const MOST_SHAPED: usize = 4096;
 const BLOCK_ROWS: usize = 64;
 
 pub struct Geometry {
     /// Σ₁, on patches.
-    pub linear: Shape,
+    pub linear: Covariance,
     /// Ω, on filters.
-    pub omega: Shape,
+    pub omega: Covariance,
     /// Σ₂, on h̄.
-    pub hidden: Shape,
+    pub hidden: Covariance,
     /// Σ′, on patches.
-    pub square: Shape,
+    pub square: Covariance,
 }
 
 /// What one doubtful row adds, each as columns that are scaled by the root of its weight.
@@ -55,13 +57,16 @@ impl Share {
     }
 }
 
-fn shape_of(size: usize, blocks: impl Iterator<Item = Mat<f64>>) -> Shape {
-    let mut moment = Moment { whole: (size <= MOST_SHAPED).then(|| Gram::zeros(size)), trace: 0.0 };
+/// The covariance that leans against the second moment of all columns of `blocks`.
+fn covariance_against(size: usize, blocks: impl Iterator<Item = Mat<f64>>) -> Covariance {
+    let mut moment = Moment { matrix: (size <= MOST_SHAPED).then(|| Gram::zeros(size)), trace: 0.0 };
     for columns in blocks {
         moment.trace += columns.squared_norm_l2();
-        moment.whole.iter_mut().for_each(|whole| whole.add(columns.as_ref()));
+        if let Some(matrix) = &mut moment.matrix {
+            matrix.add(columns.as_ref());
+        }
     }
-    Shape::new(moment, LAW, 1.0)
+    Covariance::against(moment, POWER, 1.0)
 }
 
 impl Geometry {
@@ -80,7 +85,9 @@ impl Geometry {
         let mut patch_moment = Mat::zeros(size, size);
         let (mut gradients, mut hiddens) = (Vec::new(), Vec::new());
         for block in rows.chunks(BLOCK_ROWS) {
-            (!stop()).then_some(())?;
+            if stop() {
+                return None;
+            }
             let shares: Vec<Share> = block.par_iter().map(|row| Share::new(twin, envelope, seen, row)).collect();
             hiddens.push(Mat::from_fn(twin.head.nrows(), shares.len(), |unit, row| shares[row].hidden[unit]));
             for share in shares {
@@ -88,13 +95,13 @@ impl Geometry {
                 gradients.push(share.gradient);
             }
         }
-        let linear = shape_of(size, gradients.iter().cloned());
+        let linear = covariance_against(size, gradients.iter().cloned());
         let whitened = gradients.iter().map(|gradient| linear.colour(gradient.as_ref()).transpose().to_owned());
         let trace = patch_moment.diagonal().column_vector().sum();
         Some(Self {
-            omega: shape_of(twin.width(), whitened),
-            hidden: shape_of(twin.head.nrows(), hiddens.into_iter()),
-            square: Shape::new(Moment { whole: Some(Gram::of(patch_moment)), trace }, LAW, 1.0),
+            omega: covariance_against(twin.width(), whitened),
+            hidden: covariance_against(twin.head.nrows(), hiddens.into_iter()),
+            square: Covariance::against(Moment { matrix: Some(Gram::of(patch_moment)), trace }, POWER, 1.0),
             linear,
         })
     }

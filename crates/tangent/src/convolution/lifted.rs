@@ -1,7 +1,6 @@
 //! The net as a point in its twin's lifted space, seen from held-out rows.
 
 use faer::Mat;
-use nonvac_bounds::tangent::scales;
 use nonvac_core::{Inputs, Rows};
 use rayon::prelude::*;
 
@@ -9,11 +8,11 @@ use super::envelope::Envelope;
 use super::features::Features;
 use super::geometry::Geometry;
 use super::line::{Regions, Rival, Row, Survey};
-use super::net::{Net, lead};
+use super::net::Net;
 use crate::algebra::{NORM_MARGIN, column_squares, dot, largest, pieces};
-use crate::distance::Distance;
+use crate::distance::{Distance, largest_share, up_to_grid};
 use crate::geometry::Effort;
-use crate::net::{Model, Stop};
+use crate::net::{Model, Stop, lead};
 use crate::rounding::Rounding;
 
 const BLOCK_ROWS: usize = 32;
@@ -21,7 +20,7 @@ const BLOCK_ROWS: usize = 32;
 pub struct Lifted<'a> {
     net: &'a Net,
     twin: &'a Net,
-    /// ΔW̄ᵀ.
+    /// The filters' move ΔW̄ᵀ, with a filter in each column.
     moved: Mat<f64>,
     pub geometry: Geometry,
     /// Its `m` holds m and m∞.
@@ -47,15 +46,14 @@ impl<'a> Lifted<'a> {
         let moved = &net.filters - &twin.filters;
         let linear = geometry.linear.whiten(moved.as_ref());
         let units: Vec<f64> = column_squares(&linear).collect();
-        let norms = vec![
+        let squared_norms = vec![
             column_squares(&geometry.omega.whiten(linear.transpose())).sum(),
             column_squares(&geometry.hidden.whiten((&net.head - &twin.head).as_ref())).sum(),
             column_squares(&geometry.square.whiten(moved.as_ref())).map(|square| square * square).sum(),
         ];
-        let m = widest_pair(net, twin).map(|needed| scales().find(|&scale| scale >= needed).unwrap_or(f64::INFINITY));
-        let share = largest(units.iter().copied()) / units.iter().sum::<f64>();
-        let largest_unit_share = if share.is_finite() { share } else { 0.0 };
-        let distance = Distance { norms, m: m.into(), gains: Vec::new(), largest_unit_share };
+        let m = widest_pair(net, twin).map(up_to_grid);
+        let largest_unit_share = largest_share(&units);
+        let distance = Distance { squared_norms, m: m.into(), gains: Vec::new(), largest_unit_share };
         Some(Self { net, twin, moved, geometry, distance, rounding: Rounding::new(model) })
     }
 
@@ -63,11 +61,15 @@ impl<'a> Lifted<'a> {
     pub fn lines(&self, rows: &Rows, q: f64, stop: Stop) -> Option<Survey<'_>> {
         let envelope = Envelope::new(self.twin.activation.minorant, q);
         let of_block = |block: std::ops::Range<usize>| {
-            (!stop()).then_some(())?;
+            if stop() {
+                return None;
+            }
             let of_row = |row: usize| self.row(&rows.inputs().row_f64(row), rows.labels()[row] as usize, envelope);
             let (mut rows, hiddens): (Vec<Row>, Vec<Vec<f64>>) = block.map(of_row).unzip();
             let hiddens = Mat::from_fn(self.twin.head.nrows(), rows.len(), |unit, row| hiddens[row][unit]);
-            rows.iter_mut().zip(self.geometry.hidden.forms(&hiddens)).for_each(|(row, form)| row.hidden = 2.0 * form);
+            rows.iter_mut()
+                .zip(self.geometry.hidden.variances_along(&hiddens))
+                .for_each(|(row, form)| row.hidden = 2.0 * form);
             Some(rows)
         };
         let blocks: Vec<Vec<Row>> =
@@ -83,19 +85,19 @@ impl<'a> Lifted<'a> {
         let features = Features::new(twin, geometry, &trace, &slopes);
         let scores = net.scores(&trace.hidden);
         let pooled = &trace.hidden[..twin.pooled()];
-        let doubt = self.rounding.doubt_at([dot(values, values).sqrt(), dot(pooled, pooled).sqrt()]);
+        let allowance = self.rounding.allowance([dot(values, values).sqrt(), dot(pooled, pooled).sqrt()]);
         let rivals: Vec<usize> = (0..twin.classes()).filter(|&class| class != label).collect();
         let c: Vec<f64> = rivals.iter().flat_map(|&rival| twin.pull_back([label, rival])).collect();
         let against = |((&rival, c), pull): ((&usize, &[f64]), f64)| {
             let (level, bends) = regions.level(c, self.distance.m[1], envelope);
             let [bend_square, bend_cross] = features.of_bends(&bends);
-            Rival { level: scores[label] - scores[rival] + level - doubt, pull, bend_square, bend_cross }
+            Rival { level: scores[label] - scores[rival] + level - allowance, pull, bend_square, bend_cross }
         };
         let pulls = features.pulls(&c, &geometry.omega);
         let lead = lead(&trace.scores, label);
         let row = Row {
             lead,
-            is_blurred: lead.abs() < doubt || (lead + doubt).is_nan(),
+            is_blurred: lead.abs() < allowance || (lead + allowance).is_nan(),
             shift: dot(&regions.linear, &regions.linear),
             hidden: 0.0,
             cross_square: features.cross_square,

@@ -1,26 +1,25 @@
 //! μ and s: for one row and one rival, the line below the net's lead and the deviation of its noise.
 
 use faer::Mat;
-use nonvac_bounds::tangent::Cell;
+use nonvac_bounds::tangent::TangentCell;
 
 use super::envelope::Envelope;
 use super::net::{Net, Trace};
 use crate::algebra::product;
-use crate::distance::Distance;
+use crate::distance::{Distance, variances_by_part};
 use crate::line::clearance;
-use crate::search::Lines;
-use crate::survey::{Typical, closest_tenth, nearest_scale};
+use crate::search::{Lines, TINY, Typical, nearest_scale};
 
 /// Means over each region of each filter, for one row.
 #[derive(Clone)]
 pub struct Regions {
     /// v, the mean of s·z.
     pub linear: Vec<f64>,
-    /// Of z².
+    /// The mean of z².
     pub squares: Vec<f64>,
-    /// Of e₋.
+    /// The mean of the gap e₋.
     pub gaps_below: Vec<f64>,
-    /// Of e₊.
+    /// The mean of the gap e₊.
     pub gaps_above: Vec<f64>,
 }
 
@@ -47,7 +46,7 @@ impl Regions {
         (Self { linear, squares, gaps_below, gaps_above }, slopes)
     }
 
-    /// c·v − Σ B·mean z² − Σ E, and each B.
+    /// What the filters' move adds to the line, c·v − Σ B·mean z² − Σ E, and each region's bend B.
     pub fn level(&self, c: &[f64], m_entry: f64, envelope: Envelope) -> (f64, Vec<f64>) {
         let mut level = 0.0;
         let bend = |(at, &c): (usize, &f64)| {
@@ -66,7 +65,7 @@ impl Regions {
 pub struct Rival {
     /// μ without the terms in τ, less what `f32` rounding could take from the net's lead.
     pub level: f64,
-    /// ‖Ω^½ G Σ₁^½‖².
+    /// ‖Ω^½ G Σ₁^½‖²: the squared size of the lead's gradient by the filters, as the noise sees it.
     pub pull: f64,
     /// The squared norm of the A_j at m = 0.
     pub bend_square: f64,
@@ -75,13 +74,13 @@ pub struct Rival {
 }
 
 pub struct Row {
-    /// The twin's.
+    /// The twin's lead over its nearest rival.
     pub lead: f64,
     /// Whether `f32` rounding could hide that lead.
     pub is_blurred: bool,
-    /// ‖v‖².
+    /// ‖v‖²: the squared first-order change of the hidden values.
     pub shift: f64,
-    /// 2h̄ᵀΣ₂h̄.
+    /// 2h̄ᵀΣ₂h̄: the squared size of the lead's gradient by the head, as the noise sees it.
     pub hidden: f64,
     /// The squared norm of the part of the A_j that m/(2τ) multiplies.
     pub cross_square: f64,
@@ -94,7 +93,7 @@ pub fn cross_cost(m: f64, tau: f64, shift: f64) -> f64 {
 }
 
 impl Row {
-    /// μ, and the squared norm of each block's coefficients.
+    /// μ, and the squared norm of its coefficients on each part of θ.
     #[inline]
     pub fn line(&self, rival: &Rival, m: f64, tau: f64) -> (f64, [f64; 3]) {
         let cross = m / (2.0 * tau);
@@ -110,22 +109,6 @@ pub struct Survey<'a> {
     pub q: f64,
 }
 
-impl Survey<'_> {
-    /// Mean sizes over some of the rows, each against its nearest rival.
-    pub fn typical(&self, close: impl IntoIterator<Item = usize>) -> Typical {
-        let close: Vec<&Row> = close.into_iter().map(|row| &self.rows[row]).collect();
-        let count = close.len() as f64;
-        let tau = nearest_scale((close.iter().map(|row| row.shift).sum::<f64>() / count).sqrt());
-        let mut features = vec![1e-300; 3];
-        for row in close {
-            let nearest = row.rivals.iter().min_by(|a, b| a.level.total_cmp(&b.level)).expect("there are two classes");
-            let (_, own) = row.line(nearest, self.distance.m[0], tau);
-            features.iter_mut().zip(own).for_each(|(mean, feature)| *mean += feature / count);
-        }
-        Typical { zeta: vec![tau], features }
-    }
-}
-
 impl Lines for Survey<'_> {
     fn distance(&self) -> &Distance {
         self.distance
@@ -135,23 +118,43 @@ impl Lines for Survey<'_> {
         self.q
     }
 
-    fn size(&self) -> (usize, usize) {
-        (self.rows.len(), self.rows[0].rivals.len())
+    fn leads(&self) -> Vec<f64> {
+        self.rows.iter().map(|row| row.lead).collect()
     }
 
-    fn closest(&self) -> Typical {
-        self.typical(closest_tenth(&self.rows.iter().map(|row| row.lead).collect::<Vec<_>>()))
+    fn rows(&self) -> usize {
+        self.rows.len()
     }
 
-    fn clearances(&self, cell: &Cell) -> impl Fn(usize, usize) -> f64 {
-        let variances = [cell.sigma[0], cell.sigma[1], cell.sigma_square[0]].map(|sigma| sigma * sigma);
+    fn rivals(&self) -> usize {
+        self.rows[0].rivals.len()
+    }
+
+    fn typical(&self, rows: &[usize]) -> Typical {
+        let rows: Vec<&Row> = rows.iter().map(|&row| &self.rows[row]).collect();
+        let count = rows.len() as f64;
+        // The bound on the shift is tight where τ = ‖v‖.
+        let tau = nearest_scale((rows.iter().map(|row| row.shift).sum::<f64>() / count).sqrt());
+
+        let mut squared_coefficients = vec![TINY; 3];
+        for row in rows {
+            let nearest = row.rivals.iter().min_by(|a, b| a.level.total_cmp(&b.level)).expect("there are two classes");
+            let (_, squared_norms) = row.line(nearest, self.distance.m[0], tau);
+            for (mean, squared_norm) in squared_coefficients.iter_mut().zip(squared_norms) {
+                *mean += squared_norm / count;
+            }
+        }
+        Typical { zeta: vec![tau], squared_coefficients }
+    }
+
+    fn clearances(&self, cell: &TangentCell) -> impl Fn(usize, usize) -> f64 {
+        let variances = variances_by_part(cell);
         let (m, tau) = (cell.m[0], cell.zeta[0]);
         move |row, rival| {
-            let (mu, features) = self.rows[row].line(&self.rows[row].rivals[rival], m, tau);
-            clearance(
-                mu,
-                variances.iter().zip(features).map(|(variance, feature)| variance * feature).sum::<f64>().sqrt(),
-            )
+            let row = &self.rows[row];
+            let (mu, squared_norms) = row.line(&row.rivals[rival], m, tau);
+            let variance: f64 = (0..3).map(|part| variances[part] * squared_norms[part]).sum();
+            clearance(mu, variance.sqrt())
         }
     }
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::activation::Activation;
 use crate::algebra::{dot, product};
 use crate::linear::Linear;
-use crate::net::Model;
+use crate::net::{Model, lead};
 
 pub struct Net {
     pub convolution: Convolution,
@@ -23,9 +23,9 @@ pub struct Net {
 pub struct Trace {
     /// x̄ for each position, as columns, region by region.
     pub patches: Mat<f64>,
-    /// Positions × filters.
+    /// The filters' outputs before the activation, as positions × filters.
     pub a: Mat<f64>,
-    /// h̄.
+    /// h̄, the pooled hidden values, with a last 1 if the head has a bias.
     pub hidden: Vec<f64>,
     pub scores: Vec<f64>,
 }
@@ -33,7 +33,7 @@ pub struct Trace {
 impl Net {
     pub fn new(convolution: Convolution, Model { parameters, beta, minorant }: Model) -> Self {
         let layers = [Linear::new(&parameters.layers[0], beta, false), Linear::new(&parameters.layers[1], 1.0, true)];
-        let [filters, head] = layers.map(|layer| layer.part(0..layer.outputs(), 0..layer.barred_inputs()));
+        let [filters, head] = layers.map(|layer| layer.transposed(0..layer.outputs(), 0..layer.barred_inputs()));
         Self { convolution, patches: convolution.patches(), activation: Activation::new(minorant), filters, head }
     }
 
@@ -88,9 +88,4 @@ impl Net {
         let of_row = |row: usize| lead(&self.forward(&rows.inputs().row_f64(row)).scores, rows.labels()[row] as usize);
         (0..rows.len()).into_par_iter().map(of_row).collect()
     }
-}
-
-/// How far `label` is ahead of its nearest rival.
-pub fn lead(scores: &[f64], label: usize) -> f64 {
-    scores[label] - scores[..label].iter().chain(&scores[label + 1..]).copied().fold(f64::NEG_INFINITY, f64::max)
 }

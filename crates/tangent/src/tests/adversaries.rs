@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::support::{all_sure, bound, rows, scores};
 use crate::Model;
-use crate::evidence::evidence;
+use crate::evidence::measure_lifted;
 use crate::geometry::Effort;
 use crate::lifted::Lifted;
 
@@ -41,9 +41,9 @@ fn only_kappa_exposes_a_net_that_is_wrong_off_the_sample() {
         let risk = (0..NAMES).filter(errs).count() as f64 / NAMES as f64;
 
         let mut lifted = Lifted::new(net, twin, everyone.inputs(), Effort::Certificate, &|| false).unwrap();
-        let paid = bound(evidence(&lifted, &held, all_sure(&held), &|| false).unwrap());
-        lifted.distance.norms.fill(0.0);
-        let unpaid = bound(evidence(&lifted, &held, all_sure(&held), &|| false).unwrap());
+        let paid = bound(measure_lifted(&lifted, &held, all_sure(&held), &|| false).unwrap());
+        lifted.distance.squared_norms.fill(0.0);
+        let unpaid = bound(measure_lifted(&lifted, &held, all_sure(&held), &|| false).unwrap());
         assert!(unpaid < risk && risk <= paid, "seed {seed}: {unpaid} without κ, risk {risk}, {paid} with κ");
     }
 }

@@ -1,15 +1,15 @@
 //! μ, s and κ against a lifted model whose every entry is written out.
 
 use nonvac_bounds::Minorant;
-use nonvac_bounds::tangent::Cell;
+use nonvac_bounds::tangent::TangentCell;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 use super::support::{MINORANTS, activate, all_sure, forward, inner, matrices, nudged, random_net, taught_rows};
+use crate::covariance::Covariance;
 use crate::geometry::Effort;
 use crate::lifted::Lifted;
-use crate::line::Noise;
-use crate::shape::Shape;
+use crate::line::Posterior;
 use crate::{Model, measure};
 
 /// One entry of Z or M: its value for the net, its coefficient in μ, and the deviation of its noise.
@@ -20,11 +20,11 @@ struct Entry {
 }
 
 /// A power of Σ or Ω times a vector, with the symmetric root.
-fn shaped(shape: &Shape, power: f64, vector: &[f64]) -> Vec<f64> {
-    let Some(basis) = &shape.basis else {
-        return vector.iter().map(|value| value * shape.variances[0].powf(power)).collect();
+fn shaped(covariance: &Covariance, power: f64, vector: &[f64]) -> Vec<f64> {
+    let Some(basis) = &covariance.basis else {
+        return vector.iter().map(|value| value * covariance.variances[0].powf(power)).collect();
     };
-    let along = |axis: usize| inner(basis.col_as_slice(axis), vector) * shape.variances[axis].powf(power);
+    let along = |axis: usize| inner(basis.col_as_slice(axis), vector) * covariance.variances[axis].powf(power);
     let along: Vec<f64> = (0..vector.len()).map(along).collect();
     (0..vector.len()).map(|i| (0..vector.len()).map(|axis| basis[(i, axis)] * along[axis]).sum()).collect()
 }
@@ -39,21 +39,27 @@ fn minorant_of_unit(minorant: Minorant, c: f64, a: f64, bend: f64) -> (f64, f64)
 }
 
 /// The constant of μ, and all entries.
-fn lift([net, twin]: [Model; 2], lifted: &Lifted, cell: &Cell, x: &[f64], [y, k]: [usize; 2]) -> (f64, Vec<Entry>) {
+fn lift(
+    [net, twin]: [Model; 2],
+    lifted: &Lifted,
+    cell: &TangentCell,
+    x: &[f64],
+    [y, k]: [usize; 2],
+) -> (f64, Vec<Entry>) {
     let (ours, theirs, trace) = (matrices(net), matrices(twin), forward(twin, x));
     let (geometry, gains, depth) = (&lifted.geometry, &lifted.distance.gains, trace.len() - 1);
-    let mut tau = vec![cell.zeta[0]];
+    let mut tau = Vec::from_iter(cell.zeta.first().copied());
     (1..depth).for_each(|layer| tau.push(cell.zeta[layer] + gains[layer] * tau[layer - 1]));
 
     let mut g: Vec<f64> = (0..theirs[depth].len()).map(|class| f64::from(class == y) - f64::from(class == k)).collect();
     let (mut constant, mut carry, mut entries) = (inner(&g, &trace[depth].1), 0.0, Vec::new());
     for layer in (0..=depth).rev() {
         let (h, a) = &trace[layer];
-        let p = shaped(&geometry.shapes[layer], 0.5, h);
+        let p = shaped(&geometry.sigmas[layer], 0.5, h);
         let moved = |j: usize| ours[layer][j].iter().zip(&theirs[layer][j]).map(|(a, b)| a - b).collect::<Vec<_>>();
-        let z: Vec<Vec<f64>> = (0..a.len()).map(|j| shaped(&geometry.shapes[layer], -0.5, &moved(j))).collect();
+        let z: Vec<Vec<f64>> = (0..a.len()).map(|j| shaped(&geometry.sigmas[layer], -0.5, &moved(j))).collect();
         if layer < depth {
-            let d = &geometry.d[layer];
+            let d = &geometry.unit_weights[layer];
             let c: Vec<f64> =
                 (0..a.len()).map(|j| (0..g.len()).map(|i| theirs[layer + 1][i][j] * g[i]).sum()).collect();
             let bend = cell.q * (0..a.len()).map(|j| c[j].abs() / d[j]).fold(0.0, f64::max);
@@ -71,7 +77,7 @@ fn lift([net, twin]: [Model; 2], lifted: &Lifted, cell: &Cell, x: &[f64], [y, k]
                 });
             }
         }
-        let plain = Shape::round(1.0);
+        let plain = Covariance::isotropic(1.0);
         let omega = geometry.omegas.get(layer).unwrap_or(&plain);
         for (i, p) in p.iter().enumerate() {
             let column = shaped(omega, -0.5, &z.iter().map(|row| row[i]).collect::<Vec<_>>());
@@ -96,7 +102,7 @@ fn gaps(sizes: &[usize], bias: bool, minorant: Minorant, tamper: fn(&mut Lifted)
         [(); 2].map(|()| Lifted::new(models[0], models[1], seen.inputs(), Effort::Certificate, &|| false).unwrap());
     tamper(&mut lifted);
 
-    let (noise, mut gaps, mut loss) = (Noise::new(cell, &lifted.distance.gains), [0.0_f64; 4], 0.0);
+    let (posterior, mut gaps, mut loss) = (Posterior::new(cell, &lifted.distance.gains), [0.0_f64; 4], 0.0);
     let mut compare = |index: usize, ours: f64, expected: f64| {
         gaps[index] = gaps[index].max((ours - expected).abs() / (expected.abs() + 1e-3));
     };
@@ -106,12 +112,12 @@ fn gaps(sizes: &[usize], bias: bool, minorant: Minorant, tamper: fn(&mut Lifted)
             let classes = [held.labels()[row] as usize, rival];
             let (constant, entries) = lift(models, &honest, cell, &held.inputs().row_f64(row), classes);
             let sum = |term: fn(&Entry) -> f64| entries.iter().map(term).sum::<f64>();
-            let mu = constant + sum(|entry| entry.coefficient * entry.value) - view.doubts[0];
+            let mu = constant + sum(|entry| entry.coefficient * entry.value) - view.allowances[0];
             let s = sum(|entry| (entry.coefficient * entry.deviation).powi(2)).sqrt();
-            let ours = noise.line(view.pairs(&[(0, rival)], cell.q).get(0));
+            let ours = posterior.mean_and_deviation(view.pairs(&[(0, rival)], cell.q).get(0));
             compare(0, ours.0, mu);
             compare(1, ours.1, s);
-            for kl in [crate::line::kl_by_block(&lifted.distance.norms, cell).sum(), stored.kl] {
+            for kl in [lifted.distance.kl(cell), stored.kl] {
                 compare(2, kl, sum(|entry| (entry.value / entry.deviation).powi(2) / 2.0));
             }
             terms += libm::erfc((mu / s - cell.t) / 2_f64.sqrt()) / 2.0;
@@ -124,8 +130,9 @@ fn gaps(sizes: &[usize], bias: bool, minorant: Minorant, tamper: fn(&mut Lifted)
 
 #[test]
 fn mu_s_kappa_and_the_loss_are_those_of_the_written_out_model() {
-    // The last has too many hidden units for a shaped Σ.
-    let shapes: [&[usize]; 5] = [&[3, 2, 1], &[2, 5, 3], &[4, 3, 2, 3], &[3, 2, 4, 3, 1], &[2, 2100, 2]];
+    // The first two are linear probes. The last has too many hidden units for a shaped Σ.
+    let shapes: [&[usize]; 7] =
+        [&[3, 1], &[5, 4], &[3, 2, 1], &[2, 5, 3], &[4, 3, 2, 3], &[3, 2, 4, 3, 1], &[2, 2100, 2]];
     for minorant in MINORANTS {
         for (sizes, bias) in shapes.into_iter().flat_map(|sizes| [(sizes, false), (sizes, true)]) {
             let gaps = gaps(sizes, bias, minorant, |_| {});
@@ -138,8 +145,8 @@ fn mu_s_kappa_and_the_loss_are_those_of_the_written_out_model() {
 fn the_comparison_sees_a_part_that_is_a_tenth_too_small() {
     let gaps = |tamper| gaps(&[4, 3, 2, 3], true, Minorant::Gelu, tamper);
     assert!(gaps(|lifted| lifted.distance.m[1] *= 0.9)[0] > 1e-4);
-    assert!(gaps(|lifted| lifted.geometry.shapes[0].variances[0] *= 0.9)[1] > 1e-4);
+    assert!(gaps(|lifted| lifted.geometry.sigmas[0].variances[0] *= 0.9)[1] > 1e-4);
     assert!(gaps(|lifted| lifted.geometry.omegas[0].variances[0] *= 0.9)[1] > 1e-4);
-    assert!(gaps(|lifted| lifted.distance.norms[0] *= 0.9)[2] > 1e-4);
-    assert!(gaps(|lifted| lifted.distance.norms[3..].iter_mut().for_each(|norm| *norm *= 0.9))[2] > 1e-4);
+    assert!(gaps(|lifted| lifted.distance.squared_norms[0] *= 0.9)[2] > 1e-4);
+    assert!(gaps(|lifted| lifted.distance.squared_norms[3..].iter_mut().for_each(|norm| *norm *= 0.9))[2] > 1e-4);
 }

@@ -12,7 +12,7 @@ use rand::{RngExt, SeedableRng};
 use super::support::{all_sure, bound, matrices, nudged, random_net, rows, scores, taught_rows, values_mut};
 use crate::geometry::Effort;
 use crate::lifted::Lifted;
-use crate::line::Noise;
+use crate::line::{Posterior, row_loss};
 use crate::linear::{Block, Linear};
 use crate::{Model, choose_threshold, measure};
 
@@ -97,8 +97,9 @@ fn ties_and_too_few_rows_give_one() {
 
 #[test]
 fn random_labels_are_no_better_than_chance() {
-    for classes in [2, 10] {
-        let (mut run, mut random) = (Run::new(&[5, 8, classes], 10), StdRng::seed_from_u64(3));
+    for sizes in [&[5, 8, 2][..], &[5, 8, 10], &[5, 2], &[5, 10]] {
+        let classes = sizes[sizes.len() - 1];
+        let (mut run, mut random) = (Run::new(sizes, 10), StdRng::seed_from_u64(3));
         let values: Vec<f32> = (0..5 * 4000).map(|_| random.random_range(-2.0..2.0)).collect();
         let all = rows(values, 5, &(0..4000).map(|_| random.random_range(0..classes as u32)).collect::<Vec<_>>());
         let is_sure = |&row: &u32| {
@@ -109,7 +110,7 @@ fn random_labels_are_no_better_than_chance() {
         run.held = all.select(&(0..4000).filter(is_sure).collect::<Vec<_>>());
         let strata = Strata { held_out: 4000, unsure: 4000 - run.held.len() as u64, threshold: 0.25, choices: 1 };
         let bound = bound(Tangent { strata, ..run.measure() });
-        assert!((1.0 - 1.0 / classes as f64..1.0).contains(&bound), "{classes} classes: {bound}");
+        assert!((1.0 - 1.0 / classes as f64..1.0).contains(&bound), "{sizes:?}: {bound}");
     }
 }
 
@@ -118,13 +119,14 @@ fn the_loss_counts_rivals_that_the_search_left_out() {
     let run = Run::new(&[3, 4, 1100], 300);
     let (stored, lifted) = (run.measure(), run.lifted());
     let cell = stored.cell.unwrap();
-    let (noise, view) = (Noise::new(&cell, &lifted.distance.gains), lifted.view(&run.held, &Vec::from_iter(0..300)));
-    let of_row =
-        |row| view.rivals(row).map(|k| noise.term(view.pairs(&[(row, k)], cell.q).get(0), cell.t)).sum::<f64>();
-    assert!((stored.loss - (0..300).map(|row| of_row(row).min(1.0)).sum::<f64>() / 300.0).abs() < 1e-12);
+    let (posterior, view) =
+        (Posterior::new(&cell, &lifted.distance.gains), lifted.view(&run.held, &Vec::from_iter(0..300)));
+    let clearance = |row, rival| posterior.clearance(view.pairs(&[(row, rival)], cell.q).get(0));
+    let of_row = |row| row_loss(view.rivals(row).map(|rival| clearance(row, rival)), cell.t);
+    assert!((stored.loss - (0..300).map(of_row).sum::<f64>() / 300.0).abs() < 1e-12);
 
     let (ours, theirs) = (&matrices(model(&run.net))[1], &matrices(model(&run.twin))[1]);
-    let moved = |k: usize, j: usize| (ours[k][j] - theirs[k][j]) / lifted.geometry.d[0][j].sqrt();
+    let moved = |k: usize, j: usize| (ours[k][j] - theirs[k][j]) / lifted.geometry.unit_weights[0][j].sqrt();
     let gap = |y, k| (0..4).map(|j| (moved(y, j) - moved(k, j)).powi(2)).sum::<f64>().sqrt();
     assert!((0..1100).all(|y| (0..y).all(|k| gap(y, k) <= cell.m[0] * 2_f64.sqrt())));
 }
@@ -134,13 +136,15 @@ fn rows_too_long_to_shape_get_a_round_sigma_and_its_norms() {
     let run = Run::new(&[5000, 3, 1], 20);
     let lifted = run.lifted();
     let (ours, theirs) = (&matrices(model(&run.net))[0], &matrices(model(&run.twin))[0]);
-    let deviation = lifted.geometry.shapes[0].variances[0].sqrt();
+    let deviation = lifted.geometry.sigmas[0].variances[0].sqrt();
     let z = Mat::from_fn(3, 5001, |j, i| (ours[j][i] - theirs[j][i]) / deviation);
-    let weighted = Mat::from_fn(3, 5001, |j, i| z[(j, i)] * lifted.geometry.d[0][j].sqrt());
-    assert!(lifted.geometry.shapes[0].is_round());
+    let weighted = Mat::from_fn(3, 5001, |j, i| z[(j, i)] * lifted.geometry.unit_weights[0][j].sqrt());
+    assert!(lifted.geometry.sigmas[0].is_isotropic());
     let doubly = lifted.geometry.omegas[0].whiten(z.as_ref());
-    assert!((lifted.distance.norms[0] / doubly.squared_norm_l2() - 1.0).abs() < 1e-9);
-    assert!((lifted.distance.norms[2] / (&weighted * weighted.transpose()).squared_norm_l2() - 1.0).abs() < 1e-9);
+    assert!((lifted.distance.squared_norms[0] / doubly.squared_norm_l2() - 1.0).abs() < 1e-9);
+    assert!(
+        (lifted.distance.squared_norms[2] / (&weighted * weighted.transpose()).squared_norm_l2() - 1.0).abs() < 1e-9
+    );
 }
 
 #[test]
@@ -150,7 +154,7 @@ fn a_sparse_block_gives_what_a_dense_one_does() {
     let entries = vec![vec![(1, 0.5), (5, -2.0)], vec![]];
     let value = |input, row: usize| entries[row].iter().find(|entry| entry.0 == input).map_or(0.0, |entry| entry.1);
     let (dense, sparse) = (Block::Dense(Mat::from_fn(6, 2, value)), Block::Sparse(entries));
-    assert_eq!(sparse.squared_norm(0), 4.25);
+    assert_eq!(sparse.squared_length(0), 4.25);
     for layer in [theirs, ours.minus(theirs)] {
         assert!((layer.apply(&dense) - layer.apply(&sparse)).norm_l2() < 1e-14);
     }

@@ -3,5 +3,6 @@
 mod adversaries;
 mod entry_by_entry;
 mod limits;
+mod probe;
 mod slack;
 pub mod support;

@@ -9,13 +9,13 @@ use rand::{RngExt, SeedableRng};
 
 use super::support::{MINORANTS, normal, nudged, random_net, rows, scores, values_mut};
 use crate::Model;
+use crate::covariance::Covariance;
 use crate::distance::Distance;
 use crate::geometry::Geometry;
 use crate::lifted::Lifted;
 use crate::line::Ladder;
 use crate::net::Net;
 use crate::rounding::Rounding;
-use crate::shape::Shape;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Break {
@@ -67,27 +67,28 @@ impl Case {
         values_mut(&mut net).zip(self.moved.values()).for_each(|(value, moved)| *value += moved);
         let [net, twin] = [&net, &self.twin].map(|parameters| Model { parameters, beta: 1.0, minorant: self.minorant });
         let twin = Net::new(twin);
-        let moved: Vec<_> = Net::new(net).layers.iter().zip(&twin.layers).map(|(a, b)| a.minus(*b)).collect();
-        let [shapes, omegas] = [moved.len(), self.d.len()].map(|count| (0..count).map(|_| Shape::round(1.0)).collect());
-        let geometry = Geometry { shapes, omegas, d: self.d.clone() };
+        let moves = Net::new(net).moves_from(&twin);
+        let [sigmas, omegas] =
+            [moves.len(), self.d.len()].map(|count| (0..count).map(|_| Covariance::isotropic(1.0)).collect());
+        let geometry = Geometry { sigmas, omegas, unit_weights: self.d.clone() };
         // The grid's m would leave slack of its own.
-        let distance = Distance::rounding_m(&moved, &twin, &geometry, |needed| needed);
+        let distance = Distance::new(&moves, &twin, &geometry, |needed| needed);
         let mut ladder = Ladder::new(&self.zeta, &distance.gains);
-        let lifted = Lifted { twin, moved, geometry, distance, rounding: Rounding::new(net) };
+        let lifted = Lifted { twin, moves, geometry, distance, rounding: Rounding::new(net) };
         let view = lifted.view(row, &[0]);
         let mut pairs = view.pairs(&[(0, 0)], self.q);
         match broken {
             Break::Nothing => {}
-            Break::Bend => pairs.steps.iter_mut().for_each(|step| step.bend *= 0.9),
-            Break::Cross => pairs.steps.iter_mut().for_each(|step| step.cross *= 0.9),
-            Break::Carry => ladder.0.iter_mut().for_each(|rung| rung.passed_down *= 0.9),
-            Break::Kinks => pairs.heads[0].kinks = 0.0,
+            Break::Bend => pairs.hidden.iter_mut().for_each(|terms| terms.bend *= 0.9),
+            Break::Cross => pairs.hidden.iter_mut().for_each(|terms| terms.cross *= 0.9),
+            Break::Carry => ladder.rungs.iter_mut().for_each(|rung| rung.passed_down *= 0.9),
+            Break::Kinks => pairs.net[0].kinks = 0.0,
         }
-        let given_up = pairs.heads[0].level - ladder.descend(pairs.get(0), |_, _| {});
+        let given_up = pairs.net[0].tangent - ladder.line(pairs.get(0), |_, _| {});
         let scores = scores(net, &[1.0]);
-        let lost = pairs.heads[0].level + view.doubts[0] - (scores[1] - scores[0]);
+        let lost = pairs.net[0].tangent + view.allowances[0] - (scores[1] - scores[0]);
         // The constant keeps rounding errors from counting where next to nothing is given up.
-        lost / (given_up + 1e-6 * view.doubts[0] + 1e-10)
+        lost / (given_up + 1e-6 * view.allowances[0] + 1e-10)
     }
 }
 

@@ -76,6 +76,7 @@ pub fn activate(minorant: Minorant, a: f64) -> f64 {
         Minorant::Erf => libm::erf(a),
         Minorant::Tanh => a.tanh(),
         Minorant::Relu => (a + a.abs()) / 2.0,
+        Minorant::Identity => a,
     }
 }
 

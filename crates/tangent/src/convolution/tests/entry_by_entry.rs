@@ -2,7 +2,7 @@
 
 use faer::Mat;
 use nonvac_bounds::Minorant;
-use nonvac_bounds::tangent::Cell;
+use nonvac_bounds::tangent::TangentCell;
 use nonvac_core::{Convolution, Image};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
@@ -13,9 +13,9 @@ use crate::convolution::geometry::Geometry;
 use crate::convolution::lifted::Lifted;
 use crate::convolution::measure;
 use crate::convolution::net::Net;
+use crate::covariance::Covariance;
 use crate::geometry::Effort;
 use crate::rounding::Rounding;
-use crate::shape::Shape;
 use crate::tests::support::{MINORANTS, activate, all_sure, inner, matrices, normal, nudged, rows};
 
 /// For each region, its patches, as PyTorch's `Conv2d` and `AvgPool2d` take them.
@@ -69,14 +69,17 @@ fn envelope(minorant: Minorant, q: f64, a: f64) -> [f64; 4] {
         Minorant::Gelu => [slope, 0.054, 0.0, 0.0],
         Minorant::Erf => [slope, 0.484, 0.0, 0.0],
         Minorant::Tanh => [slope, 0.385, 0.0, 0.0],
+        Minorant::Identity => [slope, 0.0, 0.0, 0.0],
         Minorant::Relu => [s, 0.0, a.abs() * s.min(1.0 - s), q * (w - a.abs()).max(0.0).powi(2)],
     }
 }
 
 /// The symmetric root of the shape, or its inverse.
-fn root(shape: &Shape, size: usize, power: f64) -> Mat<f64> {
-    let Some(basis) = &shape.basis else { return Mat::<f64>::identity(size, size) * shape.variances[0].powf(power) };
-    let entry = |i, j| (0..size).map(|k| basis[(i, k)] * shape.variances[k].powf(power) * basis[(j, k)]).sum();
+fn root(covariance: &Covariance, size: usize, power: f64) -> Mat<f64> {
+    let Some(basis) = &covariance.basis else {
+        return Mat::<f64>::identity(size, size) * covariance.variances[0].powf(power);
+    };
+    let entry = |i, j| (0..size).map(|k| basis[(i, k)] * covariance.variances[k].powf(power) * basis[(j, k)]).sum();
     Mat::from_fn(size, size, entry)
 }
 
@@ -85,7 +88,7 @@ fn lift(
     convolution: Convolution,
     nets: [Model; 2],
     geometry: &Geometry,
-    cell: &Cell,
+    cell: &TangentCell,
     row: &[f64],
     classes: [usize; 2],
 ) -> [f64; 3] {
@@ -173,7 +176,7 @@ fn mu_s_kappa_and_the_loss_are_those_of_the_lifted_model() {
                 let mut terms = 0.0;
                 for (rival, line) in (0..scores.len()).filter(|&class| class != label).zip(&ours.rivals) {
                     let [mu, s, kl] = lift(convolution, models, &lifted.geometry, cell, &row, [label, rival]);
-                    let mu = mu - Rounding::new(models[0]).doubt_at(lengths);
+                    let mu = mu - Rounding::new(models[0]).allowance(lengths);
                     let (our_mu, features) = ours.line(line, cell.m[0], cell.zeta[0]);
                     let variances = [cell.sigma[0], cell.sigma[1], cell.sigma_square[0]].map(|sigma| sigma * sigma);
                     close(our_mu, mu);
