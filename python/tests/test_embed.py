@@ -17,6 +17,7 @@ import transformers
 from PIL import Image
 
 ROOT = Path(__file__).parents[2]
+MANUAL = (ROOT / "docs/embeddings.md").read_text(encoding="utf-8")
 IMAGE_MODEL = "facebook/dinov2-small"
 TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 SMALL = ["--size", "28"]
@@ -186,7 +187,7 @@ def test_bad_input_is_named(embed, file, content, message):
 
 def follow(heading, embed, command):
     """Runs the commands under a heading of the manual, and gives the run that they stored."""
-    section = (ROOT / "docs/embeddings.md").read_text(encoding="utf-8").split(f"# {heading}\n")[1]
+    section = MANUAL.split(f"# {heading}\n")[1]
     lines = re.search("```sh\n(.*?)```", section, re.DOTALL)[1]
     assert len(lines.splitlines()) < 10
     before = set(Path().glob("runs/*/record.json"))
@@ -226,3 +227,9 @@ def test_the_manual_leads_from_a_table_of_texts_to_a_certificate(embed, command)
     pd.DataFrame({"body": texts, "topic": topics}).to_csv("reviews.csv", index=False)
     run = follow("From a table of texts", embed, command)
     assert run.certificates["twin"].bound < 0.3 and TEXT_MODEL in repr(run)
+
+    pd.DataFrame({"body": texts, "topic": topics, "author": np.arange(120) // 2}).to_csv("reviews.csv", index=False)
+    embed(TEXT_MODEL, "reviews.csv", "reviews.npz", "--text", "body", "--label", "topic")
+    names = {}
+    exec(re.search("```python\n(.*?)```", MANUAL, re.DOTALL)[1], names)  # noqa: S102
+    assert names["model"].certificates_["scout"].groups == 30
