@@ -55,6 +55,7 @@ pub struct Dataset {
     pub(crate) overview: Option<Encoding>,
     layout: Layout,
     classes: Vec<String>,
+    has_listed_classes: bool,
 }
 
 impl Dataset {
@@ -62,7 +63,7 @@ impl Dataset {
         let classes = labels.classes()?;
         let train = Labelled::new(cells, labels, &classes)?;
         labels.check_spellings()?;
-        Ok(Self::assemble(train, layout, classes))
+        Ok(Self { has_listed_classes: labels.has_listed_names(), ..Self::assemble(train, layout, classes) })
     }
 
     fn assemble(train: Labelled, layout: FileLayout, classes: Vec<String>) -> Self {
@@ -83,6 +84,7 @@ impl Dataset {
             hash: OnceLock::new(),
             layout: Layout(layout),
             classes,
+            has_listed_classes: false,
         }
     }
 
@@ -174,6 +176,11 @@ impl Dataset {
     /// is a position in this list.
     pub fn class_names(&self) -> &[String] {
         &self.classes
+    }
+
+    /// Whether the file stores each class as a number, and lists their names in that order.
+    pub fn has_listed_classes(&self) -> bool {
+        self.has_listed_classes
     }
 
     /// How the training file's columns were read.

@@ -142,6 +142,10 @@ impl Labels {
         self.listed = names;
     }
 
+    pub(crate) fn has_listed_names(&self) -> bool {
+        !self.listed.is_empty()
+    }
+
     /// Lets these test labels match the `training` ones, where one file lists names and the other has only numbers.
     pub fn spell_like(&mut self, training: &Self) {
         let has_only_numbers = |labels: &Self| {

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use nonvac_core::reading::Parsed;
+use nonvac_core::reading::{Parsed, check_shape};
 
 pub const MAX_FILE_BYTES: u64 = 8 << 30;
 pub const FREE_EXPANSION_BYTES: u64 = 64 << 20;
@@ -30,4 +30,13 @@ pub fn reserve(bytes: usize) -> Parsed<Vec<u8>> {
 pub fn guarded<T, E: ToString>(decode: impl FnOnce() -> Result<T, E>) -> Parsed<T> {
     let decoded = catch_unwind(AssertUnwindSafe(decode)).map_err(|_| "it cannot be decoded")?;
     decoded.map_err(|error| error.to_string())
+}
+
+/// For images that cannot be rows as they are.
+pub const EMBED_OR_RESIZE: &str =
+    "Embed the images with a pretrained encoder (see docs/embeddings.md and examples/embed.py), or resize them";
+
+/// Like [`check_shape`], for so many images with so many values each.
+pub fn check_images(images: usize, values: usize) -> Parsed<()> {
+    check_shape(images, values).map_err(|cause| format!("the images are too large: {cause}. {EMBED_OR_RESIZE}"))
 }

@@ -55,13 +55,17 @@ pub fn load(source: &Source, notify: &dyn Fn(&str)) -> Result<Dataset, DataError
     }
 
     main.notes.extend(main.layout.first_index.map(|first| format!("indices from {first}")));
-    let mut data = labels_of(&mut main).and_then(|labels| reading::dataset(main, &labels)).in_file(path)?;
+    let given_paths = [Some(path), source.test.as_deref(), source.unlabelled.as_deref()];
+    main.doubts.extend(given_paths.into_iter().flatten().filter_map(formats::shards::doubt_about));
+    let training_labels = labels_of(&mut main).in_file(path)?;
+    let mut data = reading::dataset(main, &training_labels).in_file(path)?;
     reading::set_file(&mut data, path);
     groups.iter().try_for_each(|groups| reading::set_groups(&mut data, &groups.cells)).in_file(path)?;
     if let Some((path, mut table)) = test {
         let add = || {
             let test_groups = groups.as_ref().map(|_| groups_of(&mut table)).transpose()?;
-            let labels = labels_of(&mut table)?;
+            let mut labels = labels_of(&mut table)?;
+            labels.spell_like(&training_labels);
             reading::set_test(&mut data, table.cells, &labels)?;
             test_groups.iter().try_for_each(|groups| reading::set_test_groups(&mut data, &groups.cells))
         };

@@ -5,6 +5,7 @@ use nonvac_core::TextLabel;
 use nonvac_core::reading::{FileLayout, Labels, Matrix, Parsed, Values, check_shape};
 
 use crate::charset::byte_encoding;
+use crate::guards::check_images;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -127,7 +128,8 @@ impl Array {
     pub fn into_matrix(self, like: Option<&FileLayout>) -> Parsed<Matrix> {
         let cells = product(&self.shape);
         let rows = if like.is_some_and(|like| like.features == cells) { 1 } else { *self.shape.first().unwrap_or(&1) };
-        check_shape(rows, cells / rows)?;
+        let check = if self.shape.len() > 2 { check_images } else { check_shape };
+        check(rows, cells / rows)?;
         let axes = self.shape[usize::from(self.shape.first() == Some(&rows))..].to_vec();
         let matrix = match (self.element.kind, self.element.size, self.column_major) {
             (Kind::Unsigned, 1, false) => Matrix::new(Values::Bytes(self.bytes), cells / rows),

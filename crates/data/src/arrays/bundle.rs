@@ -1,6 +1,6 @@
 //! Named arrays in one file: NumPy's `.npz`, or safetensors.
 
-use nonvac_core::reading::{Parsed, quote};
+use nonvac_core::reading::{FileLayout, Matrix, Parsed, quote};
 use safetensors::{Dtype, SafeTensors};
 
 use super::array::{Array, Element, Kind};
@@ -42,6 +42,13 @@ impl<'a> Bundle<'a> {
             Self::Safetensors(file) => {
                 array_of(file, name).and_then(convert).map_err(|cause| format!("tensor {}: {cause}", quote(name)))
             }
+        }
+    }
+
+    pub fn read_matrix(&mut self, name: &str, like: Option<&FileLayout>) -> Parsed<Matrix> {
+        match self {
+            Self::Npz(npz) => npz.read_matrix(name, like),
+            Self::Safetensors(_) => self.read(name, |array| array.into_matrix(like)),
         }
     }
 }

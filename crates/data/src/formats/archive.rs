@@ -6,7 +6,7 @@ use nonvac_core::reading::{Parsed, quote};
 use zip::ZipArchive;
 
 use super::lakehouse;
-use super::parts::{self, Part};
+use super::part_names::{self, Part};
 use crate::arrays::npz::is_zip;
 use crate::guards::check_size;
 
@@ -39,7 +39,7 @@ impl<'a> Archive<'a> {
     pub fn tables(mut self) -> Parsed<Vec<Part>> {
         lakehouse::refuse_entries(&self.names)?;
         self.names.retain(|name| !name.ends_with('/') && !name.starts_with("__MACOSX/"));
-        let names = if self.names.len() == 1 { self.names } else { parts::choose(self.names)? };
+        let names = if self.names.len() == 1 { self.names } else { part_names::choose(self.names)? };
         let read = |name: String| {
             let failed = |cause: String| format!("{} cannot be unpacked ({cause})", quote(&name));
             let entry = self.zip.by_name(&name).map_err(|error| failed(error.to_string()))?;

@@ -123,6 +123,9 @@ pub(crate) fn read_tar(reader: impl Read, request: Request) -> Parsed<Tables> {
     for entry in archive.entries().map_err(damaged)? {
         let mut entry = entry.map_err(damaged)?;
         let path = entry.path().map_err(damaged)?.into_owned();
+        if path.starts_with("cifar-100-binary") {
+            return Err("this is CIFAR-100's archive. Unpack it, and give the folder".into());
+        }
         if let Some(number) = batch_number(&path).filter(|_| entry.header().entry_type().is_file()) {
             let mut bytes = Vec::new();
             let read = entry.read_to_end(&mut bytes).map_err(damaged)?;

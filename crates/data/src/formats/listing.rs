@@ -30,3 +30,9 @@ pub(super) fn unpacked_name(path: &Path) -> String {
 pub(super) fn siblings(path: &Path) -> Result<Vec<PathBuf>, DataError> {
     list(&Path::new(".").join(path).with_file_name(""))
 }
+
+/// The path from `root`, with `/` between folders on every system.
+pub(super) fn path_from(root: &Path, path: &Path) -> String {
+    let names: Vec<_> = path.strip_prefix(root).unwrap_or(path).iter().map(|name| name.to_string_lossy()).collect();
+    names.join("/")
+}

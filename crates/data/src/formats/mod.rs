@@ -2,10 +2,13 @@
 
 mod archive;
 mod arff;
+mod array_names;
 pub(crate) mod cifar;
+mod cifar100;
 mod columns;
 mod csv;
 mod foreign;
+mod hub;
 pub(crate) mod idx;
 mod idx_folder;
 mod images;
@@ -13,17 +16,20 @@ mod lakehouse;
 mod libsvm;
 mod listing;
 mod numpy;
+mod open;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod part_names;
 mod parts;
 mod scipy;
+pub(crate) mod shards;
 mod sheet;
+mod split_name;
 mod table;
 mod text;
 #[cfg(feature = "xlsx")]
 mod workbook;
 
-use std::borrow::Cow;
 use std::mem;
 use std::path::{Path, PathBuf};
 
@@ -33,11 +39,13 @@ use nonvac_core::reading::{InFile, Parsed, quote};
 use self::archive::Archive;
 pub use self::columns::Column;
 pub(crate) use self::foreign::refuse_foreign;
+use self::hub::Hub;
 pub(crate) use self::listing::PACKED_ENDINGS;
-use self::parts::Part;
-use self::sheet::Sheet;
+use self::open::{is_parquet, open_sheet, open_text};
+use self::part_names::Part;
 pub(crate) use self::table::{Request, Table, Tables};
-use crate::unpack::{self, Content};
+use crate::arrays::bundle::is_safetensors;
+use crate::unpack::Content;
 
 pub(crate) fn read(path: &Path, request: Request) -> Result<Tables, DataError> {
     if path.is_dir() {
@@ -49,9 +57,12 @@ pub(crate) fn read(path: &Path, request: Request) -> Result<Tables, DataError> {
     if cifar::is_tar(content.head()) {
         return cifar::read_tar(content.into_reader(), request).in_file(path);
     }
+    if is_safetensors(content.head()) {
+        return numpy::read(path, content.into_bytes().in_file(path)?, request);
+    }
     refuse_foreign(content.head()).in_file(path)?;
     let bytes = content.into_bytes().in_file(path)?;
-    if idx::is_idx(&bytes) && (idx::is_whole(&bytes) || !cifar::is_whole(&bytes)) {
+    if idx::is_idx(&bytes) && (idx::is_whole(&bytes) || !(cifar::is_whole(&bytes) || cifar100::is_whole(&bytes))) {
         return idx_folder::read_beside(path, bytes, request);
     } else if let Some(archive) = Archive::open(&bytes).in_file(path)? {
         if archive.is_workbook() {
@@ -74,9 +85,12 @@ fn parse(mut bytes: Vec<u8>, request: Request) -> Parsed<Table> {
     match text::decode(&bytes)? {
         Some(text) if !arff::is_arff(&text) && libsvm::is_libsvm(&text) => libsvm::parse(&text, request),
         Some(text) => sheet::read(open_text(text, request)?, request),
+        None if cifar100::is_whole(&bytes) && !cifar::is_whole(&bytes) => cifar100::parse(&bytes),
         None if cifar::starts_like(&bytes) => cifar::parse(&bytes),
+        None if cifar100::starts_like(&bytes) => cifar100::parse(&bytes),
         None => Err(format!(
-            "this is not NumPy, Parquet, Excel, IDX or CIFAR-10 data, nor CSV, TSV, ARFF or LIBSVM: byte {} is not text",
+            "this is not NumPy, safetensors, Parquet, Excel, IDX or CIFAR data, nor CSV, TSV, ARFF or LIBSVM: byte {} is \
+             not text",
             text::first_binary_byte(&bytes).unwrap_or(0) + 1
         )),
     }
@@ -91,32 +105,6 @@ fn parse_parts(parts: &mut [Part], request: Request) -> Parsed<Tables> {
     table.map(Tables::from)
 }
 
-fn is_parquet(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"PAR1\x15") || (bytes.starts_with(b"PAR1") && bytes.ends_with(b"PAR1"))
-}
-
-/// The formats that have columns. It may take the bytes.
-#[cfg_attr(not(feature = "parquet"), allow(clippy::ptr_arg))]
-fn open_sheet<'a>(bytes: &'a mut Vec<u8>, request: Request) -> Parsed<Sheet<'a>> {
-    if is_parquet(bytes) {
-        #[cfg(feature = "parquet")]
-        return parquet::open(mem::take(bytes), request);
-        #[cfg(not(feature = "parquet"))]
-        return Err("this is a Parquet file, and this build lacks the feature `parquet`. Save it as CSV".into());
-    } else if Archive::open(bytes)?.is_some_and(|archive| archive.is_workbook()) {
-        #[cfg(feature = "xlsx")]
-        return workbook::open(bytes, request);
-        #[cfg(not(feature = "xlsx"))]
-        return Err("this is an Excel workbook, and this build lacks the feature `xlsx`. Save it as CSV".into());
-    }
-    refuse_foreign(bytes)?;
-    open_text(text::decode(bytes)?.ok_or("this is no table with columns")?, request)
-}
-
-fn open_text<'a>(text: Cow<'a, str>, request: Request) -> Parsed<Sheet<'a>> {
-    if arff::is_arff(&text) { arff::open(text) } else { csv::open(text, None, request) }
-}
-
 /// Looks in the folder, then up to two levels down, as in torchvision's `MNIST/raw/`.
 fn read_folder(folder: &Path, request: Request) -> Result<Tables, DataError> {
     lakehouse::refuse_root(folder)?;
@@ -129,6 +117,8 @@ fn read_folder(folder: &Path, request: Request) -> Result<Tables, DataError> {
             return Ok(tables);
         } else if let Some(tables) = cifar::read_batches(&files, request)? {
             return Ok(tables);
+        } else if let Some(tables) = cifar100::read_folder(&files, request)? {
+            return Ok(tables);
         }
         files_by_level.push(files);
         level = folders;
@@ -138,9 +128,18 @@ fn read_folder(folder: &Path, request: Request) -> Result<Tables, DataError> {
             return Ok(tables);
         }
     }
-    let tables = parts::choose(files_by_level[0].iter().map(|path| listing::lower_case_name(path)).collect());
+    let tables = part_names::choose(files_by_level[0].iter().map(|path| listing::lower_case_name(path)).collect());
+    let has_one_table = tables.as_ref().is_ok_and(|tables| !tables.is_empty());
     let has_table = !tables.is_ok_and(|tables| tables.is_empty());
     let has_classes = || files_by_level[1].iter().any(|path| images::is_image(path)) || images::has_splits(folder);
+    let hub = Hub::of(folder, &files_by_level.concat());
+    // Folders of images may each have a table that describes them, but not in shards.
+    if !has_one_table
+        && (hub.has_shards() || !has_classes())
+        && let Some(tables) = hub.read(folder, request)?
+    {
+        return Ok(tables);
+    }
     // A table with a picture beside it is still the table.
     if (!has_table || has_classes())
         && let Some(tables) = images::read_folder(folder, request)?
@@ -155,19 +154,17 @@ fn read_parts(folder: &Path, files: &[PathBuf], request: Request) -> Result<Tabl
         lakehouse::refuse_inside(folder)?;
     }
     let name = |path: &PathBuf| Some(path.file_name()?.to_string_lossy().into_owned());
-    let mut parts = Vec::new();
-    for name in parts::choose(files.iter().filter_map(name).collect()).in_file(folder)? {
-        let path = folder.join(&name);
-        let is_empty = path.metadata().is_ok_and(|file| file.len() == 0);
-        parts.push(Part { name, bytes: if is_empty { Vec::new() } else { unpack::read(&path).in_file(&path)? } });
-    }
+    let names = part_names::choose(files.iter().filter_map(name).collect()).in_file(folder)?;
+    let mut parts = parts::read_files(folder, &names)?;
     let cause = if listing::list(folder)?
         .iter()
         .any(|path| path.is_dir() && listing::lower_case_name(path).contains('='))
     {
         "the table is partitioned, so a column's values are in the names of its folders. Save it without partitions"
+    } else if parts.is_empty() && (folder.join("dataset_dict.json").is_file() || folder.join("state.json").is_file()) {
+        "this is what Hugging Face's save_to_disk writes, in Arrow files. Save each split by its to_parquet"
     } else if parts.is_empty() {
-        "the folder has no IDX files, NumPy arrays, CIFAR-10 batches, images or tables to train on. For other formats, give the file"
+        "the folder has no IDX files, NumPy arrays, CIFAR batches, images or tables to train on. For other formats, give the file"
     } else {
         return parse_parts(&mut parts, request).in_file(folder);
     };

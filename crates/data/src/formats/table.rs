@@ -3,7 +3,7 @@
 use nonvac_core::reading::FileLayout;
 pub(crate) use nonvac_core::reading::Table;
 
-use super::images::{IdRule, ImageFolder};
+use super::images::names::IdRule;
 
 /// What the caller knows and wants.
 #[derive(Clone, Copy, Default)]
@@ -29,6 +29,15 @@ impl<'a> Request<'a> {
     pub fn unlabelled(like: &'a FileLayout) -> Self {
         Self { like: Some(like), ignore_labels: true, every_row: true, ..Self::default() }
     }
+}
+
+/// What a folder of images tells beside its rows.
+pub(crate) struct ImageFolder {
+    /// Each row's file, as a path from the folder.
+    pub files: Vec<String>,
+    /// A note on the folders of images that were not read.
+    pub unread: Option<String>,
+    pub id_rule: IdRule,
 }
 
 /// An archive or a folder can hold test rows too.

@@ -1,10 +1,13 @@
 //! Tests through the public API.
 
 mod containers;
+mod embeddings;
 mod files;
 mod forms;
 mod fuzz;
 mod held_out;
+#[cfg(feature = "parquet")]
+mod hugging_face;
 mod image_folders;
 mod image_groups;
 mod images;

@@ -9,7 +9,7 @@ use nonvac_core::reading::{InFile, Parsed, quote, quote_list};
 use super::splits::has_split;
 use super::tree::{ImageFile, name_of};
 use crate::formats::listing::{list, unpacked_name};
-use crate::formats::open_sheet;
+use crate::formats::open::open_sheet;
 use crate::formats::sheet::{Sheet, is_label_name, words};
 use crate::formats::table::Request;
 use crate::unpack;

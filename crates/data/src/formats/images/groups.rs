@@ -1,7 +1,6 @@
 //! Which images belong together, as copies of one picture or one patient's scans do.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use nonvac_core::DataError;
 use nonvac_core::reading::{InFile, Parsed, quote};
@@ -57,18 +56,18 @@ fn inner_folders(files: &[ImageFile]) -> Vec<Option<String>> {
 }
 
 /// Refuses names that group nothing. The user knows of groups then, and the names were not understood.
-pub(super) fn check_names_repeat(folder: &Path, files: &[ImageFile], ids: &[String]) -> Result<(), DataError> {
+pub(crate) fn check_names_repeat(files: &[ImageFile], ids: &[String]) -> Parsed<()> {
     let named: BTreeSet<_> = files.iter().zip(ids).map(|(file, id)| (id, file.path.file_name())).collect();
     if named.len() > ids.iter().collect::<BTreeSet<_>>().len() {
         return Ok(());
     }
     Err("--group name finds no id that several images' names start with. Name them as in p12_1.png and p12_2.png, or \
-         give each group a folder inside its class and use --group folder")
-    .in_file(folder)
+         give each group a folder inside its class and use --group folder"
+        .into())
 }
 
 /// The sign that images come in groups, if there is one, as a phrase that can start a sentence.
-pub(super) fn repeating_id(files: &[ImageFile], rule: IdRule) -> Option<String> {
+pub(crate) fn repeating_id(files: &[ImageFile], rule: IdRule) -> Option<String> {
     // Folders come first, since the names inside each may be the same.
     if let Some(id) = one_that_repeats(files, &inner_folders(files)) {
         return Some(format!(

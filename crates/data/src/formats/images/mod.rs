@@ -1,34 +1,26 @@
 //! PNG and JPEG files of one size, in a folder for each class.
 
 mod classes;
-mod groups;
-mod names;
+pub(super) mod groups;
+pub(super) mod names;
 mod picture;
-mod pixels;
+pub(super) mod pixels;
 mod splits;
-mod tree;
+pub(super) mod tree;
 
 use std::path::{Path, PathBuf};
 
-use nonvac_core::reading::{InFile, Labels, TextCells, quote_list};
+use nonvac_core::reading::{InFile, Labels, TextCells, quote, quote_list, show};
 use nonvac_core::{DataError, TextLabel};
 
 use self::groups::GroupBy;
-pub(crate) use self::names::IdRule;
-use self::pixels::Trained;
+use self::names::IdRule;
+use self::pixels::{Pictures, Trained};
 use self::splits::Splits;
 pub(super) use self::tree::is_image;
 use self::tree::{ImageFile, name_of};
-use super::table::{Request, Table, Tables};
-
-/// What a folder of images tells beside its rows.
-pub(crate) struct ImageFolder {
-    /// Each row's file, as a path from the folder.
-    pub files: Vec<String>,
-    /// A note on the folders of images that were not read.
-    pub unread: Option<String>,
-    pub id_rule: IdRule,
-}
+use super::listing::path_from;
+use super::table::{ImageFolder, Request, Table, Tables};
 
 /// Whether `folder` has images in a split, such as `train/`.
 pub(super) fn has_splits(folder: &Path) -> bool {
@@ -37,7 +29,7 @@ pub(super) fn has_splits(folder: &Path) -> bool {
 
 pub(super) fn read_file(path: &Path, request: Request) -> Result<Table, DataError> {
     let file = ImageFile { path: path.to_owned(), folders: Vec::new() };
-    read_rows(path, &[file], trained(request), false)
+    read_rows(path, &[file], Trained::of(request), false)
 }
 
 /// Gives `None` if there are no images in `root` or below it.
@@ -63,11 +55,13 @@ pub(super) fn read_folder(root: &Path, request: Request) -> Result<Option<Tables
         Ok::<_, DataError>(table)
     };
 
-    let mut main = read(&folder, &files, trained(request))?;
+    let mut main = read(&folder, &files, Trained::of(request))?;
     main.notes.extend(unread.clone());
     match (group_by, &main.carried[..]) {
         (None, _) if is_training => main.repeating_id = groups::repeating_id(&files, id_rule),
-        (Some(GroupBy::Name), [ids]) if is_training => groups::check_names_repeat(&folder, &files, &ids.cells)?,
+        (Some(GroupBy::Name), [ids]) if is_training => {
+            groups::check_names_repeat(&files, &ids.cells).in_file(&folder)?
+        }
         _ => {}
     }
     let like_main = Trained { features: Some(main.cells.matrix.columns()), axes: None };
@@ -120,17 +114,14 @@ fn has_classes_of(test: &Path, train: &Path) -> Result<bool, DataError> {
     Ok(classes.len() > 1 || !classes.is_disjoint(&splits::classes_in(train)?))
 }
 
-fn trained(request: Request<'_>) -> Trained<'_> {
-    Trained { features: request.like.map(|like| like.features), axes: request.like_axes }
-}
-
 fn read_rows(folder: &Path, files: &[ImageFile], trained: Trained, with_labels: bool) -> Result<Table, DataError> {
     let labels = with_labels.then(|| labels_of(folder, files)).transpose()?;
-    let matrix = pixels::read(folder, files, trained)?;
-    let sizes: Vec<String> = matrix.axes().iter().map(usize::to_string).collect();
-    let mut table = Table::new(matrix, labels);
-    table.notes.push(format!("images of {}", sizes.join(" × ")));
-    Ok(table)
+    let mut pictures = Pictures::default();
+    for ImageFile { path, .. } in files {
+        let bytes = std::fs::read(path).in_file(path)?;
+        pictures.add(&bytes, || quote(&show(path))).in_file(path)?;
+    }
+    pictures.into_table(trained, labels).in_file(folder)
 }
 
 fn labels_of(folder: &Path, files: &[ImageFile]) -> Result<Labels, DataError> {
@@ -140,10 +131,4 @@ fn labels_of(folder: &Path, files: &[ImageFile]) -> Result<Labels, DataError> {
         classes.push(TextLabel::new(file.folders.first().ok_or(cause).in_file(&file.path)?));
     }
     Labels::collect(&classes).in_file(folder)
-}
-
-/// With `/` between folders on every system.
-fn path_from(root: &Path, path: &Path) -> String {
-    let names: Vec<_> = path.strip_prefix(root).unwrap_or(path).iter().map(|name| name.to_string_lossy()).collect();
-    names.join("/")
 }

@@ -70,7 +70,7 @@ pub(crate) struct IdRule {
 }
 
 impl IdRule {
-    pub(super) fn of(files: &[ImageFile]) -> Self {
+    pub fn of(files: &[ImageFile]) -> Self {
         let originals: Vec<String> = files.iter().map(original).collect();
         let by_class = |start: &dyn Fn(&str) -> Option<String>| {
             let mut starts: BTreeMap<_, BTreeMap<String, BTreeSet<&String>>> = BTreeMap::new();
@@ -94,7 +94,7 @@ impl IdRule {
         Self { by_words, class_numbers: (0..3).take_while(names_the_class).count() }
     }
 
-    pub(super) fn id(self, file: &ImageFile) -> String {
+    pub fn id(self, file: &ImageFile) -> String {
         let name = original(file);
         let words = leading_words(&name).filter(|_| self.by_words);
         words.unwrap_or_else(|| up_to_number(&name, self.class_numbers)).to_owned()

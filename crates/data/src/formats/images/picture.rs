@@ -4,9 +4,11 @@ use std::fmt::Display;
 use std::io::Cursor;
 
 use exif::{In, Tag};
-use nonvac_core::reading::{Parsed, check_shape};
+use nonvac_core::reading::Parsed;
 use png::{BitDepth, Transformations};
 use zune_jpeg::JpegDecoder;
+
+use crate::guards::check_images;
 
 /// Values are kept in 256ths of one of the 256 levels, which holds 8-bit and 16-bit files alike.
 pub(super) const STEPS_IN_A_LEVEL: u16 = 256;
@@ -58,7 +60,7 @@ fn decode_png(bytes: &[u8]) -> Parsed<Stored> {
     decoder.set_transformations(Transformations::EXPAND);
     let mut reader = decoder.read_info().map_err(damaged)?;
     let (width, height) = (reader.info().width as usize, reader.info().height as usize);
-    check_shape(1, width.saturating_mul(height))?;
+    check_images(1, width.saturating_mul(height))?;
     let mut pixels = vec![0; reader.output_buffer_size().ok_or("it is too large")?];
     let frame = reader.next_frame(&mut pixels).map_err(damaged)?;
     // EXIF data may follow the pixels. Damage after them harms nothing else.
@@ -89,7 +91,7 @@ fn decode_jpeg(bytes: &[u8]) -> Parsed<Stored> {
     decoder.set_options(decoder.options().set_strict_mode(true));
     decoder.decode_headers().map_err(damaged)?;
     let (width, height) = decoder.dimensions().ok_or("it has no size")?;
-    check_shape(1, width * height)?;
+    check_images(1, width * height)?;
     let values = in_steps(&decoder.decode().map_err(damaged)?);
     let channels = values.len() / (height * width).max(1);
     Ok(Stored { height, width, channels, values, exif: decoder.exif().cloned() })

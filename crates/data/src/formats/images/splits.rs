@@ -9,27 +9,19 @@ use nonvac_core::reading::{InFile, quote, quote_list};
 use super::tree::{image_folders, name_of};
 use crate::formats::listing::lower_case_name;
 use crate::formats::sheet::words;
+use crate::formats::split_name::Split;
 
 /// Words that a split's name may have besides, as in `train_images` and `seg_test`.
 const FILLERS: [&str; 9] = ["data", "dataset", "image", "images", "img", "imgs", "seg", "set", "split"];
-
-#[derive(Clone, Copy, PartialEq)]
-enum Split {
-    Train,
-    Test,
-    Validation,
-}
 
 /// The split that a folder is named after, and the other words of its name that mean something.
 fn named_split(folder: &Path) -> Option<(Split, Vec<String>)> {
     let (mut split, mut rest) = (None, Vec::new());
     for word in words(&name_of(folder)) {
-        match word.trim_end_matches("set") {
-            "train" | "training" => split = Some(Split::Train),
-            "test" | "testing" => split = Some(Split::Test),
-            "val" | "valid" | "validation" | "dev" | "eval" | "holdout" => split = Some(Split::Validation),
-            _ if FILLERS.contains(&word.as_str()) => {}
-            _ => rest.push(word),
+        if let Some(named) = Split::named(&word) {
+            split = Some(named);
+        } else if !FILLERS.contains(&word.as_str()) {
+            rest.push(word);
         }
     }
     Some((split?, rest))

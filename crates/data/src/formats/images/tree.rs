@@ -29,7 +29,7 @@ pub(super) fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-pub(super) struct ImageFile {
+pub(crate) struct ImageFile {
     pub path: PathBuf,
     /// The folders between the set's own and the file. The first is its class.
     pub folders: Vec<String>,

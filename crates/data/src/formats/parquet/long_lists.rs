@@ -9,7 +9,7 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::FileReader;
 use parquet::record::Field;
 
-use super::{Reader, damaged};
+use super::footer::{Reader, damaged};
 use crate::guards::{check_size, guarded};
 
 /// `size` is the file's. One that is large enough for its values is left to the usual limits.

@@ -36,7 +36,7 @@ pub(super) fn read_rows(sheet: &Sheet, columns: &Columns, texts: &[usize], reque
     // Beside labels that are bare numbers, quotes state nothing.
     let has_bare_labels =
         label.columns().iter().any(|&column| head.sample.iter().any(|row| row.has_bare_number(column)));
-    let (mut values, mut labels) = (Values::new(), Labels::default());
+    let (mut values, mut labels) = (Values::new(), no_labels_yet(head, label));
     let mut numbers = Numbers::new(head.semicolons, head.width);
     let (mut rows, mut last_line) = (0, 0);
     // The first row whose first cell is a word such as "Total".
@@ -45,16 +45,17 @@ pub(super) fn read_rows(sheet: &Sheet, columns: &Columns, texts: &[usize], reque
         (rows, last_line) = (rows + 1, record.line);
         check_shape(rows, columns.features.len())?;
         // A row to predict may well be the only one with a category such as "average".
-        let may_be_summary =
-            !request.ignore_labels || (request.every_row && record.cell(0).to_lowercase().contains("total"));
-        if summary.is_none() && may_be_summary && is_summary(record.cell(0)) {
-            summary = Some((record.line, summary_row(record.cell(0))));
+        let first = if record.stored_number(0).is_some() { "" } else { record.cell(0) };
+        let may_be_summary = !request.ignore_labels || (request.every_row && first.to_lowercase().contains("total"));
+        if summary.is_none() && may_be_summary && is_summary(first) {
+            summary = Some((record.line, summary_row(first)));
         }
         let place = |column, cause| format!("{}: {cause}", head.place(record.line, column));
         for (&column, text) in columns.features.iter().zip(&mut text_columns) {
-            let value = match text {
-                Some(text) => text.read(record),
-                None => (numbers.read(record.cell(column), record.line, column))
+            let value = match (text, record.stored_number(column)) {
+                (Some(text), _) => text.read(record),
+                (None, Some(number)) => Ok(number),
+                (None, None) => (numbers.read(record.cell(column), record.line, column))
                     .map_err(|why| why + head.header_hint(record.line)),
             };
             value.and_then(|value| values.push(value)).map_err(|cause| place(column, cause))?;
@@ -85,10 +86,30 @@ pub(super) fn read_rows(sheet: &Sheet, columns: &Columns, texts: &[usize], reque
     Ok(Rows { cells, labels: (!label.columns().is_empty()).then_some(labels), verbatim })
 }
 
-fn push_label(labels: &mut Labels, head: &Head, record: &Record, column: usize, has_bare_labels: bool) -> Parsed<()> {
+pub(super) fn no_labels_yet(head: &Head, label: &Label) -> Labels {
+    let mut labels = Labels::default();
+    if let Label::At(column) = label
+        && let Some(names) = head.listed_classes.get(column)
+    {
+        labels.set_listed_names(names.clone());
+    }
+    labels
+}
+
+pub(super) fn push_label(
+    labels: &mut Labels,
+    head: &Head,
+    record: &Record,
+    column: usize,
+    has_bare_labels: bool,
+) -> Parsed<()> {
     let cell = record.cell(column);
-    if cell.contains('\n') {
+    if cell.is_empty() && head.listed_classes.contains_key(&column) {
+        Err("the label is missing, which Hugging Face writes as -1. Remove the rows that have none".into())
+    } else if cell.contains('\n') {
         Err("the label runs over several lines. Is a quote left open?".into())
+    } else if head.listed_classes.contains_key(&column) {
+        labels.push_text(cell)
     } else if cell.contains([',', '\u{2212}']) && number::is_number(cell) {
         labels.push(&number::normalise(cell))
     } else if matches!(head.stated.get(&column), Some(Stated::Text | Stated::Categories))

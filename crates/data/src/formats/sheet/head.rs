@@ -21,6 +21,9 @@ pub(crate) enum Stated {
     Quoted,
     Categories,
     Dates,
+    /// Whole PNG or JPEG files.
+    #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
+    Images,
     /// It can only be dropped, for this reason, which ends with another remedy.
     #[cfg_attr(not(any(feature = "parquet", feature = "xlsx")), allow(dead_code))]
     Unreadable(String),
@@ -37,6 +40,8 @@ pub(crate) struct Head {
     /// The names of the table's parts, if it has several.
     pub parts: Vec<String>,
     pub stated: BTreeMap<usize, Stated>,
+    /// For each column that stores classes by number, their names in that order. Its cells hold the names.
+    pub listed_classes: BTreeMap<usize, Vec<String>>,
     /// The columns that the file calls its index.
     pub index: Vec<usize>,
     /// Whether a column without a name is a feature like any other.
@@ -57,6 +62,7 @@ impl Head {
             unit,
             parts: Vec::new(),
             stated: BTreeMap::new(),
+            listed_classes: BTreeMap::new(),
             index: Vec::new(),
             keeps_unnamed: false,
             label_is_last: false,

@@ -6,6 +6,7 @@ mod columns;
 mod doubts;
 mod guess;
 mod head;
+mod image_column;
 mod kinds;
 mod label;
 mod label_doubt;
@@ -25,10 +26,15 @@ use self::cell_reader::read_rows;
 use self::columns::{Columns, Label};
 pub(super) use self::head::{Head, PART_LINES, SAMPLE_RECORDS, Sheet, Stated, Visitor};
 pub(super) use self::naming::{caseless, is_label_name, is_same_name, words};
+#[cfg(feature = "parquet")]
+pub(super) use self::record::HeldFile;
 pub(super) use self::record::Record;
 use super::table::{Request, Table};
 
 pub(super) fn read(mut sheet: Sheet, request: Request) -> Parsed<Table> {
+    if image_column::is_wanted(&sheet.head, request)? {
+        return image_column::read(&sheet, request);
+    }
     match request.like {
         Some(like) => later::adopt_names(&mut sheet.head, like),
         None => quoted::mark_codes(&mut sheet)?,

@@ -1,4 +1,6 @@
-//! One row of a table, as text.
+//! One row of a table.
+
+use std::cell::OnceCell;
 
 use csv::StringRecord;
 
@@ -12,15 +14,64 @@ pub(crate) struct Record {
     /// Which cells stood in double quotes. It may be shorter than the row.
     pub quoted: Vec<bool>,
     pub is_comment: bool,
+    /// For each column, its number if the file stores it as one. That cell of `raw` is then empty.
+    pub stored: Vec<Option<StoredNumber>>,
+    /// The images that the row holds. Their cells are empty.
+    pub files: Vec<HeldFile>,
+}
+
+#[derive(Clone)]
+pub(crate) struct StoredNumber {
+    value: f64,
+    /// It is written out only when it is asked for, which is slow and seldom.
+    text: OnceCell<String>,
+}
+
+/// A whole file inside a cell.
+#[derive(Clone)]
+pub(crate) struct HeldFile {
+    pub column: usize,
+    /// It may be empty.
+    pub path: String,
+    pub bytes: Vec<u8>,
+}
+
+/// For formats that store numbers as such.
+#[cfg(feature = "parquet")]
+impl Record {
+    /// Empties the record for the next row.
+    pub fn start_next(&mut self) {
+        self.line += 1;
+        self.raw.clear();
+        self.stored.clear();
+        self.files.clear();
+    }
+
+    pub fn push_text(&mut self, text: &str) {
+        self.raw.push_field(text);
+        self.stored.push(None);
+    }
+
+    pub fn push_number(&mut self, value: f64) {
+        self.raw.push_field("");
+        self.stored.push(Some(StoredNumber { value, text: OnceCell::new() }));
+    }
 }
 
 impl Record {
+    pub fn stored_number(&self, column: usize) -> Option<f64> {
+        Some(self.stored.get(column)?.as_ref()?.value)
+    }
+
     pub fn len(&self) -> usize {
         self.raw.len()
     }
 
     /// Trimmed, and empty past the end.
     pub fn cell(&self, column: usize) -> &str {
+        if let Some(Some(number)) = self.stored.get(column) {
+            return number.text.get_or_init(|| number.value.to_string());
+        }
         let cell = self.raw.get(column).unwrap_or_default();
         if let [b'0'..=b'9'] | [b'0'..=b'9', .., b'0'..=b'9'] = cell.as_bytes() {
             return cell;

@@ -5,7 +5,7 @@ use std::io::{Cursor, Read};
 use calamine::DataRef;
 use zip::ZipArchive;
 
-use super::Place;
+use super::grid::Place;
 
 /// What is known of a sheet's formulas so far.
 #[derive(Default)]

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use calamine::Dimensions;
 use nonvac_core::reading::Parsed;
 
-use super::{Allowance, Cells};
+use super::grid::{Allowance, Grid};
 
 /// Merging that only lays the sheet out adds nothing: a title, a heading over several columns, and rows or columns that
 /// have no cell of their own.
-pub(super) fn fill(cells: &mut Cells, ranges: &[Dimensions], allowance: &mut Allowance) -> Parsed<()> {
+pub(super) fn fill(cells: &mut Grid, ranges: &[Dimensions], allowance: &mut Allowance) -> Parsed<()> {
     let mut cells_in_row: BTreeMap<usize, usize> = BTreeMap::new();
     for &(row, _) in cells.keys() {
         *cells_in_row.entry(row).or_default() += 1;
@@ -35,7 +35,7 @@ pub(super) fn fill(cells: &mut Cells, ranges: &[Dimensions], allowance: &mut All
 }
 
 /// The first row that has a number beside another cell. In a sheet of text, it is the one below the header.
-fn first_data_row(cells: &Cells, cells_in_row: &BTreeMap<usize, usize>) -> usize {
+fn first_data_row(cells: &Grid, cells_in_row: &BTreeMap<usize, usize>) -> usize {
     let mut in_table = cells.iter().filter(|((row, _), _)| cells_in_row[row] > 1);
     let header = in_table.clone().next().map_or(0, |(&(row, _), _)| row);
     in_table.find(|(_, text)| !text.starts_with('"')).map_or(header + 1, |(&(row, _), _)| row)

@@ -1,42 +1,22 @@
 //! Excel's `.xlsx`. A sheet is read as the CSV file that has quotes on its text, since it has the same titles and totals.
 
 mod formulas;
+mod grid;
 mod merged;
 
-use std::collections::BTreeMap;
 use std::io::Cursor;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use nonvac_core::reading::{Parsed, check_shape, quote, quote_list};
 
 use self::formulas::Formulas;
+use self::grid::{Allowance, Grid, Place};
 use super::csv;
 use super::sheet::{Sheet, Stated};
 use super::table::Request;
 use crate::guards::{check_size, guarded};
 
 type Book<'a> = Xlsx<Cursor<&'a [u8]>>;
-/// A row and a column, counted from 0.
-type Place = (usize, usize);
-/// The cells that are filled, each as a CSV file has it.
-type Cells = BTreeMap<Place, String>;
-
-/// Holds a sheet's text to the limit on unpacked sizes while it grows. Many cells can share one long text in the file.
-struct Allowance {
-    file_size: u64,
-    spent: u64,
-}
-
-impl Allowance {
-    fn spend(&mut self, cell: &str) -> Parsed<()> {
-        self.spent += cell.len() as u64 + 1;
-        check_size(self.file_size, self.spent).map_err(|_| {
-            "its cells repeat so much text that it unpacks past the limit for a file of its size. If you trust it, \
-             save it as CSV"
-                .into()
-        })
-    }
-}
 
 fn damaged(cause: String) -> String {
     format!("the workbook is truncated or damaged ({cause})")
@@ -85,9 +65,9 @@ fn open_one(book: &mut Book, name: &str, bytes: &[u8], request: Request) -> Pars
     Ok(Some(sheet))
 }
 
-fn filled_cells(book: &mut Book, sheet: &str, allowance: &mut Allowance) -> Parsed<(Cells, Formulas)> {
+fn filled_cells(book: &mut Book, sheet: &str, allowance: &mut Allowance) -> Parsed<(Grid, Formulas)> {
     let mut reader = guarded(move || book.worksheet_cells_reader(sheet)).map_err(damaged)?;
-    let (mut cells, mut formulas) = (Cells::new(), Formulas::default());
+    let (mut cells, mut formulas) = (Grid::new(), Formulas::default());
     while let Some(cell) = guarded(|| reader.next_cell_with_formula_metadata()).map_err(damaged)? {
         let place = (cell.pos.0 as usize, cell.pos.1 as usize);
         if cell.formula.is_some() {
@@ -123,7 +103,7 @@ fn written(value: &DataRef) -> Option<String> {
 }
 
 /// A line for each row from the sheet's first, and a cell for each column from the first that is used.
-fn as_csv(cells: Cells, file_size: usize) -> Parsed<String> {
+fn as_csv(cells: Grid, file_size: usize) -> Parsed<String> {
     let columns = || cells.keys().map(|&(_, column)| column);
     let used = columns().min().unwrap_or(0)..columns().max().unwrap_or(0) + 1;
     let mut rows = cells.keys().map(|&(row, _)| row);

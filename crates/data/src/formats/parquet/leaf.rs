@@ -1,0 +1,115 @@
+//! Reads one leaf: a column of plain values, which is a whole field or lies inside a list or a structure.
+//!
+//! Parquet gives each value two levels. Its repetition level is 0 if it starts a row. Its definition level counts how
+//! many of the lists and optional fields around it are there, so a value is null unless that level is the highest.
+
+use nonvac_core::reading::Parsed;
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::DataType;
+use parquet::errors::ParquetError;
+use parquet::file::reader::FileReader;
+use parquet::record::Field;
+use parquet::schema::types::ColumnDescPtr;
+
+use super::footer::{Reader, damaged};
+use crate::guards::guarded;
+
+/// So many rows are decoded at once. A row may hold an image, or a long list.
+const BATCH_ROWS: usize = 64;
+
+/// One row's values in a leaf. A null, or a list that is null or empty, has one null value.
+pub(super) struct Entries<'a> {
+    pub values: &'a [Field],
+    pub definitions: &'a [i16],
+    pub repetitions: &'a [i16],
+}
+
+#[derive(Default)]
+struct Batch {
+    values: Vec<Field>,
+    definitions: Vec<i16>,
+    repetitions: Vec<i16>,
+}
+
+/// Goes through a leaf's rows in one row group.
+pub(super) struct Leaf {
+    reader: ColumnReader,
+    description: ColumnDescPtr,
+    batch: Batch,
+    /// Where in the batch the next row starts.
+    next: usize,
+}
+
+impl Leaf {
+    pub fn open(file: &Reader, group: usize, leaf: usize) -> Parsed<Self> {
+        let reader = guarded(|| file.get_row_group(group)?.get_column_reader(leaf)).map_err(damaged)?;
+        let description = file.metadata().file_metadata().schema_descr().column(leaf);
+        Ok(Self { reader, description, batch: Batch::default(), next: 0 })
+    }
+
+    pub fn next_row(&mut self) -> Parsed<Entries<'_>> {
+        if self.next == self.batch.values.len() {
+            guarded(|| self.decode_batch()).map_err(damaged)?;
+            self.next = 0;
+        }
+        let Batch { values, definitions, repetitions } = &self.batch;
+        if values.is_empty() {
+            return Err(damaged("a column has too few rows"));
+        }
+        let start = self.next;
+        self.next += 1 + repetitions[start + 1..].iter().take_while(|&&level| level > 0).count();
+        let row = start..self.next;
+        Ok(Entries {
+            values: &values[row.clone()],
+            definitions: &definitions[row.clone()],
+            repetitions: &repetitions[row],
+        })
+    }
+
+    fn decode_batch(&mut self) -> Result<(), ParquetError> {
+        let Self { reader, description: leaf, batch, .. } = self;
+        let highest = leaf.max_def_level();
+        match reader {
+            ColumnReader::BoolColumnReader(it) => batch.refill(it, highest, |x| Ok(Field::convert_bool(leaf, x))),
+            ColumnReader::Int32ColumnReader(it) => batch.refill(it, highest, |x| Ok(Field::convert_int32(leaf, x))),
+            ColumnReader::Int64ColumnReader(it) => batch.refill(it, highest, |x| Ok(Field::convert_int64(leaf, x))),
+            ColumnReader::Int96ColumnReader(it) => batch.refill(it, highest, |x| Ok(Field::convert_int96(leaf, x))),
+            ColumnReader::FloatColumnReader(it) => batch.refill(it, highest, |x| Ok(Field::Float(x))),
+            ColumnReader::DoubleColumnReader(it) => batch.refill(it, highest, |x| Ok(Field::Double(x))),
+            ColumnReader::ByteArrayColumnReader(it) => {
+                batch.refill(it, highest, |x| Field::convert_byte_array(leaf, x))
+            }
+            ColumnReader::FixedLenByteArrayColumnReader(it) => {
+                batch.refill(it, highest, |x| Field::convert_byte_array(leaf, x.into()))
+            }
+        }
+    }
+}
+
+impl Batch {
+    fn refill<T: DataType>(
+        &mut self,
+        reader: &mut ColumnReaderImpl<T>,
+        highest_definition: i16,
+        convert: impl Fn(T::T) -> Result<Field, ParquetError>,
+    ) -> Result<(), ParquetError> {
+        self.values.clear();
+        self.definitions.clear();
+        self.repetitions.clear();
+        let mut stored = Vec::new();
+        let (_, _, count) =
+            reader.read_records(BATCH_ROWS, Some(&mut self.definitions), Some(&mut self.repetitions), &mut stored)?;
+        // Levels that can only be 0 are not stored, and nor are nulls.
+        self.definitions.resize(count, 0);
+        self.repetitions.resize(count, 0);
+        let mut stored = stored.into_iter();
+        for &definition in &self.definitions {
+            let value = if definition == highest_definition { stored.next() } else { None };
+            self.values.push(match value {
+                Some(value) => convert(value)?,
+                None => Field::Null,
+            });
+        }
+        Ok(())
+    }
+}
