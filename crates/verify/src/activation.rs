@@ -14,6 +14,8 @@ pub enum Activation {
     Shel,
     Relu,
     Tanh,
+    /// Stands in for the activation of a linear probe, which has none.
+    Identity,
 }
 
 pub fn normal(noise: &mut StdRng) -> f64 {
@@ -39,7 +41,7 @@ impl Activation {
         }
     }
 
-    /// φ(a).
+    /// The activation φ at `a`.
     pub fn value(self, a: f64) -> f64 {
         match self {
             Self::Gelu => a * cdf(a),
@@ -52,16 +54,18 @@ impl Activation {
                 }
             }
             Self::Tanh => a.tanh(),
+            Self::Identity => a,
         }
     }
 
-    /// φ′(a).
+    /// Its derivative φ′ at `a`.
     pub fn slope(self, a: f64) -> f64 {
         match self {
             Self::Gelu => cdf(a) + a * pdf(a),
             Self::Shel => 2.0 * libm::exp(-a * a) / PI.sqrt(),
             Self::Relu => f64::from(a > 0.0),
             Self::Tanh => a.cosh().powi(-2),
+            Self::Identity => 1.0,
         }
     }
 
@@ -72,6 +76,7 @@ impl Activation {
             Self::Shel => Minorant::Erf,
             Self::Relu => Minorant::Relu,
             Self::Tanh => Minorant::Tanh,
+            Self::Identity => Minorant::Identity,
         }
     }
 
@@ -90,7 +95,7 @@ impl Activation {
         match self {
             Self::Gelu => 2,
             Self::Shel => 1,
-            Self::Relu | Self::Tanh => unreachable!("{ONLY_THE_PAPERS}"),
+            Self::Relu | Self::Tanh | Self::Identity => unreachable!("{ONLY_THE_PAPERS}"),
         }
     }
 
@@ -101,7 +106,7 @@ impl Activation {
             Self::Gelu if projection + normal(noise) / beta > 0.0 => projection + sigma_u * normal(noise),
             Self::Gelu => 0.0,
             Self::Shel => (projection + normal(noise) / (beta * SQRT_2)).signum(),
-            Self::Relu | Self::Tanh => unreachable!("{ONLY_THE_PAPERS}"),
+            Self::Relu | Self::Tanh | Self::Identity => unreachable!("{ONLY_THE_PAPERS}"),
         }
     }
 
@@ -113,7 +118,7 @@ impl Activation {
                 a * cdf(a / b) - s * s / b * pdf(a / b)
             }
             Self::Shel => libm::erf(a / (1.0 - 2.0 * s * s).sqrt()),
-            Self::Relu | Self::Tanh => unreachable!("{ONLY_THE_PAPERS}"),
+            Self::Relu | Self::Tanh | Self::Identity => unreachable!("{ONLY_THE_PAPERS}"),
         }
     }
 
@@ -125,7 +130,7 @@ impl Activation {
                 cdf(u) + u * pdf(u) / (1.0 - s * s)
             }
             Self::Shel => 2.0 / (PI * (1.0 - 2.0 * s * s)).sqrt(),
-            Self::Relu | Self::Tanh => unreachable!("{ONLY_THE_PAPERS}"),
+            Self::Relu | Self::Tanh | Self::Identity => unreachable!("{ONLY_THE_PAPERS}"),
         }
     }
 }

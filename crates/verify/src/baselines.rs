@@ -54,8 +54,11 @@ pub fn check_spectral(checks: Checks, stored: &Spectral, net: &Net, init: &Net, 
     checks.equal("rows", stored.rows, rows.len() as u64);
     let widest = net.layers.iter().map(|layer| layer.nrows().max(layer.ncols())).fold(2, usize::max);
     checks.equal("widest", stored.widest, widest as u64);
-    let is_smooth = matches!(net.activation, Activation::Gelu | Activation::Shel);
-    checks.equal("lipschitz", stored.lipschitz, if is_smooth { 1.129 } else { 1.0 });
+    // The bound has a factor Λ for each hidden layer, so a probe's Λ plays no part.
+    if net.depth() > 0 {
+        let is_smooth = matches!(net.activation, Activation::Gelu | Activation::Shel);
+        checks.equal("lipschitz", stored.lipschitz, if is_smooth { 1.129 } else { 1.0 });
+    }
     if checks.equal("layers", [stored.spectral_norms.len(), stored.moves.len()], [layers; 2]) {
         for layer in 0..layers {
             let ours: Mat<f64> = layer_of(net, layer);

@@ -16,6 +16,7 @@ use crate::margin::check_margin;
 use crate::outside::{check_bound, check_counted};
 use crate::paper::{check_sampled, check_vote};
 use crate::request::Request;
+use crate::stored::Stored;
 use crate::strata::Division;
 use crate::tangent::check_tangent;
 
@@ -23,15 +24,6 @@ use crate::tangent::check_tangent;
 const FORMULA_TOLERANCE: f64 = 1e-12;
 
 const WRONG_THEOREM: &str = "the stored theorem does not give this kind of certificate for this net";
-
-/// All that was read and checked before the certificates.
-#[derive(Clone, Copy)]
-pub struct Stored<'a> {
-    pub request: &'a Request<'a>,
-    pub task: &'a Task,
-    pub nets: &'a Nets,
-    pub division: Option<&'a Division>,
-}
 
 pub fn check_certificate(checks: Checks, kind: Kind, certificate: &Certificate, stored: Stored) {
     let record = stored.request.record;

@@ -6,9 +6,9 @@ use nonvac_bounds::{Certificate, Evidence, Grouped, Kind, Strata, Subject};
 use nonvac_core::Rows;
 use nonvac_experiment::Confusion;
 
-use crate::certificate::Stored;
 use crate::checks::Checks;
 use crate::counts::{Count, label_leads};
+use crate::stored::Stored;
 
 /// A net's lead on a row with its doubt, and the row's group if it has one.
 type Lead = ((f64, f64), Option<u32>);

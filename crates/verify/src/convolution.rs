@@ -9,8 +9,8 @@ use crate::activation::{Activation, cdf};
 use crate::checks::{Checks, Stop};
 use crate::counts::Rounding;
 use crate::geometry::{Covariance, heaviest_rows};
+use crate::lifted::{KL_TOLERANCE, LOSS_TOLERANCE, twin_and_move};
 use crate::net::{Net, Pass, dense_blocks, most};
-use crate::tangent::{KL_TOLERANCE, LOSS_TOLERANCE, twin_and_move};
 
 /// The geometry comes from so many of the first seen rows, and of those from the heaviest.
 const WEIGHED_ROWS: [usize; 2] = [8192, 2048];
@@ -22,6 +22,7 @@ fn envelope(activation: Activation, a: f64, q: f64) -> (f64, [(f64, f64); 2]) {
         Activation::Gelu => (activation.slope(a), [(0.054, 0.0), (0.399, 0.0)]),
         Activation::Shel => (activation.slope(a), [(0.484, 0.0); 2]),
         Activation::Tanh => (activation.slope(a), [(0.385, 0.0); 2]),
+        Activation::Identity => (1.0, [(0.0, 0.0); 2]),
         Activation::Relu => {
             let s = (0.5 + 2.0 * q * a).clamp(0.0, 1.0);
             (s, [(0.0, a.abs() * s.min(1.0 - s)), (q, q * (0.25 / q - a.abs()).max(0.0).powi(2))])

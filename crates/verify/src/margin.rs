@@ -22,12 +22,12 @@ const EXACT_TOLERANCE: f64 = 1e-9;
 const MOMENT_SHARES: usize = 4;
 
 /// Σ^½ and Σ^−½, each up to a rotation, so that x̂ᵀΣx̂ = ‖root·x̂‖² and uᵀΣ⁻¹u = ‖inverse_root·u‖².
-struct Shape {
+struct NoiseRoots {
     root: Mat<f64>,
     inverse_root: Mat<f64>,
 }
 
-impl Shape {
+impl NoiseRoots {
     /// Σ = (C + 10⁻⁵ I)^(−1/3), scaled so that tr(ΣC) = 1. `None` if C is zero.
     fn new(prefix: &Inputs) -> Option<Self> {
         let (features, weight) = (prefix.features(), 1.0 / prefix.len() as f64);
@@ -52,11 +52,11 @@ impl Shape {
 }
 
 /// The recorded Σ, if the rules allow it: no certificate pays for a free choice between the two.
-fn recorded_shape(checks: Checks, stored: NoiseShape, given: &Given) -> Result<Option<Shape>, ()> {
+fn recorded_noise(checks: Checks, stored: NoiseShape, given: &Given) -> Result<Option<NoiseRoots>, ()> {
     let prefix = given.task.prefix().rows().inputs().clone();
     let is_zero = || (0..prefix.len()).all(|row| prefix.row_f64(row).iter().all(|&value| value == 0.0));
     let is_wide = prefix.features() > MOST_SHAPED_FEATURES;
-    let shape = (stored == NoiseShape::Shaped && !is_wide).then(|| Shape::new(&prefix)).flatten();
+    let shape = (stored == NoiseShape::Shaped && !is_wide).then(|| NoiseRoots::new(&prefix)).flatten();
     let (holds, detail) = match stored {
         NoiseShape::Shaped if shape.is_some() => (true, "shaped by the prefix"),
         NoiseShape::Shaped => (false, "stored as shaped, but this prefix gives the identity"),
@@ -98,7 +98,7 @@ impl Reference {
 }
 
 /// The mean of ℓ·1[row ∉ B].
-fn ramp_loss(given: &Given, reference: &Reference, shape: Option<&Shape>, cell: MarginCell) -> Estimate {
+fn ramp_loss(given: &Given, reference: &Reference, shape: Option<&NoiseRoots>, cell: MarginCell) -> Estimate {
     let (net, MarginCell { s0, sigma_v, eta, t, w, .. }) = (given.net, cell);
     let noisy_outputs = if net.outputs() == 1 { 1.0 } else { 2.0 };
     Estimate::new(given.rows.inputs(), given.seed, given.stop, |range, block| {
@@ -142,7 +142,7 @@ pub fn check_margin(checks: Checks, stored: &Margin, given: &Given) {
     if !checks.declared(cell.is_declared(), format!("s0 {s0}, sigma_v {sigma_v}, eta {eta}, t {t}, w {w}, g {cut}")) {
         return;
     }
-    let Ok(shape) = recorded_shape(checks, stored.noise, given) else { return };
+    let Ok(shape) = recorded_noise(checks, stored.noise, given) else { return };
 
     let moved = (net.u() - prior.u()).transpose().to_owned();
     let (whitened, tolerance) = match &shape {

@@ -153,7 +153,7 @@ impl Net {
         &self.layers[0]
     }
 
-    /// The last layer.
+    /// The last layer. In a linear probe it is also the first.
     pub fn v(&self) -> &Mat<f64> {
         &self.layers[self.depth()]
     }
@@ -163,12 +163,12 @@ impl Net {
         self.layers[layer].get(.., ..self.layers[layer].ncols() - usize::from(self.biased[layer]))
     }
 
-    /// K.
+    /// K, the number of units in the first layer.
     pub fn width(&self) -> usize {
         self.u().nrows()
     }
 
-    /// D.
+    /// The number of scores, which is 1 for a binary net.
     pub fn outputs(&self) -> usize {
         self.v().nrows()
     }
@@ -180,29 +180,38 @@ impl Net {
 
     /// One for each layer. The last output holds the scores.
     pub fn forward(&self, block: Block) -> Vec<Pass> {
-        let (mut passes, mut first) = (Vec::<Pass>::new(), Some(block));
-        for (layer, matrix) in self.layers.iter().enumerate() {
-            let hidden = || {
-                let activations = passes[layer - 1].output.map(|&a| self.activation.value(a));
-                self.convolution.into_iter().fold(activations, |values, it| patches::pooled(it, &values)).into()
-            };
-            let Block { mut values, mut places } = first.take().unwrap_or_else(hidden);
-            let lengths = values.col_iter().map(|row| row.norm_l2()).collect();
-            if let Some(convolution) = self.convolution.filter(|_| layer == 0) {
-                values = self
-                    .whitening
-                    .iter()
-                    .fold(patches::patches(convolution, &values), |raw, it| patches::whitened(it, &raw));
+        let mut passes = vec![self.apply(0, block)];
+        for layer in 1..self.layers.len() {
+            let mut hidden = passes[layer - 1].output.map(|&a| self.activation.value(a));
+            if let Some(convolution) = self.convolution {
+                hidden = patches::pooled(convolution, &hidden);
             }
-            if self.biased[layer] {
-                values.resize_with(values.nrows() + 1, values.ncols(), |_, _| 1.0);
-                places.iter_mut().for_each(|places| places.push(matrix.ncols() - 1));
-            }
-            let mut pass = Pass { places, input: values, output: Mat::new(), lengths };
-            pass.output = pass.image(matrix) * if layer == 0 { self.beta } else { 1.0 };
-            passes.push(pass);
+            passes.push(self.apply(layer, hidden.into()));
         }
         passes
+    }
+
+    /// One layer, without its activation.
+    fn apply(&self, layer: usize, Block { mut values, mut places }: Block) -> Pass {
+        let matrix = &self.layers[layer];
+        let lengths = values.col_iter().map(|row| row.norm_l2()).collect();
+        if layer == 0
+            && let Some(convolution) = self.convolution
+        {
+            values = patches::patches(convolution, &values);
+            if let Some(whitening) = &self.whitening {
+                values = patches::whitened(whitening, &values);
+            }
+        }
+        if self.biased[layer] {
+            values.resize_with(values.nrows() + 1, values.ncols(), |_, _| 1.0);
+            if let Some(places) = &mut places {
+                places.push(matrix.ncols() - 1);
+            }
+        }
+        let mut pass = Pass { places, input: values, output: Mat::new(), lengths };
+        pass.output = pass.image(matrix) * if layer == 0 { self.beta } else { 1.0 };
+        pass
     }
 
     /// Each entry of `c` times φ′ at the same entry of `a`, or at each entry that was pooled into it.

@@ -44,7 +44,7 @@ pub fn check_sampled(checks: Checks, stored: &Sampled, given: &Given) {
     let (cells, sigma_u_is_declared, hidden_rate) = match net.activation {
         Activation::Gelu => (grid.len().pow(2), grid.contains(&sigma_u), (beta * beta + sigma_u.powi(-2)) / 2.0),
         Activation::Shel => (grid.len(), stored.sigma_u.is_none(), beta * beta),
-        Activation::Relu | Activation::Tanh => unreachable!("{ONLY_THE_PAPERS}"),
+        Activation::Relu | Activation::Tanh | Activation::Identity => unreachable!("{ONLY_THE_PAPERS}"),
     };
     let allowance = sampler_allowance(net, net.activation.draws());
     checks.equal("rows", stored.rows, rows.len() as u64);

@@ -8,13 +8,14 @@ use nonvac_core::Task;
 use nonvac_experiment::Run;
 
 use crate::activation::Activation;
-use crate::certificate::{Stored, check_certificate, check_without_nets};
+use crate::certificate::{check_certificate, check_without_nets};
 use crate::checks::{Checks, Log, Verdict};
 use crate::classes::check_confusion;
 use crate::counts::{check_class_errors, check_error_rate};
 use crate::files::{Nets, read_nets};
 use crate::replay::Replay;
 use crate::request::{Findings, Request, VerifyError};
+use crate::stored::Stored;
 use crate::strata::Division;
 
 /// Makes every check, or stops at a failure that leaves the rest without meaning.
@@ -26,6 +27,7 @@ pub fn verify(request: &Request) -> Result<Findings, VerifyError> {
     let model = &request.record.config.model;
     let activation = match Activation::from_name(&model.activation) {
         _ if model.is_outside() => None,
+        _ if model.is_probe() => Some(Activation::Identity),
         None => return Err(VerifyError::UnknownActivation(model.activation.clone())),
         known => known,
     };
@@ -98,7 +100,7 @@ fn check_run(
     warnings: &mut Vec<nonvac_core::Warning>,
 ) -> Result<(), VerifyError> {
     let (record, config, of_record) = (request.record, &request.record.config, log.under("record"));
-    warnings.extend(task.typed_warnings());
+    warnings.extend(task.warnings());
     of_record.equal("id", &record.id, &Run::new(config.clone(), request.data.facts()).id);
     of_record.equal("kinds", &record.kinds(), &config.certify.kinds);
 
@@ -113,7 +115,7 @@ fn check_run(
     let mut division = None;
     if let Some(scout) = &nets.scout {
         let Some(read) = Division::read(log.under("split"), request, task, Some(scout))? else { return Ok(()) };
-        warnings.extend(read.split.typed_warnings());
+        warnings.extend(read.split.warnings());
         division = Some(read);
     }
 
@@ -140,7 +142,7 @@ fn check_outside_model(
     let mut division = None;
     if record.config.certify.needs(Reference::Scout) {
         let Some(read) = Division::read(log.under("split"), request, task, None)? else { return Ok(()) };
-        warnings.extend(read.split.typed_warnings());
+        warnings.extend(read.split.warnings());
         division = Some(read);
     }
     for &kind in record.certificates.keys() {

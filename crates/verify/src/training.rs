@@ -99,7 +99,9 @@ pub fn train(mut net: Net, rows: &Rows, weights: &[f64], rule: &TrainConfig, epo
         let batches = order.chunks(rule.batch_size.max(1));
         let count = batches.len() as f64;
         for (index, batch) in batches.enumerate() {
-            (!stop()).then_some(())?;
+            if stop() {
+                return None;
+            }
             let share = match rule.schedule {
                 Schedule::Constant => 1.0,
                 Schedule::Linear => {
