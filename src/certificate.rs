@@ -7,3 +7,4 @@ pub use nonvac_bounds::{
     THRESHOLDS, Term, Test, Twin, Unlabelled, Unseen, baselines, clopper_pearson_upper, epoch_choices,
     kl_inverse_upper, margin, pac_bayes_upper, paper, round_up, tangent,
 };
+pub use nonvac_experiment::ENCODER_IS_INDEPENDENT;

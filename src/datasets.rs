@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use nonvac_data::{DataError, Dataset, Origin, Preparation, Source, Task, quote_list, refuse_dependence};
-use nonvac_experiment::{Experiment, Plan, Record, Run};
+use nonvac_data::{DataError, Dataset, Facts, Preparation, Source, Task, quote_list, refuse_dependence};
+use nonvac_experiment::{Experiment, Plan, Record, Run, known_facts};
 use nonvac_resources::RunCost;
 
 use crate::error::Result;
@@ -25,9 +25,19 @@ impl Datasets {
 
     /// Reads only what it must: a named set is planned from its known hash.
     pub fn plan(&mut self, experiment: &Experiment, monitor: &Monitor) -> Result<Plan> {
-        let plan = experiment.plan(|source| match source.origin {
-            Origin::Named(named) if *source == source.origin.clone().into() => Ok(named.facts()),
-            _ => self.load(source, monitor).map(|data| data.facts()),
+        self.plan_with(experiment, |_| None, monitor)
+    }
+
+    /// The same, but a source is not read if `stand_in` gives facts in place of its own.
+    pub fn plan_with(
+        &mut self,
+        experiment: &Experiment,
+        mut stand_in: impl FnMut(&Source) -> Option<Facts>,
+        monitor: &Monitor,
+    ) -> Result<Plan> {
+        let plan = experiment.plan(|source| match known_facts(source).or_else(|| stand_in(source)) {
+            Some(facts) => Ok(facts),
+            None => self.load(source, monitor).map(|data| data.facts()),
         })?;
         let planned: HashSet<Source> = plan.runs().iter().map(|run| run.config.source()).collect();
         self.loaded.retain(|source, _| planned.contains(source));
@@ -68,7 +78,7 @@ impl Datasets {
             let data = self.of_run(run, monitor)?;
             let preparation = Preparation { seed: 0, ..run.config.preparation() };
             if checked.insert(format!("{} {preparation:?}", run.facts.hash)) {
-                refuse_dependence(&Task::new(data.clone(), &run.config.preparation())?.typed_warnings())?;
+                refuse_dependence(&Task::new(data.clone(), &run.config.preparation())?.warnings())?;
             }
             Ok(data)
         };
@@ -81,8 +91,8 @@ impl Datasets {
 
     /// Refuses to reuse a finished run that the data at hand speaks against.
     ///
-    /// Names are no part of an id, so the run may have come from a file that names things otherwise. It may also be of a
-    /// release that did not look for dependent rows.
+    /// Names are no part of an id, so the run may have come from a file that names things otherwise. Its record may
+    /// also be too old to have been tested for dependent rows.
     pub fn check_reuse(&self, run: &Run, record: &Record, monitor: &Monitor) -> Result<()> {
         let Some(data) = self.at_hand(&run.config.source()) else { return Ok(()) };
         if !run.config.data.independent {

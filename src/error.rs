@@ -8,7 +8,7 @@ pub use nonvac_experiment::{ExperimentError, StoreError};
 pub use nonvac_kernels::DeviceFault;
 pub use nonvac_pipeline::RunError;
 pub use nonvac_resources::TooLarge;
-pub use nonvac_resources::slurm::SlurmError;
+pub use nonvac_slurm::SlurmError;
 pub use nonvac_verify::VerifyError;
 
 use crate::device::DeviceError;

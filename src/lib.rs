@@ -46,7 +46,6 @@ pub mod model;
 pub mod monitor;
 pub mod run;
 pub mod settings;
-pub mod summary;
 pub mod sweep;
 pub mod verify;
 
@@ -54,3 +53,4 @@ pub mod verify;
 pub use burn;
 pub use nonvac_bounds::round_up;
 pub use nonvac_data::{DataError, Dataset};
+pub use nonvac_report::summary;

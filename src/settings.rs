@@ -9,12 +9,9 @@ pub use nonvac_experiment::{
     CertifyConfig, Channels, ClassWeights, Config, CouplingConfig, DataConfig, Init, ModelConfig, OptimiserName, Order,
     Schedule, StopOn, TrainConfig, TwinConfig,
 };
-use nonvac_experiment::{Experiment, Registry, SOURCE_KEYS};
+use nonvac_experiment::{Experiment, IN_MEMORY, Registry, SOURCE_KEYS};
 
 use crate::error::{Error, Result};
-
-/// What a record names as the source of data that was given in memory.
-pub(crate) const IN_MEMORY: &str = "arrays";
 
 /// The keys of an experiment file, and the rows that they apply to. They are checked when they are used.
 ///

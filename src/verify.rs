@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use nonvac_bounds::Kind;
 use nonvac_data::{Dataset, Origin, Task, Warning};
-use nonvac_experiment::wording::count;
 use nonvac_experiment::{Record, Retrain, RunFolder};
 use nonvac_pipeline::{Engine, Kernels, normals_of};
+use nonvac_report::wording::count;
 pub use nonvac_verify::{Check, Verdict};
 use nonvac_verify::{Findings, Request, fresh_seed};
 
@@ -52,10 +52,9 @@ pub struct Verification {
     /// The seed of the noise.
     pub seed: u64,
     /// The record's doubts about the data, and those that the data raises now.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
     /// What could not be checked.
     pub on_trust: Option<&'static str>,
-    typed_warnings: Vec<Warning>,
 }
 
 impl Verification {
@@ -86,7 +85,7 @@ impl Verification {
     /// The warnings and, if every check passed, the conclusion and what was taken on trust.
     pub fn summary(&self) -> Vec<String> {
         let conclusion = [self.conclusion()].into_iter().chain(self.on_trust.map(str::to_owned));
-        self.typed_warnings.iter().map(summary::typed_warning).chain(conclusion.filter(|_| self.passed())).collect()
+        self.warnings.iter().map(summary::warning).chain(conclusion.filter(|_| self.passed())).collect()
     }
 }
 
@@ -110,11 +109,10 @@ pub fn verify(run_dir: impl AsRef<Path>, options: &Options, monitor: &Monitor) -
         monitor.tell(Event::Checked(&check));
         checks.push(check);
     }
-    let mut typed_warnings = record.typed_warnings();
-    typed_warnings.extend(found.into_iter().filter(|warning| !record.warnings.contains(&warning.to_string())));
-    let warnings = typed_warnings.iter().map(Warning::to_string).collect();
+    let mut warnings = record.typed_warnings();
+    warnings.extend(found.into_iter().filter(|warning| !record.warnings.contains(&warning.to_string())));
     let on_trust = on_trust(record, options.replay);
-    Ok(Verification { id: record.id.clone(), checks, seed, warnings, on_trust, typed_warnings })
+    Ok(Verification { id: record.id.clone(), checks, seed, warnings, on_trust })
 }
 
 fn recompute(

@@ -8,7 +8,47 @@ use clap::ValueEnum;
 use super::failure::Outcome;
 use crate::device::{Backend, Kernels};
 use crate::run::Runner;
+use crate::settings::Settings;
+use crate::summary::Detail;
 use crate::sweep::Options;
+
+/// What the user knows of how the rows depend on each other.
+#[derive(clap::Args)]
+pub(super) struct Dependence {
+    /// The column that says which rows belong together, such as a patient's id. Whole groups are then held out.
+    /// For images, `name` or `folder`
+    #[arg(long, value_name = "COLUMN")]
+    group: Option<String>,
+    /// Your word that the rows are independent draws, though they look otherwise. It is shown beside every bound
+    #[arg(long)]
+    independent: bool,
+}
+
+impl Dependence {
+    pub fn add_to(&self, mut settings: Settings) -> Settings {
+        if let Some(column) = &self.group {
+            settings = settings.set("data.group", column.as_str());
+        }
+        if self.independent {
+            settings = settings.set("data.independent", true);
+        }
+        settings
+    }
+}
+
+/// How much a run's summary shows.
+#[derive(clap::Args)]
+pub(super) struct SummaryArgs {
+    /// Show every certificate in the summary, and not only the headline, the paper's bound and a held-out test
+    #[arg(long)]
+    all_certificates: bool,
+}
+
+impl SummaryArgs {
+    pub fn detail(&self) -> Detail {
+        if self.all_certificates { Detail::AllCertificates } else { Detail::Brief }
+    }
+}
 
 /// Where a command computes.
 #[derive(clap::Args)]
@@ -27,7 +67,7 @@ pub(super) struct Hardware {
 impl Hardware {
     pub fn runner(&self) -> Outcome<Runner> {
         let mut runner = Runner::new(self.backend)?.threads(self.threads);
-        runner.extensions = super::extensions().clone();
+        runner.extensions = super::extensions::get().clone();
         Ok(self.device.iter().try_fold(runner, |runner, wanted| runner.adapter(wanted))?)
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ValueEnum, ValueHint};
 
-use super::arguments::Hardware;
+use super::arguments::{Hardware, SummaryArgs};
 use super::failure::{Failure, Outcome};
 use super::progress::Display;
 use super::selection::Overrides;
@@ -35,6 +35,8 @@ pub(super) struct Args {
     out: Option<PathBuf>,
     #[command(flatten)]
     hardware: Hardware,
+    #[command(flatten)]
+    summary: SummaryArgs,
     /// Print the record as one line of JSON, with the number of rows that the prior saw as `prefix_rows`
     #[arg(long)]
     json: bool,
@@ -67,6 +69,6 @@ impl Args {
             }
             other => other.into(),
         })?;
-        deliver(&run, self.out.as_deref(), self.json.then(|| run.to_json()))
+        deliver(&run, self.out.as_deref(), self.json.then(|| run.to_json()), self.summary.detail())
     }
 }

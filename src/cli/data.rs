@@ -2,7 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nonvac_data::Named;
-use nonvac_experiment::wording::aligned;
+use nonvac_report::wording::aligned;
 
 use super::failure::{Failure, Outcome};
 use super::terminal::{note, print_lines};

@@ -1,7 +1,7 @@
 //! `nonvac devices`
 
-use nonvac_experiment::wording::aligned;
 use nonvac_pipeline::{Agreement, compare_devices};
+use nonvac_report::wording::aligned;
 
 use super::failure::{Failure, Outcome};
 use super::terminal::{note, print_lines};

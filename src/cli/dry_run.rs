@@ -1,6 +1,6 @@
 //! `nonvac run --dry-run`
 
-use nonvac_experiment::wording::{count, duration};
+use nonvac_report::wording::{count, duration};
 use serde_json::json;
 
 use super::failure::Outcome;

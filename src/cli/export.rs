@@ -1,6 +1,6 @@
 //! `nonvac export`
 
-use nonvac_experiment::wording::count;
+use nonvac_report::wording::count;
 
 use super::failure::Outcome;
 use super::progress::Display;

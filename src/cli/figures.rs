@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use nonvac_experiment::{Best, write_atomically};
-use nonvac_plot::{FigureFormat, Page, PlotError, draw_figures_as, text_warnings, write_report};
+use nonvac_experiment::write_atomically;
+use nonvac_plot::{FigureFormat, PlotError, draw_figures_as, text_warnings, write_report};
+use nonvac_report::Best;
+use nonvac_report::html::Page;
 
 use super::failure::{Failure, Outcome};
 use super::selection::Selection;
@@ -71,7 +73,7 @@ impl ReportArgs {
                 return Err(Failure::bad_input("--best needs an experiment file, and not the folder of one run"));
             }
             let run = FinishedRun::open(run_dir)?;
-            return write(&run.record().id, summary::page::of_run(&run, Some(run_dir)));
+            return write(&run.record().id, summary::page::of_run(run.record(), Some(run_dir)));
         }
         let Sweep { experiment, results, store, .. } = selection.read()?;
         if self.best {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 
-use super::arguments::Hardware;
+use super::arguments::{Dependence, Hardware, SummaryArgs};
 use super::failure::Outcome;
 use super::progress::Display;
 use super::signals::Signals;
@@ -22,13 +22,8 @@ pub(super) struct Args {
     /// A column to ignore. May be repeated
     #[arg(long, value_name = "COLUMN")]
     drop: Vec<String>,
-    /// The column that says which rows belong together, such as a patient's id. Whole groups are then held out.
-    /// For images, `name` or `folder`
-    #[arg(long, value_name = "COLUMN")]
-    group: Option<String>,
-    /// Your word that the rows are independent draws, though they look otherwise. It is shown beside every bound
-    #[arg(long)]
-    independent: bool,
+    #[command(flatten)]
+    dependence: Dependence,
     /// Labelled test rows, which add the `test` certificate
     #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     test: Option<String>,
@@ -40,6 +35,8 @@ pub(super) struct Args {
     out: PathBuf,
     #[command(flatten)]
     hardware: Hardware,
+    #[command(flatten)]
+    summary: SummaryArgs,
     /// Print the run's record as one line of JSON, with the pilot's settings as `chosen`
     #[arg(long)]
     json: bool,
@@ -51,17 +48,18 @@ impl Args {
         let (runner, settings) = (self.hardware.runner()?, self.settings());
         check_folder(&self.out)?;
         let run = Display::default().watch(|monitor| runner.fit(&settings, &monitor))?;
-        deliver(&run, Some(&self.out), self.json.then(|| run.to_json()))
+        deliver(&run, Some(&self.out), self.json.then(|| run.to_json()), self.summary.detail())
     }
 
     fn settings(&self) -> Settings {
         let mut settings = self.set.iter().fold(Settings::new(), Settings::assign).data_path(&self.data);
-        for (key, value) in [("data.label", &self.label), ("data.group", &self.group), ("data.test", &self.test)] {
-            settings = value.iter().fold(settings, |settings, value| settings.set(key, value.as_str()));
+        if let Some(label) = &self.label {
+            settings = settings.set("data.label", label.as_str());
         }
-        if self.independent {
-            settings = settings.set("data.independent", true);
+        if let Some(test) = &self.test {
+            settings = settings.set("data.test", test.as_str());
         }
+        settings = self.dependence.add_to(settings);
         if self.drop.is_empty() { settings } else { settings.set("data.drop", self.drop.clone()) }
     }
 }

@@ -8,6 +8,7 @@ mod data;
 mod devices;
 mod dry_run;
 mod export;
+mod extensions;
 mod failure;
 mod figures;
 mod fit;
@@ -26,22 +27,13 @@ mod verify;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
 use clap::builder::Styles;
 use clap::{CommandFactory, Parser};
 use nonvac_experiment::one_line;
-use nonvac_pipeline::Extensions;
 
 use self::failure::{BAD_INPUT, Outcome};
 use crate::run::Runner;
-
-/// What the one command of this process may name.
-static EXTENSIONS: OnceLock<Extensions> = OnceLock::new();
-
-fn extensions() -> &'static Extensions {
-    EXTENSIONS.get_or_init(|| Extensions::with_baselines(nonvac_baselines::all()))
-}
 
 /// Provable upper bounds on the true error of neural networks
 #[derive(Parser)]
@@ -86,7 +78,7 @@ enum Command {
 /// Like [`main`], for a command that also knows the models, bounds and activations of `runner`. Its arguments still
 /// choose the backend and the threads.
 pub fn main_with(runner: Runner, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
-    EXTENSIONS.get_or_init(|| runner.extensions);
+    extensions::set(runner.extensions);
     main(arguments)
 }
 

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use clap::ValueHint;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nonvac_data::{NewRows, TextCells, read_inputs_keeping};
-use nonvac_experiment::spreadsheet_text;
-use nonvac_experiment::wording::count;
+use nonvac_report::wording::{count, spreadsheet_text};
 
 use super::arguments::Hardware;
 use super::failure::{Failure, Outcome};

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
-use nonvac_experiment::wording::duration;
+use nonvac_report::wording::duration;
 
 use super::terminal::note;
 use crate::monitor::{Event, Monitor, Step};

@@ -2,9 +2,9 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use nonvac_experiment::wording::count;
+use nonvac_report::wording::count;
 
-use super::arguments::Execution;
+use super::arguments::{Execution, SummaryArgs};
 use super::dry_run;
 use super::failure::{Failure, Outcome};
 use super::progress::Display;
@@ -14,7 +14,7 @@ use super::terminal::{note, print, print_json, print_lines};
 use crate::error::Error;
 use crate::monitor::{Event, Monitor};
 use crate::run::Record;
-use crate::summary;
+use crate::summary::{self, Detail};
 use crate::sweep::{Options, Shard, Sweep, Table};
 
 #[derive(clap::Args)]
@@ -32,6 +32,8 @@ pub(super) struct Args {
     /// Compute every run again, and replace its record
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    summary: SummaryArgs,
     /// Print each run's record as one line, and everything else on standard error. With --dry-run, print its `id`,
     /// `state`, `estimated_seconds`, `estimated_bytes` and `config`
     #[arg(long)]
@@ -75,7 +77,7 @@ impl Args {
         drop(display);
 
         if !self.json && self.shard.is_none() {
-            show(&sweep)?;
+            show(&sweep, self.summary.detail())?;
         }
         match tally.problem() {
             None => printed.into_inner().unwrap_or_else(PoisonError::into_inner).failure.map_or(Ok(()), Err),
@@ -126,7 +128,7 @@ impl Args {
 }
 
 /// A lone run's summary, or a sweep's table.
-fn show(Sweep { experiment, store, results, .. }: &Sweep) -> Outcome {
+fn show(Sweep { experiment, store, results, .. }: &Sweep, detail: Detail) -> Outcome {
     let Some((run, record)) = results.finished().next() else { return Ok(()) };
     let [entry] = results.entries() else { return print(&format!("\n{}", Table::means(results).to_markdown())) };
     let place = match experiment.results().filter(|_| entry.exported_only) {
@@ -134,6 +136,6 @@ fn show(Sweep { experiment, store, results, .. }: &Sweep) -> Outcome {
         None => format!("Saved in {}", store.run_dir(&run.id).display()),
     };
     // The same content may have been certified under another path.
-    let summary = summary::of(&Record { config: run.config.clone(), ..record.clone() });
+    let summary = summary::in_detail(&Record { config: run.config.clone(), ..record.clone() }, &[], detail);
     print_lines(summary.into_iter().chain([String::new(), place]))
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueHint;
 use nonvac_experiment::Registry;
 
+use super::arguments::Dependence;
 use super::failure::Outcome;
 use super::progress::Display;
 use crate::monitor::Monitor;
@@ -17,13 +18,8 @@ pub(super) struct Overrides {
     /// Your own data, a file or a folder, in place of data.source
     #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
     data: Option<String>,
-    /// The column that says which rows belong together, in place of data.group.
-    /// For images, `name` or `folder`
-    #[arg(long, value_name = "COLUMN")]
-    group: Option<String>,
-    /// Your word that the rows are independent draws, though they look otherwise. It is shown beside every bound
-    #[arg(long)]
-    independent: bool,
+    #[command(flatten)]
+    dependence: Dependence,
     /// Override a setting, such as model.width=200 or 'train.seed=[0, 1, 2]'
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
@@ -32,9 +28,7 @@ pub(super) struct Overrides {
 impl Overrides {
     pub fn settings(&self, file: Option<&Path>) -> Settings {
         let settings = self.set.iter().fold(file.map(Settings::from_file).unwrap_or_default(), Settings::assign);
-        let settings = self.group.iter().fold(settings, |settings, column| settings.set("data.group", column.as_str()));
-        let settings = if self.independent { settings.set("data.independent", true) } else { settings };
-        self.data.iter().fold(settings, Settings::data_path)
+        self.data.iter().fold(self.dependence.add_to(settings), Settings::data_path)
     }
 }
 
@@ -52,7 +46,7 @@ pub(super) struct Selection {
 }
 
 fn registry() -> crate::error::Result<Registry> {
-    Ok(super::extensions().registry()?)
+    Ok(super::extensions::get().registry()?)
 }
 
 impl Selection {

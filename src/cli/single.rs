@@ -10,6 +10,7 @@ use super::failure::{Failure, Outcome};
 use super::terminal::{note, print_json, print_lines};
 use crate::error::Error;
 use crate::run::FinishedRun;
+use crate::summary::Detail;
 
 /// Proves that a run can be stored in `out`, before any work is done. It leaves no new folder behind.
 pub(super) fn check_folder(out: &Path) -> Outcome {
@@ -29,7 +30,7 @@ pub(super) fn check_folder(out: &Path) -> Outcome {
 
 /// Stores the run if there is a folder for it, and prints `json` or else its summary. The result is printed even if
 /// it cannot be stored.
-pub(super) fn deliver(run: &FinishedRun, out: Option<&Path>, json: Option<Value>) -> Outcome {
+pub(super) fn deliver(run: &FinishedRun, out: Option<&Path>, json: Option<Value>, detail: Detail) -> Outcome {
     let saved = out.map(|out| run.save(out)).transpose();
     let place = saved.iter().flatten().map(|folder| format!("Saved in {}", folder.display()));
     match json {
@@ -37,7 +38,7 @@ pub(super) fn deliver(run: &FinishedRun, out: Option<&Path>, json: Option<Value>
             place.for_each(|place| note(&place));
             print_json(&json)?;
         }
-        None => print_lines(run.summary().into_iter().chain(place.flat_map(|place| [String::new(), place])))?,
+        None => print_lines(run.summary_in(detail).into_iter().chain(place.flat_map(|place| [String::new(), place])))?,
     }
     saved?;
     let withheld: Vec<&str> = run.record().withheld.keys().map(|kind| kind.name()).collect();

@@ -1,7 +1,8 @@
 //! `nonvac status`
 
-use nonvac_experiment::wording::{count, duration};
 use nonvac_experiment::{Entry, Results, State};
+use nonvac_report::caveats::other_data;
+use nonvac_report::wording::{count, duration};
 
 use super::failure::{Failure, Outcome};
 use super::progress::Display;
@@ -44,6 +45,8 @@ impl Args {
         if exported > 0 {
             lines.push(format!("Of the finished runs, the results file alone holds {exported}, without weights."));
         }
+        let other_data = other_data(results);
+        lines.extend(other_data.iter().cloned());
         let listed = if self.check { to_do.len() } else { to_do.len().min(MOST_LISTED) };
         lines.extend(failed.iter().chain(&damaged).chain(&to_do[..listed]).map(|entry| describe(entry, results)));
         if listed < to_do.len() {
@@ -57,6 +60,9 @@ impl Args {
         print_lines(lines)?;
         match entries.len() - finished {
             missing if self.check && missing > 0 => Err(Failure::Failed(format!("{} missing", count(missing, "run")))),
+            _ if self.check && !other_data.is_empty() => {
+                Err(Failure::Failed("no run is known to be of the data that is here".to_owned()))
+            }
             _ => Ok(()),
         }
     }

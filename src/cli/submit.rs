@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use nonvac_experiment::wording::count;
+use nonvac_report::wording::count;
 
 use super::arguments::Execution;
 use super::failure::{Failure, Outcome};

@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 use nonvac_bounds::Kind;
-use nonvac_experiment::{Table, TableSpec};
+use nonvac_report::{Table, TableSpec};
 
 use super::failure::{Failure, Outcome};
 use super::selection::Selection;

@@ -52,31 +52,6 @@ pub struct Adapter {
     pub(super) rank: usize,
 }
 
-impl Adapter {
-    /// Those of the first graphics interface that has a GPU. There are none in a build without the feature `wgpu`.
-    pub fn all() -> Vec<Self> {
-        #[cfg(feature = "bare-wgpu")]
-        return super::graphics::adapters();
-        #[cfg(not(feature = "bare-wgpu"))]
-        Vec::new()
-    }
-
-    /// The adapter that `wanted` names by its number or by a part of its name, or else the best.
-    ///
-    /// It is always one that `CUDA_VISIBLE_DEVICES` and Slurm allow. Where it is unclear which those are, `wanted` must
-    /// be given.
-    pub fn choose(wanted: Option<&str>) -> Result<Self, super::DeviceError> {
-        super::choice::choose(&Self::all(), wanted, &super::assignment::Here).cloned()
-    }
-
-    pub(crate) fn open(&self) -> Result<burn::tensor::Device, super::DeviceError> {
-        #[cfg(feature = "bare-wgpu")]
-        return super::graphics::open(self);
-        #[cfg(not(feature = "bare-wgpu"))]
-        Err(super::DeviceError::NotBuilt(super::Backend::Wgpu))
-    }
-}
-
 impl fmt::Display for Adapter {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "adapter {}, {}", self.number, self.name)?;

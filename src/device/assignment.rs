@@ -47,7 +47,7 @@ pub fn allowed<'a>(adapters: &'a [Adapter], here: &dyn Surroundings) -> Result<A
     adapters.sort_by_key(|adapter| adapter.kind);
     let best_kind = adapters.first().map(|adapter| adapter.kind).filter(|kind| *kind != AdapterKind::Software);
     let cards: Vec<&Adapter> = adapters.iter().copied().filter(|adapter| Some(adapter.kind) == best_kind).collect();
-    let seen = || format!("this process sees {}", nonvac_experiment::wording::count(cards.len(), "GPU"));
+    let seen = || format!("this process sees {}", nonvac_report::wording::count(cards.len(), "GPU"));
 
     let Some((name, list)) = OTHER_LISTS.into_iter().find_map(|name| Some((name, here.variable(name)?))) else {
         return match here.variable("SLURM_JOB_ID") {

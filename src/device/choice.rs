@@ -1,8 +1,8 @@
 //! Picks an adapter, from what the user asked for and what the process was assigned.
 
-use super::DeviceError;
 use super::adapter::{Adapter, AdapterKind};
 use super::assignment::{Allowed, Surroundings, allowed};
+use super::error::DeviceError;
 
 pub fn choose<'a>(
     adapters: &'a [Adapter],

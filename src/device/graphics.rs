@@ -6,8 +6,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use burn::tensor::wgpu::{WgpuBackend, wgpu};
 use burn::tensor::{Device, DeviceKind, read_sync};
 
-use super::DeviceError;
 use super::adapter::{Adapter, AdapterKind};
+use super::error::DeviceError;
 
 const INTERFACES: [(wgpu::Backend, WgpuBackend); 4] = [
     (wgpu::Backend::Metal, WgpuBackend::Metal),

@@ -10,7 +10,7 @@ use nonvac_pipeline::Outcome;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::summary;
+use crate::summary::{self, Detail};
 
 /// A run's record, with the weights that it is about. It prints as its summary.
 #[derive(Clone, PartialEq)]
@@ -126,9 +126,14 @@ impl FinishedRun {
         json
     }
 
-    /// The result in words, a line at a time.
+    /// The result in words, a line at a time, with its [main certificates](Detail::Brief).
     pub fn summary(&self) -> Vec<String> {
-        summary::with_choices(&self.record, &self.chosen())
+        self.summary_in(Detail::Brief)
+    }
+
+    /// The same with the certificates that `detail` asks for.
+    pub fn summary_in(&self, detail: Detail) -> Vec<String> {
+        summary::in_detail(&self.record, &self.chosen(), detail)
     }
 }
 

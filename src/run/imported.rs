@@ -69,6 +69,6 @@ impl Runner {
 fn shaped_like(net: &Parameters, run: &Run) -> Run {
     let mut run = run.clone();
     run.config.model.width = net.layers.first().map_or(1, |layer| layer.outputs);
-    run.config.model.depth = net.layers.len().saturating_sub(1).max(1);
+    run.config.model.depth = net.layers.len().saturating_sub(1);
     run
 }

@@ -3,6 +3,7 @@
 use nonvac_bounds::paper::Sampled;
 use nonvac_bounds::{Evidence, Kind, Reference, Subject};
 use nonvac_core::{DataError, NamedWeights, Rows, Task};
+use nonvac_pipeline::{Division, Exposure};
 
 use super::finished::FinishedRun;
 use super::runner::Runner;
@@ -28,10 +29,6 @@ pub struct TrainingRows {
 }
 
 impl TrainingRows {
-    fn those(&self, is_wanted: impl Fn(usize) -> bool) -> Rows {
-        self.rows.select(&(0..self.rows.len() as u32).filter(|&row| is_wanted(row as usize)).collect::<Vec<_>>())
-    }
-
     fn check(&self, run: &FinishedRun) -> Result<()> {
         let own = &run.record().id;
         if self.run_id == *own {
@@ -86,6 +83,11 @@ impl FinishedRun {
         })
     }
 
+    /// Which rows `reference` has seen and which it has not, if the run has that net.
+    fn divide(&self, reference: Reference) -> Option<Division> {
+        Exposure::of_record(self.record(), &self.nets(), self.init().is_some(), self.split()).divide(reference)
+    }
+
     /// The trained net, and the one that `kind` measures its distance from.
     fn net_and_reference(&self, kind: Kind) -> Result<[NamedWeights; 2]> {
         let reference = match kind.facts().reference {
@@ -115,7 +117,9 @@ impl Runner {
     pub fn kl_by_layer(&self, run: &FinishedRun, kind: Kind, rows: &TrainingRows) -> Result<Vec<f64>> {
         rows.check(run)?;
         let nets = run.net_and_reference(kind)?;
-        let seen = rows.those(|row| rows.held_out.as_ref().is_some_and(|held_out| !held_out[row]));
+        // Only `tangent` looks at any rows here: those that its scout has seen.
+        let seen = run.divide(Reference::Scout).map(|division| division.seen).unwrap_or_default();
+        let seen = rows.rows.select(&seen);
         self.compute(&Monitor::new(), |engine| Ok(engine.kl_by_layer(run.record(), kind, nets, seen.inputs())?))
     }
 
@@ -123,12 +127,14 @@ impl Runner {
     pub fn sigma_grid(&self, run: &FinishedRun, kind: Kind, rows: &TrainingRows) -> Result<Vec<GridCell>> {
         rows.check(run)?;
         let config = &run.record().config;
-        let (candidates, unseen) = match kind {
-            Kind::Full => (1, rows.rows.clone()),
-            Kind::Coupled => (u64::from(config.coupling.max_epochs) + 1, rows.those(|row| !rows.prefix[row])),
-            _ => return refuse(format!("only full and coupled have a grid of σ, and not {kind}")),
-        };
+        if !matches!(kind, Kind::Full | Kind::Coupled) {
+            return refuse(format!("only full and coupled have a grid of σ, and not {kind}"));
+        }
         let nets = run.net_and_reference(kind)?;
+        let Some(division) = run.divide(kind.facts().reference) else {
+            return refuse(format!("this run lacks the prior of {kind}"));
+        };
+        let (candidates, unseen) = (division.price.choices, rows.rows.select(&division.unseen));
         let cells =
             self.compute(&Monitor::new(), |engine| Ok(engine.sigma_grid(run.record(), nets, candidates, &unseen)?))?;
         let cell = |evidence: &Sampled| {

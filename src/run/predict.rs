@@ -18,14 +18,14 @@ impl Runner {
     /// Each row's class, as a position in the record's `classes`. It is `None` where the top scores tie, which every
     /// certificate counts as an error.
     pub fn predict(&self, run: &FinishedRun, net: Subject, inputs: &Inputs) -> Result<Vec<Option<u32>>> {
-        run.check_axes_of(inputs)?;
+        run.check_axes(inputs.axes())?;
         let net = run.weights(net)?;
         self.compute(&Monitor::new(), |engine| Ok(engine.predict(run.record(), net, inputs)?))
     }
 
     /// The softmax of each row's scores, as rows × classes. No certificate says that these are calibrated.
     pub fn probabilities(&self, run: &FinishedRun, net: Subject, inputs: &Inputs) -> Result<Vec<f64>> {
-        run.check_axes_of(inputs)?;
+        run.check_axes(inputs.axes())?;
         let net = run.weights(net)?;
         self.compute(&Monitor::new(), |engine| Ok(engine.probabilities(run.record(), net, inputs)?))
     }
@@ -56,16 +56,16 @@ impl FinishedRun {
         if let Some(json) = self.files().get(Standalone::FILE) {
             return serde_json::from_slice::<Standalone>(json).ok().map(|standalone| standalone.facts.axes);
         }
-        // A sweep's run of an earlier release stores no shape. Tables and arrays may have their channels anywhere, as
+        // An older record may have no shape. Tables and arrays may have their channels anywhere, as
         // flat rows may.
         let name = Path::new(&config.data.source).file_name()?.to_string_lossy().to_lowercase();
         name.split('.').skip(1).any(|ending| TABLES_AND_ARRAYS.contains(&ending)).then(Vec::new)
     }
 
-    /// Refuses rows that have the training rows' length, but their values in another order.
-    fn check_axes_of(&self, inputs: &Inputs) -> Result<()> {
+    /// Refuses rows with these `axes` if they have the training rows' length, but their values in another order.
+    pub fn check_axes(&self, axes: &[usize]) -> Result<()> {
         // A convolution has a stricter check of its own.
         let trained = self.trained_axes().filter(|_| self.record().config.convolution().is_none());
-        Ok(check_axes(inputs.axes(), &trained.unwrap_or_default()).map_err(DataError::Unusable)?)
+        Ok(check_axes(axes, &trained.unwrap_or_default()).map_err(DataError::Unusable)?)
     }
 }

@@ -4,7 +4,7 @@ use std::slice;
 use std::sync::{Arc, OnceLock};
 
 use nonvac_data::Dataset;
-use nonvac_experiment::{Experiment, Run, Standalone};
+use nonvac_experiment::{Experiment, IN_MEMORY, Run, Standalone};
 use nonvac_pipeline::{Control, Engine, Outcome, Progress};
 use nonvac_resources::{Memory, RunCost};
 use serde_json::Value;
@@ -14,7 +14,7 @@ use super::runner::Runner;
 use crate::datasets::Datasets;
 use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::settings::{IN_MEMORY, Settings};
+use crate::settings::Settings;
 
 /// Up to this many rows, `fit` also searches for copies before its pilot, so that a refusal comes early.
 const MOST_ROWS_CHECKED_TWICE: usize = 100_000;

@@ -1,20 +1,24 @@
 //! An experiment in a folder of runs: what is finished, carrying out the rest, and passing it to Slurm.
 
 mod added_bound;
+mod showing;
 mod workers;
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 pub use nonvac_experiment::{
-    Cell, Entry, Experiment, Exported, Figure, FigureSpec, Names, Plan, Quantity, Results, Scale, Series, Spread,
-    State, Store, Table, TableSpec,
+    Entry, Experiment, Exported, Figure, Names, Plan, Quantity, Results, Scale, State, Store, UnusedData,
 };
 use nonvac_experiment::{Registry, export};
 use nonvac_pipeline::Extensions;
-use nonvac_resources::slurm::{Request, Submission, Tasks};
-pub use nonvac_resources::{BadShard, Memory, Options, RunCost, Shard, Workload, slurm};
+use nonvac_report::caveats::other_data;
+pub use nonvac_report::{Cell, Spread, Table, TableSpec};
+pub use nonvac_resources::{BadShard, Memory, Options, RunCost, Shard, Workload};
+pub use nonvac_slurm as slurm;
+use nonvac_slurm::{Request, Submission, Tasks};
 
+use self::showing::results_to_show;
 pub use self::workers::Tally;
 use self::workers::{Assignment, Workers};
 use crate::datasets::Datasets;
@@ -38,6 +42,17 @@ pub struct Sweep {
     datasets: Datasets,
 }
 
+fn results_of_the_data(
+    experiment: &Experiment,
+    datasets: &mut Datasets,
+    store: &Store,
+    monitor: &Monitor,
+) -> Result<(Plan, Results)> {
+    let plan = datasets.plan(experiment, monitor)?;
+    let results = Results::gather(experiment, &plan, store).map_err(Error::Unusable)?;
+    Ok((plan, results))
+}
+
 impl Sweep {
     /// Plans the runs of `settings`, and reads what the folder `out` has of them. It writes nothing.
     pub fn open(settings: &Settings, out: impl AsRef<Path>, monitor: &Monitor) -> Result<Self> {
@@ -52,6 +67,9 @@ impl Sweep {
     /// Like [`Sweep::open`], for showing results. With every setting at its default, it takes the runs in `out` that
     /// no experiment file describes, such as those of `fit` and `certify`, if there are any. The settings may name
     /// any outside model or bound that has a stored run, and then mean its highest version there.
+    ///
+    /// It needs no data that the experiment's results file has runs on: see [`Results::unused_data`]. Whatever is then
+    /// run, submitted or exported is planned anew, from the data itself.
     pub fn open_to_show(settings: &Settings, out: impl AsRef<Path>, monitor: &Monitor) -> Result<Self> {
         Self::show_knowing(Extensions::default().registry()?, settings, out.as_ref(), monitor)
     }
@@ -66,7 +84,8 @@ impl Sweep {
         if settings.experiment(&known).is_err() {
             known.add_stored(&Store::open(out), settings.file());
         }
-        let sweep = Self::open_knowing(&known, settings, out, monitor)?;
+        let sweep = Self::open_with(&known, settings, out, settings.data_in_memory().is_none(), monitor)?;
+        sweep.announce_unused_data(monitor);
         if !settings.is_default() {
             return Ok(sweep);
         }
@@ -77,20 +96,51 @@ impl Sweep {
     }
 
     pub(crate) fn open_knowing(known: &Registry, settings: &Settings, out: &Path, monitor: &Monitor) -> Result<Self> {
+        Self::open_with(known, settings, out, false, monitor)
+    }
+
+    fn open_with(
+        known: &Registry,
+        settings: &Settings,
+        out: &Path,
+        may_lack_data: bool,
+        monitor: &Monitor,
+    ) -> Result<Self> {
         let is_empty = |file: &&Path| file.metadata().is_ok_and(|file| file.is_file() && file.len() == 0);
         if let Some(file) = settings.file().filter(is_empty) {
             monitor.tell(Event::Warning(&format!("{} is empty, so every setting has its default", file.display())));
         }
         let experiment = settings.experiment(known)?;
         let mut datasets = Datasets::new(settings);
-        let plan = datasets.plan(&experiment, monitor)?;
         if out.exists() && !out.is_dir() {
             return Err(Error::NotAFolder(out.to_owned()));
         }
         let store = Store::open(out);
-        let results = Results::gather(&experiment, &plan, &store).map_err(Error::Unusable)?;
+        let find = if may_lack_data { results_to_show } else { results_of_the_data };
+        let (plan, results) = find(&experiment, &mut datasets, &store, monitor)?;
         results.damaged().for_each(|problem| monitor.tell(Event::Warning(problem)));
         Ok(Self { experiment, plan, store, results, datasets })
+    }
+
+    fn announce_unused_data(&self, monitor: &Monitor) {
+        for unused in &self.results.unused_data {
+            if let UnusedData::Absent(path) = unused {
+                let note = format!("{} is not here, so its runs are found through the results file.", path.display());
+                monitor.tell(Event::Note(&note));
+            }
+        }
+        for warning in other_data(&self.results) {
+            monitor.tell(Event::Warning(&warning));
+        }
+    }
+
+    /// A plan that the results file stood in for has the ids of other rows, so no work may be done or skipped by it.
+    fn plan_from_the_data(&mut self, monitor: &Monitor) -> Result<()> {
+        if !self.results.unused_data.is_empty() {
+            (self.plan, self.results) =
+                results_of_the_data(&self.experiment, &mut self.datasets, &self.store, monitor)?;
+        }
+        Ok(())
     }
 
     /// What each run of the plan takes.
@@ -124,6 +174,7 @@ impl Sweep {
     /// Does the runs that are not finished, going on from their checkpoints. A run that fails is recorded and counted,
     /// and the rest go on. Afterwards `results` says what became of each.
     pub fn run(&mut self, runner: &Runner, options: &Options, monitor: &Monitor) -> Result<Tally> {
+        self.plan_from_the_data(monitor)?;
         let runner = &*runner.suited_to(self.plan.runs());
         let Workload { to_do, settled, wanted_jobs, .. } = self.workload(runner, options, monitor);
         let (runs, entries) = (self.plan.runs(), self.results.entries());
@@ -168,6 +219,7 @@ impl Sweep {
 
     /// Merges the finished runs into the experiment's results file.
     pub fn export(&mut self, monitor: &Monitor) -> Result<Exported> {
+        self.plan_from_the_data(monitor)?;
         self.check_weights(monitor);
         let path = self.experiment.results().ok_or(Error::NoResultsFile)?;
         export(&self.results, path).map_err(|error| match error {
@@ -183,6 +235,7 @@ impl Sweep {
         options: &Options,
         monitor: &Monitor,
     ) -> Result<Option<Submission>> {
+        self.plan_from_the_data(monitor)?;
         let tasks = Tasks::new(&self.results, &self.costs(), options, request.tasks);
         if tasks.runs.is_empty() {
             return Ok(None);

@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use nonvac_data::Dataset;
-use nonvac_experiment::wording::count;
 use nonvac_experiment::{Record, Run, State, Store};
 use nonvac_pipeline::{Control, Engine};
+use nonvac_report::wording::count;
 use nonvac_resources::{Memory, Options, RunCost, jobs_that_fit_a_gpu};
 use rayon::ThreadPool;
 

@@ -22,7 +22,7 @@ fn gibbs_is_half_of_coupled_with_or_without_it_and_needs_no_star() {
         let stored = Stored::new(&format!("{ALL} {options}"));
         let [coupled, gibbs] = [Kind::Coupled, Kind::Gibbs].map(|kind| &stored.record.certificates[&kind]);
         assert!((2.0 * gibbs.bound - coupled.bound).abs() < 1e-12);
-        assert_eq!((gibbs.certifies, gibbs.assumes.len(), stored.record.format), (Subject::Stochastic, 0, 3));
+        assert_eq!((gibbs.certifies, gibbs.assumes.len()), (Subject::Stochastic, 0));
         stored.verify("--replay").exits(0).prints("net.replay");
         let alone = Stored::new(&format!("--set certify.kinds=gibbs {options}"));
         assert_eq!(&alone.record.certificates[&Kind::Gibbs], gibbs);

@@ -50,7 +50,7 @@ fn a_record_has_the_fields_of_the_contract() {
         assert!(record.pointer(pointer).is_some(), "{pointer}");
     }
     let rows = ["full", "coupled", "margin", "holdout"].map(|kind| record["certificates"][kind]["rows"].as_u64());
-    assert_eq!((&record["format"], rows), (&json!(1), [300, 120, 120, 120].map(Some)));
+    assert_eq!((&record["format"], rows), (&json!(5), [300, 120, 120, 120].map(Some)));
     assert!(Path::new(record["config"]["data"]["source"].as_str().unwrap()).is_absolute());
     assert_eq!(sandbox.nonvac("run e.toml --json").exits(0).json_lines(), [record], "a finished run is printed too");
 }

@@ -46,7 +46,7 @@ fn a_fit_holds_out_whole_groups_delivers_the_scout_and_says_that_groups_count_al
     let sandbox = with_visits();
     let run = opened(&sandbox, &format!("{FIT} --test test.csv"));
     let record = run.record();
-    assert!(record.certificates.keys().eq(&[Kind::Scout, Kind::Test]) && record.format == 3);
+    assert!(record.certificates.keys().eq(&[Kind::Scout, Kind::Test]));
     assert_eq!(record.certificates.values().map(|it| it.groups()).collect::<Vec<_>>(), [Some(30); 2]);
     assert_eq!(run.weights(Subject::Net).unwrap(), run.weights(Subject::Scout).unwrap());
 

@@ -97,12 +97,11 @@ fn certified_weights_are_stored_as_resting_on_the_claim() {
          --set coupling.prefix=0.6 --set coupling.max_epochs=4000"
     );
     let printed = sandbox.nonvac(&format!("{certify} --json")).exits(0).json_lines().remove(0);
-    assert_eq!((&printed["format"], &printed["prefix_rows"]), (&json!(4), &json!(180)));
+    assert_eq!(printed["prefix_rows"], json!(180));
     assert!(!sandbox.path("runs").exists());
 
     let stored = format!("{certify} --set certify.kinds=[tangent,twin,holdout] --out runs");
     let record = sandbox.nonvac(&format!("{stored} --json")).exits(0).json_lines().remove(0);
-    assert_eq!(record["format"], 4);
     sandbox.nonvac(&stored).exits(0).prints("(tangent, if your claim holds)").prints("first 180 rows");
     sandbox.nonvac(&format!("verify {}", folder_of(&record))).exits(0).prints("claim");
     sandbox.nonvac("table").exits(0).prints("tangent").prints("claim");

@@ -1,5 +1,7 @@
 //! Sweeps when nothing outside them goes wrong.
 
+mod without_data;
+
 use std::collections::BTreeSet;
 use std::fs;
 

@@ -61,7 +61,7 @@ fn the_owners_word_is_recorded_and_shown_wherever_the_bound_is() {
     sandbox.write("visits.csv", visits());
     let options = format!("e.toml --data visits.csv --independent {QUICK}");
     let record = sandbox.nonvac(&format!("run {options} --json")).exits(0).json_lines().remove(0);
-    assert_eq!((&record["format"], &record["config"]["data"]["independent"]), (&json!(4), &json!(true)));
+    assert_eq!(record["config"]["data"]["independent"], json!(true));
     assert_eq!(record["certificates"]["twin"]["assumes"], json!(["rows-independent"]));
 
     let (run, word) = (format!("runs/{}", record["id"].as_str().unwrap()), "independent is their owner");

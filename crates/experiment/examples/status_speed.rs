@@ -9,7 +9,7 @@ use std::error::Error;
 use std::process::Command;
 use std::{env, fs};
 
-use nonvac_data::Named;
+use nonvac_core::Named;
 use nonvac_experiment::{Experiment, Record, Store};
 use rayon::prelude::*;
 

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use nonvac_data::sync_if_supported;
+use nonvac_core::sync_if_supported;
 use tempfile::{Builder, TempPath};
 
 use crate::error::StoreError;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use nonvac_data::Named;
+use nonvac_core::Named;
 use serde_json::Value;
 use toml::Value as Toml;
 

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use nonvac_data::DataError;
+use nonvac_core::DataError;
 
 /// Bad input: an experiment that cannot be read or planned.
 #[derive(Debug, thiserror::Error)]

@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 
 use crate::domain::Context;
 use crate::error::ExperimentError;
-use crate::figure::{Figure, FigureSpec};
-use crate::file::{self, Declared, Grid};
+use crate::figure::Figure;
+use crate::file::{self, Declared};
 use crate::keys::Settings;
 use crate::overrides;
 use crate::registry::Registry;
@@ -20,17 +20,6 @@ pub const SOURCE_KEYS: [&str; 7] =
     ["data.source", "data.label", "data.header", "data.test", "data.unlabelled", "data.drop", "data.group"];
 
 /// A checked experiment: every key is known and every value is in range.
-///
-/// ```
-/// use nonvac_data::Named;
-/// use nonvac_experiment::Experiment;
-///
-/// let experiment = Experiment::read(None, &["model.width=[50, 100]".to_owned()], &nonvac_bounds::ActivationFacts::PAPER)?;
-/// let plan = experiment.plan(|_| Ok(Named::Mnist.facts()))?;
-/// assert_eq!(plan.runs().len(), 2);
-/// assert_eq!(plan.axes(), ["model.width"]);
-/// # Ok::<(), nonvac_experiment::ExperimentError>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct Experiment {
     path: Option<PathBuf>,
@@ -38,7 +27,6 @@ pub struct Experiment {
     /// The file before any override.
     written: Declared,
     overrides: Settings,
-    released_figures: Vec<FigureSpec>,
     pub(crate) registry: Registry,
 }
 
@@ -69,7 +57,6 @@ impl Experiment {
         let experiment = Self {
             path: path.map(Path::to_owned),
             declared: declared.overridden(&overrides),
-            released_figures: declared.figures.iter().map(FigureSpec::of).collect(),
             written: declared,
             overrides,
             registry: registry.clone(),
@@ -100,13 +87,8 @@ impl Experiment {
     }
 
     /// The `[[figure]]` tables.
-    pub fn declared_figures(&self) -> &[Figure] {
+    pub fn figures(&self) -> &[Figure] {
         &self.declared.figures
-    }
-
-    /// The same, as far as a [`FigureSpec`] can hold them.
-    pub fn figures(&self) -> &[FigureSpec] {
-        &self.released_figures
     }
 
     /// The compact results file that the top-level key `results` names.
@@ -130,7 +112,7 @@ impl Experiment {
     }
 
     /// The place to blame when no single line is at fault.
-    pub(crate) fn place(&self) -> String {
+    pub fn place(&self) -> String {
         self.path().map_or("the settings".to_owned(), |path| path.display().to_string())
     }
 
@@ -139,16 +121,15 @@ impl Experiment {
         &self.declared
     }
 
+    /// The distinct values that the file or its overrides give `key`. `None` stands for a case that leaves it unset.
+    pub(crate) fn values_of(&self, key: &str) -> HashSet<Option<Value>> {
+        &self.written.values_of(key) | &self.declared.values_of(key)
+    }
+
     /// The wider experiments that the overrides may have narrowed after a look at their results: the file alone, and
     /// the file with more and more of those overrides that shorten no list. A single value, too, can rule out kinds.
     pub(crate) fn before_narrowing(&self) -> Vec<Declared> {
-        let narrows = |key: &str| {
-            let values_of = |grid: Grid| match grid.get(key) {
-                Some(values) => values.iter().map(|setting| Some(setting.value.clone())).collect(),
-                None => vec![None],
-            };
-            self.written.grids().flat_map(values_of).collect::<HashSet<_>>().len() > self.overrides[key].len()
-        };
+        let narrows = |key: &str| self.written.values_of(key).len() > self.overrides[key].len();
         // The file's own data need not exist where an override replaces it.
         let names_data = |key: &str| SOURCE_KEYS.contains(&key);
         let lengthens = |key: &str| names_data(key) || self.overrides[key].len() > 1;

@@ -1,14 +1,18 @@
 //! Merging finished runs into the results file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use serde::Serialize;
+
 use crate::atomic::write_atomically;
+use crate::data_note::{DataNote, Place, known_facts};
 use crate::error::StoreError;
 use crate::location;
 use crate::record::Record;
 use crate::results::Results;
 use crate::results_file::{Line, ResultsFile, agreed};
+use crate::run::Run;
 use crate::text::safe_json;
 
 const CURVE_POINTS: usize = 12;
@@ -36,20 +40,48 @@ pub fn export(results: &Results, path: &Path) -> Result<Exported, StoreError> {
         file.by_id.iter().map(|(id, lines)| (id.as_str(), texts(lines))).collect();
 
     let (mut added, mut replaced) = (0, 0);
-    for record in results.entries().iter().filter(|entry| !entry.exported_only).filter_map(|entry| entry.record()) {
-        let compact = compact(record);
-        match file.by_id.get(&record.id) {
-            Some(lines) if lines.iter().all(|line| *line.record == compact) => continue,
-            Some(_) => replaced += 1,
-            None => added += 1,
+    for entry in results.entries().iter().filter(|entry| !entry.exported_only) {
+        let Some(record) = entry.record() else { continue };
+        let earlier = file.by_id.get(&record.id).map_or(&[][..], Vec::as_slice);
+        let new = NewLine { record: compact(record), data: data_note(&entry.run, earlier, path) };
+        if earlier.is_empty() {
+            added += 1;
+        } else if earlier.iter().any(|line| *line.record != new.record) {
+            replaced += 1;
+        } else if earlier.iter().all(|line| line.data == new.data) {
+            continue;
         }
-        let line = serde_json::to_string(&compact)
+        let line = serde_json::to_string(&new)
             .map_err(|error| StoreError::Unusable { place: record.id.clone(), problem: error.to_string() })?;
         by_id.insert(&record.id, vec![safe_json(&line).into_bytes()]);
     }
     let lines = by_id.values().flatten().chain(file.unusable.iter().map(|(text, _)| text));
     write_atomically(path, &lines.flat_map(|line| line.iter().copied().chain(*b"\n")).collect::<Vec<u8>>())?;
     Ok(Exported { added, replaced, total: by_id.len() })
+}
+
+#[derive(Serialize)]
+struct NewLine {
+    #[serde(flatten)]
+    record: Record,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<DataNote>,
+}
+
+/// Experiments that share a run may each have a copy of its data, so the places of its `earlier` lines stay.
+fn data_note(run: &Run, earlier: &[Line], results_file: &Path) -> Option<DataNote> {
+    let source = run.config.source();
+    if known_facts(&source).is_some() {
+        return None;
+    }
+    let mut places: BTreeSet<String> =
+        earlier.iter().flat_map(|line| &line.data).flat_map(|note| note.places.clone()).collect();
+    let Place { relative, absolute } = Place::of(&source, results_file);
+    // An export from another clone of the project leaves the line as it is.
+    if places.insert(relative) {
+        places.insert(absolute);
+    }
+    Some(DataNote { facts: run.facts.clone(), places })
 }
 
 /// The file is made to be shared, so it keeps the names of data files but not their folders.

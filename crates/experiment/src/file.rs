@@ -1,19 +1,21 @@
 //! From the text of an experiment file to checked settings that remember their lines.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
+use crate::config::TABLES;
 use crate::domain::{Context, Domain};
 use crate::error::ExperimentError;
 use crate::figure::Figure;
-use crate::keys::{self, Setting, Settings, TABLES};
+use crate::keys::{self, Setting, Settings};
 use crate::text::{decode, suggestion};
 
 const MOST_BYTES: u64 = 16 << 20;
@@ -48,6 +50,18 @@ impl Declared {
         static NO_CASE: [Settings; 1] = [Settings::new()];
         let cases = if self.cases.is_empty() { &NO_CASE[..] } else { &self.cases };
         cases.iter().map(|case| self.base.iter().chain(case).map(|(&key, values)| (key, &values[..])).collect())
+    }
+
+    /// The distinct values of `key`. `None` stands for a case that leaves it unset.
+    pub fn values_of(&self, key: &str) -> HashSet<Option<Value>> {
+        let mut values = HashSet::new();
+        for grid in self.grids() {
+            match grid.get(key) {
+                Some(settings) => values.extend(settings.iter().map(|setting| Some(setting.value.clone()))),
+                None => values.extend([None]),
+            }
+        }
+        values
     }
 
     pub fn combinations(&self) -> u128 {
@@ -150,7 +164,7 @@ impl Reader<'_> {
             return self.collect(&format!("{name}."), item, into);
         }
         let key = keys::find(name).map_err(|unknown| {
-            let top_level = TABLES.into_iter().chain(["case", "figure", "results", "compared"]);
+            let top_level = TABLES.iter().copied().chain(["case", "figure", "results", "compared"]);
             let field = name.rsplit('.').next().unwrap_or_default();
             refuse(match suggestion(name, top_level).filter(|_| !name.contains('.')) {
                 _ if ["results", "compared"].contains(&field) => format!("`{field}` must come before the first table"),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use nonvac_data::Parameters;
+use nonvac_core::Parameters;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -26,7 +26,7 @@ pub(crate) enum Scrutiny {
 pub struct RunFolder {
     dir: PathBuf,
     record: Record,
-    /// The first release wrote none.
+    /// A record of format 1 may have none.
     seal: Option<(Seal, Intact)>,
 }
 
@@ -98,7 +98,7 @@ impl RunFolder {
         match &self.seal {
             Some((_, intact)) if !intact.results => Err(damaged("its results have changed since it was written")),
             Some((_, intact)) => self.check_predictor(*intact),
-            // The first release knew neither of these.
+            // Only the records of format 1 that lack this error were written without hashes.
             None if self.record.format > 1 || self.record.commonest_class_error.is_some() => {
                 Err(damaged("its hashes are missing"))
             }

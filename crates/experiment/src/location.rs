@@ -8,7 +8,6 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use nonvac_data::Named;
 use serde::{Deserialize, Serialize};
 
 use crate::config::DataConfig;
@@ -34,7 +33,7 @@ impl Elsewhere {
 
     /// Calls `change` on each path of `data`, with its slot here.
     fn with_each(&mut self, data: &mut DataConfig, change: impl Fn(&Path, &mut Option<PathBuf>) -> PathBuf) {
-        if Named::from_name(&data.source).is_none() {
+        if data.is_own() {
             data.source = change(Path::new(&data.source), &mut self.source).display().to_string();
         }
         data.test = data.test.as_deref().map(|path| change(path, &mut self.test));
@@ -90,7 +89,7 @@ fn with_slashes(start: &str, rest: &Path) -> PathBuf {
     path.into()
 }
 
-/// A stored path, which an earlier release may have written on Windows. Only its start tells, since elsewhere a
+/// A stored path, which may have been written on Windows with its backslashes. Only its start tells, since elsewhere a
 /// backslash can be part of a file's name.
 fn from_any_system(path: &Path) -> PathBuf {
     let text = path.to_string_lossy();
@@ -100,7 +99,7 @@ fn from_any_system(path: &Path) -> PathBuf {
 }
 
 /// Absolute, and with each `..` taken by its spelling, so that a linked folder of runs still leads to its project.
-fn without_dots(path: &Path) -> PathBuf {
+pub(crate) fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
         if part == Component::ParentDir {

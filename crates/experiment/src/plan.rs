@@ -3,17 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use nonvac_bounds::Kind;
-use nonvac_data::{DataError, Facts, Source};
+use nonvac_core::{DataError, Facts, Source};
 
 use crate::config::Config;
 use crate::error::ExperimentError;
 use crate::experiment::{Experiment, MOST_RUNS};
 use crate::file::{Declared, Grid};
-use crate::keys::{KEYS, Setting};
+use crate::keys::{SEED, Setting};
 use crate::resolve::Choice;
 use crate::run::Run;
-
-pub(crate) const SEED: &str = "train.seed";
 
 /// Every distinct run of an experiment: case by case, with the seed changing fastest.
 #[derive(Clone, Debug)]
@@ -54,9 +52,10 @@ struct Planner<'a, FactsOf> {
 impl<FactsOf: FnMut(&Source) -> Result<Facts, DataError>> Planner<'_, FactsOf> {
     fn run(&mut self, settings: BTreeMap<&'static str, &Setting>) -> Result<Run, ExperimentError> {
         let choice = Choice { settings, registry: &self.experiment.registry, place: &self.place };
-        let source = choice.source();
+        let stated = choice.stated();
+        let source = stated.source();
         let facts = self.known.entry(source.clone()).or_insert_with(|| (self.facts_of)(&source)).clone()?;
-        Ok(Run::new(choice.resolve(source, &facts)?, facts))
+        Ok(Run::new(choice.resolve(stated, &facts)?, facts))
     }
 
     /// The certificates that `declared` plans. What cannot be planned here counts as the most that it could have.
@@ -84,9 +83,8 @@ impl<FactsOf: FnMut(&Source) -> Result<Facts, DataError>> Planner<'_, FactsOf> {
 
 impl Plan {
     fn new(runs: Vec<Run>, is_set: impl Fn(&str) -> bool, least_compared: u64) -> Self {
-        let varies = |get: fn(&Config) -> _| runs.windows(2).any(|pair| get(&pair[0].config) != get(&pair[1].config));
-        let axes = KEYS.iter().filter(|key| is_set(key.name) && varies(key.get));
-        let axes = axes.map(|key| key.name.to_owned()).collect();
+        let is_axis = |key: &&str| is_set(key) && Config::differ_in(key, runs.iter().map(|run| &run.config));
+        let axes = Config::keys().filter(is_axis).map(str::to_owned).collect();
         let own: u64 = runs.iter().map(|run| run.config.certify.kinds.len() as u64).sum();
         Self { runs, axes, compared: own.max(least_compared) }
     }

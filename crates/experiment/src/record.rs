@@ -3,19 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use nonvac_bounds::{Certificate, Evidence, Kind, Subject};
-use nonvac_data::{Concern, Layout, Preprocessing, Ranges, Warning};
+use nonvac_core::{Concern, Layout, Preprocessing, Ranges, Warning};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
 use crate::confusion::Confusion;
 
-/// The first format that can withhold a certificate.
-const WITHHOLDING_FORMAT: u32 = 4;
-
 /// The settings, results and provenance of a finished run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
-    /// That of the oldest release that reads it rightly. It is at most [`Record::FORMAT`].
+    /// The format that it was written in, from 1 to [`Record::FORMAT`].
     pub format: u32,
     /// The run's id, which is also its folder's name.
     pub id: String,
@@ -54,7 +51,7 @@ pub struct Record {
     /// Where each class has bounds, the errors on each, in the order of `classes`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub class_errors: Vec<ClassErrors>,
-    /// What one of its nets predicted for rows that it has not seen. Earlier releases did not store it.
+    /// What one of its nets predicted for rows that it has not seen. An older record may lack it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confusion: Option<Confusion>,
     /// The certificates.
@@ -72,15 +69,15 @@ pub struct Record {
     pub preprocessing: Preprocessing,
     /// How the data file was read, so that later inputs are read alike.
     pub layout: Layout,
-    /// The shape of a training row, if it has several axes. Earlier releases did not store it.
+    /// The shape of a training row, if it has several axes. An older record may lack it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub axes: Vec<usize>,
-    /// The range of each column in the training rows. Earlier releases did not store it.
+    /// The range of each column in the training rows. An older record may lack it.
     #[serde(default, skip_serializing_if = "Ranges::is_empty")]
     pub ranges: Ranges,
     /// Likely mistakes in the data, which leave the certificates true.
     pub warnings: Vec<String>,
-    /// What each of them is about. Earlier releases did not store it.
+    /// What each of them is about. An older record may lack it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub concerns: Vec<Concern>,
     /// What made this record.
@@ -128,8 +125,8 @@ pub struct Provenance {
 }
 
 impl Record {
-    /// The newest format that this version writes and reads.
-    pub const FORMAT: u32 = 4;
+    /// The format of every new record. All lower ones can be read.
+    pub const FORMAT: u32 = 5;
     /// The record's name in its run's folder.
     pub const FILE: &str = "record.json";
 
@@ -148,7 +145,7 @@ impl Record {
         for (kind, reason) in reasons {
             if self.certificates.remove(&kind).is_some() {
                 self.withheld.insert(kind, reason);
-                self.format = self.format.max(WITHHOLDING_FORMAT);
+                self.format = Self::FORMAT;
             }
         }
     }
@@ -158,7 +155,7 @@ impl Record {
         self.withhold(self.config.certify.kinds.clone().into_iter().map(|kind| (kind, reason.to_owned())));
     }
 
-    /// Earlier releases gave their certificates under a warning that voids them. The stored file stays as it is.
+    /// Up to format 3, a record may hold certificates beside a warning that voids them. The stored file stays as it is.
     fn without_void_certificates(mut self) -> Self {
         let (stored_format, warnings) = (self.format, self.typed_warnings());
         let (void, harmless): (Vec<_>, Vec<_>) = warnings.into_iter().partition(Warning::voids_bounds);

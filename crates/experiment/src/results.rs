@@ -53,13 +53,24 @@ impl Entry {
 
 /// Who said how many certificates were compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum DeclaredBy {
+pub enum DeclaredBy {
     /// An experiment file, which no override can narrow.
     File,
     /// The settings of one call, which may have been picked after a look at the results.
     Settings,
     /// The runs are whatever lies in a folder.
     Nobody,
+}
+
+/// Data that the runs were planned without, from what the results file says of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum UnusedData {
+    /// None of the source's files is here. This is the first.
+    Absent(PathBuf),
+    /// This file is here, but another of its source is not, so that their hash cannot be compared with the runs'.
+    Unchecked(PathBuf),
+    /// This file is here, and its source holds other rows than those of the runs.
+    Differs(PathBuf),
 }
 
 /// Every planned run with its state.
@@ -71,6 +82,8 @@ pub struct Results {
     declared_by: DeclaredBy,
     unusable_lines: Vec<String>,
     data_folder: PathBuf,
+    /// The data, if any, whose place the results file has taken.
+    pub unused_data: Vec<UnusedData>,
 }
 
 impl Results {
@@ -131,6 +144,7 @@ impl Results {
             declared_by,
             unusable_lines,
             data_folder: data_folder(plan),
+            unused_data: Vec::new(),
         }
     }
 
@@ -199,18 +213,20 @@ impl Results {
         self.compared
     }
 
-    pub(crate) fn declared_by(&self) -> DeclaredBy {
+    /// Who declared that number.
+    pub fn declared_by(&self) -> DeclaredBy {
         self.declared_by
     }
 
     /// What sets a run apart from the others, such as `model.width=50 train.seed=1`. Empty for a lone run.
     pub fn label(&self, run: &Run) -> String {
-        let pairs = self.axes.iter().map(|key| format!("{key}={}", plain(&self.shown_setting(run, key))));
+        let keys = self.axes.iter().filter(|key| run.config.uses(key));
+        let pairs = keys.map(|key| format!("{key}={}", plain(&self.shown_setting(run, key))));
         one_line(&pairs.collect::<Vec<_>>().join(" "))
     }
 
     /// A setting, without the folder that all the data shares.
-    pub(crate) fn shown_setting(&self, run: &Run, key: &str) -> Value {
+    pub fn shown_setting(&self, run: &Run, key: &str) -> Value {
         let value = run.config.get(key).unwrap_or_default();
         let short = value.as_str().and_then(|text| Path::new(text).strip_prefix(&self.data_folder).ok()?.to_str());
         short.map(Value::from).unwrap_or(value)

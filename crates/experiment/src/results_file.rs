@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use rayon::prelude::*;
+use serde::Deserialize;
 
 use crate::atomic::read_if_present;
+use crate::data_note::{DataNote, known_facts};
 use crate::error::StoreError;
 use crate::record::Record;
 
@@ -14,6 +16,15 @@ pub(crate) struct Line {
     pub number: usize,
     pub text: Vec<u8>,
     pub record: Box<Record>,
+    pub data: Option<DataNote>,
+}
+
+fn data_note(text: &[u8]) -> Option<DataNote> {
+    #[derive(Deserialize)]
+    struct Noted {
+        data: DataNote,
+    }
+    serde_json::from_slice::<Noted>(text).ok().map(|line| line.data)
 }
 
 #[derive(Default)]
@@ -45,7 +56,10 @@ impl ResultsFile {
         for ((number, text), record) in lines.into_iter().zip(records) {
             let text = text.to_vec();
             match record {
-                Ok(record) => file.by_id.entry(record.id.clone()).or_default().push(Line { number, text, record }),
+                Ok(record) => {
+                    let data = if known_facts(&record.config.source()).is_some() { None } else { data_note(&text) };
+                    file.by_id.entry(record.id.clone()).or_default().push(Line { number, text, record, data });
+                }
                 Err(problem) => file.unusable.push((text, format!("{}, line {number}: {problem}", path.display()))),
             }
         }

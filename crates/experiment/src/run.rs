@@ -1,19 +1,26 @@
 //! One planned run, and the ids of it and its stages.
 //!
-//! Stored runs are found by these ids, so the hashed text must never change. The table of keys says where each
-//! later key joins it.
+//! Stored runs are found by these ids, so the hashed text must never change. Each key's declaration says where it
+//! joins that text.
 
 use nonvac_bounds::Sampling;
-use nonvac_data::Facts;
+use nonvac_core::Facts;
 use sha2::{Digest, Sha256};
 
-use crate::config::{CertifyConfig, Config, CouplingConfig, DataConfig, ModelConfig, Order, StopOn, TrainConfig};
-use crate::keys::{InId, KEYS};
+use crate::choices::{Order, StopOn};
+use crate::config::{CertifyConfig, Config, CouplingConfig, DataConfig, ModelConfig, NO_ACTIVATION, TrainConfig, keys};
+use crate::key::InId;
 
 /// ` key=value` for each key in this part of the text that is not at its default.
 fn departures(config: &Config, part: InId) -> String {
-    let keys = KEYS.iter().filter(|key| key.in_id == part);
-    keys.filter_map(|key| Some(format!(" {}={}", key.name, key.departure(config)?.0))).collect()
+    let mut text = String::new();
+    for key in keys().filter(|key| key.in_id == part) {
+        let value = (key.get)(config);
+        if value != (key.default)() {
+            text += &format!(" {}={value}", key.name);
+        }
+    }
+    text
 }
 
 /// One net to train and certify.
@@ -33,7 +40,7 @@ impl Run {
         // Settings that play no part must not tell two runs apart. Imported weights keep those that their ids hash.
         if config.model.is_probe() && config.certify.claim.is_none() {
             config.model.width = 0;
-            config.model.activation = "none".to_owned();
+            config.model.activation = NO_ACTIVATION.to_owned();
         }
         let mut run = Self { id: String::new(), config, facts };
         let CertifyConfig { kinds, passes, sampling, .. } = &run.config.certify;
@@ -58,27 +65,6 @@ impl Run {
     pub fn weighted_key(&self, epochs: u32, weights: &[f32]) -> String {
         let weights = Sha256::digest(weights.iter().flat_map(|weight| weight.to_le_bytes()).collect::<Vec<_>>());
         digest(&format!("{}\nepochs={epochs} weights={weights:x}", self.train_text()))
-    }
-
-    /// The oldest format whose release could have planned this run, and so reads its record rightly.
-    pub fn format(&self) -> u32 {
-        let has_later_kinds = self.config.certify.kinds.iter().any(|kind| !kind.facts().by_default);
-        let has_baseline = self.config.certify.kinds.iter().any(|kind| kind.is_baseline());
-        let least = if self.config.certify.claim.is_some() {
-            4
-        } else if has_baseline {
-            3
-        } else if has_later_kinds || self.facts.encoded {
-            2
-        } else {
-            1
-        };
-        KEYS.iter().filter_map(|key| key.departure(&self.config)).map(|(_, format)| format).fold(least, u32::max)
-    }
-
-    /// Whether [`Run::format`] is 1.
-    pub fn fits_format_1(&self) -> bool {
-        self.format() == 1
     }
 
     fn train_text(&self) -> String {
@@ -112,6 +98,6 @@ impl Run {
 }
 
 /// 64 bits: the chance of a clash among a million runs is 3e-8.
-fn digest(text: &str) -> String {
+pub(crate) fn digest(text: &str) -> String {
     Sha256::digest(text)[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -1,8 +1,11 @@
 //! What a run that no experiment file describes, such as one of `fit`, stores in place of that file.
 
-use nonvac_data::Facts;
+use nonvac_core::Facts;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+/// What a record names as the source of data that was given in memory.
+pub const IN_MEMORY: &str = "arrays";
 
 /// Enough to tabulate a run without its data.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

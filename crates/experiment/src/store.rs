@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use nonvac_data::sync_if_supported;
+use nonvac_core::sync_if_supported;
 use serde_json::{Value, json};
 
 use crate::atomic::{Pending, read_if_present, remove_if_present};
@@ -141,7 +141,7 @@ impl Store {
     pub fn fail(&self, run: &Run, reason: &str) -> Result<(), StoreError> {
         let (folder, mut config) = (self.run_dir(&run.id), run.config.clone());
         location::hide(&mut config.data, &folder);
-        let failure = json!({ "format": run.format().max(2), "id": run.id, "config": config, "reason": reason });
+        let failure = json!({ "format": Record::FORMAT, "id": run.id, "config": config, "reason": reason });
         self.pending(folder.join(FAILURE), safe_json(&format!("{failure:#}\n")).as_bytes())?.commit()
     }
 

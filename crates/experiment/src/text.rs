@@ -59,20 +59,13 @@ fn is_unsafe(character: char) -> bool {
 }
 
 /// A setting without JSON's quotes and brackets.
-pub(crate) fn plain(value: &Value) -> String {
+pub fn plain(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(","),
         other => other.to_string(),
     }
-}
-
-/// Text for a CSV cell. Spreadsheets run one that starts like a formula, unless an apostrophe comes first.
-pub fn spreadsheet_text(text: &str) -> String {
-    let text = one_line(text);
-    let is_number = text.parse().is_ok_and(f64::is_finite);
-    if !is_number && text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }
 
 /// Text as one word of a POSIX shell.

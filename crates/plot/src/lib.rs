@@ -1,48 +1,40 @@
-//! Figures and reports, drawn from stored records alone. The same records always give the same bytes.
+//! Draws the paper's figures, and any other of bounds and errors against a setting, from stored records alone.
+//!
+//! An experiment file declares each [`Figure`] in a `[[figure]]` table. The paper's Figure 1 is much like this one:
+//!
+//! ```toml
+//! [[figure]]
+//! name = "width"
+//! x = "model.width"
+//! panels = ["data.source", "model.activation"]
+//! series = ["coupled", "stochastic-error", "test-error"]
+//! ```
+//!
+//! A *series* is a measured number, such as a bound. A *panel* is one pair of axes. A point is the mean over the seeds,
+//! and nothing else is ever averaged. [`draw_figures`] writes each figure in every [`FigureFormat`], in two steps:
+//!
+//! 1. `figure` sorts the runs into panels and points, and lays them out as a *scene*: a list of lines, discs and text.
+//! 2. `scene` writes that list as SVG, PNG or PDF. The same records always give the same bytes.
+//!
+//! [`write_report`] draws the same figures, and the training curves, for the HTML page that `nonvac-report` sets.
 
 #![deny(missing_docs)]
 
 mod axis;
+mod curves;
+mod error;
 mod figure;
-mod report;
+mod page;
 mod scene;
 #[cfg(test)]
 mod tests;
-mod text;
 
 use std::path::{Path, PathBuf};
 
-use nonvac_experiment::{Experiment, Figure, Results, StoreError, one_line, write_atomically};
+use nonvac_experiment::{Experiment, Figure, Results, write_atomically};
 
-pub use self::report::{Block, Page};
-
-/// Why a figure or a report could not be made.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum PlotError {
-    /// Bad input: a `[[figure]]` table does not fit the experiment's runs.
-    #[error("{}: figure {name:?}: {}", one_line(place), one_line(problem))]
-    Figure {
-        /// The experiment file.
-        place: String,
-        /// The figure's name.
-        name: String,
-        /// The cause, and what to change.
-        problem: String,
-    },
-    /// There is nothing to draw yet.
-    #[error("{}: no run has finished; use `nonvac run` first, or --out if the runs are elsewhere", one_line(place))]
-    NothingFinished {
-        /// The experiment file.
-        place: String,
-    },
-    /// The drawing library refused.
-    #[error("cannot draw a figure: {0}")]
-    Render(String),
-    /// A file could not be written.
-    #[error(transparent)]
-    Write(#[from] StoreError),
-}
+pub use self::error::PlotError;
+pub use self::page::write_report;
 
 /// A kind of picture file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,7 +127,7 @@ fn write_charts(
     formats: &[FigureFormat],
 ) -> Result<Vec<PathBuf>, PlotError> {
     if results.finished().next().is_none() {
-        return Err(PlotError::NothingFinished { place: place_of(experiment) });
+        return Err(PlotError::NothingFinished { place: experiment.place() });
     }
     let mut paths = Vec::new();
     for chart in charts {
@@ -152,15 +144,4 @@ fn write_charts(
         }
     }
     Ok(paths)
-}
-
-/// Writes one self-contained page, named after the experiment file, into the folder `to`, and returns its path.
-pub fn write_report(experiment: &Experiment, results: &Results, to: &Path) -> Result<PathBuf, PlotError> {
-    let path = to.join(format!("{}.html", experiment.name()));
-    write_atomically(&path, report::page(experiment, results)?.as_bytes())?;
-    Ok(path)
-}
-
-fn place_of(experiment: &Experiment) -> String {
-    experiment.path().map_or("the settings".to_owned(), |path| path.display().to_string())
 }

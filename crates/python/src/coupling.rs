@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use nonvac::certificate::{Certificate, Evidence, Kind, MIN_ROWS, ROWS_ARE_INDEPENDENT, Subject};
+use nonvac::certificate::{Certificate, Evidence, Kind, MIN_ROWS, PRIOR_IS_INDEPENDENT, ROWS_ARE_INDEPENDENT, Subject};
 use nonvac::data::{Concern, Facts, Parameters, Preparation, Task, Warning, held_out_rows};
-use nonvac::run::Confusion;
+use nonvac::run::{Confusion, Record};
 use nonvac::settings::Settings;
 use nonvac::summary::{self, page};
 use nonvac_core::{prefix_share, refuse_dependence};
@@ -76,22 +76,28 @@ impl Coupling {
                 .set("model.beta", 1.0)
                 .set("train.seed", seed)
                 .set("coupling.prefix", 0.5)
-                .set("coupling.max_epochs", choices - 1)
-                .set("certify.kinds", [Kind::Tangent, Kind::Twin, Kind::Scout]);
+                .set("coupling.max_epochs", choices - 1);
             let stated = [("twin.held_out", share), ("certify.confidence", confidence)].into_iter();
             let settings = stated
                 .filter_map(|(key, value)| Some((key, value?)))
                 .fold(settings, |all, (key, value)| all.set(key, value));
-            let mut warnings = data.typed_warnings();
+            let mut warnings = data.warnings();
             // Groups are held out after the prefix. Without them nothing uses it, but a task must have one.
             let prefix = groups.map_or(0.5, |groups| prefix_share(groups - held_out, groups));
             let preparation =
                 Preparation { shuffle: true, unit_length: false, prefix, seed, independent, ..Default::default() };
             let task = Task::new(data, &preparation).map_err(exception)?;
-            warnings.extend(task.typed_warnings().into_iter().filter(Warning::voids_bounds));
+            let mut kinds = vec![Kind::Tangent, Kind::Twin, Kind::Scout];
+            // `test` pays for no choice among several calls.
+            if task.test().is_some() && choices == 1 {
+                task.check_fresh_test().map_err(exception)?;
+                kinds.push(Kind::Test);
+            }
+            let settings = settings.set("certify.kinds", kinds);
+            warnings.extend(task.warnings().into_iter().filter(Warning::voids_bounds));
             let split =
                 if groups.is_some() { task.split_at_prefix() } else { task.held_out(held_out).map_err(exception)? };
-            warnings.extend(split.typed_warnings());
+            warnings.extend(split.warnings());
             refuse_dependence(&warnings).map_err(exception)?;
             Ok(Self {
                 scout_rows: ScoutRows::claimed(split, choices),
@@ -171,7 +177,7 @@ impl Coupling {
             certificates.insert(Kind::Twin, twin);
         }
         let confusion = Confusion::new(Subject::Scout, false, held_out.labels(), predictions.into_iter());
-        Ok(self.certified(&certificates, Some(&confusion), about))
+        Ok(self.certified(&certificates, Some(&confusion), None, about))
     }
 
     /// Each row's class number, in training order.
@@ -212,21 +218,22 @@ impl Coupling {
         &self,
         certificates: &BTreeMap<Kind, Certificate>,
         confusion: Option<&Confusion>,
+        record: Option<&Record>,
         about: About,
     ) -> Certified {
         let (model, doubts) = about;
         let added = doubts.into_iter().map(|doubt| Warning::new(Concern::Mistake, doubt));
         let warnings: Vec<Warning> = self.warnings.iter().cloned().chain(added).collect();
         let commonest_class_error = Some(self.commonest_class_error);
-        let bounds = summary::of_certificates(certificates, commonest_class_error);
-        let words = [bounds, warnings.iter().map(summary::typed_warning).collect()].concat().join("\n");
+        let bounds = summary::of_certificates(certificates, commonest_class_error, record);
+        let words = [bounds, warnings.iter().map(summary::warning).collect()].concat().join("\n");
         let recount = "count result.scout's errors on the rows in result.held_out, or repeat the call with its seed";
         let facts = page::Facts {
             classes: &self.classes,
             commonest_class_error,
             confusion,
             warnings,
-            withheld: Vec::new(),
+            alarms: Vec::new(),
             model: vec![format!("The model is {model}.")],
             assumptions: vec![
                 "Nothing in the model or the features was chosen by looking at the held-out rows.".to_owned(),
@@ -236,7 +243,7 @@ impl Coupling {
                 ("To verify it", recount.to_owned()),
             ],
         };
-        let page = page::of_certificates(certificates, facts);
+        let page = page::of_certificates(certificates, facts, record);
         (json!(certificates).to_string(), words, (page.fragment(), page.document()))
     }
 
@@ -276,15 +283,16 @@ impl TwinPlan {
         let twin = self.coupling.checked(py, "twin", twin)?;
         stoppable(py, None, |monitor, _| {
             let run = runner()?.certify_with_twin(&self.nets, &twin, monitor).map_err(exception)?;
-            let Coupling { confidence, words, .. } = &self.coupling;
-            let unmarked = |(&kind, it): (&Kind, &Certificate)| {
-                (kind, it.evidence.clone().certify_at(*confidence).resting_on(words))
-            };
-            let certificates = run.record().certificates.iter().map(unmarked).collect();
-            let (certificates, summary, page) =
-                self.coupling.certified(&certificates, run.record().confusion.as_ref(), about);
-            let summary = [vec![summary], summary::advice(run.record())].concat().join("\n");
-            Ok(((certificates, summary, page), Run(run)))
+            let mut certificates = BTreeMap::new();
+            for (&kind, stored) in &run.record().certificates {
+                let mut words: Vec<&str> = stored.assumes.iter().map(String::as_str).collect();
+                words.retain(|&word| word != PRIOR_IS_INDEPENDENT);
+                let unmarked = stored.evidence.clone().certify_at(self.coupling.confidence);
+                certificates.insert(kind, unmarked.resting_on(&words));
+            }
+            let certified =
+                self.coupling.certified(&certificates, run.record().confusion.as_ref(), Some(run.record()), about);
+            Ok((certified, Run(run)))
         })
     }
 }

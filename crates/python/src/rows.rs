@@ -16,10 +16,16 @@ use crate::values::{bad_input, exception};
 pub struct Rows(Form);
 
 enum Form {
-    Dense { values: Vec<f32>, axes: Vec<usize> },
+    Dense { values: Vec<f32>, axes: Vec<usize>, test: Option<TestSet> },
     Sparse(Sparse),
     Columns(Vec<(String, Column)>),
     File(PathBuf),
+}
+
+/// Rows of the same shape as the training rows, and their labels.
+struct TestSet {
+    values: Vec<f32>,
+    labels: Vec<String>,
 }
 
 struct Sparse {
@@ -44,9 +50,14 @@ enum GivenColumn {
 #[pymethods]
 impl Rows {
     #[staticmethod]
-    fn dense(py: Python, values: PyBuffer<f32>) -> PyResult<Self> {
+    #[pyo3(signature = (values, test = None))]
+    fn dense(py: Python, values: PyBuffer<f32>, test: Option<(PyBuffer<f32>, Vec<String>)>) -> PyResult<Self> {
         let [_, axes @ ..] = values.shape() else { return Err(bad_input("X must have rows and features")) };
-        Ok(Self(Form::Dense { values: values.to_vec(py)?, axes: axes.to_vec() }))
+        let test = match test {
+            Some((values, labels)) => Some(TestSet { values: values.to_vec(py)?, labels }),
+            None => None,
+        };
+        Ok(Self(Form::Dense { values: values.to_vec(py)?, axes: axes.to_vec(), test }))
     }
 
     #[staticmethod]
@@ -88,7 +99,12 @@ impl Rows {
         // The package has given each number one spelling.
         let labels = &labels.iter().map(TextLabel::new).collect::<Vec<_>>();
         let data = match &self.0 {
-            Form::Dense { values, axes } => Dataset::from_images(values.clone(), axes, labels),
+            Form::Dense { values, axes, test: None } => Dataset::from_images(values.clone(), axes, labels),
+            Form::Dense { values, axes, test: Some(test) } => {
+                let data = Dataset::from_images(values.clone(), axes, labels).map_err(exception)?;
+                let test_labels: Vec<_> = test.labels.iter().map(TextLabel::new).collect();
+                data.with_test(test.values.clone(), &test_labels)
+            }
             Form::Sparse(sparse) => Dataset::from_sparse(sparse.view(), labels),
             Form::Columns(columns) => Dataset::from_columns(columns, labels),
             Form::File(_) => return Err(bad_input("a file brings its own labels")),
@@ -100,9 +116,10 @@ impl Rows {
     pub fn inputs_of(&self, run: &FinishedRun) -> PyResult<Inputs> {
         let Record { config, layout, preprocessing, .. } = run.record();
         let inputs = match &self.0 {
-            Form::Dense { values, axes } => {
+            Form::Dense { values, axes, .. } => {
                 let convolution = config.convolution().filter(|_| axes.len() > 1);
                 convolution.map_or(Ok(()), |it| it.image.check_axes(axes)).map_err(bad_input)?;
+                run.check_axes(axes).map_err(exception)?;
                 Inputs::from_arrays(values.clone(), axes.iter().product(), layout, preprocessing)
             }
             Form::Sparse(sparse) => Inputs::from_sparse(sparse.view(), layout, preprocessing),

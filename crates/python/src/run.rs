@@ -6,6 +6,7 @@ use nonvac::certificate::Subject;
 use nonvac::data::{Inputs, Layer};
 use nonvac::run::{Claim, Files, FinishedRun, Runner};
 use nonvac::settings::Settings;
+use nonvac::summary::Detail;
 use nonvac::verify::Check;
 use pyo3::prelude::*;
 use serde_json::json;
@@ -70,13 +71,15 @@ impl Run {
         self.0.files().clone()
     }
 
-    fn summary(&self) -> String {
-        self.0.to_string()
+    #[pyo3(signature = (all_certificates = false))]
+    fn summary(&self, all_certificates: bool) -> String {
+        let detail = if all_certificates { Detail::AllCertificates } else { Detail::Brief };
+        self.0.summary_in(detail).join("\n")
     }
 
     /// As a fragment and as a document.
     fn page(&self) -> (String, String) {
-        let page = nonvac::summary::page::of_run(&self.0, None);
+        let page = nonvac::summary::page::of_run(self.0.record(), None);
         (page.fragment(), page.document())
     }
 
@@ -185,10 +188,14 @@ pub fn verify(run_dir: PathBuf, replay: bool, place: &Place, listener: &Bound<Py
         let mut options = place.options()?;
         options.replay = replay;
         let found = nonvac::verify::verify(run_dir, &options, monitor).map_err(exception)?;
-        let check = |Check { term, verdict, detail }: &Check| json!({ "term": term, "verdict": format!("{verdict:?}").to_lowercase(), "detail": detail });
-        let checks: Vec<_> = found.checks.iter().map(check).collect();
+        let mut checks = Vec::new();
+        for Check { term, verdict, detail } in &found.checks {
+            let verdict = format!("{verdict:?}").to_lowercase();
+            checks.push(json!({ "term": term, "verdict": verdict, "detail": detail }));
+        }
+        let warnings: Vec<String> = found.warnings.iter().map(ToString::to_string).collect();
         let lines: Vec<_> = found.summary().into_iter().chain((!found.passed()).then(|| found.conclusion())).collect();
         let (passed, summary) = (found.passed(), lines.join("\n"));
-        Ok(json!({ "passed": passed, "checks": checks, "warnings": found.warnings, "summary": summary }).to_string())
+        Ok(json!({ "passed": passed, "checks": checks, "warnings": warnings, "summary": summary }).to_string())
     })
 }

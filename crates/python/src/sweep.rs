@@ -177,10 +177,15 @@ fn outcome(results: &Results) -> Value {
         State::Damaged(problem) => Some(problem.clone()),
         _ => None,
     };
+    let mut warnings = Vec::new();
+    for (_, record) in results.finished() {
+        warnings.extend(withheld(record));
+        warnings.extend(record.warnings.iter().cloned());
+    }
     let entries = results.entries();
     json!({
         "finished": results.finished().map(|(run, _)| &run.id).collect::<Vec<_>>(),
-        "warnings": results.finished().flat_map(|(_, record)| [withheld(record), record.warnings.clone()].concat()).collect::<Vec<_>>(),
+        "warnings": warnings,
         "problems": entries.iter().filter_map(problem).collect::<Vec<_>>(),
         "rows": entries.iter().flat_map(|entry| rows(entry, results.axes())).collect::<Vec<_>>(),
     })
@@ -190,6 +195,12 @@ fn outcome(results: &Results) -> Value {
 fn rows<'a>(entry: &Entry, axes: &'a [String]) -> Vec<Vec<(&'a str, Value)>> {
     let mut run = vec![("id", json!(entry.run.id))];
     run.extend(axes.iter().map(|key| (key.as_str(), json!(entry.run.config.get(key)))));
+    // The bounds rest on the user's word about the encoder, so it stands beside them even where it is no axis.
+    if let Some(encoder) = &entry.run.config.data.encoder
+        && !axes.iter().any(|key| key == "data.encoder")
+    {
+        run.push(("data.encoder", json!(encoder)));
+    }
     run.push(("state", json!(entry.state.name())));
     let Some(record) = entry.record() else { return vec![run] };
     let row = |kind: Kind| {

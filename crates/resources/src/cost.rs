@@ -3,7 +3,7 @@
 //! Shards are balanced by these, so they must come out alike on every machine: plain arithmetic, and no measurement.
 
 use nonvac_bounds::{Kind, Reference};
-use nonvac_data::{Convolution, Named};
+use nonvac_core::{Named, Shape};
 use nonvac_experiment::{OptimiserName, Run};
 
 /// On one core, for each row, input and hidden unit of an epoch.
@@ -34,6 +34,8 @@ const MOST_SHAPED_UNITS: f64 = 2048.0;
 const MNIST_SHARE_KEPT: f64 = 0.45;
 /// Reshuffled rows are packed again, so many at a time.
 const RESHUFFLED_ROWS: f64 = 8192.0;
+/// The kernels compute whole vectors of so many units.
+const VECTOR: usize = 16;
 /// All of a run's certificates cost about as much as this many epochs.
 pub(crate) const CERTIFICATE_EPOCHS: f64 = 12.0;
 
@@ -56,11 +58,17 @@ pub struct RunCost {
 impl RunCost {
     /// `stored_values` counts the training values that are not zero, if the data is kept sparse.
     pub fn of(run: &Run, stored_values: Option<usize>) -> Self {
-        let sizes = Sizes::of(run, stored_values);
+        let data = &run.config.data;
+        let shape = padded_shape(run);
+        let stays_sparse = !data.standardise && data.shift == 0.0;
+        let sparse_row = stored_values.filter(|_| stays_sparse).map(|all| all as f64 / run.facts.rows.max(1) as f64);
+        let row_bytes = packed_row_bytes(run, sparse_row);
+        // Training rows are packed for both directions, and the others for one.
+        let packed_rows = 2 * data.train_rows + run.facts.test_rows + run.facts.unlabelled_rows;
         Self {
-            seconds: seconds(run, &sizes),
-            working_bytes: working_bytes(run, &sizes),
-            packed_bytes: sizes.packed_bytes(run),
+            seconds: seconds(run, &shape, sparse_row),
+            working_bytes: working_bytes(run, &shape, row_bytes),
+            packed_bytes: packed_rows as f64 * row_bytes,
             packing: format!("{} {}", run.config.preparation().inputs_key(&run.facts), run.config.train.batch_size),
             fills_zeros: stored_values.is_some() && run.config.data.standardise,
         }
@@ -84,84 +92,60 @@ impl RunCost {
     }
 }
 
-struct Sizes {
-    rows: f64,
-    features: f64,
-    convolution: Option<Convolution>,
-    /// For sparse rows, the mean number of values that are not zero.
-    sparse_row: Option<f64>,
-    /// Rounded up to whole vectors.
-    width: f64,
-    depth: f64,
-    outputs: f64,
+/// The run's net, with its hidden layers rounded up to whole vectors.
+fn padded_shape(run: &Run) -> Shape {
+    let mut config = run.config.clone();
+    config.model.width = config.model.width.next_multiple_of(VECTOR);
+    config.shape(run.facts.features, if config.data.binary { 1 } else { run.facts.classes })
 }
 
-impl Sizes {
-    fn of(run: &Run, stored_values: Option<usize>) -> Self {
-        let (data, model, facts) = (&run.config.data, &run.config.model, &run.facts);
-        Self {
-            rows: data.train_rows as f64,
-            features: facts.features as f64,
-            convolution: run.config.convolution(),
-            sparse_row: stored_values
-                .filter(|_| !data.standardise && data.shift == 0.0)
-                .map(|values| values as f64 / facts.rows.max(1) as f64),
-            width: model.width.next_multiple_of(16) as f64,
-            depth: model.depth as f64,
-            outputs: if data.binary { 1.0 } else { facts.classes as f64 },
+/// The weights of the layers from `first` on.
+fn weights_from(first: usize, shape: &Shape) -> f64 {
+    shape.layers[first..].iter().map(|layer| layer.inputs as f64 * layer.outputs as f64).sum()
+}
+
+fn hidden_widths(shape: &Shape) -> impl Iterator<Item = f64> {
+    shape.layers[..shape.hidden_layers()].iter().map(|layer| layer.outputs as f64)
+}
+
+/// For one direction. `sparse_row` is the mean number of values in a sparse row, which seldom share a block of four.
+fn packed_row_bytes(run: &Run, sparse_row: Option<f64>) -> f64 {
+    if run.config.convolution().is_some() {
+        return 0.0;
+    }
+    if let Some(values) = sparse_row {
+        return 19.0 * values;
+    }
+    let data = &run.config.data;
+    let is_plain_mnist = run.facts.hash == Named::Mnist.facts().hash && !data.standardise && data.shift == 0.0;
+    let share_kept = if is_plain_mnist { MNIST_SHARE_KEPT } else { 1.0 };
+    4.5 * share_kept * run.facts.features as f64
+}
+
+/// The size of each eigendecomposition that shapes a certificate's noise.
+fn decompositions(run: &Run, shape: &Shape) -> Vec<f64> {
+    let widest_input = match shape.convolution {
+        Some(_) => shape.layers[0].inputs.max(shape.layers[1].inputs),
+        None => shape.layers[0].inputs,
+    };
+    let of_inputs = Some(widest_input as f64).filter(|&size| size <= MOST_SHAPED_FEATURES);
+
+    let kinds = &run.config.certify.kinds;
+    let mut sizes = Vec::new();
+    if kinds.contains(&Kind::Tangent) {
+        sizes.extend(of_inputs);
+        for width in hidden_widths(shape).filter(|&width| width <= MOST_SHAPED_UNITS) {
+            sizes.extend([width, width]);
         }
-    }
-
-    /// The inputs of a hidden unit, and how many values each unit passes on.
-    fn unit_ends(&self) -> (f64, f64) {
-        self.convolution.map_or((self.features, 1.0), |it| (it.patch_len() as f64, it.regions() as f64))
-    }
-
-    fn later_weights(&self) -> f64 {
-        self.width * ((self.depth - 1.0) * self.width + self.unit_ends().1 * self.outputs)
-    }
-
-    /// How often a hidden unit is applied to a row.
-    fn positions(&self) -> f64 {
-        self.convolution.map_or(1.0, |it| it.positions() as f64)
-    }
-
-    fn weights(&self) -> f64 {
-        self.width * self.unit_ends().0 + self.later_weights()
-    }
-
-    /// Training rows are packed for both directions, and the others for one.
-    fn packed_bytes(&self, run: &Run) -> f64 {
-        let others = (run.facts.test_rows + run.facts.unlabelled_rows) as f64;
-        (2.0 * self.rows + others) * self.packed_row_bytes(run)
-    }
-
-    /// For one direction. A value of a sparse row seldom shares its block of four.
-    fn packed_row_bytes(&self, run: &Run) -> f64 {
-        if self.convolution.is_some() {
-            return 0.0;
-        }
-        let data = &run.config.data;
-        let is_plain_mnist = run.facts.hash == Named::Mnist.facts().hash && !data.standardise && data.shift == 0.0;
-        let dense = 4.5 * if is_plain_mnist { MNIST_SHARE_KEPT } else { 1.0 };
-        self.sparse_row.map_or(dense * self.features, |values| 19.0 * values)
-    }
-
-    /// The size of each eigendecomposition that shapes a certificate's noise.
-    fn decompositions(&self, run: &Run) -> Vec<f64> {
-        let has = |kind| run.config.certify.kinds.contains(&kind);
-        let (unit_inputs, passed_on) = self.unit_ends();
-        let widest = if self.convolution.is_some() { unit_inputs.max(self.width * passed_on) } else { unit_inputs };
-        let inputs = Some(widest).filter(|&size| size <= MOST_SHAPED_FEATURES);
-        let units = Some(self.width).filter(|&size| size <= MOST_SHAPED_UNITS);
         // Picking the threshold takes a first look at `tangent`.
-        let looks = if run.config.twin.threshold.is_none() { 2 } else { 1 };
-        let of_tangent: Vec<f64> =
-            inputs.into_iter().chain(units.into_iter().cycle().take(2 * self.depth as usize)).collect();
-        let mut sizes = if has(Kind::Tangent) { of_tangent.repeat(looks) } else { Vec::new() };
-        sizes.extend(inputs.filter(|_| has(Kind::Margin)));
-        sizes
+        if run.config.twin.threshold.is_none() {
+            sizes = sizes.repeat(2);
+        }
     }
+    if kinds.contains(&Kind::Margin) {
+        sizes.extend(of_inputs);
+    }
+    sizes
 }
 
 /// Epochs of training.
@@ -194,29 +178,36 @@ pub(crate) fn trainings(run: &Run) -> f64 {
     nets.into_iter().map(f64::from).sum()
 }
 
-fn seconds(run: &Run, sizes: &Sizes) -> f64 {
-    let (config, Sizes { rows, features, width, .. }) = (&run.config, sizes);
-    let first_layer = match sizes.sparse_row {
-        _ if sizes.convolution.is_some() => {
-            sizes.positions() * sizes.unit_ends().0 * width * SECONDS_PER_FILTER_PRODUCT
-        }
-        Some(values) => values * width * 4.0 * SECONDS_PER_DENSE_PRODUCT,
-        None => features * width * SECONDS_PER_PRODUCT,
+/// What one row takes in one epoch.
+fn row_seconds(shape: &Shape, sparse_row: Option<f64>) -> f64 {
+    let inputs = shape.layers[0].inputs as f64;
+    let units = shape.layers[0].outputs.next_multiple_of(VECTOR) as f64;
+    // How often a hidden unit is applied to a row.
+    let positions = shape.convolution.map_or(1.0, |convolution| convolution.positions() as f64);
+    let first_layer = match sparse_row {
+        _ if shape.convolution.is_some() => positions * inputs * units * SECONDS_PER_FILTER_PRODUCT,
+        Some(values) => values * units * 4.0 * SECONDS_PER_DENSE_PRODUCT,
+        None => inputs * units * SECONDS_PER_PRODUCT,
     };
-    let row = first_layer
-        + sizes.later_weights() * SECONDS_PER_DENSE_PRODUCT
-        + sizes.depth * width * sizes.positions() * SECONDS_PER_UNIT
-        + sizes.outputs * SECONDS_PER_CLASS;
-    let update =
-        sizes.weights() * SECONDS_PER_UPDATE * if config.train.optimiser == OptimiserName::Adam { 4.0 } else { 1.0 };
+    first_layer
+        + weights_from(1, shape) * SECONDS_PER_DENSE_PRODUCT
+        + hidden_widths(shape).sum::<f64>() * positions * SECONDS_PER_UNIT
+        + shape.outputs() as f64 * SECONDS_PER_CLASS
+}
+
+fn seconds(run: &Run, shape: &Shape, sparse_row: Option<f64>) -> f64 {
+    let config = &run.config;
+    let (rows, weights) = (config.data.train_rows as f64, weights_from(0, shape));
+    let row = row_seconds(shape, sparse_row);
+    let update = weights * SECONDS_PER_UPDATE * if config.train.optimiser == OptimiserName::Adam { 4.0 } else { 1.0 };
     let epoch = rows * row + (rows / config.train.batch_size as f64).ceil() * update;
 
     let trained = if config.certify.claim.is_some() { 0.0 } else { epochs(run) };
     let all_epochs = trained * trainings(run) + replay_epochs(run, trained) * config.prefix_share();
     let decomposition = |size: f64| size * size * (size * SECONDS_PER_CUBE + rows * SECONDS_PER_PRODUCT);
     let certificates =
-        CERTIFICATE_EPOCHS * rows * row + sizes.decompositions(run).into_iter().map(decomposition).sum::<f64>();
-    LEAST_SECONDS + nets(run) * sizes.weights() * SECONDS_PER_WEIGHT + all_epochs * epoch + certificates
+        CERTIFICATE_EPOCHS * rows * row + decompositions(run, shape).into_iter().map(decomposition).sum::<f64>();
+    LEAST_SECONDS + nets(run) * weights * SECONDS_PER_WEIGHT + all_epochs * epoch + certificates
 }
 
 /// The nets that a run stores, with its initialisation.
@@ -224,25 +215,27 @@ fn nets(run: &Run) -> f64 {
     1.0 + trainings(run) + f64::from(run.config.certify.needs(Reference::Prefix))
 }
 
-fn working_bytes(run: &Run, sizes: &Sizes) -> f64 {
+fn working_bytes(run: &Run, shape: &Shape, packed_row_bytes: f64) -> f64 {
     let config = &run.config;
+    let (rows, outputs) = (config.data.train_rows as f64, shape.outputs() as f64);
     let moments = if config.train.optimiser == OptimiserName::Adam { 2.0 } else { 1.0 };
     // Each net is held for computing, for returning and as a file. The one in training also has the optimiser's
     // state, and a checkpoint on its way out. `tangent` takes three nets in double precision.
     let doubled = 6.0 * f64::from(config.certify.kinds.contains(&Kind::Tangent));
-    let weights = 4.0 * sizes.weights() * (3.0 * nets(run) + 2.0 * (1.0 + moments) + doubled);
+    let weights = 4.0 * weights_from(0, shape) * (3.0 * nets(run) + 2.0 * (1.0 + moments) + doubled);
     let batch = config.train.batch_size.min(config.data.train_rows).max(1024) as f64;
-    let hidden = 8.0 * 4.0 * batch * (sizes.depth * sizes.width + sizes.outputs);
-    let by_row = 200.0 * (sizes.rows + run.facts.test_rows as f64);
-    let largest = sizes.decompositions(run).into_iter().fold(0.0, f64::max);
-    let reshuffled_rows = if config.train.reshuffle { sizes.rows.min(RESHUFFLED_ROWS) } else { 0.0 };
-    let reshuffled = 2.0 * reshuffled_rows * sizes.packed_row_bytes(run);
+    let hidden = 8.0 * 4.0 * batch * (hidden_widths(shape).sum::<f64>() + outputs);
+    let by_row = 200.0 * (rows + run.facts.test_rows as f64);
+    let largest = decompositions(run, shape).into_iter().fold(0.0, f64::max);
+    let reshuffled_rows = if config.train.reshuffle { rows.min(RESHUFFLED_ROWS) } else { 0.0 };
+    let reshuffled = 2.0 * reshuffled_rows * packed_row_bytes;
     // For `tangent`, each of several threads holds an image's patches, a product for each two regions, and two copies
     // of the filters' gradient for each class.
-    let image = sizes.convolution.map_or(0.0, |it| {
-        let (patch, regions) = sizes.unit_ends();
-        let patches = it.positions() as f64 * (3.0 * patch + 6.0 * sizes.width + 256.0);
-        let gradients = 2.0 * sizes.outputs * patch * sizes.width;
+    let image = shape.convolution.map_or(0.0, |it| {
+        let (patch, regions) = (it.patch_len() as f64, it.regions() as f64);
+        let filters = shape.layers[0].outputs as f64;
+        let patches = it.positions() as f64 * (3.0 * patch + 6.0 * filters + 256.0);
+        let gradients = 2.0 * outputs * patch * filters;
         64.0 * (patches + regions * (regions + patch * patch) + gradients)
     });
     weights + image + hidden + by_row + reshuffled + 5.0 * 8.0 * largest * largest
@@ -250,7 +243,7 @@ fn working_bytes(run: &Run, sizes: &Sizes) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use nonvac_data::Facts;
+    use nonvac_core::Facts;
 
     use super::*;
     use crate::mnist_plan;
@@ -272,6 +265,15 @@ mod tests {
             assert!(cost(&[more]).seconds > plain.seconds && cost(&[more]).bytes() > plain.bytes(), "{more}");
         }
         assert!(cost(&["certify.kinds=twin"]).seconds > cost(&["certify.kinds=scout"]).seconds);
+    }
+
+    #[test]
+    fn a_probe_costs_less_than_any_net_whatever_its_stated_width() {
+        let cost =
+            |overrides: &[&str]| RunCost::of(&run_on(|_| {}, &[&["certify.kinds=tangent"], overrides].concat()), None);
+        let (probe, narrow) = (cost(&["model.depth=0"]), cost(&["model.width=16"]));
+        assert!(probe.seconds < narrow.seconds && probe.bytes() < narrow.bytes());
+        assert_eq!(cost(&["model.depth=0", "model.width=100000"]), probe);
     }
 
     #[test]

@@ -44,7 +44,7 @@ impl FromStr for Shard {
 }
 
 /// The shard of each run: the dearest first, each to the lightest shard. What is finished plays no part.
-pub(crate) fn assign<'a>(ids: impl Iterator<Item = &'a str>, costs: &[RunCost], count: usize) -> Vec<usize> {
+pub fn assign_shards<'a>(ids: impl Iterator<Item = &'a str>, costs: &[RunCost], count: usize) -> Vec<usize> {
     let runs: Vec<&str> = ids.collect();
     let microseconds: Vec<u128> = costs.iter().map(|cost| (cost.seconds * 1e6) as u128).collect();
     let mut order: Vec<usize> = (0..runs.len()).collect();
@@ -73,7 +73,7 @@ mod tests {
     fn shards(overrides: &[&str], count: usize) -> Vec<(String, f64, usize)> {
         let plan = mnist_plan(overrides);
         let costs: Vec<RunCost> = plan.runs().iter().map(|run| RunCost::of(run, None)).collect();
-        let assigned = assign(plan.runs().iter().map(|run| run.id.as_str()), &costs, count);
+        let assigned = assign_shards(plan.runs().iter().map(|run| run.id.as_str()), &costs, count);
         let runs = plan.runs().iter().zip(costs).zip(assigned);
         runs.map(|((run, cost), shard)| (run.id.clone(), cost.seconds, shard)).collect()
     }

@@ -6,7 +6,7 @@ use nonvac_experiment::{Entry, State};
 
 use crate::cost::RunCost;
 use crate::memory::Memory;
-use crate::shard::{self, Shard};
+use crate::shard::{Shard, assign_shards};
 
 /// How a sweep is carried out. None of it changes a result.
 #[derive(Clone, Debug)]
@@ -57,7 +57,7 @@ impl Options {
     pub fn in_shard(&self, entries: &[Entry], costs: &[RunCost]) -> Vec<bool> {
         let Some(shard) = self.shard else { return vec![true; entries.len()] };
         let ids = entries.iter().map(|entry| entry.run.id.as_str());
-        shard::assign(ids, costs, shard.count()).into_iter().map(|index| index == shard.index()).collect()
+        assign_shards(ids, costs, shard.count()).into_iter().map(|index| index == shard.index()).collect()
     }
 }
 

@@ -1,8 +1,9 @@
 //! The lowest certificates: beside the paper's Table 1, in the README, and under random labels.
 
 use nonvac_bounds::{Certificate, Kind, round_up};
-use nonvac_experiment::wording::{count, value_name};
 use nonvac_experiment::{Config, Entry, Record, Results};
+use nonvac_report::labels::value_name;
+use nonvac_report::wording::count;
 
 use crate::markdown::{bound, error, pair_name, table};
 use crate::medians::{median_bound, median_test_error};

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use nonvac_bounds::Kind;
-use nonvac_experiment::{Cell, Table, TableSpec};
+use nonvac_report::{Cell, Table, TableSpec};
 use tempfile::TempDir;
 
 use crate::repository::{Repository, root};

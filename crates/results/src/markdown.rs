@@ -1,7 +1,7 @@
 //! The pieces of a generated table.
 
 use nonvac_bounds::round_up;
-use nonvac_experiment::wording::value_name;
+use nonvac_report::labels::value_name;
 
 /// A Markdown table. Every cell is a number or one of our own words, so nothing needs escaping.
 pub fn table(headings: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) -> String {

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use nonvac_bounds::{ActivationFacts, Capabilities};
-use nonvac_data::Origin;
-use nonvac_experiment::{Entry, Experiment, Results, Store, export};
+use nonvac_data::{DataError, Facts, Origin, Source};
+use nonvac_experiment::{Entry, Experiment, ExportedData, Plan, Results, Store, export, known_facts};
 use nonvac_plot::{FigureFormat, draw_figures_as};
 
 pub type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
@@ -38,7 +38,7 @@ impl Repository {
             if experiment.results().is_none() {
                 continue;
             }
-            let results = gather(&experiment, empty.path())?;
+            let results = gather(&experiment, &committed_plan(&experiment)?, empty.path())?;
             experiments.insert(experiment.name(), (experiment, results));
         }
         Ok(Self { root: root.to_owned(), experiments })
@@ -52,7 +52,7 @@ impl Repository {
         let mut added = 0;
         for (experiment, _) in self.experiments.values() {
             if let Some(file) = experiment.results() {
-                added += export(&gather(experiment, runs)?, file)?.added;
+                added += export(&gather(experiment, &local_plan(experiment)?, runs)?, file)?.added;
             }
         }
         Ok(added)
@@ -84,12 +84,33 @@ impl Repository {
     }
 }
 
-fn gather(experiment: &Experiment, runs: &Path) -> Fallible<Results> {
-    let plan = experiment.plan(|source| match &source.origin {
-        Origin::Named(named) => Ok(named.facts()),
-        Origin::Path(_) => nonvac_data::load(source, &|_| {}).map(|data| data.facts().clone()),
-    })?;
-    let results = Results::gather(experiment, &plan, &Store::open(runs))?;
+/// The plan of the committed runs. It reads only data that has none, so every clone gives the same figures.
+fn committed_plan(experiment: &Experiment) -> Fallible<Plan> {
+    let exported = ExportedData::of(experiment);
+    Ok(experiment.plan(|source| match known_facts(source).or_else(|| exported.facts_of(source)) {
+        Some(facts) => Ok(facts),
+        None => read_facts(source),
+    })?)
+}
+
+/// The plan of new runs, which are on the data that is here. Where there is none, it is that of the committed runs.
+fn local_plan(experiment: &Experiment) -> Fallible<Plan> {
+    let exported = ExportedData::of(experiment);
+    Ok(experiment.plan(|source| match known_facts(source) {
+        Some(facts) => Ok(facts),
+        None if matches!(&source.origin, Origin::Path(path) if !path.exists()) => {
+            exported.facts_of(source).map_or_else(|| read_facts(source), Ok)
+        }
+        None => read_facts(source),
+    })?)
+}
+
+fn read_facts(source: &Source) -> Result<Facts, DataError> {
+    nonvac_data::load(source, &|_| {}).map(|data| data.facts())
+}
+
+fn gather(experiment: &Experiment, plan: &Plan, runs: &Path) -> Fallible<Results> {
+    let results = Results::gather(experiment, plan, &Store::open(runs))?;
     let problem = results.damaged().next().map(str::to_owned);
     problem.map_or(Ok(results), |problem| Err(problem.into()))
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use nonvac_bounds::{ActivationFacts, Declaration, Reference, Subject};
-use nonvac_data::{Facts, Named};
+use nonvac_core::{Facts, Named};
 use nonvac_experiment::{Config, Experiment, ExperimentError, Registry};
+use serde_json::Value;
 
-use crate::support::{only_run, plan_of};
+use crate::support::{Project, assert_mentions, only_run, plan_of, refusal};
 
 /// The values are SHA-256 sums of the hashed text, taken with Python's hashlib. Stored runs depend on them.
 #[test]
@@ -155,5 +156,19 @@ fn the_version_of_an_outside_model_or_bound_joins_the_id_of_the_runs_that_use_it
     assert_ne!(run(1, 2, &both).id, first.id);
     assert!(first.config.certify.needs(Reference::Scout));
     assert_eq!(run(1, 1, &[]).id, "125aff497e60504a");
-    assert_eq!([&[][..], &["model.depth=2"], &both[..1], &both[1..]].map(|it| run(1, 1, it).format()), [1, 2, 3, 3]);
+}
+
+#[test]
+fn a_probe_is_one_run_whatever_its_width_and_activation() {
+    let plan = Project::new("model = { depth = [0, 1], width = [8, 16], activation = 'shel' }").plan(&[]);
+    assert_eq!(plan.runs().len(), 3);
+    assert_eq!(plan.axes(), ["model.width", "model.depth"]);
+    let probe = &plan.runs()[0];
+    assert_eq!(probe.id, only_run("model.depth = 0").id);
+    assert_eq!(
+        [probe.config.get("model.width"), probe.config.get("model.activation")],
+        [(); 2].map(|()| Some(Value::Null))
+    );
+    assert_eq!(probe.config.shape(784, 10).to_string(), "10 × 784");
+    assert_mentions(&refusal("model = { depth = 0, kernel = 3 }", &[]), &["line 1", "model.depth must be 1"]);
 }

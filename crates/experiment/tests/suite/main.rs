@@ -2,8 +2,7 @@
 
 mod files;
 mod ids;
+mod kinds;
 mod price;
-mod quantities;
 mod store;
 mod support;
-mod tables;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use nonvac_bounds::Kind;
-use nonvac_data::Parameters;
+use nonvac_core::Parameters;
 use nonvac_experiment::{Curves, Record, State, Store, export, write_atomically};
 
 use crate::support::{FORMAT_1, Project, assert_mentions, only_run, record_of};
@@ -54,8 +54,8 @@ fn a_damaged_newer_or_misplaced_record_is_named() {
     for (text, expected) in [
         ("", "damaged"),
         (&FORMAT_1[..500], "damaged"),
-        ("{\"format\": 5}", "newer nonvac"),
-        (&FORMAT_1.replace("\"format\":1", "\"format\":5"), "newer nonvac"),
+        ("{\"format\": 6}", "newer nonvac"),
+        (&FORMAT_1.replace("\"format\":1", "\"format\":6"), "newer nonvac"),
         (&FORMAT_1.replace(&run.id, "0123"), "record of run 0123"),
     ] {
         write_atomically(&path, text.as_bytes()).unwrap();

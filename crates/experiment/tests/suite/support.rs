@@ -2,11 +2,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use nonvac_bounds::{ActivationFacts, Evidence, Holdout, Kind};
-use nonvac_data::{Facts, Named, Origin};
+use nonvac_core::{Facts, Named, Origin};
 use nonvac_experiment::{Experiment, ExperimentError, Plan, Record, Results, Run, Store};
 use tempfile::TempDir;
 
-/// Written by the first version. It must open for ever, so it is never regenerated.
+/// A record of format 1. It must open for ever, so it is never regenerated.
 pub const FORMAT_1: &str = include_str!("record-format-1.json");
 
 /// A folder that holds one experiment file.

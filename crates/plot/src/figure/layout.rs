@@ -4,28 +4,26 @@ use std::collections::HashSet;
 use std::hash::Hash;
 
 use nonvac_experiment::Quantity;
+use nonvac_report::labels::printable;
 use plotters::style::RGBColor;
 
+use super::chart::{Chart, SeedGroup};
+use super::panel::{NOTE, PANEL_HEIGHT, TICK_LENGTH};
 use super::style::Style;
 use super::x_axis::XValues;
 use super::y_axes::YAxes;
-use super::{Chart, SeedGroup};
 use crate::axis::{self, Ruler};
-use crate::scene::{Anchor, Font, Frame, INK, MUTED, Scene};
-use crate::text::printable;
+use crate::scene::{Anchor, Font, Frame, INK, Scene};
 
 const TITLE: Font = Font { size: 22.0, colour: INK };
 const LABEL: Font = Font { size: 19.0, colour: INK };
 const TICK: Font = Font { size: 17.0, colour: INK };
-pub(super) const NOTE: Font = Font { size: 16.0, colour: MUTED };
 const VOID: Font = Font { size: 17.0, colour: RGBColor(0xb0, 0x00, 0x20) };
 
 const MARGIN: f64 = 12.0;
 const PANEL_WIDTH: f64 = 310.0;
 const LONE_PANEL_WIDTH: f64 = 480.0;
-pub(super) const PANEL_HEIGHT: f64 = 210.0;
 const PANEL_GAP: f64 = 26.0;
-pub(super) const TICK_LENGTH: f64 = 5.0;
 /// From an axis to the labels of its ticks.
 const TICK_ROOM: f64 = TICK_LENGTH + 4.0;
 const LEGEND_SAMPLE: f64 = 38.0;

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use nonvac_bounds::{Kind, Subject};
+use nonvac_bounds::{Certificate, Kind, Subject};
 use nonvac_experiment::Quantity;
-use nonvac_experiment::caveats::{
-    CLAIM_MEANS, INDEPENDENT_MEANS, authors_theorem, marked, outside_models, stopped_short, withheld_bounds,
+use nonvac_report::caveats::{
+    CLAIM_MEANS, INDEPENDENT_MEANS, authors_theorem, encoders, marked, outside_models, stopped_short, withheld_bounds,
 };
-use nonvac_experiment::wording::{GROUPS_MEAN, assumes_star, count};
+use nonvac_report::wording::{GROUPS_MEAN, count, other_net};
 
-use super::{Chart, SeedGroup};
+use super::chart::{Chart, SeedGroup};
 
 pub(super) const FAILURE_MARK: char = '†';
 const STAR_MARK: char = '⋆';
@@ -23,7 +23,7 @@ impl Chart<'_> {
     /// Whether any bound drawn for the series rests on assumption ⋆. On a binary task none does.
     fn assumes_star(&self, series: Quantity) -> bool {
         let Quantity::Bound(kind) = series else { return false };
-        self.records().filter_map(|record| record.certificates.get(&kind)).any(assumes_star)
+        self.records().filter_map(|record| record.certificates.get(&kind)).any(Certificate::assumes_star)
     }
 
     /// The fewest and the most finished seeds of any group that has some.
@@ -32,9 +32,9 @@ impl Chart<'_> {
         (counts().min().unwrap_or(0), counts().max().unwrap_or(0))
     }
 
-    /// Why some bounds are withheld, to stand above the panels.
+    /// What must stand above the panels: that the runs are not about the data at hand, or why bounds are withheld.
     pub fn void_warnings(&self) -> Vec<String> {
-        withheld_bounds(self.records())
+        [self.other_data.clone(), withheld_bounds(self.records())].concat()
     }
 
     /// The sentences under the figure.
@@ -84,7 +84,7 @@ impl Chart<'_> {
             let subjects: BTreeSet<Subject> =
                 entries.filter_map(|entry| Some(entry.run.config.certify.facts(series.kind()?).subject)).collect();
             for subject in subjects.into_iter().filter(|&subject| subject != Subject::Net) {
-                note(true, format!("The {} is about the {}.", self.series_name(series), subject.title()));
+                note(true, format!("The {} is about {}.", self.series_name(series), other_net(subject)));
             }
         }
         note(self.records().any(|record| record.config.data.group.is_some()), GROUPS_MEAN.to_owned());
@@ -98,6 +98,7 @@ impl Chart<'_> {
             let name = self.figure.names.of(kind.name()).unwrap_or(kind.name());
             notes.extend(authors_theorem(kind, name, self.records()));
         }
+        notes.extend(encoders(self.records()));
         notes.extend(outside_models(self.records()));
         notes
     }

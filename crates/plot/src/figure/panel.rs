@@ -1,17 +1,20 @@
 //! Draws the inside of one panel: its gaps, its grid and its series.
 
-use nonvac_experiment::{Quantity, Spread};
+use nonvac_experiment::Quantity;
+use nonvac_report::Spread;
 use plotters::style::RGBColor;
 
-use super::layout::{NOTE, PANEL_HEIGHT, TICK_LENGTH};
+use super::chart::{Chart, Panel, SeedGroup};
 use super::notes::FAILURE_MARK;
 use super::style::Style;
 use super::x_axis::XValues;
 use super::y_axes::YAxes;
-use super::{Chart, Panel, SeedGroup};
 use crate::axis;
-use crate::scene::{Anchor, Frame, GRID, INK, MUTED, Pen, Scene};
+use crate::scene::{Anchor, Font, Frame, GRID, INK, MUTED, Pen, Scene};
 
+pub(super) const NOTE: Font = Font { size: 16.0, colour: MUTED };
+pub(super) const PANEL_HEIGHT: f64 = 210.0;
+pub(super) const TICK_LENGTH: f64 = 5.0;
 const NOT_RUN: RGBColor = RGBColor(0xee, 0xee, 0xee);
 const FAILED: RGBColor = RGBColor(0xf8, 0xdd, 0xd0);
 const HALF_BAND: f64 = 13.0;

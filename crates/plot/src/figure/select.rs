@@ -1,70 +1,20 @@
 //! Sorts runs into panels and groups, so that nothing but the seed is ever averaged over.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use nonvac_bounds::Kind;
-use nonvac_experiment::{Config, Entry, Figure, Names, Quantity, Results, Scale, suggestion};
+use nonvac_experiment::{Config, Entry, Figure, Names, Quantity, Results, SEED, Scale, suggestion};
+use nonvac_report::caveats::other_data;
+use nonvac_report::dimension::{Dimension, titles, value_of};
+use nonvac_report::labels::{self, setting_name};
 use serde_json::Value;
 
-use super::{Chart, Panel, SeedGroup, XAxis, series};
-use crate::text;
+use super::chart::{Chart, Panel, SeedGroup};
+use super::series;
+use super::x_axis::XAxis;
 
-pub(crate) const SEED: &str = "train.seed";
 const MOST_PANELS: usize = 24;
-
-/// A setting and the distinct values that some runs give it.
-pub(crate) struct Dimension {
-    pub key: String,
-    pub values: Vec<Value>,
-    index: HashMap<Value, usize>,
-}
-
-impl Dimension {
-    /// The values in the order of the plan.
-    pub fn new(key: &str, entries: &[&Entry]) -> Self {
-        let mut seen = HashSet::new();
-        let values = entries.iter().map(|entry| value_of(entry, key)).filter(|value| seen.insert(value.clone()));
-        Self::with_values(key.to_owned(), values.collect())
-    }
-
-    fn with_values(key: String, values: Vec<Value>) -> Self {
-        Self { key, index: values.iter().cloned().zip(0..).collect(), values }
-    }
-
-    /// Numbers in rising order. Other values stay as they are.
-    pub fn sorted(mut self) -> Self {
-        self.values.sort_by(|a, b| a.as_f64().unwrap_or(0.0).total_cmp(&b.as_f64().unwrap_or(0.0)));
-        Self::with_values(self.key, self.values)
-    }
-
-    pub fn numbers(&self) -> Option<Vec<f64>> {
-        self.values.iter().map(Value::as_f64).collect()
-    }
-
-    pub fn labels(&self, names: &Names) -> Vec<String> {
-        let label = |(value, usual)| names.of_value(&self.key, value).map_or(usual, text::printable);
-        self.values.iter().zip(text::value_labels(&self.key, &self.values)).map(label).collect()
-    }
-
-    /// Each value with as much of its key as a reader needs. The user's name for a value stands alone.
-    fn phrases(&self, names: &Names) -> Vec<String> {
-        let phrase = |(value, label): (&Value, String)| match (names.of_value(&self.key, value), names.of(&self.key)) {
-            (Some(_), _) => label,
-            (None, Some(name)) => format!("{name} {label}"),
-            (None, None) => text::phrase(&self.key, &label),
-        };
-        self.values.iter().zip(self.labels(names)).map(phrase).collect()
-    }
-
-    pub fn index_of(&self, entry: &Entry) -> usize {
-        self.index[&value_of(entry, &self.key)]
-    }
-}
-
-fn value_of(entry: &Entry, key: &str) -> Value {
-    entry.run.config.get(key).unwrap_or_default()
-}
 
 /// Runs by the index of their value in each panel setting, and then by their column on the x axis.
 type Grid<'a> = BTreeMap<Vec<usize>, BTreeMap<usize, Vec<&'a Entry>>>;
@@ -98,12 +48,18 @@ pub(super) fn chart<'a>(spec: &Figure, results: &'a Results) -> Result<Chart<'a>
             grid.len()
         ));
     }
-    let along_x = others.into_iter().filter(|key| grid.values().any(|panel| varies(key, panel.values().flatten())));
-    let along_x = along_x.map(|key| spec.names.of(key).unwrap_or(key).to_owned()).collect();
+    let along_x = others.into_iter().filter(|key| {
+        let configs = |panel: &BTreeMap<usize, Vec<&'a Entry>>| {
+            Vec::from_iter(panel.values().flatten().map(|entry| &entry.run.config))
+        };
+        grid.values().any(|panel| Config::differ_in(key, configs(panel)))
+    });
+    let along_x = along_x.map(|key| spec.names.of(key).map_or_else(|| setting_name(key), str::to_owned)).collect();
 
     Ok(Chart {
         figure: spec.clone(),
         along_x,
+        other_data: other_data(results),
         columns: columns(grid.len(), &splits),
         panels: panels(grid, &splits, &x, &spec.names),
         left_out: x.positions.iter().filter(|position| position.is_none()).count(),
@@ -140,7 +96,7 @@ fn filtered<'a>(spec: &Figure, results: &'a Results) -> Result<Vec<&'a Entry>, S
     for (key, wanted) in &spec.filter {
         let present = Dimension::new(key, &entries).values;
         if let Some(missing) = wanted.iter().find(|wanted| !present.iter().any(|value| is_match(value, wanted))) {
-            let present = text::plain(&Value::Array(present));
+            let present = labels::plain(&Value::Array(present));
             return Err(format!("the filter asks for {key} = {missing}, but the runs left have only {present}"));
         }
         entries.retain(|entry| wanted.iter().any(|wanted| is_match(&value_of(entry, key), wanted)));
@@ -184,12 +140,6 @@ fn columns(panels: usize, splits: &[Dimension]) -> usize {
         _ if panels == 4 => 2,
         _ => panels.min(3),
     }
-}
-
-/// Words for a combination of settings, given the index of each one's value.
-pub(crate) fn titles(settings: &[Dimension], names: &Names) -> impl Fn(&[usize]) -> String + use<> {
-    let phrases: Vec<Vec<String>> = settings.iter().map(|setting| setting.phrases(names)).collect();
-    move |indices| phrases.iter().zip(indices).map(|(phrases, &at)| phrases[at].as_str()).collect::<Vec<_>>().join(", ")
 }
 
 fn panels<'a>(grid: Grid<'a>, splits: &[Dimension], x: &XAxis, names: &Names) -> Vec<Panel<'a>> {

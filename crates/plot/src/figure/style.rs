@@ -4,7 +4,7 @@ use nonvac_bounds::Kind;
 use nonvac_experiment::Quantity;
 use plotters::style::{RGBColor, WHITE};
 
-use crate::scene::{INK, Pen, Point, Scene, Shape};
+use crate::scene::{INK, Mark, Pen, Point, Scene};
 
 const RADIUS: f64 = 4.5;
 const LINE_WIDTH: f64 = 2.0;
@@ -84,14 +84,14 @@ impl Style {
 
     pub fn mark(&self, scene: &mut Scene, (x, y): Point) {
         let marker = |radius: f64, colour| match self.corners {
-            [] => Shape::Disc((x, y), radius, colour),
+            [] => Mark::Disc((x, y), radius, colour),
             corners => {
-                Shape::Polygon(corners.iter().map(|(dx, dy)| (x + radius * dx, y + radius * dy)).collect(), colour)
+                Mark::Polygon(corners.iter().map(|(dx, dy)| (x + radius * dx, y + radius * dy)).collect(), colour)
             }
         };
-        scene.shapes.push(marker(RADIUS, self.pen.colour));
+        scene.marks.push(marker(RADIUS, self.pen.colour));
         if self.pen.dash.is_some() {
-            scene.shapes.push(marker(0.6 * RADIUS, WHITE));
+            scene.marks.push(marker(0.6 * RADIUS, WHITE));
         }
     }
 }

@@ -1,10 +1,11 @@
 //! The x axis: a setting, along which seeds are averaged, or a measured number, along which each run stands alone.
 
 use nonvac_bounds::Kind;
-use nonvac_experiment::wording::setting_name;
 use nonvac_experiment::{Config, Entry, Figure, Quantity, suggestion};
+use nonvac_report::dimension::Dimension;
+use nonvac_report::labels::setting_name;
 
-use super::{Dimension, series, x_scale};
+use super::{series, x_scale};
 use crate::axis::{self, Ruler};
 
 const MOST_TEXT_VALUES: usize = 15;
@@ -71,7 +72,7 @@ impl XAxis {
         let zeros = setting.values.iter().filter(|value| value.as_f64() == Some(0.0)).count();
         let is_broken = is_log && (1..count).contains(&zeros);
         Ok(Self {
-            name: figure.names.of(key).unwrap_or(setting_name(key)).to_owned(),
+            name: figure.names.of(key).map_or_else(|| setting_name(key), str::to_owned),
             values,
             is_log,
             break_at: is_broken.then(|| positions[zeros - 1].midpoint(positions[zeros])),

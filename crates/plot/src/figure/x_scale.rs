@@ -1,8 +1,6 @@
 //! Whether the x axis is logarithmic, and where 0 goes if it is.
 
-use nonvac_experiment::{Figure, Scale};
-
-use super::SEED;
+use nonvac_experiment::{Figure, SEED, Scale};
 
 /// Positive values that span this factor get a logarithmic axis by default.
 const LOG_SPAN: f64 = 8.0;

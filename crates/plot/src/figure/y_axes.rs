@@ -2,7 +2,7 @@
 
 use nonvac_experiment::{Quantity, Scale};
 
-use super::Chart;
+use super::chart::Chart;
 use super::series::is_error;
 use crate::axis::Ruler;
 

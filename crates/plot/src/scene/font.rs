@@ -62,7 +62,7 @@ impl Font {
     /// Breaks text into at most `most` lines that fit `room`. What does not fit is shortened.
     pub fn wrap(self, text: &str, room: f64, most: usize) -> Vec<String> {
         let mut lines: Vec<String> = Vec::new();
-        for word in text.split_ascii_whitespace().map(crate::text::printable) {
+        for word in text.split_ascii_whitespace().map(nonvac_report::labels::printable) {
             for (index, piece) in self.pieces(&word, room).into_iter().enumerate() {
                 let space = if index == 0 { " " } else { "" };
                 let is_last = lines.len() >= most;

@@ -4,7 +4,7 @@
 use ab_glyph::Font as _;
 
 use super::font::FACE;
-use super::{Scene, Shape};
+use super::{Mark, Scene};
 
 const MOST_EXAMPLES: usize = 3;
 
@@ -23,8 +23,8 @@ impl Scene {
 
     fn words_with(&self, is_wrong: impl Fn(char) -> bool) -> Option<String> {
         let mut words: Vec<String> = Vec::new();
-        for shape in &self.shapes {
-            let Shape::Text(label) = shape else { continue };
+        for shape in &self.marks {
+            let Mark::Text(label) = shape else { continue };
             for word in label.text.split(' ').filter(|word| word.chars().any(&is_wrong)) {
                 let quoted = format!("\"{word}\"");
                 if !words.contains(&quoted) {

@@ -1,4 +1,4 @@
-//! A picture as a list of shapes. It is laid out once, so its SVG, PNG and PDF cannot disagree.
+//! A picture as a list of marks. It is laid out once, so its SVG, PNG and PDF cannot disagree.
 
 mod font;
 mod legibility;
@@ -64,7 +64,7 @@ pub(crate) struct Label {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Shape {
+pub(crate) enum Mark {
     Line(Vec<Point>, Pen),
     Polygon(Vec<Point>, RGBColor),
     Disc(Point, f64, RGBColor),
@@ -75,7 +75,7 @@ pub(crate) enum Shape {
 pub(crate) struct Scene {
     pub width: f64,
     pub height: f64,
-    pub shapes: Vec<Shape>,
+    pub marks: Vec<Mark>,
 }
 
 /// An upright rectangle.
@@ -100,11 +100,11 @@ impl Frame {
 
 impl Scene {
     pub fn segment(&mut self, from: Point, to: Point, pen: Pen) {
-        self.shapes.push(Shape::Line(vec![from, to], pen));
+        self.marks.push(Mark::Line(vec![from, to], pen));
     }
 
     pub fn fill(&mut self, Frame { left, top, right, bottom }: Frame, colour: RGBColor) {
-        self.shapes.push(Shape::Polygon(vec![(left, top), (right, top), (right, bottom), (left, bottom)], colour));
+        self.marks.push(Mark::Polygon(vec![(left, top), (right, top), (right, bottom), (left, bottom)], colour));
     }
 
     pub fn text(&mut self, text: &str, at: Point, font: Font, anchor: Anchor) {
@@ -124,7 +124,7 @@ impl Scene {
     }
 
     fn label(&mut self, text: &str, at: Point, font: Font, anchor: Anchor, upward: bool) {
-        self.shapes.push(Shape::Text(Label { text: crate::text::printable(text), at, font, anchor, upward }));
+        self.marks.push(Mark::Text(Label { text: nonvac_report::labels::printable(text), at, font, anchor, upward }));
     }
 
     /// Every line of text, with the room that it takes.
@@ -140,7 +140,7 @@ impl Scene {
             }
         };
         let labels =
-            self.shapes.iter().filter_map(|shape| if let Shape::Text(label) = shape { Some(label) } else { None });
+            self.marks.iter().filter_map(|shape| if let Mark::Text(label) = shape { Some(label) } else { None });
         labels.map(|label| (label.text.as_str(), frame_of(label))).collect()
     }
 }

@@ -9,8 +9,8 @@ use plotters::style::RGBColor;
 use subsetter::GlyphRemapper;
 
 use super::font::{FACE, ems};
-use super::{BASELINE, Label, Point, Scene, Shape};
-use crate::PlotError;
+use super::{BASELINE, Label, Mark, Point, Scene};
+use crate::error::PlotError;
 
 const POINTS_PER_PIXEL: f32 = 0.75;
 /// How far the handles of a Bézier quarter circle reach, in radii.
@@ -26,7 +26,7 @@ impl Scene {
         let mut content = Content::new();
         // A scene's y runs downwards.
         content.transform([POINTS_PER_PIXEL, 0.0, 0.0, -POINTS_PER_PIXEL, 0.0, height]);
-        for shape in &self.shapes {
+        for shape in &self.marks {
             draw(&mut content, shape, &mut glyphs);
         }
 
@@ -47,21 +47,21 @@ impl Scene {
     }
 }
 
-fn draw(content: &mut Content, shape: &Shape, glyphs: &mut Glyphs) {
+fn draw(content: &mut Content, shape: &Mark, glyphs: &mut Glyphs) {
     match shape {
-        Shape::Line(points, pen) => {
+        Mark::Line(points, pen) => {
             let [red, green, blue] = shares(pen.colour);
             let dashes = pen.dash.into_iter().flat_map(|(dash, gap)| [dash as f32, gap as f32]);
             content.set_stroke_rgb(red, green, blue).set_line_width(pen.width as f32).set_dash_pattern(dashes, 0.0);
             trace(content, points).stroke();
         }
-        Shape::Polygon(points, colour) => {
+        Mark::Polygon(points, colour) => {
             trace(with_fill(content, *colour), points).fill_nonzero();
         }
-        Shape::Disc(centre, radius, colour) => {
+        Mark::Disc(centre, radius, colour) => {
             circle(with_fill(content, *colour), *centre, *radius).fill_nonzero();
         }
-        Shape::Text(label) => write(content, label, glyphs),
+        Mark::Text(label) => write(content, label, glyphs),
     }
 }
 

@@ -1,12 +1,12 @@
-//! Hands a scene's shapes to plotters' backends.
+//! Hands a scene's marks to plotters' backends.
 
 use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{Anchor, BASELINE, Label, Point, Scene, Shape, font, png};
-use crate::PlotError;
+use super::{Anchor, BASELINE, Label, Mark, Point, Scene, font, png};
+use crate::error::PlotError;
 
 /// plotters takes whole coordinates only, so it draws on a grid this much finer than the scene's.
 const FINE: f64 = 4.0;
@@ -37,12 +37,12 @@ impl Scene {
     }
 
     fn colours(&self) -> Vec<[u8; 3]> {
-        let colour_of = |shape: &Shape| match shape {
-            Shape::Line(_, pen) => pen.colour,
-            Shape::Polygon(_, colour) | Shape::Disc(_, _, colour) => *colour,
-            Shape::Text(label) => label.font.colour,
+        let colour_of = |shape: &Mark| match shape {
+            Mark::Line(_, pen) => pen.colour,
+            Mark::Polygon(_, colour) | Mark::Disc(_, _, colour) => *colour,
+            Mark::Text(label) => label.font.colour,
         };
-        let mut colours: Vec<_> = self.shapes.iter().map(colour_of).map(|RGBColor(r, g, b)| [r, g, b]).collect();
+        let mut colours: Vec<_> = self.marks.iter().map(colour_of).map(|RGBColor(r, g, b)| [r, g, b]).collect();
         colours.sort_unstable();
         colours.dedup();
         colours
@@ -51,8 +51,8 @@ impl Scene {
     fn draw<B: DrawingBackend>(&self, area: Area<B>, text: fn(&Area<B>, &Label) -> Drawn<B>) -> Result<(), PlotError> {
         font::register();
         let path = |points: &[Point]| points.iter().copied().map(fine).collect::<Vec<_>>();
-        let draw_shape = |shape: &Shape| match shape {
-            Shape::Line(points, pen) => {
+        let draw_shape = |shape: &Mark| match shape {
+            Mark::Line(points, pen) => {
                 let style = pen.colour.stroke_width(fine_length(pen.width));
                 match pen.dash {
                     None => area.draw(&PathElement::new(path(points), style)),
@@ -61,14 +61,12 @@ impl Scene {
                     }
                 }
             }
-            Shape::Polygon(points, colour) => area.draw(&Polygon::new(path(points), colour.filled())),
-            Shape::Disc(at, radius, colour) => {
-                area.draw(&Circle::new(fine(*at), fine_length(*radius), colour.filled()))
-            }
-            Shape::Text(label) => text(&area, label),
+            Mark::Polygon(points, colour) => area.draw(&Polygon::new(path(points), colour.filled())),
+            Mark::Disc(at, radius, colour) => area.draw(&Circle::new(fine(*at), fine_length(*radius), colour.filled())),
+            Mark::Text(label) => text(&area, label),
         };
         area.fill(&WHITE)
-            .and_then(|()| self.shapes.iter().try_for_each(draw_shape))
+            .and_then(|()| self.marks.iter().try_for_each(draw_shape))
             .and_then(|()| area.present())
             .map_err(|error| PlotError::Render(error.to_string()))
     }

@@ -5,7 +5,7 @@ use nonvac_experiment::{Quantity, Run, State};
 
 use super::{Fixture, by_seed, finished};
 use crate::figure::Chart;
-use crate::scene::{INK, Point, Shape};
+use crate::scene::{INK, Mark, Point};
 
 const WIDTHS: &str = "model.width = [50, 100, 200, 400]\ntrain.seed = [0, 1, 2]\n";
 const FIGURE: &str = "[[figure]]\nname = 'a'\nx = 'model.width'\n";
@@ -20,14 +20,14 @@ pub(super) fn titles<'a>(chart: &'a Chart) -> Vec<&'a str> {
 
 /// The lines that join test errors. The first dotted black line is the legend's.
 pub(super) fn joins(chart: &Chart) -> usize {
-    let is_dotted = |shape: &&Shape| matches!(shape, Shape::Line(_, pen) if pen.colour == INK && pen.dash.is_some());
-    chart.scene().shapes.iter().filter(is_dotted).count() - 1
+    let is_dotted = |shape: &&Mark| matches!(shape, Mark::Line(_, pen) if pen.colour == INK && pen.dash.is_some());
+    chart.scene().marks.iter().filter(is_dotted).count() - 1
 }
 
 /// The centres of the test error's markers, without the legend's.
 pub(super) fn markers(chart: &Chart) -> Vec<Point> {
-    let centre = |shape: Shape| if let Shape::Disc(at, _, INK) = shape { Some(at) } else { None };
-    chart.scene().shapes.into_iter().filter_map(centre).skip(1).collect()
+    let centre = |shape: Mark| if let Mark::Disc(at, _, INK) = shape { Some(at) } else { None };
+    chart.scene().marks.into_iter().filter_map(centre).skip(1).collect()
 }
 
 /// The middle of each piece of text that reads `label`.
@@ -71,8 +71,8 @@ fn a_bar_reaches_one_deviation_each_way() {
     let ends = ["0.2", "0.4"].map(|tick| (x, places(&chart, tick)[0].1));
     let is_near = |a: &Point, b: Point| (a.0 - b.0).hypot(a.1 - b.1) < 1e-6;
     let is_bar =
-        |shape: &Shape| matches!(shape, Shape::Line(at, _) if is_near(&at[0], ends[0]) && is_near(&at[1], ends[1]));
-    assert!(chart.scene().shapes.iter().any(is_bar));
+        |shape: &Mark| matches!(shape, Mark::Line(at, _) if is_near(&at[0], ends[0]) && is_near(&at[1], ends[1]));
+    assert!(chart.scene().marks.iter().any(is_bar));
 }
 
 #[test]
@@ -129,7 +129,17 @@ fn another_varying_setting_splits_panels_unless_it_is_filtered() {
 fn a_setting_that_moves_with_x_is_named() {
     let cases = "[[case]]\nmodel.width = 50\nmodel.beta = 2\n[[case]]\nmodel.width = 100\nmodel.beta = 3\n";
     let fixture = Fixture::new(&format!("{cases}{FIGURE}"), by_seed);
-    assert!(fixture.chart().notes().contains(&"Along the x axis these change too: model.beta.".to_owned()));
+    assert!(fixture.chart().notes().contains(&"Along the x axis these change too: β.".to_owned()));
+}
+
+#[test]
+fn a_probe_is_given_no_width_and_no_activation() {
+    let net = "model = { depth = [0, 1], activation = 'shel', width = [50, 100] }\ncertify.kinds = 'holdout'\n";
+    let by_depth = Fixture::new(&format!("{net}[[figure]]\nname = 'a'\nx = 'model.depth'"), by_seed);
+    let titles: Vec<String> = by_depth.chart().panels.into_iter().map(|panel| panel.title).collect();
+    assert_eq!(titles, ["linear probe", "width 50", "width 100"]);
+    let alone = Fixture::new("model.depth = 0\ncertify.kinds = 'holdout'", by_seed);
+    assert_eq!(alone.chart().x.name, "hidden layers");
 }
 
 #[test]
@@ -265,8 +275,13 @@ fn every_kind_can_be_drawn_and_looks_like_no_other() {
     let keys: Vec<&str> = Kind::ALL.iter().map(|kind| kind.name()).collect();
     let fixture = Fixture::new(&format!("certify.kinds = {keys:?}\n{FIGURE}series = {keys:?}"), |_| State::ToDo);
     let chart = fixture.chart();
-    let legend = |shape| if let Shape::Line(_, pen) = shape { (pen.width == 2.0).then_some(pen.colour) } else { None };
-    let colours: std::collections::HashSet<_> = chart.scene().shapes.into_iter().filter_map(legend).collect();
+    let legend = |shape| if let Mark::Line(_, pen) = shape { (pen.width == 2.0).then_some(pen.colour) } else { None };
+    let colours: std::collections::HashSet<_> = chart.scene().marks.into_iter().filter_map(legend).collect();
     assert_eq!(colours.len(), Kind::ALL.len());
-    assert!(chart.notes().contains(&"The scout bound is about the scout.".to_owned()));
+    assert!(
+        chart
+            .notes()
+            .join(" ")
+            .contains("The scout bound is about a second net, which trained without the held-out rows.")
+    );
 }

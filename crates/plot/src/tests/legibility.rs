@@ -37,6 +37,6 @@ fn an_svg_and_scripts_that_the_font_sets_draw_no_warning() {
 fn an_undeclared_figure_gets_the_same_warning() {
     let toml = format!("{FIGURE}title = 'שלום'");
     let Fixture { experiment, results, .. } = &Fixture::new(&toml, by_seed);
-    let warning = text_warning(experiment, experiment.declared_figures()[0].clone(), results).unwrap();
+    let warning = text_warning(experiment, experiment.figures()[0].clone(), results).unwrap();
     assert_eq!([warning.unwrap()], warnings(&toml, FigureFormat::ALL)[..]);
 }

@@ -1,6 +1,6 @@
 //! Records for tests, from invented measurements and the real theorems.
 
-use nonvac_bounds::margin::{Cell, Margin, NoiseShape};
+use nonvac_bounds::margin::{Margin, MarginCell, NoiseShape};
 use nonvac_bounds::paper::{Sampled, Vote};
 use nonvac_bounds::{Disagreement, Evidence, Holdout, Kind, Sampling, Test, Unlabelled};
 use nonvac_experiment::{Curves, Provenance, Record, Run};
@@ -34,7 +34,7 @@ pub fn record(run: &Run, error: f64) -> Record {
             stochastic_error: error / 2.0,
             passes: 20,
             sampler_allowance: 0.0,
-            cell: Cell { s0: 0.1, sigma_v: 0.04, eta: 1.2, t: 0.5, w: 1.5, g: Some(0.1) },
+            cell: MarginCell { s0: 0.1, sigma_v: 0.04, eta: 1.2, t: 0.5, w: 1.5, g: Some(0.1) },
             noise: NoiseShape::Shaped,
             unsure_rows: (1.5 * error * rows as f64) as u64,
             r: 1.0,

@@ -4,7 +4,7 @@ use nonvac_experiment::{Run, State};
 
 use super::figures::{joins, markers, places, words};
 use super::{Fixture, by_seed, finished, made_up};
-use crate::scene::{INK, Point, Shape};
+use crate::scene::{INK, Mark, Point};
 
 const FIGURE: &str = "[[figure]]\nname = 'a'\n";
 
@@ -34,7 +34,7 @@ fn along_a_measured_number_each_finished_run_is_one_marker_at_its_values() {
     let notes = chart.notes().join(" ");
     assert_eq!(
         notes,
-        "Each marker is one run. Left out: 1 run with no result, or no epochs. The runs of a panel differ in model.width."
+        "Each marker is one run. Left out: 1 run with no result, or no epochs. The runs of a panel differ in width."
     );
 }
 
@@ -53,8 +53,8 @@ fn kappa_takes_the_right_axis_beside_rates() {
     let chart = fixture.chart();
     assert!(["coupled κ (right)", "test error (left)", "κ"].iter().all(|word| places(&chart, word).len() == 1));
     // The last polygon is the hollow of κ's marker, a triangle whose corners average to its centre.
-    let corners = |shape| if let Shape::Polygon(corners, _) = shape { Some(corners) } else { None };
-    let marker = chart.scene().shapes.into_iter().filter_map(corners).next_back().unwrap();
+    let corners = |shape| if let Mark::Polygon(corners, _) = shape { Some(corners) } else { None };
+    let marker = chart.scene().marks.into_iter().filter_map(corners).next_back().unwrap();
     assert_near(marker.iter().map(|corner| corner.1).sum::<f64>() / 3.0, places(&chart, "700")[0].1);
 }
 
@@ -76,10 +76,10 @@ fn a_range_cuts_lines_at_its_ends_and_counts_what_it_hides() {
     assert_eq!(markers(&chart).len(), 1);
     assert!(chart.notes().contains(&"Beyond the y axis, and not drawn: 2 points.".to_owned()));
     let dotted = |shape| match shape {
-        Shape::Line(points, pen) if pen.colour == INK && pen.dash.is_some() => Some(points),
+        Mark::Line(points, pen) if pen.colour == INK && pen.dash.is_some() => Some(points),
         _ => None,
     };
-    let lines: Vec<Vec<Point>> = chart.scene().shapes.into_iter().filter_map(dotted).skip(1).collect();
+    let lines: Vec<Vec<Point>> = chart.scene().marks.into_iter().filter_map(dotted).skip(1).collect();
     assert_near(lines[0][0].1, places(&chart, "0.05")[0].1);
     assert_near(lines[1][1].1, places(&chart, "0.25")[0].1);
     // From 0.1 to 0.4, the line leaves halfway.
@@ -90,12 +90,12 @@ fn a_range_cuts_lines_at_its_ends_and_counts_what_it_hides() {
 fn a_bar_shorter_than_its_marker_lies_on_top_and_sticks_out() {
     let toml = format!("train.seed = [0, 1]\n{FIGURE}x = 'model.width'\nseries = ['test-error']");
     let fixture = Fixture::new(&toml, |run| finished(run, 0.2 + 0.001 * run.config.train.seed as f64));
-    let shapes = fixture.chart().scene().shapes;
-    let at = shapes.iter().rposition(|shape| matches!(shape, Shape::Disc(_, _, INK))).unwrap();
-    let Shape::Disc((x, y), radius, _) = shapes[at] else { unreachable!() };
-    let is_cap = |shape: &&Shape| {
-        matches!(shape, Shape::Line(ends, _)
+    let marks = fixture.chart().scene().marks;
+    let at = marks.iter().rposition(|shape| matches!(shape, Mark::Disc(_, _, INK))).unwrap();
+    let Mark::Disc((x, y), radius, _) = marks[at] else { unreachable!() };
+    let is_cap = |shape: &&Mark| {
+        matches!(shape, Mark::Line(ends, _)
             if (ends[0].1 - y).abs() < 1.0 && ends[0].0 < x - radius - 2.0 && ends[1].0 > x + radius + 2.0)
     };
-    assert_eq!(shapes[at..].iter().filter(is_cap).count(), 2);
+    assert_eq!(marks[at..].iter().filter(is_cap).count(), 2);
 }

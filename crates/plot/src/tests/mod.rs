@@ -11,7 +11,7 @@ mod zero;
 
 use std::fs;
 
-use nonvac_data::{Facts, Named, Origin, Source};
+use nonvac_core::{Facts, Named, Origin, Source};
 use nonvac_experiment::{Experiment, Registry, Results, Run, State, Store};
 use tempfile::TempDir;
 

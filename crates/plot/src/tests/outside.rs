@@ -3,7 +3,8 @@
 use nonvac_bounds::{
     ActivationFacts, Declaration, Evidence, Kind, Ledger, Reference, Stages, Subject, Term, Theorem, Unseen,
 };
-use nonvac_experiment::{Registry, Run, State, Table, TableSpec};
+use nonvac_experiment::{Registry, Run, State};
+use nonvac_report::{Table, TableSpec};
 use serde_json::Value;
 
 use super::figures::words;
@@ -103,7 +104,7 @@ fn a_figure_marks_an_outside_bound_on_either_axis() {
 #[test]
 fn the_report_marks_an_outside_bound_in_every_part() {
     let fixture = fixture(GRID);
-    let page = crate::report::page(&fixture.experiment, &fixture.results).unwrap();
+    let page = crate::page::page(&fixture.experiment, &fixture.results).unwrap();
     let parts: Vec<&str> = page.split("<h2").collect();
     for (part, label) in
         [(1, "my-bound bound‡"), (2, "<th>my-bound‡"), (3, "<h3>my-bound‡ 0.168"), (3, "<th>my-bound‡")]

@@ -1,0 +1,7 @@
+//! The crate through its public interface.
+
+mod quantities;
+#[allow(dead_code, reason = "it also serves the tests of nonvac-experiment")]
+#[path = "../../../experiment/tests/suite/support.rs"]
+mod support;
+mod tables;
