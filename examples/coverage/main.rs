@@ -6,6 +6,7 @@
 //! Each set has up to 8,000 rows and 2 to 5 classes. A fifth each have clean labels, 10% and 30% redrawn labels, and
 //! random labels. The last fifth are 150 noisy rows, trained on for up to 300 epochs. Half train the paper's net. The
 //! others have biases, one or two hidden layers of GELU, ReLU or tanh, and SGD or Adam, and also train a convolution.
+//! Every set trains a linear probe.
 //! `fit` runs on up to 400 rows of each, at width 8 and 6 epochs.
 
 mod groups;
@@ -96,6 +97,18 @@ fn convolutional(settings: Settings, features: usize, random: &mut StdRng) -> Se
         .set("model.whiten", pick(random, &[0.0, 0.1]))
 }
 
+/// The training of a linear probe.
+fn probe(seed: u64, overfit: bool) -> Settings {
+    Settings::new()
+        .set("certify.kinds", vec!["tangent", "twin"])
+        .set("model.depth", 0)
+        .set("model.bias", seed.is_multiple_of(2))
+        .set("train.learning_rate", 1.0)
+        .set("train.stop_loss", 0.0)
+        .set("train.max_epochs", if overfit { 300 } else { 10 })
+        .set("train.seed", seed)
+}
+
 /// One claim about one data set.
 struct Trial {
     name: String,
@@ -150,6 +163,8 @@ fn study_one(runner: &Runner, seed: u64, fresh_rows: usize) -> Result<Vec<Trial>
         let run = runner.run(&convolutional(settings, world.features, random), &Monitor::new())?;
         all.extend(trials(&run, &with_fresh, "convolution: ")?);
     }
+    let probed = runner.run(&probe(seed, overfit).data(rows.clone()), &Monitor::new())?;
+    all.extend(trials(&probed, &with_fresh, "probe: ")?.into_iter().filter(|trial| !trial.name.ends_with(CONTROL)));
     // A narrow net, few rows and few epochs keep the pilot quick. It still chooses the scaling, decay and rate.
     let few = Settings::new().set("data.train_rows", labels.len().min(400)).set("train.max_epochs", 6);
     let fitted = runner.fit(&few.set("model.width", 8).set("train.seed", seed).data(rows), &Monitor::new())?;
@@ -202,6 +217,6 @@ fn only_the_controls_fail_a_small_study() {
     let tallies = study(30, 10_000).unwrap();
     let controls: Vec<&str> = tallies.keys().map(String::as_str).filter(|name| name.ends_with(CONTROL)).collect();
     assert_eq!((too_often(&tallies), controls.len()), (controls.clone(), 3));
-    assert_eq!(tallies.len(), 23);
+    assert_eq!(tallies.len(), 25);
     assert!(tallies.values().all(|tally| tally.non_vacuous >= 3));
 }

@@ -67,11 +67,11 @@ pub fn risk(net: &Parameters, model: &ModelConfig, rows: &Rows) -> f64 {
 
 /// The same as a flag for each row.
 pub fn wrong_rows(net: &Parameters, model: &ModelConfig, rows: &Rows) -> Vec<bool> {
-    let activate: fn(f64) -> f64 = match model.activation.as_str() {
-        "gelu" => |a| a * (1.0 + libm::erf(a / std::f64::consts::SQRT_2)) / 2.0,
-        "shel" => libm::erf,
-        "tanh" => f64::tanh,
-        "relu" => |a| a.max(0.0),
+    let activate = |a: f64| match model.activation.as_str() {
+        "gelu" => a * (1.0 + libm::erf(a / std::f64::consts::SQRT_2)) / 2.0,
+        "shel" => libm::erf(a),
+        "tanh" => a.tanh(),
+        "relu" => a.max(0.0),
         other => panic!("no activation {other}"),
     };
     let apply = |layer: &Layer, input: &[f64]| -> Vec<f64> {
@@ -94,14 +94,20 @@ pub fn wrong_rows(net: &Parameters, model: &ModelConfig, rows: &Rows) -> Vec<boo
         }
         means
     };
-    let is_right = |row: usize| {
-        let input = rows.inputs().row_f64(row);
-        let hidden = if model.kernel > 0 { pooled(&input) } else { first_layer(&input) };
+    let scores = |input: &[f64]| -> Vec<f64> {
+        if let [probe] = &net.layers[..] {
+            return apply(probe, input);
+        }
+        let hidden = if model.kernel > 0 { pooled(input) } else { first_layer(input) };
         let mut values = apply(&net.layers[1], &hidden);
         for layer in &net.layers[2..] {
             values.iter_mut().for_each(|a| *a = activate(*a));
             values = apply(layer, &values);
         }
+        values
+    };
+    let is_right = |row: usize| {
+        let values = scores(&rows.inputs().row_f64(row));
         let label = rows.labels()[row] as usize;
         match values[..] {
             [score] => score * (2.0 * label as f64 - 1.0) > 0.0,
