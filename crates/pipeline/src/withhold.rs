@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use nonvac_bounds::{Certificate, Kind, Subject};
 use nonvac_core::Rows;
 use nonvac_coupling::Marked;
-use nonvac_experiment::wording::assumes_star;
 
 /// A test set speaks against a certificate only if one that holds would give such errors no more often than this.
 const CHANCE: f64 = 1e-3;
@@ -27,7 +26,7 @@ pub fn contradicted(
             test.len()
         );
         // Such a certificate has an assumption of its own to blame. Any other shows a fault in what they all assume.
-        let is_alone = assumes_star(certificate) || matches!(kind, Kind::Outside(_) | Kind::Spectral);
+        let is_alone = certificate.assumes_star() || matches!(kind, Kind::Outside(_) | Kind::Spectral);
         if least_error > certificate.bound {
             let reason = format!(
                 "the test set contradicts the {kind} bound: {measured}. Either it comes from another distribution, or \

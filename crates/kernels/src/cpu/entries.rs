@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::tile::GROUP;
+use super::group::GROUP;
 use crate::simd::prefetch;
 
 /// The data streams from main memory, faster than the processor fetches it unasked.

@@ -2,9 +2,10 @@
 
 use nonvac_core::{Layer, Parameters};
 
+use super::group::GROUP;
 use super::panel::{MAX_COLUMNS, Panel, transposed};
 use super::product::multiply_rows;
-use super::tile::{GROUP, Tile};
+use super::tile::Tile;
 use super::trained::add_bias;
 use crate::request::VectorUnit;
 use crate::simd::{Aligned, LANES};

@@ -6,8 +6,9 @@ use nonvac_core::Parameters;
 use pulp::{Simd, WithSimd};
 
 use super::entries::counted;
-use super::product::{Operand, group_from, multiply_rows, vectors_mut};
-use super::tile::{GROUP, Tile};
+use super::group::{GROUP, group_from};
+use super::product::{Operand, multiply_rows, vectors_mut};
+use super::tile::Tile;
 use super::trained::{TileStep, Trained};
 use crate::request::{Update, VectorUnit};
 use crate::simd::{Aligned, LANES, arch};

@@ -6,6 +6,7 @@ mod entries;
 pub mod epoch;
 pub mod evaluation;
 pub mod forward;
+mod group;
 mod hidden;
 mod link;
 pub mod loss;

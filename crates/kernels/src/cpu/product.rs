@@ -5,7 +5,7 @@ use std::hint::black_box;
 use pulp::{Simd, WithSimd};
 
 use super::entries::{Entries, Walk, counted};
-use super::tile::{GROUP, NO_LINE};
+use super::group::{GROUP, NO_LINE, group_from};
 use crate::simd::arch;
 
 /// Receives each vector of a product, by its index in a result laid out like the panel.
@@ -129,12 +129,6 @@ fn sum_products<'a, S: Simd, const N: usize>(
         },
     );
     sums
-}
-
-/// The [`GROUP`] lines from `first`, of `lines` in all.
-#[inline(always)]
-pub fn group_from(first: usize, lines: usize) -> [usize; GROUP] {
-    std::array::from_fn(|offset| if first + offset < lines { first + offset } else { NO_LINE })
 }
 
 /// Writes the first `rows` rows of `dense`, which are `stride` apart, times a matrix of `columns` padded columns.

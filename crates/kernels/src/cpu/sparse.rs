@@ -1,7 +1,8 @@
 //! Packs rows that are given by their values that are not zero. The sums are those of the same rows given dense.
 
 use super::entries::Position;
-use super::tile::{Blocks, GROUP, NO_LINE, Packing, Tile};
+use super::group::{GROUP, NO_LINE};
+use super::tile::{Blocks, Packing, Tile};
 
 /// A value, by its line and its position along that line.
 #[derive(Clone, Copy)]

@@ -7,14 +7,8 @@
 use std::ops::Range;
 
 use super::entries::{Entries, Position, Positions, Walk, listed};
-use super::product::group_from;
+use super::group::{GROUP, NO_LINE, group_from};
 use crate::simd::vectorised;
-
-/// The lines that share each load of the other matrix.
-pub const GROUP: usize = 4;
-
-/// Pads a group that has fewer than [`GROUP`] lines.
-pub const NO_LINE: usize = u32::MAX as usize;
 
 /// How many ungrouped lines are searched for a similar one.
 const WINDOW: usize = 96;

@@ -5,10 +5,10 @@ use std::ops::Range;
 use nonvac_core::Parameters;
 use pulp::{Simd, WithSimd};
 
+use super::group::NO_LINE;
 use super::link::Link;
 use super::panel::{project, transposed, write_back};
 use super::product::{Operand, vectors_mut};
-use super::tile::NO_LINE;
 use super::trained::{Bias, TileStep, Trained};
 use crate::request::{Update, VectorUnit};
 use crate::simd::{LANES, arch, prefetch};

@@ -1,4 +1,4 @@
-//! Buffers on the device, and copies between them.
+//! Buffers on the device.
 
 use burn::backend::ops::IntTensorOps;
 use burn::backend::{Shape, TensorMetadata};
@@ -8,8 +8,6 @@ use burn_cubecl::kernel::into_contiguous;
 use burn_cubecl::ops::numeric::empty_device_contiguous_dtype;
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
-
-use super::receipts::{Receipts, sign};
 
 /// The threads of a group, in kernels whose threads work alone.
 pub const GROUP_THREADS: usize = 128;
@@ -52,46 +50,10 @@ impl Buffer {
     pub fn argument(&self) -> BufferArg {
         self.0.clone().into_buffer_arg()
     }
-
-    /// Copies this whole buffer into `arena`, from `start` on.
-    pub fn copy_into(&self, arena: &Self, start: usize, receipts: &mut Receipts) {
-        self.copy(0, arena, start, self.len(), receipts);
-    }
-
-    /// A new buffer with the floats from `start`.
-    pub fn copy_out(&self, start: usize, shape: [usize; 2], receipts: &mut Receipts) -> Self {
-        let part = self.empty(shape);
-        self.copy(start, &part, 0, part.len(), receipts);
-        part
-    }
-
-    fn copy(&self, from: usize, target: &Self, to: usize, count: usize, receipts: &mut Receipts) {
-        let (source, target) = (self.argument(), target.argument());
-        receipts.launch(count.div_ceil(GROUP_THREADS), |client, grid, slots, groups| {
-            copy_kernel::launch(client, grid, GROUP, slots, groups, source, target, from, to, count);
-        });
-    }
 }
 
 /// This thread's number, when groups have [`GROUP_THREADS`].
 #[cube]
 pub fn thread_number() -> usize {
     CUBE_POS * GROUP_THREADS + UNIT_POS as usize
-}
-
-#[cube(launch)]
-fn copy_kernel(
-    receipts: &mut [u32],
-    groups: usize,
-    source: &[f32],
-    target: &mut [f32],
-    from: usize,
-    to: usize,
-    count: usize,
-) {
-    let index = thread_number();
-    if index < count {
-        target[to + index] = source[from + index];
-    }
-    sign(receipts, groups);
 }

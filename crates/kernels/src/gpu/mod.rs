@@ -12,11 +12,13 @@
 )]
 
 mod buffers;
+mod copy;
 mod distance;
 mod epoch;
 mod layer;
 mod math;
 mod noise;
+mod operand;
 mod passes;
 mod patch;
 mod plan;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use cubecl::prelude::*;
 
-use super::product::{Operand, fetch};
+use super::operand::{Operand, fetch};
 
 pub type Quad = Vector<f32, Const<4>>;
 

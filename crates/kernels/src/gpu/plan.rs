@@ -6,7 +6,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::layer::Hidden;
-use super::product::{BATCH_IS_LINES, BATCH_IS_TERMS, IN_ARENA, IN_INPUT, Operand, Product, slice_terms};
+use super::operand::{IN_ARENA, IN_INPUT, Operand};
+use super::product::{BATCH_IS_LINES, BATCH_IS_TERMS, Product, slice_terms};
 use super::table::{ABSENT, List, Table, Tasks, bits};
 use super::update::{MOVE_WORDS, Weights, words_of};
 use crate::offload::Trainee;

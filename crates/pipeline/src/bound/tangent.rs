@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
+use nonvac_bounds::tangent::TangentCell;
 use nonvac_bounds::{Evidence, Kind, Minorant};
 use nonvac_core::{Convolution, Inputs, Parameters};
 use nonvac_coupling::{Scout, Threshold};
@@ -37,7 +38,7 @@ impl Pair {
     }
 
     /// Each layer's part of κ at `cell`, for a twin that has `seen` these rows.
-    pub fn kl_by_layer(&self, seen: &Inputs, cell: &nonvac_bounds::tangent::Cell) -> Vec<f64> {
+    pub fn kl_by_layer(&self, seen: &Inputs, cell: &TangentCell) -> Vec<f64> {
         let [net, twin] = self.models();
         match self.convolution {
             Some(filters) => convolution::kl_by_layer(filters, [net, twin], seen, cell),

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use nonvac_bounds::margin::{Cell, G_GRID, MAX_DEVIATION};
+use nonvac_bounds::margin::{G_GRID, MAX_DEVIATION, MarginCell};
 use nonvac_core::BoundSet;
 use nonvac_kernels::noise::Noise;
 use nonvac_kernels::{Block, Hidden, Passes, vectorised};
@@ -77,7 +77,7 @@ impl<'a> Ramp<'a> {
     pub fn mean_loss(
         &self,
         net: PaperNet,
-        cell: &Cell,
+        cell: &MarginCell,
         passes: usize,
         noise: Noise,
         stop: &AtomicBool,

@@ -1,7 +1,7 @@
 //! Chooses the cell of `margin`'s grid on one pass for each s₀, and then measures that cell on fresh noise.
 
 use nonvac_bounds::Evidence;
-use nonvac_bounds::margin::{Cell, ETA_GRID, G_GRID, Margin, S0_GRID, SIGMA_V_GRID, T_GRID, W_GRID};
+use nonvac_bounds::margin::{ETA_GRID, G_GRID, Margin, MarginCell, S0_GRID, SIGMA_V_GRID, T_GRID, W_GRID};
 use nonvac_core::BoundSet;
 use nonvac_coupling::Prior;
 use nonvac_kernels::math::squared_distance;
@@ -33,7 +33,14 @@ pub fn margin(
         stochastic_error: 1.0,
         passes: settings.passes as u64,
         sampler_allowance: sampler_allowance(&ours, 1),
-        cell: Cell { s0: S0_GRID[0], sigma_v: SIGMA_V_GRID[0], eta: ETA_GRID[0], t: T_GRID[0], w: W_GRID[0], g: None },
+        cell: MarginCell {
+            s0: S0_GRID[0],
+            sigma_v: SIGMA_V_GRID[0],
+            eta: ETA_GRID[0],
+            t: T_GRID[0],
+            w: W_GRID[0],
+            g: None,
+        },
         noise: covariance.kind(),
         unsure_rows: 0,
         r: if are_usable { ratio(&ours, &theirs) } else { f64::INFINITY },
@@ -56,7 +63,7 @@ pub fn margin(
         let kl = cell.kl(beta, hidden_distance, output_distance);
         for (cut, g) in G_GRID.into_iter().enumerate() {
             let (stochastic_error, unsure_rows) = (losses[cut], unsure_rows[cut]);
-            let trial = Margin { cell: Cell { g, ..cell }, kl, stochastic_error, unsure_rows, ..vacuous };
+            let trial = Margin { cell: MarginCell { g, ..cell }, kl, stochastic_error, unsure_rows, ..vacuous };
             if !trial.might_beat(lowest_bound) {
                 continue;
             }
@@ -80,12 +87,12 @@ fn pairs(first: &[f64], second: &[f64]) -> Vec<(f64, f64)> {
 }
 
 /// In the order of [`Ramp::mean_losses`], and as yet without g.
-fn cells(grid: &Grid) -> Vec<Cell> {
+fn cells(grid: &Grid) -> Vec<MarginCell> {
     let mut cells = Vec::new();
     for &s0 in grid.s0 {
         for &(sigma_v, eta) in grid.scales {
             for &(t, w) in grid.ramps {
-                cells.push(Cell { s0, sigma_v, eta, t, w, g: None });
+                cells.push(MarginCell { s0, sigma_v, eta, t, w, g: None });
             }
         }
     }

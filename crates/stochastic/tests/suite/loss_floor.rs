@@ -3,7 +3,7 @@
 //! A search over tiny nets minimises E[ℓ]/c for a plain twin of the loss. It must find nothing under 1, and must find
 //! something when the twin is broken. The product is then held to 1, and to the twin, at every point that was found.
 
-use nonvac_bounds::margin::{Cell, loss_floor_lower};
+use nonvac_bounds::margin::{MarginCell, loss_floor_lower};
 use nonvac_core::{Dataset, Parameters};
 use nonvac_kernels::noise::Noise;
 use nonvac_net::Architecture;
@@ -32,7 +32,7 @@ enum Fault {
 struct Point {
     net: Parameters,
     prior: Parameters,
-    cell: Cell,
+    cell: MarginCell,
 }
 
 impl Point {
@@ -59,7 +59,7 @@ impl Point {
 
     /// E[ℓ]/c, written from the statement of the theorem.
     fn twin(&self, architecture: &Architecture, fault: Fault, noise: &[f64]) -> f64 {
-        let Cell { s0: s, sigma_v, eta, t, w, .. } = self.cell;
+        let MarginCell { s0: s, sigma_v, eta, t, w, .. } = self.cell;
         let (name, width, outputs) = (architecture.unit.name(), self.net.width(), self.net.outputs());
         let (v, prior_v, label) = (widened(self.net.v()), widened(self.prior.v()), self.label(name));
         let towards = |v: &[f64], size: usize, y: usize, k: usize| -> Vec<f64> {
@@ -136,7 +136,7 @@ fn search(architecture: &Architecture, fault: Fault, seed: u64, noise: &[f64]) -
     let net = random_weights(seed, [1 + seed as usize % 3, 1, [1, 3][seed as usize % 2]], 0.2);
     let mut pick = |options: &[f64]| *options.choose(random).unwrap();
     let (s0, sigma_v, eta) = (pick(&[0.05, 0.2, 0.4]), pick(&[0.01, 0.09]), pick(&[1.05, 2.0]));
-    let cell = Cell { s0, sigma_v, eta, t: pick(&[0.0, 0.5, 1.0]), w: pick(&[1.0, 2.5, 2.5]), g: None };
+    let cell = MarginCell { s0, sigma_v, eta, t: pick(&[0.0, 0.5, 1.0]), w: pick(&[1.0, 2.5, 2.5]), g: None };
     let start = Point { prior: net.clone(), net, cell };
     let mut best = (start.twin(architecture, fault, noise), start);
     for _ in 0..200 {
