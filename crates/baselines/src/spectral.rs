@@ -10,7 +10,8 @@ use nonvac_pipeline::{Given, RunError};
 fn lipschitz(activation: &str) -> Option<f64> {
     match activation {
         "gelu" | "shel" => Some(1.129),
-        "relu" | "tanh" => Some(1.0),
+        // A probe has no activation.
+        "relu" | "tanh" | "none" => Some(1.0),
         _ => None,
     }
 }

@@ -94,10 +94,3 @@ pub use standalone::{IN_MEMORY, Standalone};
 pub use state::State;
 pub use store::Store;
 pub use text::{one_line, plain, safe_json, shell_word, suggestion};
-
-#[doc(hidden)]
-pub mod wording {
-    pub fn assumes_star(certificate: &nonvac_bounds::Certificate) -> bool {
-        certificate.assumes_star()
-    }
-}

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use nonvac_bounds::{Kind, KindFacts, Reference, Situation};
+use nonvac_bounds::Reference;
 use nonvac_core::{Convolution, Dataset, Family, Parameters, Shape, Task, check_split, refuse_dependence};
 use nonvac_coupling::{Prior, Scout, ScoutRows, candidates_within};
-use nonvac_experiment::{CertifyConfig, Config, Experiment, Order, Run};
+use nonvac_experiment::{Config, Experiment, Order, Run, Trained};
 use nonvac_kernels::Tile;
 use sha2::{Digest, Sha256};
 
@@ -123,69 +123,34 @@ impl Claim<'_> {
             Ok(())
         }
     }
-
-    /// Why a kind cannot be had, if it cannot.
-    fn obstacle(&self, facts: KindFacts, situation: &Situation) -> Option<String> {
-        let kind = facts.name;
-        let lacks = match facts.reference {
-            Reference::Nothing => None,
-            Reference::Init => self.init.is_none().then_some("the initialisation"),
-            Reference::Prefix | Reference::Scout | Reference::Twin => self.prior.is_none().then_some("a prior"),
-        };
-        let inapplicable = facts.obstacle(situation).map(|why| format!("`{kind}` does not apply: {why}"));
-        inapplicable.or_else(|| Some(format!("`{kind}` needs {}", lacks?)))
-    }
-
-    /// Those that were asked for. By default they are the usual ones, and all that apply where `margin` cannot.
-    fn kinds(
-        &self,
-        asked: Option<&CertifyConfig>,
-        situation: &Situation,
-        has_groups: bool,
-    ) -> Result<Vec<Kind>, RunError> {
-        if let Some(asked) = asked {
-            let obstacle = asked.kinds.iter().find_map(|&kind| self.obstacle(asked.facts(kind), situation));
-            return obstacle.map_or(Ok(asked.kinds.clone()), refuse);
-        }
-        let wants_all =
-            self.prior.is_some() && Kind::Margin.obstacle(situation).is_some() && situation.capabilities.minorant;
-        let is_usual = |kind: &Kind| match has_groups {
-            true => kind.covers_groups(),
-            false => kind.facts().by_default || (wants_all && !kind.is_baseline()),
-        };
-        let is_given = |kind: &Kind| is_usual(kind) && self.obstacle(kind.facts(), situation).is_none();
-        match Kind::ALL.iter().copied().filter(is_given).collect::<Vec<_>>() {
-            kinds if kinds.is_empty() => refuse(format!(
-                "no certificate applies. {}. Give a prior that was trained on a prefix of the rows",
-                self.obstacle(Kind::Full.facts(), situation).unwrap_or_default()
-            )),
-            kinds => Ok(kinds),
-        }
-    }
 }
 
 /// Takes the net's shape from its weights.
 pub fn fill_in_model(net: &Parameters, experiment: &Experiment, config: &mut Config) -> Result<(), RunError> {
-    let (stated, model, layers) = (config.clone(), &mut config.model, &net.layers);
-    (model.width, model.depth) = (layers[0].outputs, layers.len() - 1);
-    model.bias = layers.iter().any(|layer| layer.bias.is_some());
-    if !model.has_paper_shape() && !experiment.states("model.beta") {
-        model.beta = 1.0;
+    let stated = config.clone();
+    let shape = net.shape(None);
+    config.model.width = net.width();
+    config.model.depth = shape.hidden_layers();
+    config.model.bias = shape.layers.iter().any(|layer| layer.bias);
+    if !config.model.has_paper_shape() && !experiment.states("model.beta") {
+        config.model.beta = 1.0;
     }
-    let differs = |key: &&str| experiment.states(key) && stated.get(key) != config.get(key);
-    match ["model.width", "model.depth", "model.bias"].into_iter().find(differs) {
-        Some(key) => {
-            let [stated, found] = [&stated, &*config].map(|config| config.get(key).unwrap_or_default());
-            refuse(format!("{key} is {stated}, but the net has {} {found}", key.trim_start_matches("model.")))
+    for key in ["model.depth", "model.width", "model.bias"] {
+        if experiment.states(key) && config.uses(key) && stated.get(key) != config.get(key) {
+            let (claimed, found) = (stated.get(key).unwrap_or_default(), config.get(key).unwrap_or_default());
+            return refuse(format!("{key} is {claimed}, but the net has {} {found}", key.trim_start_matches("model.")));
         }
-        None => Ok(()),
     }
+    Ok(())
 }
 
 /// Of each net's role and file.
 pub fn hash_of<'a>(nets: impl IntoIterator<Item = (&'a str, Vec<u8>)>) -> String {
-    let hasher =
-        nets.into_iter().fold(Sha256::new(), |hasher, (role, file)| hasher.chain_update(role).chain_update(file));
+    let mut hasher = Sha256::new();
+    for (role, file) in nets {
+        hasher.update(role);
+        hasher.update(file);
+    }
     format!("{:x}", hasher.finalize())
 }
 
@@ -214,14 +179,8 @@ impl Engine {
             ));
         }
         let situation = config.situation(&facts, self.capabilities(&config.model)?);
-        let asked = experiment.states("certify.kinds").then_some(&config.certify);
-        config.certify.kinds = claim.kinds(asked, &situation, config.data.group.is_some())?;
-        // Only now is the net's shape known.
-        if let Some((kind, why)) =
-            config.certify.kinds.iter().find_map(|&kind| Some((kind, config.obstacle(kind, &situation)?)))
-        {
-            return refuse(format!("`{kind}` does not apply: {why}"));
-        }
+        let trained = Trained::Elsewhere { has_prior: claim.prior.is_some(), has_init: claim.init.is_some() };
+        config.settle_kinds(experiment.states("certify.kinds"), &situation, trained).map_err(RunError::Refused)?;
         Ok(Run::new(config, facts))
     }
 
