@@ -38,15 +38,15 @@ impl ActivationFacts {
 /// An activation for which c·(φ(a + δ) − φ(a)) has a proved quadratic lower bound, as `tangent` needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Minorant {
-    /// a·Φ(a).
+    /// GELU, which is a·Φ(a).
     Gelu,
-    /// erf(a).
+    /// The error function, which is the activation of a SHEL net.
     Erf,
-    /// tanh(a).
+    /// The hyperbolic tangent.
     Tanh,
-    /// max(a, 0).
+    /// ReLU, which is max(a, 0).
     Relu,
-    /// a itself. It stands in for the activation of a linear probe, which has none.
+    /// The identity. It stands in for the activation of a linear probe, which has none.
     Identity,
 }
 

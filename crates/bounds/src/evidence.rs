@@ -30,27 +30,27 @@ pub enum Evidence {
     /// `full` or `coupled`, for more.
     #[serde(rename = "4.4")]
     Sampled(Sampled),
-    /// `margin`.
+    /// The evidence of `margin`.
     Margin(Margin),
-    /// `holdout`.
+    /// The evidence of `holdout`.
     Holdout(Holdout),
-    /// `disagreement`.
+    /// The evidence of `disagreement`.
     Disagreement(Disagreement),
-    /// `tangent`.
+    /// The evidence of `tangent`.
     Tangent(Tangent),
-    /// `twin`.
+    /// The evidence of `twin`.
     Twin(Twin),
-    /// `scout`.
+    /// The evidence of `scout`.
     Scout(Scout),
-    /// `test`.
+    /// The evidence of `test`.
     Test(Test),
     /// `scout`, `holdout` or `test`, on rows in groups.
     Grouped(Grouped),
-    /// `gibbs`.
+    /// The evidence of `gibbs`.
     Gibbs(Gibbs),
-    /// `draw`.
+    /// The evidence of `draw`.
     Draw(Draw),
-    /// `spectral`.
+    /// The evidence of `spectral`.
     Spectral(Spectral),
     /// A bound from outside nonvac.
     Outside(Box<Outside>),

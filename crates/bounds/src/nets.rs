@@ -58,7 +58,7 @@ impl Subject {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reference {
-    /// None.
+    /// It needs no other net.
     Nothing,
     /// The initialisation, which has seen no row.
     Init,

@@ -19,8 +19,8 @@
 //! | **4.4** | any with random units Qᵏ | Σₖ KL(Qᵏ, Pᵏ) + ‖V−V⁰‖²/(2σ_V²) | [`Sampled`] |
 //!
 //! Theorems 4.1 and 4.3 are cases of 4.4. The first term of their κ belongs to the random unit, so it is computed
-//! beside that unit, in the crates `nonvac-shel` and `nonvac-gelu`. The second is [`output_kl`]. Their L has no closed
-//! form, so `nonvac-stochastic` samples it, and Theorem 5.1 pays for that: see [`Sampling`].
+//! beside that unit, by `kl` in `unit.rs` of the crates `nonvac-shel` and `nonvac-gelu`. The second is [`output_kl`].
+//! Their L has no closed form, so `nonvac-stochastic` samples it, and Theorem 5.1 pays for that: see [`Sampling`].
 //!
 //! # Example
 //!

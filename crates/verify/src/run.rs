@@ -65,7 +65,7 @@ fn check_data(checks: Checks, request: &Request) -> Result<Option<Task>, VerifyE
     fits.map_err(|error| VerifyError::BadInput(format!("the record's settings are unusable: {error}")))?;
     // `predict` reads these from the record, so they are part of what is certified.
     for (term, holds) in [
-        ("classes", record.classes == task.class_names() || record.classes == respelled(task.class_names())),
+        ("classes", names_the_classes(&record.classes, task.class_names(), request.data.has_listed_classes())),
         ("preprocessing", record.preprocessing == *task.preprocessing()),
         ("layout", record.layout.fits(request.data.layout())),
     ] {
@@ -83,7 +83,20 @@ fn change_in_data(request: &Request) -> &'static str {
     }
 }
 
-/// Earlier releases named a class by its number's shortest spelling, as `1` for `01`. `data.binary` joins names by `/`.
+/// Whether a record's names stand for the data's `classes`, in the same order.
+///
+/// A record may hold a number in its shortest spelling. Where the file stores each class as a number and `is_listed`
+/// with a name for it, a record may hold that number. `data.binary` joins names by `/`.
+fn names_the_classes(stored: &[String], classes: &[String], is_listed: bool) -> bool {
+    if stored == classes || stored == respelled(classes) {
+        return true;
+    }
+    let numbers: Result<Vec<u64>, _> = stored.iter().flat_map(|name| name.split('/')).map(str::parse).collect();
+    let are_rising_numbers = numbers.is_ok_and(|numbers| numbers.is_sorted_by(|a, b| a < b));
+    is_listed && stored.len() == classes.len() && are_rising_numbers
+}
+
+/// Each name that is a number in its shortest spelling, as `1` for `01`.
 fn respelled(classes: &[String]) -> Vec<String> {
     let shortest = |name: &str| match name.trim_matches('\'').parse::<f64>() {
         Ok(number) if number.abs() < 1e15 => (number + 0.0).to_string(),
@@ -195,4 +208,25 @@ fn check_replays(log: &Log, stored: Stored, prior_epoch: Option<u32>) -> Result<
         replay.check(log.under("net"), net, Some(&vec![1.0; task.train().len()]), request.record.epochs)?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::names_the_classes;
+
+    #[test]
+    fn numbers_stand_for_listed_classes_only_in_their_order() {
+        let accepts = |stored: &[&str], classes: &[&str], is_listed| {
+            let owned = |names: &[&str]| Vec::from_iter(names.iter().map(|&name| name.to_owned()));
+            names_the_classes(&owned(stored), &owned(classes), is_listed)
+        };
+        assert!(accepts(&["0", "2"], &["dog", "cat"], true));
+        assert!(accepts(&["0/1", "2/3"], &["dog/cat", "hen/fox"], true));
+        assert!(accepts(&["1", "2"], &["01", "02"], false));
+
+        assert!(!accepts(&["0", "1"], &["dog", "cat"], false));
+        assert!(!accepts(&["1", "0"], &["dog", "cat"], true));
+        assert!(!accepts(&["0", "1", "2"], &["dog", "cat"], true));
+        assert!(!accepts(&["cat", "dog"], &["dog", "cat"], true));
+    }
 }
