@@ -48,9 +48,6 @@ pub struct MarginCell {
     pub g: Option<f64>,
 }
 
-#[doc(hidden)]
-pub type Cell = MarginCell;
-
 impl MarginCell {
     /// Whether the union bound paid for this cell.
     pub fn is_declared(&self) -> bool {
