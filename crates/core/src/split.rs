@@ -53,11 +53,6 @@ impl Split {
         missing.map(Warning::mistake).into_iter().chain(copies).collect()
     }
 
-    #[doc(hidden)]
-    pub fn typed_warnings(&self) -> Vec<Warning> {
-        self.warnings()
-    }
-
     /// All training rows.
     pub fn all(&self) -> Rows {
         self.all.clone()

@@ -234,11 +234,6 @@ impl Task {
         self.warnings.get_or_init(scan).clone()
     }
 
-    #[doc(hidden)]
-    pub fn typed_warnings(&self) -> Vec<Warning> {
-        self.warnings()
-    }
-
     /// Whether evidence against independence is looked for.
     fn is_scanned(&self) -> bool {
         !self.data.published && !self.preparation.independent

@@ -9,11 +9,6 @@ use crate::dataset::Dataset;
 use crate::warning::{Concern, Warning};
 
 impl Dataset {
-    #[doc(hidden)]
-    pub fn typed_warnings(&self) -> Vec<Warning> {
-        self.warnings()
-    }
-
     /// What looks wrong whatever the split. [`Task::warnings`](crate::Task::warnings) includes these.
     pub fn warnings(&self) -> Vec<Warning> {
         if self.published {

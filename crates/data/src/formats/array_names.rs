@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use nonvac_core::DataError;
 use nonvac_core::reading::{InFile, Parsed, quote, quote_list};
 
+use super::array_columns;
 use super::listing::{lower_case_name, unpacked_name};
 use super::sheet::words;
 use super::split_name::Split;
@@ -120,6 +121,9 @@ fn is_plainly_named(name: &str, split: Option<Split>, are_labels: bool) -> bool 
 
 /// Such as `image_embeddings`, `train_feats` or `label_list`.
 fn is_loosely_named(name: &str, split: Option<Split>, are_labels: bool) -> bool {
+    if name.starts_with(array_columns::PREFIX) {
+        return false;
+    }
     let words = words(name);
     let has_label_word = words.iter().any(|word| is_label_word(word));
     let has_feature_word = words.iter().any(|word| is_feature_word(word));

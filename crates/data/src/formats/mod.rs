@@ -2,6 +2,7 @@
 
 mod archive;
 mod arff;
+mod array_columns;
 mod array_names;
 pub(crate) mod cifar;
 mod cifar100;

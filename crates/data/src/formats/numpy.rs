@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use nonvac_core::DataError;
 use nonvac_core::reading::{InFile, Parsed, quote, quote_list};
 
+use super::array_columns::ArrayColumns;
 use super::array_names::{ArrayFile, ArrayFiles, Pair, array_named};
 use super::listing::{lower_case_name, siblings};
 use super::scipy;
@@ -90,7 +91,9 @@ fn parse(bytes: Vec<u8>, request: Request) -> Parsed<Tables> {
             Some(labels) => Some(bundle.read(labels, |array| array.into_labels(matrix.rows()))?),
             None => return Err(format!("{} has no labels: {}", quote(&pair.features), unknown())),
         };
+        let columns = ArrayColumns::read(&mut bundle, &pair.features, matrix.rows());
         let mut table = Table::new(matrix, labels);
+        columns.add_to(&mut table, request)?;
         table.notes.extend(pair.note(&names));
         Ok(table)
     });

@@ -1,6 +1,6 @@
 //! Arrays under the names that people give to embeddings, and other forms in which encoders' rows are kept.
 
-use nonvac_data::{DataError, Dataset};
+use nonvac_data::{DataError, Dataset, Source};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 
@@ -89,6 +89,32 @@ fn labels_are_not_lent_to_other_rows() {
     folder.write("labels.npy", train().npy_labels());
     let other = folder.write("query_embeddings.npy", test().npy_values());
     assert_mentions(read(&source(other)).unwrap_err(), &["there are no labels"]);
+}
+
+fn texts(cell: impl Fn(usize) -> String) -> Vec<u8> {
+    let cells: String = (0..30).map(|row| format!("{:\0<40}", cell(row))).collect();
+    npy("|S40", &[30], cells.as_bytes())
+}
+
+#[test]
+fn columns_beside_embeddings_show_and_give_groups() {
+    let of_texts =
+        vec![("column_user", texts(|row| format!("u{}", row / 3))), ("column_test_label", texts(|_| "a".into()))];
+    let of_images = vec![
+        ("column_file", texts(|row| format!("ash/leaf{}_aug{}.png", row / 3, row % 3))),
+        ("column_folder", texts(|_| String::new())),
+    ];
+    for (columns, group) in [(of_texts, "user"), (of_images, "name")] {
+        let folder = Folder::new();
+        let arrays = [vec![("x", train().npy_values()), ("y", train().npy_labels())], columns].concat();
+        let path = folder.write("a.npz", npz(&arrays));
+        let data = read(&source(&path)).unwrap();
+        assert_eq!(data.facts(), train().dataset().facts());
+        assert_mentions(data.dependence().unwrap(), &[group, "an id that repeats"]);
+        let grouped = |group: &str| read(&Source { group: Some(group.into()), ..source(&path) });
+        assert_eq!(grouped(group).unwrap().facts().groups, Some(10));
+        assert_mentions(grouped("other").unwrap_err(), &["no such column"]);
+    }
 }
 
 #[test]

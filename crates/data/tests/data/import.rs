@@ -48,8 +48,7 @@ fn import(tensors: &Tensors, ends: [usize; 2], orientation: Option<Orientation>)
 #[test]
 fn stored_nets_come_back_whole() {
     let paper = crate::weights::sample();
-    assert_eq!(Parameters::from(paper.clone()).to_safetensors(), paper.to_safetensors());
-    for net in [paper.into(), net(&[3, 2, 3], true), net(&[3; 13], false)] {
+    for net in [paper, net(&[3, 2, 3], true), net(&[3; 13], false)] {
         assert_eq!(net.check(), Ok(()));
         let folder = Folder::new();
         let path = folder.write("net", net.to_safetensors());

@@ -56,7 +56,7 @@ fn inner_folders(files: &[ImageFile]) -> Vec<Option<String>> {
 }
 
 /// Refuses names that group nothing. The user knows of groups then, and the names were not understood.
-pub(crate) fn check_names_repeat(files: &[ImageFile], ids: &[String]) -> Parsed<()> {
+pub(super) fn check_names_repeat(files: &[ImageFile], ids: &[String]) -> Parsed<()> {
     let named: BTreeSet<_> = files.iter().zip(ids).map(|(file, id)| (id, file.path.file_name())).collect();
     if named.len() > ids.iter().collect::<BTreeSet<_>>().len() {
         return Ok(());
@@ -64,6 +64,16 @@ pub(crate) fn check_names_repeat(files: &[ImageFile], ids: &[String]) -> Parsed<
     Err("--group name finds no id that several images' names start with. Name them as in p12_1.png and p12_2.png, or \
          give each group a folder inside its class and use --group folder"
         .into())
+}
+
+/// Each image's group by its name, for images that lie in no folder.
+pub(crate) fn by_name(files: &[ImageFile], is_training: bool) -> Parsed<Vec<String>> {
+    let rule = IdRule::of(files);
+    let ids: Vec<String> = files.iter().map(|file| rule.id(file)).collect();
+    if is_training {
+        check_names_repeat(files, &ids)?;
+    }
+    Ok(ids)
 }
 
 /// The sign that images come in groups, if there is one, as a phrase that can start a sentence.

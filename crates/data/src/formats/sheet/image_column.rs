@@ -78,12 +78,7 @@ pub(super) fn read(sheet: &Sheet, request: Request) -> Parsed<Table> {
                 quote("name")
             ));
         }
-        let rule = IdRule::of(&files);
-        let ids: Vec<String> = files.iter().map(|file| rule.id(file)).collect();
-        if is_training {
-            groups::check_names_repeat(&files, &ids)?;
-        }
-        carried.push(TextCells { name: None, cells: ids });
+        carried.push(TextCells { name: None, cells: groups::by_name(&files, is_training)? });
     } else if is_training && carried.is_empty() {
         table.repeating_id = carried::repeating_id(&columns, sheet)?;
         if table.repeating_id.is_none() && have_names {
