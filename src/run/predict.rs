@@ -42,10 +42,8 @@ impl FinishedRun {
     /// The shape of a training row, which is empty for flat rows. It is `None` where the run does not tell.
     pub(crate) fn trained_axes(&self) -> Option<Vec<usize>> {
         let config = &self.record().config;
-        if let Some(convolution) = config.convolution() {
-            let [channels, height, width] = convolution.image.shape;
-            let is_last = convolution.image.channels_last;
-            return Some(if is_last { vec![height, width, channels] } else { vec![channels, height, width] });
+        if let Some(axes) = config.image_axes() {
+            return Some(axes);
         }
         if !self.record().axes.is_empty() {
             return Some(self.record().axes.clone());

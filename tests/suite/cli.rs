@@ -14,12 +14,13 @@ fn a_run_says_what_it_read_and_then_what_it_proved() {
         "test.csv",
         blobs(360).lines().skip(301).fold("a,b,c,d,e,f,label".to_owned(), |text, row| text + "\n" + row),
     );
-    let ran = sandbox.nonvac("run e.toml").exits(0);
+    let ran = sandbox.nonvac("run e.toml --all-certificates").exits(0);
     assert!(ran.stderr.lines().next().unwrap().contains("blobs.csv: 300 rows"), "{}", ran.stderr);
 
     let (id, run) = sandbox.finished("runs").pop_first().unwrap();
     let rows = ran.stdout.lines().skip_while(|line| !line.starts_with("certificate")).skip(1);
-    let rows: [&str; 5] = rows.take_while(|row| !row.is_empty()).collect::<Vec<_>>().try_into().unwrap();
+    let rows: [&str; 5] =
+        rows.take_while(|row| !row.starts_with("(test error)")).collect::<Vec<_>>().try_into().unwrap();
     for (row, kind) in rows.into_iter().zip(["margin", "disagreement", "coupled", "full", "holdout"]) {
         let cells: Vec<&str> = row.split_whitespace().collect();
         let (shown, bound) =
@@ -27,7 +28,7 @@ fn a_run_says_what_it_read_and_then_what_it_proved() {
         assert!(cells[0] == kind && shown >= bound && shown < bound + 0.001_001, "{row} for {bound}");
         assert_eq!(row.contains("vacuous"), bound >= 1.0, "{row}");
         assert_eq!(row.contains('⋆'), ["coupled", "full"].contains(&kind), "{row}");
-        assert_eq!(row.contains("prefix net"), kind == "holdout", "{row}");
+        assert_eq!(row.contains("  prefix net  "), kind == "holdout", "{row}");
     }
     let saved = format!("Saved in {}", Path::new("runs").join(id).display());
     ran.prints("took the test inputs")

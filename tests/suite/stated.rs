@@ -29,7 +29,7 @@ fn padded_labels_keep_their_names_and_a_record_with_the_short_ones_still_verifie
     for (classes, status) in [(["1", "2", "12"], 0), (["2", "1", "12"], 1)] {
         sandbox.edit_json(&format!("{run}/record.json"), |record| {
             record["classes"] = json!(classes);
-            // As in a record of the first release, which has no hashes.
+            // As in an early record of format 1, which has no hashes.
             record.as_object_mut().unwrap().remove("hashes");
         });
         sandbox.nonvac(&format!("verify {run}")).exits(status);

@@ -27,9 +27,11 @@ fn certificates_are_grouped_by_their_net_under_a_fixed_headline() {
         "data.test = 'test.csv'\ncertify.kinds = ['holdout', 'scout', 'twin', 'test', 'margin', 'tangent']",
     );
     sandbox.write("test.csv", fresh_blobs(3000));
-    let ran = sandbox.nonvac("run e.toml").exits(0).notes("training the scout").notes("training the twin");
-    let table = ran.stdout.lines().skip(line_with(&ran.stdout, "confidence  about").0 + 1);
-    let kinds: Vec<&str> = table.map_while(|row| row.split_whitespace().next()).collect();
+    let ran =
+        sandbox.nonvac("run e.toml --all-certificates").exits(0).notes("training the scout").notes("training the twin");
+    let table = ran.stdout.lines().skip(line_with(&ran.stdout, "what it is").0 + 1);
+    let kinds: Vec<&str> =
+        table.filter_map(|row| row.split_whitespace().next()).take_while(|&kind| kind != "(test").collect();
     assert_eq!(kinds, ["tangent", "margin", "test", "twin", "scout", "holdout"]);
 
     let (id, run) = sandbox.finished("runs").pop_first().unwrap();

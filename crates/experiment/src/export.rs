@@ -48,7 +48,7 @@ pub fn export(results: &Results, path: &Path) -> Result<Exported, StoreError> {
             added += 1;
         } else if earlier.iter().any(|line| *line.record != new.record) {
             replaced += 1;
-        } else if earlier.iter().all(|line| line.data == new.data) {
+        } else if earlier.iter().all(|line| line.data.is_none() || line.data == new.data) {
             continue;
         }
         let line = serde_json::to_string(&new)

@@ -95,7 +95,7 @@ fn implied_facts(record: &Record) -> Option<Facts> {
         test_rows: record.test_error.is_some().into(),
         unlabelled_rows: data.unlabelled.is_some().into(),
         encoded: record.preprocessing.encoding.is_some(),
-        axes: record.axes.clone(),
+        axes: record.config.image_axes().unwrap_or_else(|| record.axes.clone()),
         groups: None,
     };
     // No record has the number of groups.

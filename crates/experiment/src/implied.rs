@@ -109,6 +109,12 @@ impl Config {
         (kernel > 0).then_some(Convolution { image, kernel, stride, padding, pool })
     }
 
+    /// The shape of a row as the data has it, if the net is a convolution.
+    pub fn image_axes(&self) -> Option<Vec<usize>> {
+        let Image { shape: [channels, height, width], channels_last } = self.convolution()?.image;
+        Some(if channels_last { vec![height, width, channels] } else { vec![channels, height, width] })
+    }
+
     /// The seen and the held-out rows of this run's task.
     pub fn split(&self, task: &Task) -> Result<Split, DataError> {
         match self.twin.after_prefix {

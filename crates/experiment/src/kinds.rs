@@ -95,7 +95,9 @@ impl Config {
     fn default_kinds(&self, situation: &Situation, trained: Trained) -> Vec<Kind> {
         let has_groups = self.data.group.is_some();
         let gets_all = match trained {
-            Trained::Here => has_groups || self.twin.delivered || self.model.is_outside() || self.model.is_probe(),
+            Trained::Here => {
+                has_groups || !situation.has_trained_net || self.model.is_outside() || self.model.is_probe()
+            }
             Trained::Elsewhere { has_prior, .. } => {
                 let needs_tangent = Kind::Margin.obstacle(situation).is_some() && situation.capabilities.minorant;
                 has_groups || (has_prior && needs_tangent)

@@ -82,7 +82,8 @@ pub(crate) fn dotted(table: Map<String, Value>) -> Result<BTreeMap<String, Value
     Ok(flat)
 }
 
-/// Whether two names differ only in their separators: `test error` is `test_error` in a CSV file, and `test-error` in a figure.
+/// Whether two names differ only in their separators. `test error` is `test_error` in a CSV file, and `test-error` in
+/// a figure.
 pub fn is_same_word(a: &str, b: &str) -> bool {
     a.split([' ', '_', '-']).eq(b.split([' ', '_', '-']))
 }

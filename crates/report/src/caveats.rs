@@ -89,7 +89,8 @@ pub fn marked(name: &str, kind: Option<Kind>) -> String {
     if matches!(kind, Some(Kind::Outside(_))) { format!("{name}{AUTHORS_MARK}") } else { name.to_owned() }
 }
 
-/// What the mark means, if `kind` is an outside bound, or why `spectral` is no guarantee. `name` is what the reader knows it by.
+/// What the mark means, if `kind` is an outside bound, or why `spectral` is no guarantee. `name` is what the reader
+/// knows it by.
 pub fn authors_theorem<'a>(kind: Kind, name: &str, records: impl IntoIterator<Item = &'a Record>) -> Option<String> {
     let Kind::Outside(_) = kind else { return (kind == Kind::Spectral).then(|| SPECTRAL_MEANS.to_owned()) };
     let declarations = records.into_iter().filter_map(|record| record.config.certify.declaration(kind));

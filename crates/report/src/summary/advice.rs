@@ -91,8 +91,8 @@ fn many_classes(record: &Record) -> Option<String> {
     ]);
     Some(format!(
         "tangent is loose because there are only {rows_per_class} rows for each of {classes} classes. Its KL term \
-         ({cost:.2}) adds up how far the held-out rows move the weights of every class, and falls quickly as the classes \
-         get more rows. Try {}.",
+         ({cost:.2}) adds up how far the held-out rows move the weights of every class, and falls quickly as the \
+         classes get more rows. Try {}.",
         remedies.join(", or ")
     ))
 }
@@ -103,9 +103,9 @@ fn spoilt_twin(record: &Record, bounds: Bounds) -> Option<String> {
     let threshold = twin.evidence.strata()?.threshold;
     bounds.flaw(record.certificates.get(&Kind::Tangent)?).map(|flaw| {
         format!(
-            "twin is larger than it need be: it counts every row on which the scout leads by at most γ = {threshold} as an \
-             error, for the sake of a tangent that is {flaw}. Set twin.threshold=0 (in Python, threshold=0) for the \
-             better twin. To report the lower of the two, pay for both."
+            "twin is larger than it need be: it counts every row on which the scout leads by at most γ = {threshold} \
+             as an error, for the sake of a tangent that is {flaw}. Set twin.threshold=0 (in Python, threshold=0) for \
+             the better twin. To report the lower of the two, pay for both."
         )
     })
 }

@@ -143,7 +143,8 @@ fn why_they_differ(bounds: Bounds) -> Option<String> {
     let mut reasons = Vec::new();
     if !tests.is_empty() && !others.is_empty() {
         reasons.push(format!(
-            "{} need only count errors on unseen rows, while {} must also pay for what a net has learnt from its own",
+            "{} need only count errors on unseen rows, while {} must certify a net on rows that it has learnt from, \
+             which costs more",
             listed(&tests),
             listed(&others)
         ));
@@ -151,7 +152,7 @@ fn why_they_differ(bounds: Bounds) -> Option<String> {
         reasons.push("they count the errors of different nets, or on different rows".to_owned());
     }
     if others.len() > 1 && bounds.shown(Kind::Coupled).is_some() {
-        reasons.push("coupled bounds a noisy copy of the net, and doubles that".to_owned());
+        reasons.push("coupled is twice a bound on a noisy copy of the net, its stochastic version".to_owned());
     }
     (!reasons.is_empty()).then(|| format!("Why they differ: {}.", reasons.join("; ")))
 }

@@ -74,7 +74,10 @@ pub(super) fn claim(record: &Record) -> Vec<String> {
     let prior = has_prior.then(|| {
         if !record.config.twin.after_prefix {
             let calls = count(coupling.max_epochs as usize + 1, "attempt");
-            return format!("  The scout and the twin were trained from nothing on their own rows, in one of {calls} declared in advance.");
+            return format!(
+                "  The scout and the twin were trained from nothing on their own rows, in one of {calls} declared in \
+                 advance."
+            );
         }
         format!(
             "  The prior saw only the first {} rows, and is one of {} declared in advance.",

@@ -13,7 +13,8 @@ pub(super) const HELD_OUT_TESTS: [Kind; 3] = [Kind::Scout, Kind::Holdout, Kind::
 /// Which of a run's certificates a summary shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
-    /// The headline, the paper's bound `coupled`, one held-out test, and the user's own bounds.
+    /// The headline, the paper's bound `coupled`, one held-out test, and any baselines or outside bounds, which a run
+    /// has only if they were named.
     Brief,
     /// Every one.
     AllCertificates,
@@ -47,7 +48,9 @@ impl<'a> Bounds<'a> {
             return Vec::new();
         }
         let held_out_test = HELD_OUT_TESTS.into_iter().find(|kind| self.certificates.contains_key(kind));
-        let is_main = |kind: Kind| matches!(kind, Kind::Coupled | Kind::Outside(_)) || Some(kind) == held_out_test;
+        let is_main = |kind: Kind| {
+            matches!(kind, Kind::Coupled | Kind::Outside(_)) || kind.is_baseline() || Some(kind) == held_out_test
+        };
         let after_the_headline = Kind::in_shown_order(self.certificates.keys().copied()).into_iter().skip(1);
         let hidden: Vec<Kind> = after_the_headline.filter(|&kind| !is_main(kind)).collect();
         // It would take as much room to say that one is left out as to show it.

@@ -1,6 +1,6 @@
 //! What a summary's terms mean: its nets, the parts of its bounds, and their assumptions.
 
-use nonvac_bounds::{AUTHORS_THEOREM, Evidence, Kind, ROWS_ARE_INDEPENDENT, Reference, Strata, Subject};
+use nonvac_bounds::{AUTHORS_THEOREM, Evidence, Kind, ROWS_ARE_INDEPENDENT, Reference, Strata, Subject, Term};
 use nonvac_experiment::Record;
 
 use super::certificates::{shared_assumptions, shared_confidence};
@@ -71,8 +71,12 @@ pub(super) fn parts(bounds: Bounds, is_threshold_picked: bool) -> Vec<String> {
                 .to_owned(),
         );
     }
-    if bounds.in_order().any(|(_, certificate)| certificate.kl().is_some()) {
-        lines.push("The KL term is the price of the net's distance from the net that it is compared with.".to_owned());
+    let has = |term| bounds.in_order().any(|(_, certificate)| certificate.breakdown.iter().any(|it| it.term == term));
+    if has(Term::Kl) {
+        lines.push("The KL term pays for the net's distance from its twin or its prior.".to_owned());
+    }
+    if has(Term::Factor) {
+        lines.push("The factor turns a bound on a noisy copy of the net into one on the net itself.".to_owned());
     }
     lines
 }
@@ -81,7 +85,7 @@ pub(super) fn parts(bounds: Bounds, is_threshold_picked: bool) -> Vec<String> {
 pub(super) fn unsure_rows_of(bounds: Bounds) -> Option<String> {
     let Strata { held_out, unsure, threshold, .. } = bounds.in_order().find_map(|(_, it)| it.evidence.strata())?;
     let narrowly = match threshold > 0.0 {
-        true => format!(", or right by at most γ = {threshold} in score"),
+        true => format!(", or right with a score at most γ = {threshold} above the next"),
         false => String::new(),
     };
     Some(format!(
@@ -92,12 +96,13 @@ pub(super) fn unsure_rows_of(bounds: Bounds) -> Option<String> {
 
 /// One γ serves `tangent` and `twin`, but only `tangent` gains by one above 0.
 fn price_of_threshold(bounds: Bounds) -> Option<String> {
-    let strata = bounds.certificates.get(&Kind::Twin)?.evidence.strata()?;
+    let strata = bounds.shown(Kind::Twin)?.evidence.strata()?;
     if !bounds.certificates.contains_key(&Kind::Tangent) || strata.threshold == 0.0 {
         return None;
     }
     let errors = match bounds.certificates.get(&Kind::Scout).map(|scout| &scout.evidence) {
-        Some(Evidence::Scout(scout)) => format!("{} errors", scout.errors),
+        Some(Evidence::Scout(scout)) if scout.errors == strata.unsure => return None,
+        Some(Evidence::Scout(scout)) => wording::count(scout.errors as usize, "error"),
         _ => "errors".to_owned(),
     };
     Some(format!(
