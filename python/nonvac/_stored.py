@@ -63,6 +63,10 @@ class Run(HasPage):
         """The settings that the pilot of `fit` chose, by dotted key."""
         return dict(json.loads(self._native.chosen()))
 
+    def summary(self, *, all_certificates: bool = False) -> str:
+        """What the run prints as. With `all_certificates`, it shows every one, as the command's flag does."""
+        return self._native.summary(all_certificates)
+
     def predict(self, X: Any, net: str | None = None) -> NDArray[Any]:
         """The name of each row's class, or None for a tie. `X` holds raw rows, or is the path of a file of them."""
         names = self.classes
@@ -177,7 +181,7 @@ class Run(HasPage):
 
 def _is_from_torch(record: dict[str, Any]) -> bool:
     """Whether its nets were trained elsewhere, on rows without column names."""
-    return "claim" in record["config"]["certify"] and "columns" not in record["layout"]
+    return bool(record["config"]["certify"].get("claim")) and not record["layout"].get("columns")
 
 
 def _training_names(layout: dict[str, Any], columns: int) -> list[str]:
@@ -258,7 +262,7 @@ def verify(
     """
     try:
         is_from_torch = _is_from_torch(json.loads(Path(run_dir, "record.json").read_bytes()))
-    except (OSError, ValueError, LookupError, TypeError):
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
         # The verifier says what is wrong with the record.
         is_from_torch = False
     with place_of(X, y, X_test, y_test, groups, data, label, drop, is_from_torch=is_from_torch) as place:

@@ -44,6 +44,9 @@ def test_a_stored_run_prints_predicts_and_verifies_as_the_command_does(rows, com
     [folder] = nonvac.run("sweep.toml", {"model.width": np.int64(8)}, progress=False).folders
     run = nonvac.load(folder)
     assert str(run) in command("run", "sweep.toml", "--set", "model.width=8").stdout
+    in_full = run.summary(all_certificates=True)
+    assert in_full in command("run", "sweep.toml", "--set", "model.width=8", "--all-certificates").stdout
+    assert run.summary() == str(run) != in_full
     for net in run.nets:
         expected = json.loads(command("predict", folder, "rows.npz", "--net", net, "--json").stdout)
         assert list(run.predict(X, net)) == list(nonvac.predict(folder, "rows.npz", net)) == expected
