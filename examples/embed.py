@@ -47,7 +47,7 @@ class Rows:
     """Texts, paths of images, or arrays of pixels."""
     labels: list[str] = field(default_factory=list)
     columns: dict[str, list[str]] = field(default_factory=dict)
-    """What else is known of each row, and may say which rows belong together."""
+    """What else is known of each row. nonvac looks there for rows that belong together, and --group can name one."""
 
 
 def note(message: str) -> None:
@@ -97,9 +97,6 @@ def read_class_folders(folder: Path) -> Rows:
         rows.columns["folder"].append("/".join(place.parts[1:-1]))
     if {"train", "test"} <= set(rows.labels):
         sys.exit(f"train/ and test/ in {folder} must each have a folder for each class")
-    if len(set(rows.columns["folder"])) > 1:
-        note(f"WARNING: the classes in {folder} have subfolders. If those are groups, as patients are, a certificate")
-        note("that takes the images as independent is false. They are saved as column_folder, to pass as groups.")
     return rows
 
 
@@ -180,11 +177,9 @@ def read_texts(path: Path, text: str, label: str) -> Rows:
         sys.exit(f"{path}, row {rows.labels.index('') + 1}: the label is missing")
     for name, cells in columns.items():
         if any(len(cell) > LONGEST_ID for cell in cells):
-            continue
-        rows.columns[name] = cells
-        if 1 < len(set(cells)) < len(cells):
-            note(f"WARNING: the column {name!r} repeats. If it names groups, as an author does, a certificate that")
-            note(f"takes the texts as independent is false. It is saved as column_{name}, to pass as groups.")
+            note(f"The column {name!r} has long values, and is not kept.")
+        else:
+            rows.columns[name] = cells
     return rows
 
 

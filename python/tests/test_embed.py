@@ -91,8 +91,7 @@ def test_images_are_embedded_as_a_viewer_shows_them(embed, capsys):
     assert list(found["y_train"]) == ["ash", "ash", "elm", "elm"]
     assert list(found["column_folder_train"]) == ["", "", "a", "b"]
     assert list(found["column_file_test"]) == ["ash/5.png", "elm/6.png"]
-    notes = capsys.readouterr().err
-    assert "val is not read" in notes and "have subfolders" in notes
+    assert "val is not read" in capsys.readouterr().err
 
 
 def test_it_goes_on_after_an_interruption_but_takes_no_piece_of_other_rows_or_another_model(embed, monkeypatch):
@@ -136,13 +135,12 @@ def test_a_model_of_images_and_texts_embeds_with_its_vision_tower(embed):
     assert embed("model", "photos", "photos.npz", *SMALL)["x"].shape == (1, 8)
 
 
-def test_texts_get_the_mean_of_their_tokens_and_keep_their_labels_and_ids(embed, capsys):
+def test_texts_get_the_mean_of_their_tokens_and_keep_their_labels_and_ids(embed):
     texts = ['a "quoted",\nbroken line', "NA", "word " * 1000]
     table = pd.DataFrame({"text": texts, "label": ["3.10", "NA", "3.1"], "author": ["07", "07", "7"]})
     table.to_csv("texts.csv", index=False)
     found = embed(TEXT_MODEL, "texts.csv", "texts.npz")
     assert (list(found["y"]), list(found["column_author"])) == (["3.10", "NA", "3.1"], ["07", "07", "7"])
-    assert "'author' repeats" in capsys.readouterr().err
 
     tokens = transformers.AutoTokenizer.from_pretrained(TEXT_MODEL)(texts, padding=True, truncation=True)
     ids, mask = torch.tensor(tokens["input_ids"]), torch.tensor(tokens["attention_mask"])
@@ -230,6 +228,9 @@ def test_the_manual_leads_from_a_table_of_texts_to_a_certificate(embed, command)
 
     pd.DataFrame({"body": texts, "topic": topics, "author": np.arange(120) // 2}).to_csv("reviews.csv", index=False)
     embed(TEXT_MODEL, "reviews.csv", "reviews.npz", "--text", "body", "--label", "topic")
+    refused = command("fit", "reviews.npz")
+    assert refused.returncode == 2 and "author" in refused.stderr
+    assert command("fit", "reviews.npz", "--group", "author", "--set", "train.max_epochs=2").returncode == 0
     names = {}
     exec(re.search("```python\n(.*?)```", MANUAL, re.DOTALL)[1], names)  # noqa: S102
     assert names["model"].certificates_["scout"].groups == 30
