@@ -184,3 +184,17 @@ fn a_folder_of_runs_joins_the_results_once() {
     assert!(cells.contains("\"GELU, MNIST\",0.9,60000,200,0.01,test error,1,0,0.0400,"), "{cells}");
     assert!(export("absent").unwrap_err().to_string().contains("not a folder"));
 }
+
+#[test]
+fn committed_runs_on_a_file_are_found_whatever_lies_at_its_path() {
+    let clone = tempfile::tempdir().unwrap();
+    let experiments = clone.path().join("experiments");
+    fs::create_dir(&experiments).unwrap();
+    for file in ["sweep.toml", "results.jsonl"] {
+        fs::copy(root().join("tests/released/format-2").join(file), experiments.join(file)).unwrap();
+    }
+    let finished = || Repository::read(clone.path()).unwrap().results("sweep").unwrap().finished().count();
+    assert_eq!(finished(), 2);
+    fs::write(experiments.join("rows.npz"), "other content").unwrap();
+    assert_eq!(finished(), 2);
+}
