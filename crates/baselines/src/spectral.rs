@@ -10,8 +10,7 @@ use nonvac_pipeline::{Given, RunError};
 fn lipschitz(activation: &str) -> Option<f64> {
     match activation {
         "gelu" | "shel" => Some(1.129),
-        // A probe has no activation.
-        "relu" | "tanh" | "none" => Some(1.0),
+        "relu" | "tanh" => Some(1.0),
         _ => None,
     }
 }
@@ -54,6 +53,7 @@ pub fn measure(given: &Given) -> Result<Evidence, RunError> {
         moves: net.iter().zip(&init).map(moved).collect(),
         data_norm: data_norm(rows),
         widest: net.iter().flat_map(|layer| [layer.nrows(), layer.ncols()]).fold(2, usize::max) as u64,
-        lipschitz: lipschitz(&model.activation).ok_or_else(unknown)?,
+        // A probe has no activation.
+        lipschitz: if model.is_probe() { 1.0 } else { lipschitz(&model.activation).ok_or_else(unknown)? },
     }))
 }
