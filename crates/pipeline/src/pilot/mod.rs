@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use nonvac_bounds::Kind;
 use nonvac_core::{Dataset, Facts, Task, held_out_rows, prefix_share};
-use nonvac_experiment::{Config, Experiment, Init, OptimiserName, Order, Run, Schedule};
+use nonvac_experiment::{Config, Experiment, Init, OptimiserName, Order, Run, Schedule, Trained};
 use nonvac_resources::{Memory, RunCost};
 use serde_json::Value;
 
@@ -98,8 +98,8 @@ impl Engine {
         // The preprocessing may come to be fitted on the prefix, whatever it is now.
         let situation = nonvac_bounds::Situation { fitted_rows: true, ..config.situation(facts, capabilities) };
         let twin_alone = nonvac_bounds::Situation { has_trained_net: false, ..situation };
-        unless_stated! { experiment, config,
-            certify.kinds = Kind::ALL.iter().copied().filter(|&kind| config.obstacle(kind, &twin_alone).is_none()).collect();
+        if !experiment.states("certify.kinds") {
+            config.settle_kinds(false, &twin_alone, Trained::Here).map_err(RunError::Refused)?;
         }
         let kinds = &config.certify.kinds;
         // The pilot has seen the prefix, so nothing may treat the initialisation as a prior that saw no row.
