@@ -226,11 +226,11 @@ def test_the_manual_leads_from_a_table_of_texts_to_a_certificate(embed, command)
     run = follow("From a table of texts", embed, command)
     assert run.certificates["twin"].bound < 0.3 and TEXT_MODEL in repr(run)
 
-    pd.DataFrame({"body": texts, "topic": topics, "author": np.arange(120) // 2}).to_csv("reviews.csv", index=False)
+    pd.DataFrame({"body": texts, "topic": topics, "user_id": np.arange(120) // 2}).to_csv("reviews.csv", index=False)
     embed(TEXT_MODEL, "reviews.csv", "reviews.npz", "--text", "body", "--label", "topic")
     refused = command("fit", "reviews.npz")
-    assert refused.returncode == 2 and "author" in refused.stderr
-    assert command("fit", "reviews.npz", "--group", "author", "--set", "train.max_epochs=2").returncode == 0
+    assert refused.returncode == 2 and "user_id" in refused.stderr
+    assert command("fit", "reviews.npz", "--group", "user_id", "--set", "train.max_epochs=2").returncode == 0
     names = {}
     exec(re.search("```python\n(.*?)```", MANUAL, re.DOTALL)[1], names)  # noqa: S102
     assert names["model"].certificates_["scout"].groups == 30
