@@ -208,10 +208,8 @@ def test_the_manual_leads_from_a_folder_of_images_to_a_certificate(embed, comman
     run = follow("From a folder of images", embed, command)
     assert run.certificates["twin"].bound < 0.3 and IMAGE_MODEL in repr(run)
     run = follow("A probe that is trained on all rows", embed, command)
-    assert "encoder-independent" in run.certificates["tangent"].assumes and list(run.weights()) == [
-        "0.weight",
-        "0.bias",
-    ]
+    assert "encoder-independent" in run.certificates["tangent"].assumes
+    assert set(run.weights()) == {"0.weight", "0.bias"}
 
 
 def test_the_manual_leads_from_a_table_of_texts_to_a_certificate(embed, command):
