@@ -5,7 +5,7 @@
 //! cargo run --release --example paper --features wgpu    # on a GPU
 //! ```
 //!
-//! It uses the paper's crates alone. `nonvac run` does the same steps, and adds experiment files, checkpoints, checks
+//! It calls the paper's crates directly. `nonvac run` does the same steps, and adds experiment files, checkpoints, checks
 //! of the data and more certificates. For the paper's other net, put `nonvac_shel::{Shel, ShelNet}` in GELU's place.
 
 use std::error::Error;
@@ -20,6 +20,9 @@ use nonvac_stochastic::MonteCarlo;
 
 const WIDTH: usize = 100;
 const BETA: f64 = 5.0;
+const BATCH_SIZE: usize = 200;
+/// How often the stochastic net is sampled on each row.
+const PASSES: usize = 20;
 const SEED: u64 = 0;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -33,10 +36,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     // 1. The data. Each image is scaled to length 1. The first 60% are the prefix, and the rest are the bound set.
     let mnist = nonvac_data::load(&Origin::Named(Named::Mnist).into(), &|note| eprintln!("{note}"))?;
     let task = Task::new(mnist.into(), &Preparation { prefix: 0.6, shuffle: false, ..Preparation::default() })?;
-    // With `Placement::plain(&device)`, Burn's autodiff does all that the fused kernels do here.
-    let rows = PackedTask::new(&task, 200, &Placement::tuned(&device, &Gelu));
+    // `tuned` uses our own fast kernels. With `Placement::plain(&device)`, Burn's tensors and autodiff do the same work.
+    let rows = PackedTask::new(&task, BATCH_SIZE, &Placement::tuned(&device, &Gelu));
 
-    // 2. Train F(x) = V GELU(β U x) on all rows, by SGD with momentum, until a batch's loss is under 0.1.
+    // 2. Train F(x) = V GELU(β U x) on all rows, by SGD with momentum, until an epoch's last batch has a loss under 0.1.
     let features = task.train().inputs().features();
     let init = GeluNet::initialise(features, WIDTH, task.outputs(), BETA, SEED, &device);
     let recipe = Recipe::sgd(0.01, 0.9);
@@ -51,7 +54,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("Trained for {} epochs.", training.log.epochs);
 
     // 3. Replay that training on the prefix alone. The epoch that comes nearest to the trained net is the prior. The
-    //    choice looks at the bound set, so the bound pays for all 4001 candidates that are declared here.
+    //    choice looks at the bound set, so the bound pays for all 4001 candidates that are declared here. The
+    //    replay ends sooner, once 3 epochs have come no nearer. With a `lag` it would take a later epoch than the nearest.
     let prefix = rows.prefix();
     let mut replay = Replay::new(&init, &prefix, trained, Limits { max_epochs: 4000, patience: 3, lag: 0 });
     while !replay.is_finished() {
@@ -66,13 +70,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let net = net.paper().ok_or("the theorem needs one hidden layer and no bias")?;
     let bound_set = rows.bound_set();
     let bound_set = bound_set.unit_rows().ok_or("the theorem needs rows of length 1")?;
-    let evidence = nonvac_stochastic::coupled(net, &prior, &bound_set, MonteCarlo::new(SEED, 20))?;
+    let evidence = nonvac_stochastic::coupled(net, &prior, &bound_set, MonteCarlo::new(SEED, PASSES))?;
     if let Evidence::Sampled(sampled) = &evidence {
         println!("On {} rows, L = {:.4} and κ = {:.0}.", sampled.rows, sampled.stochastic_error, sampled.kl);
     }
 
     // 5. Theorem 4.3: the true error is at most 2 kl⁻¹(L, (κ + ln(choices) + ln(2√N/δ)) / N), provided that the net errs
-    //    at most twice as often as its stochastic form. That proviso is the paper's assumption ⋆.
+    //    at most twice as often as its stochastic form. That proviso is the paper's assumption ⋆. As L was only
+    //    sampled, Theorem 5.1 first raises it a little.
     let certificate = evidence.certify();
     println!(
         "coupled: {} at {:.1}% confidence, assuming ⋆",

@@ -42,7 +42,7 @@ pub fn candidates_within(max_epochs: u32) -> u64 {
 /// When a replay ends.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// The declared epochs.
+    /// The most epochs. It is fixed beforehand, and the bound pays for them all.
     pub max_epochs: u32,
     /// Stop once this many epochs have come no nearer. 0 replays to the cap.
     pub patience: u32,
@@ -55,7 +55,7 @@ pub struct Limits {
 pub struct ReplayLog {
     /// Epochs done.
     pub epochs: u32,
-    /// The nearest candidate's.
+    /// The epoch of the nearest candidate.
     pub best_epoch: u32,
     /// Its squared distance from the trained net.
     pub best_distance: f32,
@@ -89,7 +89,7 @@ pub struct ReplayLog {
 ///
 /// ```compile_fail,E0616
 /// fn swap(replay: &mut nonvac_coupling::Replay, trained: nonvac_net::Net) {
-///     replay.best = trained;
+///     replay.prior_net = trained;
 /// }
 /// ```
 ///
@@ -103,7 +103,8 @@ pub struct ReplayLog {
 #[derive(Clone, Debug)]
 pub struct Replay<N = Net> {
     learner: Learner<N>,
-    best: N,
+    /// The candidate that is the prior so far.
+    prior_net: N,
     limits: Limits,
     log: ReplayLog,
 }
@@ -114,7 +115,7 @@ impl<N: Trainable> Replay<N> {
         let learner = Learner::new(init.net());
         let mut log = ReplayLog { best_distance: learner.distance(prefix, trained), ..ReplayLog::default() };
         log.distances.push(0, log.best_distance);
-        Self { learner, best: init.net().clone(), limits, log }
+        Self { learner, prior_net: init.net().clone(), limits, log }
     }
 
     /// Whether no epoch is left.
@@ -142,7 +143,7 @@ impl<N: Trainable> Replay<N> {
             log.best_distance = distance;
         }
         if self.prior_epoch() == self.log.epochs {
-            self.best = self.learner.net().clone();
+            self.prior_net = self.learner.net().clone();
         }
     }
 
@@ -154,7 +155,7 @@ impl<N: Trainable> Replay<N> {
 
     /// The nearest candidate, or the one that the lag asks for.
     pub fn prior(&self) -> Prior {
-        Prior { net: AnyNet::new(&self.best), candidates: candidates_within(self.limits.max_epochs) }
+        Prior { net: AnyNet::new(&self.prior_net), candidates: candidates_within(self.limits.max_epochs) }
     }
 }
 
@@ -166,7 +167,7 @@ impl<N: Trainable> Resumable for Replay<N> {
     }
 
     fn saved(&self) -> Vec<NamedWeights> {
-        [vec![self.best.weights()], self.learner.weights_and_state()].concat()
+        [vec![self.prior_net.weights()], self.learner.weights_and_state()].concat()
     }
 
     fn resumed(&self, log: ReplayLog, saved: Vec<NamedWeights>) -> Option<Self> {
@@ -174,10 +175,13 @@ impl<N: Trainable> Resumable for Replay<N> {
             return None;
         }
         let mut saved = saved.into_iter();
-        let best = self.best.with_weights(saved.next()?)?;
+        let prior_net = self.prior_net.with_weights(saved.next()?)?;
         // A finished replay keeps only its best candidate.
-        let learner =
-            if saved.len() == 0 { Learner::new(&best) } else { Learner::resume(&best, saved.collect(), log.epochs)? };
-        Some(Self { learner, best, limits: self.limits, log })
+        let learner = if saved.len() == 0 {
+            Learner::new(&prior_net)
+        } else {
+            Learner::resume(&prior_net, saved.collect(), log.epochs)?
+        };
+        Some(Self { learner, prior_net, limits: self.limits, log })
     }
 }

@@ -18,7 +18,8 @@
 //! κ = (β² + 1/σ_U²) ‖U − U⁰‖² / 2 + ‖V − V⁰‖² / (2 σ_V²)
 //! ```
 //!
-//! where kl⁻¹(L, c) is the largest p whose Bernoulli divergence kl(L, p) is at most c.
+//! where kl⁻¹(L, c) is the largest p whose Bernoulli divergence kl(L, p) is at most c. L is estimated by
+//! sampling, and Theorem 5.1 pays for that.
 //!
 //! [`GeluNet`] is the net. [`Gelu`] is its activation, with the random unit and that unit's part of κ.
 //! `nonvac-stochastic` adds up κ and measures L, and [`nonvac_bounds::paper`] turns them into the bound.

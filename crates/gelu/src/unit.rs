@@ -32,6 +32,7 @@ impl Activation for Gelu {
         Some(self)
     }
 
+    /// For the `tangent` certificate, which is not the paper's.
     fn minorant(&self) -> Option<Minorant> {
         Some(Minorant::Gelu)
     }
@@ -64,14 +65,14 @@ impl Stochastic for Gelu {
         Sample { base: is_open.clone() * a / beta, spread: Some(is_open * slope_noise) }
     }
 
-    /// One unit's part of Theorem 4.3's κ. `moved` is ‖u − u⁰‖².
-    fn kl(&self, moved: f64, beta: f64, sigma_u: Option<f64>) -> f64 {
+    /// One unit's part of Theorem 4.3's κ. `squared_distance` is ‖u − u⁰‖².
+    fn kl(&self, squared_distance: f64, beta: f64, sigma_u: Option<f64>) -> f64 {
         // A slope without noise is infinitely far from any other.
         let Some(sigma_u) = sigma_u else {
             return f64::INFINITY;
         };
         // The gate's divergence is β² ‖u − u⁰‖² / 2, and the slope's is ‖u − u⁰‖² / (2 σ_U²).
-        (beta * beta + sigma_u.powi(-2)) * moved / 2.0
+        (beta * beta + sigma_u.powi(-2)) * squared_distance / 2.0
     }
 }
 

@@ -79,8 +79,8 @@ pub trait Stochastic {
     /// One draw, from `noise`.
     fn sample(&self, a: Tensor<2>, beta: f64, noise: &[Tensor<2>]) -> Sample;
 
-    /// KL(Qᵏ, Pᵏ) for one unit, where `moved` is ‖uₖ − uₖ⁰‖².
-    fn kl(&self, moved: f64, beta: f64, sigma_u: Option<f64>) -> f64;
+    /// KL(Qᵏ, Pᵏ) for one unit, where `squared_distance` is ‖uₖ − uₖ⁰‖².
+    fn kl(&self, squared_distance: f64, beta: f64, sigma_u: Option<f64>) -> f64;
 }
 
 /// A function ψ with E ψ(a + sξ) = φ(a) for standard normal ξ, for every a and every s in [0, 0.6].

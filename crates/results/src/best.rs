@@ -129,7 +129,7 @@ pub fn headline(tangent: &Results, convolution: &Results, cifar10: &Results) -> 
         (cifar10, "cifar10", false),
         (cifar10, "cifar10", true),
     ];
-    table(&["data", "hidden layer", "the paper's bound", "our bound", "test error"], nets.map(row))
+    table(&["data", "hidden layer", "published `coupled`", "our `tangent`", "test error"], nets.map(row))
 }
 
 pub fn random_labels(results: &Results) -> String {

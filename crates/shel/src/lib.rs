@@ -17,7 +17,8 @@
 //! κ = β² ‖U − U⁰‖² + ‖V − V⁰‖² / (2 σ_V²)
 //! ```
 //!
-//! where kl⁻¹(L, c) is the largest p whose Bernoulli divergence kl(L, p) is at most c.
+//! where kl⁻¹(L, c) is the largest p whose Bernoulli divergence kl(L, p) is at most c. L is estimated by
+//! sampling, and Theorem 5.1 pays for that.
 //!
 //! **Theorem 3.2**, for two classes, needs no assumption. It reads F as a majority vote of random units, and has the
 //! same form with another κ and L: see [`nonvac_bounds::paper::vote_kl`].

@@ -26,6 +26,7 @@ impl Activation for Shel {
         Some(self)
     }
 
+    /// For the `tangent` certificate, which is not the paper's.
     fn minorant(&self) -> Option<Minorant> {
         Some(Minorant::Erf)
     }
@@ -52,10 +53,10 @@ impl Stochastic for Shel {
         Sample { base: sign, spread: None }
     }
 
-    /// One unit's part of Theorem 4.1's κ. `moved` is ‖u − u⁰‖².
-    fn kl(&self, moved: f64, beta: f64, _sigma_u: Option<f64>) -> f64 {
+    /// One unit's part of Theorem 4.1's κ. `squared_distance` is ‖u − u⁰‖².
+    fn kl(&self, squared_distance: f64, beta: f64, _sigma_u: Option<f64>) -> f64 {
         // KL(N(u, I / (2β²)), N(u⁰, I / (2β²))) = β² ‖u − u⁰‖²
-        beta * beta * moved
+        beta * beta * squared_distance
     }
 }
 

@@ -80,7 +80,7 @@ impl Grid<'_> {
                         write_leads(&block.channels[outputs..2 * outputs], &labels, 0.0, &mut spread_leads);
                         for (&sigma_u, counts) in self.sigma_us.iter().zip(counts.chunks_mut(self.sigma_vs.len())) {
                             join_leads(&leads.scores, &spread_leads, sigma_u as f32, &mut joined_leads);
-                            let energy = &joined_energy(&block.channels[2 * outputs..], sigma_u as f32);
+                            let energy = &squared_norm(&block.channels[2 * outputs..], sigma_u as f32);
                             let noisy =
                                 NoisyLeads { leads: &joined_leads, noise: &leads.noise, energy, rows: block.rows };
                             noisy.count_errors(self.sigma_vs, counts);
@@ -128,7 +128,7 @@ fn join_leads(base: &[Lanes], spread: &[Lanes], sigma_u: f32, joined: &mut [Lane
 
 /// ‖h‖² = ‖base‖² + 2 σ_U base·spread + σ_U² ‖spread‖², from those three `products`. Rounding must not make it negative.
 #[inline(always)]
-fn joined_energy(products: &[Lanes], sigma_u: f32) -> Lanes {
+fn squared_norm(products: &[Lanes], sigma_u: f32) -> Lanes {
     let (base, mixed, spread) = (&products[0], &products[1], &products[2]);
     std::array::from_fn(|lane| (base[lane] + sigma_u * (2.0 * mixed[lane] + sigma_u * spread[lane])).abs())
 }

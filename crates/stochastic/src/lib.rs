@@ -1,7 +1,7 @@
 //! The stochastic nets of Biggs and Guedj (ICML 2022): sampling them, and measuring the evidence of their certificates.
 //!
 //! A **stochastic net** is a trained net F(x) = V φ(β U x) with each hidden unit replaced by a random one whose mean is
-//! φ, and with Gaussian noise on V. A certificate needs two numbers: the stochastic net's error L on rows that a
+//! φ up to a constant factor, and with Gaussian noise on V. A certificate needs two numbers: the stochastic net's error L on rows that a
 //! **prior** net has not seen, and its divergence κ from the same stochastic form of that prior.
 //!
 //! The sampler is **reparameterised**: no weight matrix is ever drawn. A random unit needs only its pre-activation

@@ -80,7 +80,7 @@ impl<Part> Measurement<'_, Part> {
         Ok(Evidence::Sampled(self.best_cell(self.random_unit()?)?))
     }
 
-    /// Theorem 4.4 needs one, and three or more classes.
+    /// Theorem 4.4 needs a random unit, and three or more classes.
     fn random_unit(&self) -> Result<&dyn Stochastic, NoEvidence> {
         match self.net.architecture().unit.stochastic() {
             Some(unit) if self.net.outputs() > 1 => Ok(unit),

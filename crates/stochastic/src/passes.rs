@@ -13,7 +13,7 @@ use crate::settings::Stopped;
 /// Enough to make projecting the rows again cheap, and few enough that a stop is soon noticed.
 const PASSES_AT_A_TIME: usize = 32;
 
-/// The whole result of some passes.
+/// The sampler's output for all rows: one line of values for each pass and channel.
 pub fn lines(net: PaperNet, batches: &Batches, passes: Passes) -> Lines {
     let rows = batches.rows();
     let mut values = vec![0.0; passes.count * passes.channels(net.outputs()) * rows];

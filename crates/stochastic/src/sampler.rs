@@ -1,7 +1,13 @@
-//! The batched, reparameterised sampler, on Burn tensors. The fused kernels compute the same, and are tested against it.
+//! The batched, reparameterised sampler, on Burn tensors.
 //!
 //! It draws the hidden vector h of every row at once, and returns V h and ‖h‖². Those are all that the output layer
 //! needs, since (V + σ_V E) h is distributed as V h + σ_V ‖h‖ ε. `errors.rs` adds that last term for each σ_V of the grid.
+//!
+//! A random unit comes in two parts, h = base + σ_U spread, where only GELU's has a spread. Each column of the result
+//! is called a channel.
+//!
+//! This code runs for `--kernels plain` and for a user's own activation. Otherwise the fused kernels compute the same
+//! numbers faster, and tests hold them to it.
 
 use burn::tensor::Tensor;
 use nonvac_kernels::{Hidden, Passes, ops};

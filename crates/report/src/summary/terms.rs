@@ -85,12 +85,13 @@ pub(super) fn parts(bounds: Bounds, is_threshold_picked: bool) -> Vec<String> {
 pub(super) fn unsure_rows_of(bounds: Bounds) -> Option<String> {
     let Strata { held_out, unsure, threshold, .. } = bounds.in_order().find_map(|(_, it)| it.evidence.strata())?;
     let narrowly = match threshold > 0.0 {
-        true => format!(", or right with a score at most γ = {threshold} above the next"),
+        true => format!(", or right by a margin of γ = {threshold} or less"),
         false => String::new(),
     };
     Some(format!(
-        "Unsure rows are the held-out rows that the scout got wrong{narrowly}: here {unsure} of {held_out}. They all \
-         count as errors."
+        "Unsure rows are the held-out rows that the scout got wrong{narrowly}: here {unsure} of {held_out}, or {:.3}. \
+         They all count as errors, and their term is higher than that share to allow for chance.",
+        unsure as f64 / held_out as f64
     ))
 }
 
