@@ -159,7 +159,7 @@ fn star(record: &Record, bounds: Bounds) -> Vec<String> {
             continue;
         };
         let verdict = match wording::star_holds(certificate, record.test_error) {
-            Some(true) => "agrees",
+            Some(true) => "agrees with that",
             _ => "does not agree, though by no more than chance could explain",
         };
         lines.push(format!("  {kind}: the test set {verdict} (net {net:.4}, stochastic version {stochastic:.4})."));
