@@ -78,13 +78,12 @@ fn worst_case(layers: &[Magnitude], lengths: &[f64], lipschitz: f64) -> f64 {
 /// `layer` applied to `input`, in `f64`.
 fn apply(layer: &Layer, input: &[f64]) -> Vec<f64> {
     let entries: Vec<(usize, f64)> = input.iter().copied().enumerate().filter(|&(_, value)| value != 0.0).collect();
-    let mut outputs = Vec::with_capacity(layer.outputs);
-    for (unit, weights) in layer.weight.chunks(layer.inputs).enumerate() {
+    let output = |(unit, weights): (usize, &[f32])| {
         let product: f64 = entries.iter().map(|&(column, value)| f64::from(weights[column]) * value).sum();
         let bias = layer.bias.as_ref().map_or(0.0, |bias| f64::from(bias[unit]));
-        outputs.push(product + bias);
-    }
-    outputs
+        product + bias
+    };
+    layer.weight.chunks(layer.inputs).enumerate().map(output).collect()
 }
 
 /// The forward pass of a stored net in `f64`. `parameters` are its weights.

@@ -143,7 +143,7 @@ fn why_they_differ(bounds: Bounds) -> Option<String> {
     let mut reasons = Vec::new();
     if !tests.is_empty() && !others.is_empty() {
         reasons.push(format!(
-            "{} need only count errors on unseen rows, while {} must make do with rows that the net has learnt from, \
+            "for {} it is enough to count errors on unseen rows, while {} must make do with rows that the net has learnt from, \
              which costs more",
             listed(&tests),
             listed(&others)
