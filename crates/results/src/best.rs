@@ -99,8 +99,8 @@ pub fn of_kind(kind: Kind, rival: Kind, name: &str, results: &Results) -> String
     format!("{}\n{}", table(&headings, TABLE_ONE.iter().map(row)), payment(name, results))
 }
 
-/// The README's table of GELU nets: a typical run's `tangent`, beside the paper's best bound.
-pub fn headline(tangent: &Results, convolution: &Results, cifar10: &Results) -> String {
+/// The README's table of GELU nets: a typical run's `tangent`, beside the paper's best bound. A probe comes last.
+pub fn headline(tangent: &Results, convolution: &Results, cifar10: &Results, transfer: &Results) -> String {
     let row = |(results, source, is_convolution): (&Results, &str, bool)| {
         let entries = select(results, |config| {
             let Config { data, model, .. } = config;
@@ -129,7 +129,16 @@ pub fn headline(tangent: &Results, convolution: &Results, cifar10: &Results) -> 
         (cifar10, "cifar10", false),
         (cifar10, "cifar10", true),
     ];
-    table(&["data", "hidden layer", "published `coupled`", "our `tangent`", "test error"], nets.map(row))
+    let probes = select(transfer, |config| config.model.is_probe());
+    let probe_row = vec![
+        "CIFAR-10 through DINOv2, which may have seen those images".to_owned(),
+        "none: a linear probe".to_owned(),
+        "–".to_owned(),
+        bound(median_bound(&probes, Kind::Tangent)),
+        error(median_test_error(&probes)),
+    ];
+    let rows = nets.map(row).into_iter().chain([probe_row]);
+    table(&["data", "hidden layer", "published `coupled`", "our `tangent`", "test error"], rows)
 }
 
 pub fn random_labels(results: &Results) -> String {

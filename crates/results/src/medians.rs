@@ -107,6 +107,13 @@ pub fn convolution(results: &Results) -> String {
     by_setting(results.entries(), &["net, data", "hidden layers"], words, &TWIN_KINDS)
 }
 
+pub fn transfer(results: &Results) -> String {
+    let words = |Config { model, .. }: &Config| {
+        vec![if model.is_probe() { "linear probe".to_owned() } else { format!("{} GELU units", model.width) }]
+    };
+    by_setting(results.entries(), &["on the encoder"], words, &TWIN_KINDS)
+}
+
 /// The paper's nets among the runs on CIFAR-10, with the certificates that cover only them.
 pub fn dense_cifar10(results: &Results) -> String {
     let dense = results.entries().iter().filter(|entry| entry.run.config.model.kernel == 0);

@@ -27,6 +27,7 @@ pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String);
         ("convolution", medians::convolution(repository.results("convolution")?)),
         ("cifar10", medians::convolution(repository.results("cifar10")?)),
         ("dense-cifar10", medians::dense_cifar10(repository.results("cifar10")?)),
+        ("transfer", medians::transfer(repository.results("transfer")?)),
         ("test-errors", test_errors::beside_bounds(repository)),
         ("correlations", tracking::correlations([table_one, tangent])),
         ("baselines", tracking::side_by_side([repository.results("baselines")?, along_training])),
@@ -35,8 +36,8 @@ pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String);
         ("tangent-random-labels", medians::random_labels(repository.results("tangent-random-labels")?)),
         ("unfinished", progress::unfinished(repository)),
     ];
-    let readme =
-        [("headline", best::headline(tangent, repository.results("convolution")?, repository.results("cifar10")?))];
+    let (convolution, cifar10) = (repository.results("convolution")?, repository.results("cifar10")?);
+    let readme = [("headline", best::headline(tangent, convolution, cifar10, repository.results("transfer")?))];
     Ok([
         (RESULTS, filled(repository, RESULTS, &results)?),
         (README, filled(repository, README, &readme)?),

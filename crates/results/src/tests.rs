@@ -86,6 +86,7 @@ fn small_copy() -> TempDir {
         "depth",
         "convolution",
         "cifar10",
+        "transfer",
         "authors-lag",
         "baselines",
         "along-training",
@@ -95,8 +96,9 @@ fn small_copy() -> TempDir {
     for file in experiments.iter().map(String::as_str).chain([RESULTS, README, "figures/published.csv"]) {
         let path = copy.path().join(file);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, read_text(&root().join(file)).unwrap().replace("[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]", "[0, 1, 2]"))
-            .unwrap();
+        let text = read_text(&root().join(file)).unwrap().replace("[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]", "[0, 1, 2]");
+        // Without results, only a named set can be planned.
+        fs::write(path, text.replace("\"cifar10-dinov2.npz\"", "\"cifar10\"")).unwrap();
     }
     copy
 }
