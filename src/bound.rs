@@ -2,4 +2,4 @@
 
 pub use nonvac_bounds::{Declaration, Delta, Ledger, Reference, Stages, Subject, Term, Theorem};
 pub use nonvac_net::AnyNet;
-pub use nonvac_pipeline::{Bound, Given};
+pub use nonvac_pipeline::{Batch, Bound, Given, Sigmas, StochasticNet};

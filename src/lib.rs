@@ -24,7 +24,7 @@
 //! | module | what it is for |
 //! | --- | --- |
 //! | [`settings`], [`data`] | Say what to train, and on which rows. |
-//! | [`model`], [`bound`], [`activation`] | Add a Burn module, a bound or an activation of your own. |
+//! | [`model`], [`bound`], [`measure`], [`activation`] | Add a Burn module, a bound, a measure or an activation of your own. |
 //! | [`run`] | Train, fit or certify one net, open a stored run, and predict. |
 //! | [`sweep`] | Carry out an experiment in a folder of runs, here or on Slurm. |
 //! | [`verify`] | Recompute a stored run by independent code. |
@@ -42,6 +42,7 @@ pub mod data;
 mod datasets;
 pub mod device;
 pub mod error;
+pub mod measure;
 pub mod model;
 pub mod monitor;
 pub mod run;

@@ -49,6 +49,12 @@ class Run(HasPage):
         return dict(self.record.get("withheld", {}))
 
     @property
+    def measures(self) -> dict[str, float | None]:
+        """Each of `certify.measures`. It is None where the measure came out infinite or NaN."""
+        measures: dict[str, float | None] = self.record["measures"]
+        return measures
+
+    @property
     def nets(self) -> list[str]:
         """Those of "net", "twin", "scout", "prior" and "drawn" that the run has."""
         return self._native.nets()

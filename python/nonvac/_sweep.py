@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsFloat
 
 from . import _native
 from ._inputs import FilePath, settings_of, workers_of
@@ -13,6 +13,10 @@ from ._stored import Run
 
 if TYPE_CHECKING:
     import pandas
+
+
+def _names(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,16 +66,57 @@ class Results:
                 raise TypeError(f"{name} must return a function from δ to its bound, not {type(theorem).__name__}")
             return theorem
 
-        assumed = [assumes] if isinstance(assumes, str) else list(assumes)
-        self._sweep().add_bound(name, about, reference, assumed, theorem_of)
+        self._sweep().add_bound(name, about, reference, _names(assumes), theorem_of)
+        self._refresh()
+
+    def add_measure(self, name: str, function: Callable[[Run], SupportsFloat]) -> None:
+        """Adds your own complexity measure to these results, in memory. It is a plain number, and no bound.
+
+        Args:
+            name: Its name in tables, figures and `to_pandas`.
+            function: Takes a finished run, and returns a number. A run that gets NaN or infinity counts as having none.
+        """
+
+        def value_of(native: _native.Run) -> float:
+            value = function(Run(native))
+            if not isinstance(value, SupportsFloat):
+                raise TypeError(f"{name} must return a number, not {type(value).__name__}")
+            return float(value)
+
+        self._sweep().add_measure(name, value_of)
+        self._refresh()
+
+    def _refresh(self) -> None:
         outcome, summary = self._sweep().outcome()
         vars(self).update(rows=[dict(row) for row in json.loads(outcome)["rows"]], summary=summary)
 
     def table(
-        self, format: str = "md", *, columns: Sequence[str] = (), best: str | None = None, correlate: bool = False
+        self,
+        format: str = "md",
+        *,
+        columns: Sequence[str] = (),
+        best: str | None = None,
+        correlate: bool = False,
+        granulated: bool = False,
+        of: Sequence[str] = (),
+        against: Sequence[str] = (),
     ) -> str:
-        """What `nonvac table` prints, as "md", "csv", "json" or "latex". `best` names the bound that ranks the runs."""
-        text, doubt = self._sweep().table(format, list(columns), best, correlate)
+        """What `nonvac table` prints, as "md", "csv", "json" or "latex".
+
+        Args:
+            format: The form of the table.
+            columns: The columns or measured numbers to show. By default, all the usual ones.
+            best: The bound that ranks the runs, for a table of the best ones.
+            correlate: Gives Kendall's τ between measured numbers.
+            granulated: Gives that τ along each swept setting in turn.
+            of: The numbers that get a row of correlations. By default, every bound and measure.
+            against: Those that they are set against. By default, the test error and the gap.
+        """
+        correlates = correlate or granulated
+        if (of or against) and not correlates:
+            raise ValueError("of and against need correlate=True")
+        correlation = (granulated, _names(of), _names(against)) if correlates else None
+        text, doubt = self._sweep().table(format, _names(columns), best, correlation)
         warn([doubt] if doubt else [])
         return text
 

@@ -12,5 +12,5 @@ pub(super) fn set(extensions: Extensions) {
 }
 
 pub(super) fn get() -> &'static Extensions {
-    EXTENSIONS.get_or_init(|| Extensions::with_baselines(nonvac_baselines::all()))
+    EXTENSIONS.get_or_init(nonvac_baselines::extensions)
 }

@@ -24,7 +24,11 @@ pub(super) struct Args {
     /// Show Kendall's rank correlation between measured numbers, for each data set and activation
     #[arg(long, conflicts_with = "best")]
     correlate: bool,
-    /// The numbers that --correlate gives a row each, such as margin,margin.kappa,epochs [default: every bound]
+    /// With --correlate, compare only runs that differ in one setting, for each setting in turn
+    #[arg(long, requires = "correlate")]
+    granulated: bool,
+    /// The numbers that --correlate gives a row each, such as margin,margin.kappa,epochs [default: every bound and
+    /// measure]
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "correlate")]
     of: Vec<String>,
     /// The numbers that --correlate sets them against [default: test_error,gap]
@@ -69,7 +73,8 @@ fn name_parser(text: &str) -> Result<(String, String), &'static str> {
 
 impl Args {
     pub fn execute(self) -> Outcome {
-        let Self { selection, format, best, by, correlate, of, with, columns, name, caption, label, booktabs } = self;
+        let Self { selection, format, best, by, correlate, granulated, of, with, .. } = self;
+        let Self { columns, name, caption, label, booktabs, .. } = self;
         if (booktabs || label.is_some()) && format != Format::Latex {
             return Err(Failure::bad_input("--booktabs and --label need --format latex"));
         }
@@ -78,8 +83,13 @@ impl Args {
         }
         let spec = TableSpec { best, by, columns, names: name.into_iter().collect(), caption, label, booktabs };
         let results = selection.read()?.results;
-        let table =
-            if correlate { Table::correlations(&results, &spec, &of, &with) } else { Table::of(&results, &spec) };
+        let table = if granulated {
+            Table::granulated(&results, &spec, &of, &with)
+        } else if correlate {
+            Table::correlations(&results, &spec, &of, &with)
+        } else {
+            Table::of(&results, &spec)
+        };
         let table = table.map_err(Failure::bad_input)?;
         if format == Format::Latex
             && let Some(warning) = table.latex_warning()

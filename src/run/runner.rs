@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use burn::tensor::Device;
 use nonvac_experiment::Run;
 use nonvac_net::{Activation, AnyModel, Model};
-use nonvac_pipeline::{AnyBound, Bound, Engine, Extensions, Kernels, compare_devices_quickly};
+use nonvac_pipeline::{AnyBound, Bound, Engine, Extensions, Kernels, Measure, compare_devices_quickly};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::device::{Adapter, AdapterKind, Backend, DeviceError};
@@ -58,7 +58,7 @@ impl Runner {
             kernels: Kernels::Tuned,
             threads: None,
             trains_on_dependent_rows: false,
-            extensions: Extensions::with_baselines(nonvac_baselines::all()),
+            extensions: nonvac_baselines::extensions(),
         }
     }
 
@@ -100,6 +100,12 @@ impl Runner {
     /// Lets `certify.kinds` name a bound of your own.
     pub fn bound(mut self, bound: impl Bound) -> Self {
         self.extensions.bounds.push(AnyBound::new(bound));
+        self
+    }
+
+    /// Lets `certify.measures` name a measure of your own.
+    pub fn measure(mut self, measure: impl Measure) -> Self {
+        self.extensions.measures.push(Arc::new(measure));
         self
     }
 

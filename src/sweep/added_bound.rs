@@ -2,6 +2,7 @@
 
 use nonvac_bounds::{Declaration, Evidence, Kind, Theorem};
 use nonvac_core::DataError;
+use nonvac_experiment::is_same_word;
 use nonvac_pipeline::Exposure;
 
 use super::Sweep;
@@ -20,6 +21,8 @@ impl Sweep {
         let kind: Kind = declaration.kind().map_err(refusal)?;
         if self.results.kinds().contains(&kind) {
             return Err(refusal(format!("the runs have a bound {kind} already")).into());
+        } else if self.results.measures().iter().any(|measure| is_same_word(measure.as_str(), kind.name())) {
+            return Err(refusal(format!("the runs have a measure {kind} already")).into());
         }
         let mut certificates = Vec::new();
         for (planned, record) in self.results.finished() {

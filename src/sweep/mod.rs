@@ -1,6 +1,7 @@
 //! An experiment in a folder of runs: what is finished, carrying out the rest, and passing it to Slurm.
 
 mod added_bound;
+mod added_measure;
 mod showing;
 mod workers;
 
@@ -8,7 +9,8 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 pub use nonvac_experiment::{
-    Entry, Experiment, Exported, Figure, Names, Plan, Quantity, Results, Scale, State, Store, UnusedData,
+    AlongSetting, Entry, Experiment, Exported, Figure, Granulated, Names, Plan, Quantity, Ranking, Results, Scale,
+    State, Store, Tau, UnusedData,
 };
 use nonvac_experiment::{Registry, export};
 use nonvac_pipeline::Extensions;

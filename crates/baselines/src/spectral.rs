@@ -3,8 +3,10 @@
 use faer::Mat;
 use nonvac_bounds::Evidence;
 use nonvac_bounds::baselines::Spectral;
-use nonvac_core::{NamedWeights, Parameters, Rows};
+use nonvac_core::Rows;
 use nonvac_pipeline::{Given, RunError};
+
+use crate::matrices::{matrices, spectral_norm};
 
 /// The largest slope, rounded up. Each of these is 0 at 0, as the theorem asks.
 fn lipschitz(activation: &str) -> Option<f64> {
@@ -15,19 +17,6 @@ fn lipschitz(activation: &str) -> Option<f64> {
     }
 }
 
-/// With `beta` folded into the first.
-fn matrices(weights: NamedWeights, beta: f64) -> Result<Vec<Mat<f64>>, RunError> {
-    let layers = Parameters::try_from(weights)?.layers.into_iter().enumerate().map(|(at, layer)| {
-        let scale = if at == 0 { beta } else { 1.0 };
-        Mat::from_fn(layer.outputs, layer.inputs, |i, j| scale * f64::from(layer.weight[i * layer.inputs + j]))
-    });
-    Ok(layers.collect())
-}
-
-fn spectral_norm(matrix: &Mat<f64>) -> f64 {
-    matrix.singular_values().map_or(f64::INFINITY, |values| values.into_iter().fold(0.0, f64::max))
-}
-
 fn data_norm(rows: &Rows) -> f64 {
     (0..rows.len()).flat_map(|row| rows.inputs().row_f64(row)).map(|value| value * value).sum::<f64>().sqrt()
 }
@@ -35,8 +24,8 @@ fn data_norm(rows: &Rows) -> f64 {
 pub fn measure(given: &Given) -> Result<Evidence, RunError> {
     let model = given.model();
     let unknown = || RunError::Refused(format!("`spectral` knows no Lipschitz constant for {}", model.activation));
-    let net = matrices(given.net().weights(), model.stored_beta())?;
-    let init = matrices(given.reference()?.weights(), model.stored_beta())?;
+    let net = matrices(given.net(), model);
+    let init = matrices(given.reference()?, model);
     let rows = given.unseen();
     let leads = given.leads(given.net(), rows);
 

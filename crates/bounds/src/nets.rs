@@ -19,6 +19,10 @@ pub enum Subject {
     Stochastic,
     /// The trained net with one draw of noise added to its weights.
     Drawn,
+    /// The majority vote of all draws of the stochastic net. It is not stored.
+    Vote,
+    /// A net with random weights, whose distribution a bound has trained itself. It is not stored.
+    Posterior,
 }
 
 impl Subject {
@@ -35,6 +39,8 @@ impl Subject {
             Self::Twin => ["twin", "twin", "the same training, without the held-out rows that the scout was sure of"],
             Self::Stochastic => ["stochastic", "stochastic net", "the trained net with its bound's random noise"],
             Self::Drawn => ["drawn", "drawn net", "the trained net with one draw of noise added to its weights"],
+            Self::Vote => ["vote", "majority vote", "the majority vote of the trained net's noisy copies"],
+            Self::Posterior => ["posterior", "posterior", "a net with random weights, which was trained on the bound"],
         }
     }
 

@@ -48,7 +48,7 @@ impl Declaration {
     /// Its kind as an outside bound, or why it cannot be one.
     pub fn kind(&self) -> Result<Kind, String> {
         let has_subject = match self.subject {
-            Subject::Net | Subject::Stochastic | Subject::Drawn => true,
+            Subject::Net | Subject::Stochastic | Subject::Drawn | Subject::Vote | Subject::Posterior => true,
             Subject::Prior => self.reference == Reference::Prefix,
             Subject::Scout => self.reference == Reference::Scout,
             Subject::Twin => self.reference == Reference::Twin,

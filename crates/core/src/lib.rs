@@ -96,7 +96,7 @@ pub use named::Named;
 pub use prefix::{BoundSet, Prefix};
 pub use preparation::{Preparation, SplitError, check_split, held_out_rows, prefix_rows, prefix_share};
 pub use preprocessing::{Preprocessing, Standardisation};
-pub use random::epoch_order;
+pub use random::{draw_with_replacement, epoch_order};
 pub use rows::{Example, Inputs, Rows};
 pub use shape::{Family, LayerShape, Shape};
 pub use source::{Origin, Source};

@@ -1,4 +1,4 @@
-//! Seeded draws for the shuffle and for relabelling.
+//! Seeded draws for shuffles, samples and relabelling.
 //!
 //! The generator is SHA-256 in counter mode, so no update of a dependency can change a split.
 
@@ -49,6 +49,12 @@ pub(crate) fn permutation(rows: usize, seed: u64) -> Vec<u32> {
 /// A uniform permutation of `0..rows` for one epoch, from the seed and the epoch alone.
 pub fn epoch_order(rows: usize, seed: u64, epoch: u32) -> Vec<u32> {
     shuffled(rows, Stream::new(&format!("epoch {epoch:010}"), seed))
+}
+
+/// `count` independent, uniform draws from `0..among`, which `purpose` and `seed` alone decide. `among` is above 0.
+pub fn draw_with_replacement(among: usize, count: usize, purpose: &str, seed: u64) -> Vec<u32> {
+    let mut stream = Stream::new(&format!("draws for {purpose}"), seed);
+    (0..count).map(|_| stream.below(among) as u32).collect()
 }
 
 /// Marks a uniformly random subset of `count` among `rows`.

@@ -2,6 +2,7 @@
 //!
 //! The order is that of the manual, of a sweep's loops and of the keys in a run's id, so no two keys may change places.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use nonvac_bounds::{Declaration, Kind, Sampling};
@@ -166,6 +167,10 @@ tables! {
         sigmas: Option<Vec<f64>> = None, List { items: &DEVIATION, length: None }, Certifying;
         /// For weights that were trained elsewhere, their hash.
         claim: Option<String> = None, Domain::Hash, Certifying;
+        /// The names of the complexity measures to take of the net, sorted.
+        measures: Vec<String> = Vec::new(), Domain::Measures, Certifying;
+        /// The version of each outside measure among them.
+        measure_versions: BTreeMap<String, u32> = BTreeMap::new(), Domain::Registered, Certifying;
     } + {
         /// What each outside bound among `kinds` declares. Their versions are the key `certify.versions`.
         outside: Vec<Declaration>;

@@ -29,7 +29,7 @@ pub(crate) enum Domain {
     },
     Activation,
     Model,
-    /// It comes from the code of an outside model or bound, and cannot be set.
+    /// It comes from the code of an outside model, bound or measure, and cannot be set.
     Registered,
     Column,
     Columns,
@@ -39,6 +39,7 @@ pub(crate) enum Domain {
     Path,
     Source,
     Kinds,
+    Measures,
 }
 
 /// What a value's meaning depends on.
@@ -66,8 +67,11 @@ impl Domain {
             Self::List { items, .. } => items.check(item, context),
             Self::Activation => one_of(item, &context.registry.activation_names()),
             Self::Model => one_of(item, &context.registry.model_names()),
-            Self::Registered => Err("cannot be set, since it comes from the code of an outside model or bound".into()),
+            Self::Registered => {
+                Err("cannot be set, since it comes from the code of an outside model, bound or measure".into())
+            }
             Self::Kinds => one_of(item, &context.registry.kind_names()),
+            Self::Measures => one_of(item, &context.registry.measure_names()),
             Self::Hash => (item.as_str().filter(|text| text.bytes().all(|byte| byte.is_ascii_hexdigit())))
                 .map(Value::from)
                 .ok_or_else(|| refuse("the hash that `nonvac certify --out` wrote")),

@@ -27,6 +27,9 @@ pub struct Figure {
     /// Dotted settings with one panel for each combination of their values.
     #[serde(default)]
     pub panels: Vec<String>,
+    /// A dotted setting whose values colour the markers, and so share a panel.
+    #[serde(alias = "color")]
+    pub colour: Option<String>,
     /// For each dotted setting named here, the values that a run must have one of.
     #[serde(default, deserialize_with = "dotted_filter")]
     pub filter: BTreeMap<String, Vec<Value>>,
@@ -56,6 +59,7 @@ impl Figure {
             x,
             x_scale: None,
             panels: Vec::new(),
+            colour: None,
             filter: BTreeMap::new(),
             series: Some(series),
             one_scale: true,
@@ -140,7 +144,7 @@ mod tests {
     #[test]
     fn mistakes_are_named() {
         for (text, message) in [
-            ("colour = 'red'", "unknown field `colour`"),
+            ("shape = 'round'", "unknown field `shape`"),
             ("y_range = [1, 0]", "the lower first"),
             ("y_range = [0, inf]", "two finite numbers"),
             ("y_range = [0, 1, 2]", "two finite numbers"),

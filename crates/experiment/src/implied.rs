@@ -123,9 +123,9 @@ impl Config {
         }
     }
 
-    /// Whether the model or some bound is from outside nonvac.
+    /// Whether the model, some bound or some measure is from outside nonvac.
     pub fn has_outside_parts(&self) -> bool {
-        self.model.is_outside() || !self.certify.outside.is_empty()
+        self.model.is_outside() || !self.certify.outside.is_empty() || !self.certify.measure_versions.is_empty()
     }
 
     /// Whether the preprocessing looks at the prefix.

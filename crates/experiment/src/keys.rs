@@ -81,7 +81,7 @@ impl Key<Config> {
     /// The checked values of this key: one, or those of an axis.
     pub fn check(&self, written: &Toml, context: Context) -> Result<Vec<Value>, String> {
         let items = written.as_array().map_or(std::slice::from_ref(written), Vec::as_slice);
-        if items.is_empty() && !matches!(self.domain, Domain::Columns) {
+        if items.is_empty() && !matches!(self.domain, Domain::Columns | Domain::Measures) {
             return Err(format!("{} is an empty list; give it at least one value", self.name));
         }
         let values: Vec<Value> = items
@@ -92,7 +92,7 @@ impl Key<Config> {
             Domain::List { length: Some(length), .. } if values.len() != length => {
                 Err(format!("{} must be a list of {length} numbers, not of {}", self.name, values.len()))
             }
-            Domain::Kinds | Domain::Columns | Domain::List { .. } => Ok(vec![Value::Array(values)]),
+            Domain::Kinds | Domain::Measures | Domain::Columns | Domain::List { .. } => Ok(vec![Value::Array(values)]),
             _ => Ok(values),
         }
     }

@@ -7,7 +7,7 @@
 //! | [`Run`] | One net to train and certify: a [`Config`] with one value for every key, and an *id*. |
 //! | id | A hash of a run's settings and of its data's content. Runs with one id are the same run. |
 //! | [`Plan`] | The distinct runs of an experiment. Planning needs only the size and hash of the data, its *facts*. |
-//! | [`Record`] | What a finished run found: its errors and its certificates. |
+//! | [`Record`] | What a finished run found: its errors, its certificates and its measures. |
 //! | [`Store`] | A folder with one subfolder for each run, which holds its record and its weights. |
 //! | results file | Records without their weights, one to a line, which [`export`] writes. It is small enough to commit. |
 //! | [`Results`] | A plan beside what the store and the results file have of it. |
@@ -45,6 +45,7 @@ mod key;
 mod keys;
 mod kinds;
 mod location;
+mod measure;
 mod names;
 mod overrides;
 mod plan;
@@ -80,9 +81,11 @@ pub use folder::RunFolder;
 pub use implied::ENCODER_IS_INDEPENDENT;
 pub use keys::SEED;
 pub use kinds::Trained;
+pub use measure::{BUILT_IN_MEASURES, MeasureName};
 pub use names::{Names, is_same_word};
 pub use plan::Plan;
 pub use quantity::Quantity;
+pub use rank::{AlongSetting, Granulated, Ranking, Tau};
 pub use record::{ClassErrors, Curves, Provenance, Record};
 pub use registry::Registry;
 pub use results::{DeclaredBy, Entry, Results, UnusedData};

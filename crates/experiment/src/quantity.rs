@@ -5,6 +5,7 @@ use std::fmt;
 use nonvac_bounds::{Certificate, Kind, Subject, Term};
 use serde_json::json;
 
+use crate::measure::{BUILT_IN_MEASURES, MeasureName};
 use crate::names::is_same_word;
 use crate::record::Record;
 use crate::run::Run;
@@ -36,6 +37,8 @@ pub enum Quantity {
     Epochs,
     /// `prior-epoch`: the replay's epoch that serves as the prior.
     PriorEpoch,
+    /// A complexity measure, by its name in `certify.measures`.
+    Measure(MeasureName),
 }
 
 impl Quantity {
@@ -54,20 +57,35 @@ impl Quantity {
     ];
 
     /// The quantity of this name, in which `-`, `_` and a space are alike. `kinds` are those of the runs at hand.
+    /// [`Results::quantity`](crate::Results::quantity) also knows their outside measures.
     pub fn named(name: &str, kinds: &[Kind]) -> Result<Self, String> {
-        let kinds = || kinds.iter().chain(Kind::ALL).copied();
-        let of_kinds = kinds().flat_map(|kind| [Self::Bound(kind), Self::Kappa(kind), Self::Cost(kind, Term::Kl)]);
-        let listed: Vec<Self> = of_kinds.chain(Self::OF_THE_RUN).collect();
+        Self::among(name, kinds, &[])
+    }
+
+    pub(crate) fn among(name: &str, kinds: &[Kind], measures: &[MeasureName]) -> Result<Self, String> {
+        let every_kind = || kinds.iter().chain(Kind::ALL).copied();
+        let of_kinds = every_kind().flat_map(|kind| [Self::Bound(kind), Self::Kappa(kind), Self::Cost(kind, Term::Kl)]);
+        let every_measure = measures.iter().copied().chain(MeasureName::built_in()).map(Self::Measure);
+        let listed: Vec<Self> = of_kinds.chain(Self::OF_THE_RUN).chain(every_measure).collect();
         let term = name.rsplit(['.', '-', '_', ' ']).nth(1).and_then(|term| serde_json::from_value(json!(term)).ok());
-        let costs = kinds().filter_map(|kind| Some(Self::Cost(kind, term?)));
+        let costs = every_kind().filter_map(|kind| Some(Self::Cost(kind, term?)));
         let fitting = listed.iter().copied().chain(costs).filter(|it| is_same_word(&it.to_string(), name));
         // Two outside bounds may differ only in a `-` and a `_`.
-        fitting.min_by_key(|it| it.to_string() != name).ok_or_else(|| {
-            let names: Vec<String> = listed.iter().map(Self::to_string).collect();
-            let alike = names.iter().map(String::as_str).filter(|known| known.contains('.') == name.contains('.'));
-            let hint = suggestion(name, alike).map(|it| format!("; did you mean `{it}`?"));
-            format!("there is no measured number `{name}`{}", hint.unwrap_or_default())
-        })
+        if let Some(quantity) = fitting.min_by_key(|it| it.to_string() != name) {
+            return Ok(quantity);
+        }
+
+        let names: Vec<String> = listed.iter().map(Self::to_string).collect();
+        let alike = names.iter().map(String::as_str).filter(|known| known.contains('.') == name.contains('.'));
+        let hint = suggestion(name, alike).map_or(".".to_owned(), |it| format!("; did you mean `{it}`?"));
+        let of_the_runs = kinds.iter().copied().map(Self::Bound).chain(Self::OF_THE_RUN);
+        let known = of_the_runs.chain(measures.iter().copied().map(Self::Measure));
+        Err(format!(
+            "there is no measured number `{name}`{hint} The known ones are {}, KIND.kappa and KIND.TERM-term. \
+             certify.measures can ask for {}",
+            known.map(|it| it.to_string()).collect::<Vec<_>>().join(", "),
+            BUILT_IN_MEASURES.join(", ")
+        ))
     }
 
     /// Its value, if the record has one.
@@ -89,6 +107,7 @@ impl Quantity {
             Self::Gap => Some(record.test_error? - record.train_error),
             Self::Epochs => (!record.is_claimed()).then(|| record.epochs.into()),
             Self::PriorEpoch => record.prior_epoch.map(f64::from),
+            Self::Measure(name) => *record.measures.get(name.as_str())?,
         }
     }
 
@@ -100,6 +119,7 @@ impl Quantity {
             Self::StochasticError => certifies(Kind::Coupled),
             Self::StochasticTestError | Self::TestError | Self::TestErrorOf(_) | Self::Gap => run.facts.test_rows > 0,
             Self::TrainError | Self::Epochs | Self::PriorEpoch => true,
+            Self::Measure(name) => run.config.certify.measures.iter().any(|planned| planned == name.as_str()),
         }
     }
 
@@ -118,7 +138,7 @@ impl Quantity {
 
     /// Whether it is measured in shares of the rows, as bounds and errors are.
     pub fn is_rate(self) -> bool {
-        !matches!(self, Self::Kappa(_) | Self::Epochs | Self::PriorEpoch)
+        !matches!(self, Self::Kappa(_) | Self::Epochs | Self::PriorEpoch | Self::Measure(_))
     }
 
     /// Its name in a sentence or a legend.
@@ -150,6 +170,7 @@ impl fmt::Display for Quantity {
             Self::Gap => "gap".to_owned(),
             Self::Epochs => "epochs".to_owned(),
             Self::PriorEpoch => "prior-epoch".to_owned(),
+            Self::Measure(name) => name.to_string(),
         })
     }
 }

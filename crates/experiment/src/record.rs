@@ -59,6 +59,9 @@ pub struct Record {
     /// The kinds that were asked for but are not among them, each with the evidence that its assumptions fail.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub withheld: BTreeMap<Kind, String>,
+    /// Each of `certify.measures`. It is `None` where the measure came out infinite or NaN.
+    #[serde(default)]
+    pub measures: BTreeMap<String, Option<f64>>,
     /// Time taken, by phase.
     pub seconds: BTreeMap<String, f64>,
     /// The course of training and of the replay.
@@ -211,6 +214,8 @@ impl Record {
         let certify = &self.config.certify;
         if self.kinds() != certify.kinds {
             return Err("its certificates are not those of certify.kinds".to_owned());
+        } else if !self.measures.keys().eq(&certify.measures) {
+            return Err("its measures are not those of certify.measures".to_owned());
         }
         for (&kind, certificate) in &self.certificates {
             let declared = match &certificate.evidence {
@@ -241,6 +246,7 @@ impl Record {
             |it: &Self| (it.epochs, it.converged, it.train_error, Subject::ALL.map(|net| it.test_error_of(net)));
         (&self.certificates, &self.withheld) == (&other.certificates, &other.withheld)
             && figures(self) == figures(other)
+            && self.measures == other.measures
             && self.warnings == other.warnings
     }
 

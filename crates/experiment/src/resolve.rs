@@ -11,6 +11,8 @@ use crate::config::{CertifyConfig, Config, DataConfig, ModelConfig, keys};
 use crate::error::ExperimentError;
 use crate::keys::Setting;
 use crate::kinds::Trained;
+use crate::measure::NEED_A_CHAIN_OF_LAYERS;
+use crate::names::is_same_word;
 use crate::registry::Registry;
 
 /// The cells, and the time to choose one, grow with the square of this.
@@ -46,6 +48,7 @@ impl Choice<'_> {
         self.sort_lists(&mut config.certify)?;
         let declarations = config.certify.kinds.iter().filter_map(|&kind| self.registry.declaration(kind));
         config.certify.outside = declarations.cloned().collect();
+        self.settle_measures(&mut config)?;
 
         match facts.groups {
             Some(groups) => self.split_groups(&mut config, groups, facts)?,
@@ -78,6 +81,26 @@ impl Choice<'_> {
         }
         if *sigmas == SIGMA_GRID {
             certify.sigmas = None;
+        }
+        Ok(())
+    }
+
+    fn settle_measures(&self, Config { model, certify, .. }: &mut Config) -> Result<(), ExperimentError> {
+        certify.measures.sort();
+        certify.measures.dedup();
+        for name in &certify.measures {
+            let refuse = |problem: String| Err(self.refuse(&["certify.measures"], problem));
+            if model.is_outside() && NEED_A_CHAIN_OF_LAYERS.contains(&name.as_str()) {
+                return refuse(format!(
+                    "{name} needs to know how the layers are joined, and the model {} does not say",
+                    model.name
+                ));
+            } else if certify.kinds.iter().any(|kind| is_same_word(kind.name(), name)) {
+                return refuse(format!("{name} is the name of both a measure and a bound; rename the bound"));
+            }
+            if let Some(&version) = self.registry.measures.get(name) {
+                certify.measure_versions.insert(name.clone(), version);
+            }
         }
         Ok(())
     }

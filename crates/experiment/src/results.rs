@@ -12,6 +12,7 @@ use crate::config::Config;
 use crate::error::StoreError;
 use crate::experiment::Experiment;
 use crate::folder::{RunFolder, Scrutiny};
+use crate::measure::MeasureName;
 use crate::plan::Plan;
 use crate::quantity::Quantity;
 use crate::record::Record;
@@ -185,6 +186,22 @@ impl Results {
         self.compared = self.compared.saturating_mul(2);
     }
 
+    /// Gives each finished run the value of an outside measure, in memory. There must be one for each, in their order.
+    pub fn add_measure(&mut self, name: MeasureName, values: Vec<f64>) {
+        let declare = |config: &mut Config| {
+            config.certify.measures.push(name.to_string());
+            config.certify.measures.sort();
+        };
+        let mut values = values.into_iter();
+        for entry in &mut self.entries {
+            declare(&mut entry.run.config);
+            if let State::Finished(record) = &mut entry.state {
+                declare(&mut record.config);
+                record.measures.insert(name.to_string(), values.next().filter(|value| value.is_finite()));
+            }
+        }
+    }
+
     /// The runs, in the plan's order.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
@@ -200,6 +217,16 @@ impl Results {
         let planned = self.entries.iter().flat_map(|entry| &entry.run.config.certify.kinds);
         let recorded = self.finished().flat_map(|(_, record)| record.certificates.keys());
         Kind::in_shown_order(planned.chain(recorded).copied().collect::<BTreeSet<_>>())
+    }
+
+    /// The measures that the runs have or will have, in the order in which they are shown.
+    pub fn measures(&self) -> Vec<MeasureName> {
+        MeasureName::in_shown_order(self.entries.iter().flat_map(|entry| &entry.run.config.certify.measures))
+    }
+
+    /// The measured number of this name, which may be one of these runs' outside bounds or measures.
+    pub fn quantity(&self, name: &str) -> Result<Quantity, String> {
+        Quantity::among(name, &self.kinds(), &self.measures())
     }
 
     /// See [`Plan::axes`].

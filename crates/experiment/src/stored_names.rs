@@ -1,4 +1,4 @@
-//! The outside models and bounds that stored runs name.
+//! The outside models, bounds and measures that stored runs name.
 
 use std::fs;
 use std::path::Path;
@@ -13,7 +13,7 @@ use crate::results_file::ResultsFile;
 use crate::store::Store;
 
 impl Registry {
-    /// For a reader without their code: adds the outside models and bounds that it lacks, each in the highest version
+    /// For a reader without their code: adds the outside models, bounds and measures that it lacks, each in the highest version
     /// that has a record in `store` or in the results file of `experiment`.
     pub fn add_stored(&mut self, store: &Store, experiment: Option<&Path>) {
         let folders = fs::read_dir(store.dir()).into_iter().flatten().flatten();
@@ -32,6 +32,11 @@ impl Registry {
         bounds.sort_by_key(|bound| bound.version);
         for (kind, bound) in bounds.into_iter().rev().filter_map(|bound| Some((bound.kind().ok()?, bound))) {
             self.bounds.entry(kind).or_insert_with(|| bound.clone());
+        }
+        let mut measures: Vec<_> = configs.iter().flat_map(|config| &config.certify.measure_versions).collect();
+        measures.sort_by_key(|&(_, version)| version);
+        for (name, &version) in measures.into_iter().rev().filter(|(name, _)| check_name(name).is_ok()) {
+            self.measures.entry(name.clone()).or_insert(version);
         }
     }
 }

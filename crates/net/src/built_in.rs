@@ -54,8 +54,12 @@ impl Trainable for Net {
         Some(self.with_parameters(parameters))
     }
 
+    fn scores_at(&self, tensors: Vec<Tensor<2>>, rows: Tensor<2>) -> Tensor<2> {
+        self.with_tensors(tensors).forward(rows)
+    }
+
     fn gradient<Part>(&mut self, data: &Loaded<Part>, batch: usize, _: Step) -> Gradient {
-        let forward = |weights, rows| self.with_tensors(weights).forward(rows);
+        let forward = |weights, rows| self.scores_at(weights, rows);
         let chunk_rows = self.chunk_rows(data.batches().placement());
         loss::gradient(&Net::tensors(self), forward, data, batch, chunk_rows)
     }

@@ -15,16 +15,18 @@ pub struct Gradient {
 }
 
 /// The sum over rows of −weight · ln softmax(scores)\[label\], as a 1 × 1 tensor.
-pub(crate) fn cross_entropy(mut scores: Tensor<2>, targets: Targets) -> Tensor<2> {
-    // A single score f stands for the pair (0, f), which makes this the logistic loss.
-    if scores.dims()[1] == 1 {
-        scores = Tensor::cat(vec![scores.zeros_like(), scores], 1);
-    }
+pub(crate) fn cross_entropy(scores: Tensor<2>, targets: Targets) -> Tensor<2> {
+    let scores = of_each_class(scores);
     let mut picked = one_hot(targets.labels, scores.dims()[1]);
     if let Some(row_weights) = targets.row_weights {
         picked = picked * row_weights;
     }
     -(log_softmax(scores, 1) * picked).sum().reshape([1, 1])
+}
+
+/// Rows × classes. A single score f stands for the pair (0, f), which makes the cross-entropy the logistic loss.
+pub(crate) fn of_each_class(scores: Tensor<2>) -> Tensor<2> {
+    if scores.dims()[1] == 1 { Tensor::cat(vec![scores.zeros_like(), scores], 1) } else { scores }
 }
 
 /// From a column of labels to rows × classes, with 1 at each row's label.

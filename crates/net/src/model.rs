@@ -62,6 +62,10 @@ pub trait Trainable: Classifier + Clone {
     /// The same net with other values for [`Classifier::weights`]. `None` if they have other names or shapes.
     fn with_weights(&self, weights: NamedWeights) -> Option<Self>;
 
+    /// The scores that the net would give some `rows` in eval mode if these were its [`Trainable::tensors`]. Both are on
+    /// Burn's autodiff, which then gives gradients.
+    fn scores_at(&self, tensors: Vec<Tensor<2>>, rows: Tensor<2>) -> Tensor<2>;
+
     /// A batch's loss, and its gradient in each of [`Trainable::tensors`]. It also updates any running statistics. No
     /// row of weight 0 has any effect.
     fn gradient<Part>(&mut self, data: &Loaded<Part>, batch: usize, step: Step) -> Gradient;

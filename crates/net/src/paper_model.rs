@@ -93,8 +93,12 @@ impl<M: PaperModel> Trainable for M {
         Some(from_net(&self.to_net().with_weights(weights)?))
     }
 
+    fn scores_at(&self, tensors: Vec<Tensor<2>>, rows: Tensor<2>) -> Tensor<2> {
+        self.with_tensors(tensors).forward(rows)
+    }
+
     fn gradient<Part>(&mut self, data: &Loaded<Part>, batch: usize, _: Step) -> Gradient {
-        let forward = |weights, rows| self.with_tensors(weights).forward(rows);
+        let forward = |weights, rows| self.scores_at(weights, rows);
         let chunk_rows = self.to_net().chunk_rows(data.batches().placement());
         loss::gradient(&self.tensors(), forward, data, batch, chunk_rows)
     }

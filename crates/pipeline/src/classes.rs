@@ -6,7 +6,7 @@ use nonvac_bounds::{Evidence, Kind, Subject};
 use nonvac_core::Rows;
 use nonvac_coupling::Marked;
 use nonvac_experiment::{ClassErrors, Confusion};
-use nonvac_net::{AnyNet, Batches, Loaded};
+use nonvac_net::{AnyNet, Loaded};
 
 use crate::nets::RunNets;
 
@@ -15,10 +15,6 @@ fn mark_loaded<Part>(net: &AnyNet, data: &Loaded<Part>) -> Marked {
 }
 
 impl RunNets<'_> {
-    fn batches_of(&self, rows: &Rows) -> Batches {
-        Batches::for_evaluation(rows.inputs(), self.prepared.placement())
-    }
-
     /// `rows`, each marked right or wrong by `net`. A row that rounding could make wrong is marked wrong.
     pub fn mark(&self, net: &AnyNet, rows: Rows) -> Marked {
         if rows.is_empty() {

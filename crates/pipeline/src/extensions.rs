@@ -1,4 +1,4 @@
-//! The activations, models and bounds that a run can name: the built-in ones, and those that a program adds.
+//! The activations, models, bounds and measures that a run can name: the built-in ones, and those that a program adds.
 
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use nonvac_net::{Activation, AnyModel, Relu, Tanh, facts_of};
 use crate::bound::built_in;
 use crate::bound::interface::{AnyBound, declaration_of};
 use crate::control::RunError;
+use crate::measure::Measure;
 
 /// One of each built-in activation.
 pub fn built_in_activations() -> Vec<Arc<dyn Activation>> {
@@ -23,20 +24,37 @@ pub struct Extensions {
     pub models: Vec<AnyModel>,
     /// For `certify.kinds`. The built-in ones come first.
     pub bounds: Vec<AnyBound>,
+    built_in_measures: Vec<Arc<dyn Measure>>,
+    /// A user's own, for `certify.measures`.
+    pub measures: Vec<Arc<dyn Measure>>,
 }
 
 impl Default for Extensions {
     fn default() -> Self {
-        Self { activations: built_in_activations(), models: Vec::new(), bounds: built_in::all() }
+        Self {
+            activations: built_in_activations(),
+            models: Vec::new(),
+            bounds: built_in::all(),
+            built_in_measures: Vec::new(),
+            measures: Vec::new(),
+        }
     }
 }
 
 impl Extensions {
-    /// All that is built in, with the `baselines` that a crate above this one measures.
-    pub fn with_baselines(baselines: Vec<AnyBound>) -> Self {
-        let mut extensions = Self::default();
-        extensions.bounds.extend(baselines);
+    /// All that is built in, with the `bounds` and `measures` that a crate above this one computes.
+    pub fn with_baselines(bounds: Vec<AnyBound>, measures: Vec<Arc<dyn Measure>>) -> Self {
+        let mut extensions = Self { built_in_measures: measures, ..Self::default() };
+        extensions.bounds.extend(bounds);
         extensions
+    }
+
+    /// The measure of this name. For a user's own, `settings` say which version the run was planned with.
+    pub(crate) fn measure(&self, name: &str, settings: &CertifyConfig) -> Result<&dyn Measure, RunError> {
+        let version = settings.measure_versions.get(name).copied().unwrap_or(0);
+        let mut all = self.built_in_measures.iter().chain(&self.measures);
+        let found = all.find(|measure| measure.name() == name && measure.version() == version);
+        found.map(Arc::as_ref).ok_or_else(|| RunError::unregistered("measure", name, version))
     }
 
     /// The bound that measures `kind`. For a user's own, `settings` say which version the run was planned with.
@@ -65,6 +83,9 @@ impl Extensions {
         }
         for bound in self.bounds.iter().filter(|bound| !bound.is_built_in) {
             registry.add_bound(bound.declaration.clone()).map_err(RunError::Refused)?;
+        }
+        for measure in &self.measures {
+            registry.add_measure(measure.name(), measure.version()).map_err(RunError::Refused)?;
         }
         Ok(registry)
     }

@@ -13,6 +13,7 @@
 //! | `stages.rs` | the four trainings |
 //! | `exposure.rs` | which rows each reference net has not seen, and what a bound pays for its choice |
 //! | `certify.rs`, `bound/` | the loop over the kinds, and how each is measured |
+//! | `measure.rs` | the interface of a complexity measure |
 //! | `outcome.rs` | the errors and the record |
 //!
 //! The other files are the engine's other jobs: settings for `fit` (`pilot/`), nets that were trained elsewhere
@@ -35,6 +36,7 @@ mod engine;
 mod exposure;
 mod extensions;
 mod inspect;
+mod measure;
 mod nets;
 mod outcome;
 mod pilot;
@@ -47,13 +49,16 @@ mod stages;
 mod withhold;
 
 pub use agreement::{Agreement, compare_devices, compare_devices_quickly};
-pub use bound::given::{Given, normals_of};
+pub use bound::given::{Batch, Given, normals_of};
 pub use bound::interface::{AnyBound, Bound};
+pub use bound::stochastic::StochasticNet;
 pub use claim::Claim;
 pub use control::{Control, Progress, RunError};
 pub use elsewhere::AwaitingTwin;
 pub use engine::{Engine, Kernels};
 pub use exposure::{Division, Exposure};
 pub use extensions::{Extensions, built_in_activations};
+pub use measure::{Measure, TrainedNet};
+pub use nonvac_stochastic::Sigmas;
 pub use outcome::Outcome;
 pub use pilot::Pilot;

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use nonvac_bounds::{Reference, Subject};
+use nonvac_core::{Inputs, Rows};
 use nonvac_coupling::{Prior, Scout, Twin};
 use nonvac_experiment::Config;
-use nonvac_net::AnyNet;
+use nonvac_net::{AnyNet, Batches, lead_of};
 
 use crate::control::Control;
 use crate::exposure::Exposure;
@@ -47,6 +48,22 @@ impl RunNets<'_> {
             Reference::Scout => self.scout.as_ref().map(Scout::net),
             Reference::Twin => self.twin.as_ref().map(Twin::net),
         }
+    }
+
+    pub fn batches_of(&self, rows: &Rows) -> Batches {
+        Batches::for_evaluation(rows.inputs(), self.prepared.placement())
+    }
+
+    pub fn scores(&self, net: &AnyNet, inputs: &Inputs) -> Vec<Vec<f32>> {
+        if inputs.is_empty() {
+            return Vec::new();
+        }
+        net.classifier().scores(&Batches::for_evaluation(inputs, self.prepared.placement()))
+    }
+
+    pub fn leads(&self, net: &AnyNet, rows: &Rows) -> Vec<f64> {
+        let scores = self.scores(net, rows.inputs());
+        scores.iter().zip(rows.labels()).map(|(scores, &label)| lead_of(scores, label)).collect()
     }
 
     pub fn exposure(&self) -> Exposure {

@@ -12,6 +12,7 @@ use serde_json::json;
 use crate::certify::{Certified, certify};
 use crate::control::RunError;
 use crate::engine::Engine;
+use crate::measure::measure_all;
 use crate::nets::RunNets;
 use crate::withhold::contradicted;
 
@@ -84,6 +85,11 @@ impl Engine {
         for (kind, time) in seconds_by_kind {
             *seconds.entry(kind).or_default() += time;
         }
+        let began = Instant::now();
+        let measures = measure_all(finished, &self.extensions)?;
+        if !measures.is_empty() {
+            seconds.insert("measures".to_owned(), began.elapsed().as_secs_f64());
+        }
         let mut nets = finished.by_subject();
         if let Some(drawn) = &drawn {
             nets.insert(Subject::Drawn, drawn);
@@ -130,6 +136,7 @@ impl Engine {
             confusion,
             certificates,
             withheld: BTreeMap::new(),
+            measures,
             seconds,
             curves,
             classes: task.class_names().to_vec(),

@@ -10,7 +10,7 @@ use nonvac::error::Error;
 use nonvac::settings::Settings;
 use nonvac::summary;
 use nonvac::summary::withheld;
-use nonvac::sweep::{Entry, Figure, Options, Quantity, Results, State, Sweep, Table, TableSpec};
+use nonvac::sweep::{Entry, Figure, Options, Results, State, Sweep, Table, TableSpec};
 use nonvac_plot::{PlotError, draw_figure, text_warning};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
@@ -61,9 +61,15 @@ impl Swept {
         }
     }
 
+    /// `measure` takes a run, and gives a number.
+    fn add_measure(&mut self, name: &str, measure: &Bound<PyAny>) -> PyResult<()> {
+        let added = self.0.add_measure(name, |run| Ok(measure.call1((Run(run),))?.extract::<f64>()?));
+        added.map_err(|Raised(error)| error)
+    }
+
     /// A measured number of each finished run, by its id.
     fn measured(&self, name: &str) -> PyResult<HashMap<String, Option<f64>>> {
-        let quantity = Quantity::named(name, &self.0.results.kinds()).map_err(bad_input)?;
+        let quantity = self.0.results.quantity(name).map_err(bad_input)?;
         Ok(self.0.results.finished().map(|(run, record)| (run.id.clone(), quantity.of(record))).collect())
     }
 
@@ -72,14 +78,18 @@ impl Swept {
         format: &str,
         columns: Vec<String>,
         best: Option<&str>,
-        correlate: bool,
+        correlation: Option<Correlation>,
     ) -> PyResult<Warned<String>> {
         let results = &self.0.results;
         let unknown = |name| bad_input(format!("best: these runs have no certificate {name:?}"));
         let kind_of = |name| results.kinds().into_iter().find(|kind| kind.name() == name).ok_or_else(|| unknown(name));
         let spec =
             TableSpec { best: best.is_some(), by: best.map(kind_of).transpose()?, columns, ..TableSpec::default() };
-        let table = if correlate { Table::correlations(results, &spec, &[], &[]) } else { Table::of(results, &spec) };
+        let table = match correlation {
+            Some((true, of, with)) => Table::granulated(results, &spec, &of, &with),
+            Some((false, of, with)) => Table::correlations(results, &spec, &of, &with),
+            None => Table::of(results, &spec),
+        };
         let table = table.map_err(bad_input)?;
         match format {
             "md" => Ok((table.to_markdown(), None)),
@@ -102,6 +112,9 @@ impl Swept {
         Ok((paths, text_warning(experiment, figure, results).map_err(raised)?))
     }
 }
+
+/// Whether it is granulated, the numbers that get rows, and those that they are set against.
+type Correlation = (bool, Vec<String>, Vec<String>);
 
 /// With a warning of any text that it cannot show rightly.
 type Warned<T> = (T, Option<String>);

@@ -34,6 +34,20 @@ pub fn confidence(value: f64) -> String {
     format!("{:.1}%", (value * 1000.0 + 1e-9).floor() / 10.0)
 }
 
+/// A complexity measure, to so many significant `digits`. One that is very large or small gets an exponent.
+pub fn measure(value: f64, digits: usize) -> String {
+    let with_exponent = format!("{value:.*e}", digits - 1);
+    let rounded: f64 = with_exponent.parse().unwrap_or(value);
+    if rounded == 0.0 {
+        "0".to_owned()
+    } else if (1e-3..1e5).contains(&rounded.abs()) {
+        let decimals = digits as f64 - 1.0 - rounded.abs().log10().floor();
+        format!("{rounded:.*}", decimals.max(0.0) as usize)
+    } else {
+        with_exponent
+    }
+}
+
 /// A net other than the trained one, in words that need no glossary.
 pub fn other_net(net: Subject) -> String {
     match net {

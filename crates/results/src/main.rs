@@ -14,7 +14,9 @@ mod pages;
 mod pairs;
 mod progress;
 mod published;
+mod ranking;
 mod repository;
+mod rivals;
 mod test_errors;
 #[cfg(test)]
 mod tests;

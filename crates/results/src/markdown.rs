@@ -1,6 +1,7 @@
 //! The pieces of a generated table.
 
 use nonvac_bounds::round_up;
+use nonvac_experiment::Tau;
 use nonvac_report::labels::value_name;
 
 /// A Markdown table. Every cell is a number or one of our own words, so nothing needs escaping.
@@ -16,6 +17,14 @@ pub fn bound(value: Option<f64>) -> String {
 
 pub fn error(value: Option<f64>) -> String {
     value.map_or("–".to_owned(), |value| format!("{value:.3}"))
+}
+
+pub fn signed(value: f64) -> String {
+    format!("{value:+.2}").replace('-', "−")
+}
+
+pub fn tau(tau: Option<Tau>) -> String {
+    tau.map_or("–".to_owned(), |tau| signed(tau.value))
 }
 
 /// Such as "SHEL, binary MNIST".

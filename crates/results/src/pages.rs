@@ -1,9 +1,10 @@
 //! Fills the marked blocks of the README and the results page, and leaves the text around them alone.
 
 use nonvac_bounds::Kind;
+use nonvac_experiment::Quantity;
 
 use crate::repository::{Fallible, Repository, read_text};
-use crate::{best, medians, progress, published, test_errors, tracking};
+use crate::{best, medians, progress, published, ranking, test_errors, tracking};
 
 pub const RESULTS: &str = "docs/results.md";
 pub const README: &str = "README.md";
@@ -15,6 +16,7 @@ pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String);
     let settings = published::compare(repository)?;
     let (table_one, tangent) = (repository.results("table-1")?, repository.results("tangent")?);
     let along_training = repository.results("along-training")?;
+    let (gentle, constant) = (repository.results("ranking")?, repository.results("ranking-constant")?);
     let results = [
         ("agreement", published::agreement(&settings)),
         ("unpublished", medians::unpublished(repository, &settings)),
@@ -30,7 +32,11 @@ pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String);
         ("transfer", medians::transfer(repository.results("transfer")?)),
         ("test-errors", test_errors::beside_bounds(repository)),
         ("correlations", tracking::correlations([table_one, tangent])),
-        ("baselines", tracking::side_by_side([repository.results("baselines")?, along_training])),
+        ("baselines", tracking::side_by_side([repository.results("baselines")?, along_training], &repository.rivals)),
+        ("ranking", ranking::overall(gentle, constant)),
+        ("granulated", ranking::granulated(gentle, constant)),
+        ("measures-error", ranking::measures(gentle, Quantity::TestError)),
+        ("measures-gap", ranking::measures(gentle, Quantity::Gap)),
         ("along-training", medians::along_training(along_training)),
         ("random-labels", best::random_labels(repository.results("random-labels")?)),
         ("tangent-random-labels", medians::random_labels(repository.results("tangent-random-labels")?)),

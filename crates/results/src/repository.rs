@@ -9,6 +9,8 @@ use nonvac_data::{DataError, Facts, Origin, Source};
 use nonvac_experiment::{Entry, Experiment, ExportedData, Plan, Results, Store, export, known_facts};
 use nonvac_plot::{FigureFormat, draw_figures_as};
 
+use crate::rivals;
+
 pub type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// What planning needs to know. Asking the activations themselves would add the build of Burn to this small tool.
@@ -26,6 +28,8 @@ pub struct Repository {
     root: PathBuf,
     /// Those that name a results file, by name.
     pub experiments: BTreeMap<String, (Experiment, Results)>,
+    /// Some of those again, with the bounds of the examples.
+    pub rivals: Vec<(Experiment, Results)>,
 }
 
 impl Repository {
@@ -41,7 +45,12 @@ impl Repository {
             let results = gather(&experiment, &committed_plan(&experiment)?, empty.path())?;
             experiments.insert(experiment.name(), (experiment, results));
         }
-        Ok(Self { root: root.to_owned(), experiments })
+        let mut rivals = Vec::new();
+        for experiment in rivals::experiments(root)? {
+            let results = gather(&experiment, &committed_plan(&experiment)?, empty.path())?;
+            rivals.push((experiment, results));
+        }
+        Ok(Self { root: root.to_owned(), experiments, rivals })
     }
 
     /// Adds the finished runs in the folder `runs` to the committed results, and counts them.
@@ -50,7 +59,7 @@ impl Repository {
             return Err(format!("{} is not a folder of runs", runs.display()).into());
         }
         let mut added = 0;
-        for (experiment, _) in self.experiments.values() {
+        for (experiment, _) in self.experiments.values().chain(&self.rivals) {
             if let Some(file) = experiment.results() {
                 added += export(&gather(experiment, &local_plan(experiment)?, runs)?, file)?.added;
             }

@@ -91,6 +91,8 @@ fn small_copy() -> TempDir {
         "baselines",
         "along-training",
         "tangent-random-labels",
+        "ranking",
+        "ranking-constant",
     ]
     .map(|name| format!("experiments/{name}.toml"));
     for file in experiments.iter().map(String::as_str).chain([RESULTS, README, "figures/published.csv"]) {

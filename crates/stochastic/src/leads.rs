@@ -4,7 +4,7 @@ use nonvac_kernels::noise::QUAD;
 use nonvac_kernels::{Block, LANES, Lanes, Passes};
 
 /// The draw that holds the output layer's noise ε. Hidden units count theirs from 0.
-const OUTPUT_DRAW: u32 = u32::MAX;
+pub const OUTPUT_DRAW: u32 = u32::MAX;
 
 /// The values of the rows of a block. Lanes past its end mean nothing.
 #[inline(always)]

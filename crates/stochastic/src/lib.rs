@@ -18,6 +18,7 @@
 //! | `divergence.rs` | κ |
 //! | `paper.rs` | the paper's certificates: [`full`], whose prior is the initialisation, and [`coupled`], whose prior comes from the prefix replay |
 //! | `errors.rs`, `passes.rs` | adding the output noise and counting errors, over many rows, with the fused kernels where they apply |
+//! | `draws.rs` | single draws, row by row, for a bound of one's own |
 //! | `margin/` | [`margin()`], a variant that needs no assumption ⋆ |
 //!
 //! `examples/paper.rs`, at the root of the repository, uses this crate on MNIST.
@@ -25,6 +26,7 @@
 #![deny(missing_docs)]
 
 mod divergence;
+mod draws;
 mod errors;
 mod leads;
 mod margin;
@@ -34,6 +36,7 @@ mod sampler;
 mod settings;
 mod weights;
 
+pub use draws::Draws;
 pub use errors::{Sigmas, stochastic_error};
 pub use margin::covariance::Covariance;
 pub use margin::gaps::ratio;

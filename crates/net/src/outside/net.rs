@@ -166,6 +166,12 @@ impl Trainable for ModuleNet {
         (weights.iter().count() == slots.len()).then(|| Self { tensors, ..self.clone() })
     }
 
+    fn scores_at(&self, tensors: Vec<Tensor<2>>, rows: Tensor<2>) -> Tensor<2> {
+        let mut tracked = self.clone();
+        tracked.tensors = tracked.tensors.into_iter().map(Tensor::autodiff).collect();
+        self.template.scores(&tracked.with_tensors(tensors).tensors, rows)
+    }
+
     fn gradient<Part>(&mut self, data: &Loaded<Part>, batch: usize, step: Step) -> Gradient {
         let range = data.batches().ranges[batch].clone();
         let has_weight = |row: &usize| data.row_weights().is_none_or(|weights| weights[*row] != 0.0);

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use burn::tensor::{Device, Tensor};
 use nonvac_bounds::{Certificate, Declaration, Evidence, Kind, Reference, Strata, Unseen};
-use nonvac_core::{Inputs, Rows};
+use nonvac_core::{Inputs, Rows, draw_with_replacement, epoch_order};
 use nonvac_experiment::ModelConfig;
 use nonvac_kernels::LANES;
 use nonvac_kernels::noise::Noise;
-use nonvac_net::{AnyNet, Batches, lead_of};
+use nonvac_net::AnyNet;
+use nonvac_net::tensors::to_device;
 use sha2::{Digest, Sha256};
 
 use super::paper;
@@ -35,12 +37,27 @@ pub struct Given<'a> {
     pub(crate) kept: OnceLock<AnyNet>,
 }
 
-/// The normals that [`Given::normals`] gives to the bound of this `name`.
-pub fn normals_of(name: &str, seed: u64, draw: u32, count: usize) -> Vec<f32> {
+/// Some rows as tensors on the run's device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Batch {
+    /// Rows × features, as the net takes them.
+    pub inputs: Tensor<2>,
+    /// Rows × classes, with 1 at each row's label and 0 elsewhere.
+    pub targets: Tensor<2>,
+}
+
+/// The stream of noise that belongs to `name`.
+pub(super) fn stream_of(name: &str, seed: u64) -> Noise {
     let [a, b, c, d, e, f, g, h, ..] = <[u8; 32]>::from(Sha256::digest(name));
     // The built-in purposes are small numbers.
     let purpose = u32::from_le_bytes([a, b, c, d]) | 1 << 31;
-    let noise = Noise { seed, purpose, pass: u32::from_le_bytes([e, f, g, h]), draw };
+    Noise { seed, purpose, pass: u32::from_le_bytes([e, f, g, h]), draw: 0 }
+}
+
+/// The normals that [`Given::normals`] gives to the bound of this `name`.
+pub fn normals_of(name: &str, seed: u64, draw: u32, count: usize) -> Vec<f32> {
+    let noise = Noise { draw, ..stream_of(name, seed) };
     let mut normals = noise.table(0, LANES, count.div_ceil(LANES));
     normals.truncate(count);
     normals
@@ -105,17 +122,13 @@ impl<'a> Given<'a> {
 
     /// How far each row's label is ahead of the best other class by `net`, or −∞ where a score is not finite.
     pub fn leads(&self, net: &AnyNet, rows: &Rows) -> Vec<f64> {
-        let scores = self.scores(net, rows.inputs());
-        scores.iter().zip(rows.labels()).map(|(scores, &label)| lead_of(scores, label)).collect()
+        self.run.leads(net, rows)
     }
 
     /// Each row's scores by `net`: one for each class, or for a dense net on two classes a single one that stands for
     /// the pair (0, f).
     pub fn scores(&self, net: &AnyNet, inputs: &Inputs) -> Vec<Vec<f32>> {
-        if inputs.is_empty() {
-            return Vec::new();
-        }
-        net.classifier().scores(&Batches::for_evaluation(inputs, self.run.prepared.placement()))
+        self.run.scores(net, inputs)
     }
 
     /// How many of `rows` are wrong by `net`. A near tie counts as an error.
@@ -126,7 +139,49 @@ impl<'a> Given<'a> {
     /// Standard normals that the run's seed, the bound's name and `draw` decide. Each `draw` is independent of the
     /// others, and of training. The sampler's tail is cut off, so add 2⁻³² to a loss for each one that it depends on.
     pub fn normals(&self, draw: u32, count: usize) -> Vec<f32> {
-        normals_of(&self.declaration.name, self.run.config.train.seed, draw, count)
+        normals_of(&self.declaration.name, self.seed(), draw, count)
+    }
+
+    /// `count` rows that are drawn from `rows` uniformly and with replacement, or none if there are none. Each `draw` is
+    /// independent of the others, and of [`Given::normals`].
+    pub fn sample(&self, rows: &Rows, count: usize, draw: u32) -> Rows {
+        if rows.is_empty() {
+            return rows.clone();
+        }
+        let purpose = format!("{} {draw}", self.declaration.name);
+        rows.select(&draw_with_replacement(rows.len(), count, &purpose, self.seed()))
+    }
+
+    /// All the training rows, `batch_size` at a time, in an order that the run's seed and `epoch` decide. They include
+    /// the unseen rows, so a posterior may learn from them, and a prior may not.
+    pub fn training_batches(&self, batch_size: usize, epoch: u32) -> impl Iterator<Item = Batch> {
+        let rows = self.run.prepared.train.task().train();
+        let order = epoch_order(rows.len(), self.seed(), epoch);
+        let batches: Vec<Rows> = order.chunks(batch_size.max(1)).map(|batch| rows.select(batch)).collect();
+        batches.into_iter().map(|rows| self.batch_of(&rows))
+    }
+
+    fn batch_of(&self, rows: &Rows) -> Batch {
+        let (features, classes) = (rows.inputs().features(), self.run.prepared.train.task().class_names().len());
+        let mut inputs = vec![0.0; rows.len() * features];
+        let mut targets = vec![0.0; rows.len() * classes];
+        for (row, &label) in rows.labels().iter().enumerate() {
+            rows.inputs().write_row(row, &mut inputs[row * features..][..features]);
+            targets[row * classes + label as usize] = 1.0;
+        }
+        Batch {
+            inputs: to_device(inputs, [rows.len(), features], self.device()),
+            targets: to_device(targets, [rows.len(), classes], self.device()),
+        }
+    }
+
+    /// Where the run's tensors are.
+    pub fn device(&self) -> &Device {
+        self.run.prepared.placement().device()
+    }
+
+    pub(super) fn seed(&self) -> u64 {
+        self.run.config.train.seed
     }
 
     /// Whether the nets were trained elsewhere. They may then have been made to suit [`Given::normals`].

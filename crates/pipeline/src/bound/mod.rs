@@ -5,4 +5,5 @@ mod counting;
 pub mod given;
 pub mod interface;
 pub mod paper;
+pub mod stochastic;
 pub mod tangent;

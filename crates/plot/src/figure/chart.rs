@@ -3,13 +3,16 @@
 use nonvac_experiment::{Entry, Figure, Quantity, Record, State};
 use nonvac_report::Spread;
 
+use super::colouring::Colouring;
 use super::series;
+use super::style::Style;
 use super::x_axis::XAxis;
 
 /// Everything that one figure shows.
 pub(crate) struct Chart<'a> {
     pub figure: Figure,
     pub x: XAxis,
+    pub colouring: Option<Colouring>,
     pub panels: Vec<Panel<'a>>,
     pub columns: usize,
     pub series: Vec<Quantity>,
@@ -23,7 +26,7 @@ pub(crate) struct Chart<'a> {
 
 pub(crate) struct Panel<'a> {
     pub title: String,
-    /// One for each x value that the experiment declares in this panel, from left to right.
+    /// One for each x value that the experiment declares in this panel, from left to right, and for each colour.
     pub groups: Vec<SeedGroup<'a>>,
 }
 
@@ -31,6 +34,8 @@ pub(crate) struct Panel<'a> {
 pub(crate) struct SeedGroup<'a> {
     /// Its share of the x axis.
     pub across: f64,
+    /// Which of the colouring's values it has, or 0 if there is no colouring.
+    pub shade: usize,
     pub entries: Vec<&'a Entry>,
 }
 
@@ -41,6 +46,15 @@ impl<'a> Chart<'a> {
 
     pub fn records(&self) -> impl Iterator<Item = &Record> {
         self.groups().flat_map(SeedGroup::records)
+    }
+
+    /// How a series looks for the groups of one shade.
+    pub(super) fn style(&self, series: Quantity, shade: usize) -> Style {
+        let style = Style::of(series, &self.series);
+        match &self.colouring {
+            Some(colouring) => style.coloured(colouring.shades[shade].1),
+            None => style,
+        }
     }
 
     pub fn series_name(&self, series: Quantity) -> String {

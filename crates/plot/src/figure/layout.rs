@@ -8,12 +8,13 @@ use nonvac_report::labels::printable;
 use plotters::style::RGBColor;
 
 use super::chart::{Chart, SeedGroup};
+use super::colouring::Colouring;
 use super::panel::{NOTE, PANEL_HEIGHT, TICK_LENGTH};
 use super::style::Style;
 use super::x_axis::XValues;
 use super::y_axes::YAxes;
 use crate::axis::{self, Ruler};
-use crate::scene::{Anchor, Font, Frame, INK, Scene};
+use crate::scene::{Anchor, Font, Frame, INK, MUTED, Scene};
 
 const TITLE: Font = Font { size: 22.0, colour: INK };
 const LABEL: Font = Font { size: 19.0, colour: INK };
@@ -27,6 +28,7 @@ const PANEL_GAP: f64 = 26.0;
 /// From an axis to the labels of its ticks.
 const TICK_ROOM: f64 = TICK_LENGTH + 4.0;
 const LEGEND_SAMPLE: f64 = 38.0;
+const SWATCH: f64 = 12.0;
 const LONGEST_SERIES_NAME: f64 = 400.0;
 const LONGEST_TURNED_LABEL: f64 = 170.0;
 const PANEL_TITLE_LINES: usize = 4;
@@ -48,6 +50,9 @@ impl Chart<'_> {
             y = scene.lines(&VOID.wrap(&warning, room, 4), (middle, y), VOID, Anchor::Middle) + 4.0;
         }
         y = self.draw_legend(&mut scene, y, axes);
+        if let Some(colouring) = &self.colouring {
+            y = draw_colour_key(&mut scene, y, colouring);
+        }
         let titles: Vec<&str> = self.panels.iter().map(|panel| panel.title.as_str()).collect();
         let titles = cut_apart(&titles, |title, stretch| LABEL.wrap(title, panel_width, stretch * PANEL_TITLE_LINES));
         for (row, titles) in self.panels.chunks(self.columns).zip(titles.chunks(self.columns)) {
@@ -95,6 +100,8 @@ impl Chart<'_> {
             let (mut x, middle) = ((scene.width - width(row)) / 2.0, y + TICK.line_height() / 2.0);
             for (series, label) in row {
                 let style = Style::of(*series, &self.series);
+                // Where colours stand for a setting, only the shapes stand for the series.
+                let style = if self.colouring.is_some() { style.coloured(MUTED) } else { style };
                 scene.segment((x, middle), (x + LEGEND_SAMPLE, middle), style.pen);
                 style.mark(scene, (x + LEGEND_SAMPLE / 2.0, middle));
                 scene.text(label, (x + before_text, middle), TICK, Anchor::Start);
@@ -144,6 +151,35 @@ impl Chart<'_> {
             scene.upward_text(&name, (x + outward * (axis_room(ruler) - LABEL.size / 2.0), y), LABEL, Anchor::Middle);
         }
     }
+}
+
+/// The setting's name, and then a swatch for each of its values, on as many lines as they need.
+fn draw_colour_key(scene: &mut Scene, mut y: f64, colouring: &Colouring) -> f64 {
+    let shorten = |text: &str| TICK.shorten(&printable(text), LONGEST_SERIES_NAME);
+    let mut items = vec![(format!("{}:", shorten(&colouring.name)), None)];
+    items.extend(colouring.shades.iter().map(|(label, colour)| (shorten(label), Some(*colour))));
+    let (before_text, between) = (SWATCH + 5.0, 14.0);
+    let width = |(label, colour): &(String, Option<RGBColor>)| colour.map_or(0.0, |_| before_text) + TICK.width(label);
+    let line_width = |line: &[_]| line.iter().map(|item| width(item) + between).sum::<f64>() - between;
+
+    let mut rest = &items[..];
+    while !rest.is_empty() {
+        let fitting = (1..=rest.len()).rfind(|&count| line_width(&rest[..count]) <= scene.width - 2.0 * MARGIN);
+        let line;
+        (line, rest) = rest.split_at(fitting.unwrap_or(1));
+        let (mut x, middle) = ((scene.width - line_width(line)) / 2.0, y + TICK.line_height() / 2.0);
+        for (label, colour) in line {
+            if let Some(colour) = *colour {
+                let top = middle - SWATCH / 2.0;
+                scene.fill(Frame { left: x, top, right: x + SWATCH, bottom: top + SWATCH }, colour);
+                x += before_text;
+            }
+            scene.text(label, (x, middle), TICK, Anchor::Start);
+            x += TICK.width(label) + between;
+        }
+        y += TICK.line_height();
+    }
+    y
 }
 
 /// The labels as `cut` leaves them, in the least multiple of their usual room at which they still differ.

@@ -2,6 +2,7 @@
 //! give them their places, `notes` says what a reader must know about them, and `layout` and `panel` draw everything.
 
 mod chart;
+mod colouring;
 mod layout;
 mod notes;
 mod panel;

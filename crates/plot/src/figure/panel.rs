@@ -6,7 +6,6 @@ use plotters::style::RGBColor;
 
 use super::chart::{Chart, Panel, SeedGroup};
 use super::notes::FAILURE_MARK;
-use super::style::Style;
 use super::x_axis::XValues;
 use super::y_axes::YAxes;
 use crate::axis;
@@ -42,14 +41,10 @@ impl Chart<'_> {
         if self.has_tallies() {
             self.draw_tallies(scene, panel, frame);
         }
-        let before_break = panel.groups.partition_point(|group| self.x.break_at.is_some_and(|at| group.across < at));
-        // Errors first, so that the bounds lie on top. Only a numeric setting has an order for a line to follow.
-        for &series in self.series.iter().rev().filter(|_| self.x.values == XValues::Numbers) {
-            let points: Vec<_> = panel.groups.iter().map(|group| place(group, series, axes)).collect();
-            // A slope across the break would mean nothing.
-            let (before, after) = points.split_at(before_break);
-            for side in [before, after] {
-                join(scene, frame, side, Style::of(series, &self.series).pen);
+        // Only a numeric setting has an order for a line to follow.
+        if self.x.values == XValues::Numbers {
+            for shade in 0..self.colouring.as_ref().map_or(1, |colouring| colouring.shades.len()) {
+                self.draw_lines(scene, panel, shade, frame, axes);
             }
         }
         let mut points = Vec::new();
@@ -60,11 +55,25 @@ impl Chart<'_> {
             let lane_width = MARKER_ROOM.min(self.room_around(group, frame) / 2.0 / widest) / frame.width();
             for (series, lane) in lanes {
                 let point = place(group, series, axes).map(|it| Placed { across: it.across + lane * lane_width, ..it });
-                points.extend(point.map(|point| (point, Style::of(series, &self.series))));
+                points.extend(point.map(|point| (point, self.style(series, group.shade))));
             }
         }
         points.iter().for_each(|(point, style)| style.mark(scene, frame.at(point.across, point.up)));
         points.iter().for_each(|(point, style)| draw_bar(scene, frame, point, style.bar_pen()));
+    }
+
+    fn draw_lines(&self, scene: &mut Scene, panel: &Panel, shade: usize, frame: Frame, axes: YAxes) {
+        let groups: Vec<&SeedGroup> = panel.groups.iter().filter(|group| group.shade == shade).collect();
+        let before_break = groups.partition_point(|group| self.x.break_at.is_some_and(|at| group.across < at));
+        // Errors first, so that the bounds lie on top.
+        for &series in self.series.iter().rev() {
+            let points: Vec<_> = groups.iter().map(|group| place(group, series, axes)).collect();
+            // A slope across the break would mean nothing.
+            let (before, after) = points.split_at(before_break);
+            for side in [before, after] {
+                join(scene, frame, side, self.style(series, shade).pen);
+            }
+        }
     }
 
     /// The group's series that its axes hold, from the top down, each with the markers' widths by which it must move

@@ -11,32 +11,35 @@ use nonvac_report::labels::{self, setting_name};
 use serde_json::Value;
 
 use super::chart::{Chart, Panel, SeedGroup};
+use super::colouring::Colouring;
 use super::series;
 use super::x_axis::XAxis;
 
 const MOST_PANELS: usize = 24;
 
-/// Runs by the index of their value in each panel setting, and then by their column on the x axis.
-type Grid<'a> = BTreeMap<Vec<usize>, BTreeMap<usize, Vec<&'a Entry>>>;
+/// Runs by the index of their value in each panel setting, and then by their column on the x axis and their shade.
+type Grid<'a> = BTreeMap<Vec<usize>, Groups<'a>>;
+type Groups<'a> = BTreeMap<(usize, usize), Vec<&'a Entry>>;
 
 pub(super) fn chart<'a>(spec: &Figure, results: &'a Results) -> Result<Chart<'a>, String> {
     check_keys(spec)?;
     if spec.y_scale == Some(Scale::Log) && spec.y_range.is_some_and(|(low, _)| low <= 0.0) {
         return Err("on a log axis, `y_range` must start above 0".to_owned());
     }
-    let kinds = results.kinds();
     let entries = filtered(spec, results)?;
-    let x = XAxis::new(spec, &entries, &kinds)?;
-    let series = series::chosen(spec, &entries, &kinds)?;
+    let x = XAxis::new(spec, &entries, results)?;
+    let series = series::chosen(spec, &entries, results)?;
+    let colouring = spec.colour.as_ref().map(|key| Colouring::new(key, spec, &entries)).transpose()?;
     check_names(spec, results, series.iter().copied().chain(x.quantity()))?;
 
     let mut splits: Vec<Dimension> = spec.panels.iter().map(|key| Dimension::new(key, &entries)).collect();
-    let others: Vec<&String> = results.axes().iter().filter(|&key| key != SEED && *key != spec.x).collect();
-    let mut grid = sort_into_grid(&entries, &splits, &x);
+    let is_shown = |key: &String| *key == spec.x || Some(key) == spec.colour.as_ref();
+    let others: Vec<&String> = results.axes().iter().filter(|&key| key != SEED && !is_shown(key)).collect();
+    let mut grid = sort_into_grid(&entries, &splits, &x, colouring.as_ref());
     for key in &others {
         if grid.values().flat_map(BTreeMap::values).any(|group| varies(key, group.iter())) {
             splits.push(Dimension::new(key, &entries));
-            grid = sort_into_grid(&entries, &splits, &x);
+            grid = sort_into_grid(&entries, &splits, &x, colouring.as_ref());
         }
     }
     if grid.len() > MOST_PANELS {
@@ -49,9 +52,7 @@ pub(super) fn chart<'a>(spec: &Figure, results: &'a Results) -> Result<Chart<'a>
         ));
     }
     let along_x = others.into_iter().filter(|key| {
-        let configs = |panel: &BTreeMap<usize, Vec<&'a Entry>>| {
-            Vec::from_iter(panel.values().flatten().map(|entry| &entry.run.config))
-        };
+        let configs = |panel: &Groups<'a>| Vec::from_iter(panel.values().flatten().map(|entry| &entry.run.config));
         grid.values().any(|panel| Config::differ_in(key, configs(panel)))
     });
     let along_x = along_x.map(|key| spec.names.of(key).map_or_else(|| setting_name(key), str::to_owned)).collect();
@@ -65,19 +66,20 @@ pub(super) fn chart<'a>(spec: &Figure, results: &'a Results) -> Result<Chart<'a>
         left_out: x.positions.iter().filter(|position| position.is_none()).count(),
         series,
         x,
+        colouring,
     })
 }
 
 fn check_keys(spec: &Figure) -> Result<(), String> {
-    for key in spec.panels.iter().chain(spec.filter.keys()) {
+    for key in spec.panels.iter().chain(&spec.colour).chain(spec.filter.keys()) {
         if !Config::keys().any(|known| known == key) {
             let hint = suggestion(key, Config::keys()).map(|near| format!("; did you mean `{near}`?"));
             return Err(format!("there is no setting `{key}`{}", hint.unwrap_or_default()));
         }
     }
     let mut seen = HashSet::new();
-    match spec.panels.iter().chain([&spec.x]).find(|&key| !seen.insert(key)) {
-        Some(key) => Err(format!("`{key}` appears twice in `x` and `panels`")),
+    match spec.panels.iter().chain([&spec.x]).chain(&spec.colour).find(|&key| !seen.insert(key)) {
+        Some(key) => Err(format!("`{key}` appears twice in `x`, `panels` and `colour`")),
         None => Ok(()),
     }
 }
@@ -86,7 +88,9 @@ fn check_keys(spec: &Figure) -> Result<(), String> {
 fn check_names(spec: &Figure, results: &Results, drawn: impl Iterator<Item = Quantity>) -> Result<(), String> {
     let bounds = results.kinds().into_iter().chain(Kind::ALL.iter().copied()).map(Quantity::Bound);
     let errors = [Quantity::StochasticError, Quantity::TestError, Quantity::TrainError];
-    let known: Vec<String> = drawn.chain(bounds).chain(errors).map(|quantity| quantity.to_string()).collect();
+    let measures = results.measures().into_iter().map(Quantity::Measure);
+    let known: Vec<String> =
+        drawn.chain(bounds).chain(measures).chain(errors).map(|quantity| quantity.to_string()).collect();
     let configs: Vec<&Config> = results.entries().iter().map(|entry| &entry.run.config).collect();
     spec.names.check(&configs, &known.iter().map(String::as_str).collect::<Vec<_>>())
 }
@@ -117,11 +121,17 @@ fn is_match(value: &Value, wanted: &Value) -> bool {
     }
 }
 
-fn sort_into_grid<'a>(entries: &[&'a Entry], splits: &[Dimension], x: &XAxis) -> Grid<'a> {
+fn sort_into_grid<'a>(
+    entries: &[&'a Entry],
+    splits: &[Dimension],
+    x: &XAxis,
+    colouring: Option<&Colouring>,
+) -> Grid<'a> {
     let mut grid = Grid::new();
     for (&entry, &column) in entries.iter().zip(&x.columns) {
         let panel = splits.iter().map(|split| split.index_of(entry)).collect();
-        grid.entry(panel).or_default().entry(column).or_default().push(entry);
+        let shade = colouring.map_or(0, |colouring| colouring.setting.index_of(entry));
+        grid.entry(panel).or_default().entry((column, shade)).or_default().push(entry);
     }
     grid
 }
@@ -144,7 +154,9 @@ fn columns(panels: usize, splits: &[Dimension]) -> usize {
 
 fn panels<'a>(grid: Grid<'a>, splits: &[Dimension], x: &XAxis, names: &Names) -> Vec<Panel<'a>> {
     let title = titles(splits, names);
-    let group = |(column, entries): (usize, _)| Some(SeedGroup { across: x.positions[column]?, entries });
+    let group = |((column, shade), entries): ((usize, usize), _)| {
+        Some(SeedGroup { across: x.positions[column]?, shade, entries })
+    };
     let groups = |groups: BTreeMap<_, _>| groups.into_iter().filter_map(group).collect();
     grid.into_iter().map(|(indices, panel)| Panel { title: title(&indices), groups: groups(panel) }).collect()
 }

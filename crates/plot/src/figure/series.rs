@@ -1,7 +1,7 @@
 //! Which series a figure draws, and their names and values.
 
 use nonvac_bounds::Kind;
-use nonvac_experiment::{Entry, Figure, Names, Quantity, Record};
+use nonvac_experiment::{Entry, Figure, Names, Quantity, Record, Results};
 
 pub(super) fn is_error(series: Quantity) -> bool {
     series.is_rate() && series.kind().is_none() && series != Quantity::Gap
@@ -16,18 +16,19 @@ pub(super) fn value(series: Quantity, record: &Record) -> Option<f64> {
     series.of(record).filter(|value| value.abs() < 1e100)
 }
 
-/// Those that the figure names, or else the usual ones. `kinds` are the experiment's, as they are shown.
-pub(super) fn chosen(figure: &Figure, entries: &[&Entry], kinds: &[Kind]) -> Result<Vec<Quantity>, String> {
+/// Those that the figure names, or else the usual ones.
+pub(super) fn chosen(figure: &Figure, entries: &[&Entry], results: &Results) -> Result<Vec<Quantity>, String> {
     let mut chosen = Vec::new();
     for name in figure.series.iter().flatten() {
-        let series = Quantity::named(name, kinds)?;
+        let series = results.quantity(name)?;
         if !entries.iter().any(|entry| entry.gives(series)) {
-            return Err(format!("none of its runs has a {}; remove `{name}` from `series`", series.title()));
+            let remedy = if let Quantity::Measure(_) = series { ", or add it to certify.measures" } else { "" };
+            return Err(format!("none of its runs has a {}; remove `{name}` from `series`{remedy}", series.title()));
         }
         chosen.extend((!chosen.contains(&series)).then_some(series));
     }
     if figure.series.is_none() {
-        chosen = usual(entries, kinds);
+        chosen = usual(entries, &results.kinds());
     } else if chosen.is_empty() {
         return Err("`series` is empty; name at least one, or leave it out".to_owned());
     }

@@ -39,6 +39,11 @@ const BOUNDS: &[(RGBColor, &[Point])] = &[
     (RGBColor(0x66, 0x66, 0xcc), DOWN),
 ];
 
+/// Colours that differ clearly from each other.
+pub(super) fn distinct_colours() -> impl Iterator<Item = RGBColor> {
+    BOUNDS[1..].iter().map(|look| look.0)
+}
+
 /// Bounds have solid lines and filled markers. Other numbers have broken lines and hollow markers.
 pub(super) struct Style {
     pub pen: Pen,
@@ -74,6 +79,11 @@ impl Style {
 
     fn new(colour: RGBColor, corners: &'static [Point], dash: Option<(f64, f64)>) -> Self {
         Self { pen: Pen { colour, width: LINE_WIDTH, dash }, corners }
+    }
+
+    /// The same shape and line in another colour.
+    pub fn coloured(self, colour: RGBColor) -> Self {
+        Self { pen: Pen { colour, ..self.pen }, ..self }
     }
 
     /// Thin and darker, so that a bar shows on top of its marker.

@@ -1,7 +1,6 @@
 //! The x axis: a setting, along which seeds are averaged, or a measured number, along which each run stands alone.
 
-use nonvac_bounds::Kind;
-use nonvac_experiment::{Config, Entry, Figure, Quantity, suggestion};
+use nonvac_experiment::{Config, Entry, Figure, Quantity, Results, suggestion};
 use nonvac_report::dimension::Dimension;
 use nonvac_report::labels::setting_name;
 
@@ -34,11 +33,11 @@ pub(crate) struct XAxis {
 }
 
 impl XAxis {
-    pub fn new(figure: &Figure, entries: &[&Entry], kinds: &[Kind]) -> Result<Self, String> {
+    pub fn new(figure: &Figure, entries: &[&Entry], results: &Results) -> Result<Self, String> {
         if Config::keys().any(|key| key == figure.x) {
             return Self::of_setting(figure, entries);
         }
-        match (Quantity::named(&figure.x, kinds), suggestion(&figure.x, Config::keys())) {
+        match (results.quantity(&figure.x), suggestion(&figure.x, Config::keys())) {
             (Ok(quantity), _) => Self::of_quantity(quantity, figure, entries),
             (Err(_), Some(near)) => Err(format!("there is no setting `{}`; did you mean `{near}`?", figure.x)),
             (Err(problem), None) => Err(format!("`x` is no setting, and {problem}")),
@@ -84,7 +83,8 @@ impl XAxis {
 
     fn of_quantity(quantity: Quantity, figure: &Figure, entries: &[&Entry]) -> Result<Self, String> {
         if !entries.iter().any(|entry| entry.gives(quantity)) {
-            return Err(format!("none of its runs has `{quantity}`; choose another `x`"));
+            let remedy = if let Quantity::Measure(_) = quantity { ", or add it to certify.measures" } else { "" };
+            return Err(format!("none of its runs has `{quantity}`; choose another `x`{remedy}"));
         }
         let values: Vec<Option<f64>> = entries.iter().map(|entry| series::value(quantity, entry.record()?)).collect();
         let mut numbers: Vec<f64> = values.iter().flatten().copied().collect();

@@ -53,6 +53,7 @@ impl Chart<'_> {
                 Quantity::Kappa(_) => "κ",
                 Quantity::Gap => "gap",
                 Quantity::Epochs | Quantity::PriorEpoch => "epochs",
+                Quantity::Measure(_) => "measure",
                 _ => "error",
             };
             words.extend((!words.contains(&word)).then_some(word));
@@ -74,16 +75,19 @@ impl Chart<'_> {
         let usual = match (on_it().any(Quantity::is_bound), on_it().all(is_error)) {
             (true, _) => 1.0,
             (false, true) => 0.5,
+            // A measure may be of any size.
+            (false, false) if most > 0.0 && !on_it().any(Quantity::is_rate) => 0.0,
             (false, false) => 1e-3,
         };
         Ruler::covering(least.min(0.0), most.max(usual), false)
     }
 
-    /// The lowest and the highest end of these series' bars. Only the gap can go under 0, and only on a linear axis.
+    /// The lowest and the highest end of these series' bars. Only the gap and a measure can go under 0, and only on
+    /// a linear axis.
     fn extent(&self, is_wanted: impl Fn(Quantity) -> bool) -> (f64, f64) {
         let mut ends = Vec::new();
         for &series in self.series.iter().filter(|&&series| is_wanted(series)) {
-            let may_be_negative = series == Quantity::Gap && !self.is_y_log();
+            let may_be_negative = matches!(series, Quantity::Gap | Quantity::Measure(_)) && !self.is_y_log();
             for point in self.groups().filter_map(|group| group.point(series)) {
                 let deviation = point.deviation.unwrap_or(0.0);
                 let bar = [point.mean - deviation, point.mean, point.mean + deviation];

@@ -82,6 +82,7 @@ pub fn record(run: &Run, error: f64) -> Record {
         warnings: Vec::new(),
         concerns: Vec::new(),
         axes: Vec::new(),
+        measures: Default::default(),
         withheld: Default::default(),
         provenance: Provenance { backend: "flex".to_owned(), data_hash: run.facts.hash.clone(), ..Default::default() },
     }

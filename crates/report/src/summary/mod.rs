@@ -11,7 +11,7 @@ mod terms;
 use std::collections::BTreeMap;
 
 use nonvac_bounds::{Certificate, Kind, Subject};
-use nonvac_experiment::{Record, one_line};
+use nonvac_experiment::{MeasureName, Record, one_line};
 use serde_json::Value;
 
 use self::reading::Bounds;
@@ -31,7 +31,7 @@ pub fn in_detail(record: &Record, chosen: &[(String, Value)], detail: Detail) ->
     let opening = opening::what_was_done(record, chosen);
     let warnings = record.typed_warnings().iter().map(warning).collect();
     if record.certificates.is_empty() {
-        return joined([opening, withheld(record), terms::nets(record, bounds), warnings]);
+        return joined([opening, withheld(record), terms::nets(record, bounds), measures(record), warnings]);
     }
     joined([
         opening,
@@ -41,6 +41,7 @@ pub fn in_detail(record: &Record, chosen: &[(String, Value)], detail: Detail) ->
         terms::nets(record, bounds),
         classes::bounds(bounds, &record.classes),
         classes::errors(record),
+        measures(record),
         terms::parts(bounds, record.config.twin.threshold.is_none()),
         terms::assumptions(record, bounds),
         opening::claim(record),
@@ -48,6 +49,18 @@ pub fn in_detail(record: &Record, chosen: &[(String, Value)], detail: Detail) ->
         warnings,
         certificates::the_rest(bounds),
     ])
+}
+
+fn measures(record: &Record) -> Vec<String> {
+    if record.measures.is_empty() {
+        return Vec::new();
+    }
+    let mut rows = vec![["measure".to_owned(), "value, which is no bound".to_owned()]];
+    for name in MeasureName::in_shown_order(record.measures.keys()) {
+        let value = record.measures[name.as_str()].map(|value| wording::measure(value, 4));
+        rows.push([name.to_string(), value.unwrap_or_else(|| "not finite".to_owned())]);
+    }
+    wording::aligned(&rows)
 }
 
 /// The summary of certificates that a caller has seen through for itself, such as those of another library's model.

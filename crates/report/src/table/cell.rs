@@ -3,10 +3,10 @@
 use std::fmt;
 
 use nonvac_bounds::round_up;
-use nonvac_experiment::{one_line, plain};
+use nonvac_experiment::{Tau, one_line, plain};
 use serde_json::Value;
 
-use crate::wording::vacuous_mark;
+use crate::wording::{measure, vacuous_mark};
 
 /// One value of a [`Table`](super::Table). It displays as plain text on one line, a bound rounded up.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +22,10 @@ pub enum Cell {
     },
     /// An error rate or another measured number that is no bound, if any run has it.
     Error(Option<Spread>),
+    /// A complexity measure, which may be of any size, if any run has it.
+    Measure(Option<Spread>),
+    /// A rank correlation, if both numbers vary.
+    Tau(Option<Tau>),
     /// A bound, if any run has it.
     Bound(Option<Spread>),
     /// A bound that some run of the row withholds. The mean of the others would flatter it.
@@ -61,7 +65,11 @@ impl fmt::Display for Cell {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let deviation = |spread: &Spread| spread.deviation.map(|value| format!(" ± {value:.3}")).unwrap_or_default();
         formatter.pad(&match self {
-            Self::Plain(Value::Null) | Self::Error(None) | Self::Bound(None) => "–".to_owned(),
+            Self::Plain(Value::Null)
+            | Self::Error(None)
+            | Self::Measure(None)
+            | Self::Tau(None)
+            | Self::Bound(None) => "–".to_owned(),
             Self::Plain(value) => one_line(&plain(value)),
             Self::Withheld => "withheld".to_owned(),
             Self::Runs { finished, declared } => format!("{finished} of {declared}"),
@@ -70,6 +78,14 @@ impl fmt::Display for Cell {
                 format!("{mean:.1}{}", deviation.map(|value| format!(" ± {value:.1}")).unwrap_or_default())
             }
             Self::Error(Some(spread)) => format!("{:.3}{}", spread.mean, deviation(spread)),
+            Self::Measure(Some(Spread { mean, deviation: None, .. })) => measure(*mean, 4),
+            Self::Measure(Some(Spread { mean, deviation: Some(deviation), .. })) => {
+                format!("{} ± {}", measure(*mean, 4), measure(*deviation, 2))
+            }
+            Self::Tau(Some(Tau { value, interval: None })) => format!("{value:.2}"),
+            Self::Tau(Some(Tau { value, interval: Some((low, high)) })) => {
+                format!("{value:.2} ({low:.2} to {high:.2})")
+            }
             Self::Bound(Some(spread)) => {
                 let mark =
                     if spread.is_useless && spread.mean < 1.0 { " (useless)" } else { vacuous_mark(spread.mean) };

@@ -9,6 +9,7 @@ use crate::caveats;
 use crate::yardstick::Yardstick;
 
 pub(super) const NUMBER: &str = "number";
+pub(super) const SETTING: &str = "setting";
 pub(super) const TAU_WITH: &str = "tau with ";
 const CAVEAT: &str = "caveat";
 pub(super) const PAID: &str = " paid";
@@ -31,7 +32,8 @@ impl Layout {
         let mut measured = vec![if has_test { Quantity::TestError } else { Quantity::TrainError }];
         let star_check = Quantity::StochasticTestError;
         measured.extend(records().any(|record| star_check.of(record).is_some()).then_some(star_check));
-        for quantity in asked.iter().filter_map(|name| Quantity::named(name, &kinds).ok()) {
+        measured.extend(results.measures().into_iter().map(Quantity::Measure));
+        for quantity in asked.iter().filter_map(|name| results.quantity(name).ok()) {
             if !quantity.is_bound() && !measured.contains(&quantity) && require(quantity, results).is_ok() {
                 measured.push(quantity);
             }
@@ -56,8 +58,12 @@ impl Layout {
 }
 
 pub(super) fn require(quantity: Quantity, results: &Results) -> Result<(), String> {
-    let is_there = results.entries().iter().any(|entry| entry.gives(quantity));
-    if is_there { Ok(()) } else { Err(format!("no run of this experiment has `{quantity}`")) }
+    if results.entries().iter().any(|entry| entry.gives(quantity)) {
+        return Ok(());
+    }
+    let is_unasked = matches!(quantity, Quantity::Measure(name) if !results.measures().contains(&name));
+    let remedy = if is_unasked { "; add it to certify.measures" } else { "" };
+    Err(format!("no run of this experiment has `{quantity}`{remedy}"))
 }
 
 pub(super) fn heading(quantity: Quantity) -> String {
@@ -83,6 +89,7 @@ pub(super) fn headings(rows: &[Row]) -> Vec<&str> {
 pub(super) fn mean(quantity: Quantity, records: &[&Record]) -> (String, Cell) {
     let cell = match quantity {
         Quantity::Bound(kind) => bounds(kind, records, |certificate| certificate.bound),
+        Quantity::Measure(_) => Cell::Measure(Spread::of(records.iter().filter_map(|record| quantity.of(record)))),
         _ => Cell::Error(Spread::of(records.iter().filter_map(|record| quantity.of(record)))),
     };
     (heading(quantity), cell)
@@ -120,7 +127,7 @@ pub(super) fn chosen(
             let known: Vec<String> = headings.iter().map(|heading| heading.replace(' ', "_")).collect();
             format!(
                 "there is no column `{wanted}`; this table has {}. A table of runs can also show any measured number \
-                 that they have, such as gap, epochs, KIND.kappa or KIND.kl_term",
+                 that they have, such as gap, epochs, KIND.kappa or KIND.kl_term, and any of their certify.measures",
                 known.join(", ")
             )
         })

@@ -18,6 +18,13 @@ pub(super) const CORRELATIONS: &str = "Each figure is Kendall's τ-b over the fi
     whatever their other settings and seeds. It is 1 if the two rank the runs alike, and -1 if in reverse. It is no \
     bound, and says little where the runs are few.";
 
+pub(super) const GRANULATED: &str = "Seeds are averaged first. A group is the runs that then differ only in one \
+    setting, and each figure is the mean of Kendall's τ-b over that setting's groups. It is 1 if the two numbers rank \
+    them alike, and -1 if in reverse. A group is left out if either number never varies in it. The worst is the lowest.";
+
+pub(super) const INTERVALS: &str = "In brackets is the 95% interval from drawing the seeds again with replacement, \
+    which is too narrow where they are few. With one seed there is none.";
+
 /// What the rows of a table of best runs mean. `paid` is the heading of the bound that pays, if that is shown.
 pub(super) fn best(by: &str, paid: Option<String>, results: &Results) -> String {
     let compared = results.compared();

@@ -75,7 +75,13 @@ impl Table {
                     add("", json!(finished));
                     add("_declared", json!(declared));
                 }
-                Cell::Error(spread) => {
+                Cell::Tau(tau) => {
+                    let interval = tau.and_then(|tau| tau.interval);
+                    add("", json!(tau.map(|tau| tau.value)));
+                    add("_low", json!(interval.map(|(low, _)| low)));
+                    add("_high", json!(interval.map(|(_, high)| high)));
+                }
+                Cell::Error(spread) | Cell::Measure(spread) => {
                     add("", json!(spread.map(|spread| spread.mean)));
                     add("_sd", deviation(spread));
                 }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use self::text::{escape, paragraph, width, wrap};
 use super::cell::Cell;
-use super::columns::{NUMBER, TAU_WITH};
+use super::columns::{NUMBER, SETTING, TAU_WITH};
 use super::content::Table;
 use crate::labels::{setting_name, value_name};
 use crate::short_numbers::short_numbers;
@@ -114,7 +114,7 @@ impl Table {
         let key = Config::keys().find(|key| self.spec.names.of(key) == Some(heading)).unwrap_or(heading);
         let text = |cell: Cell| match cell {
             Cell::Plain(Value::Bool(is_so)) => if is_so { "yes" } else { "no" }.to_owned(),
-            Cell::Plain(Value::String(number)) if key == NUMBER => one_line(&readable(&number)),
+            Cell::Plain(Value::String(number)) if key == NUMBER || key == SETTING => one_line(&readable(&number)),
             other => value_name(key, &other.to_string()).to_owned(),
         };
         let cells = with_short_numbers(self.rows.iter().map(|row| row[at].clone()).collect());
