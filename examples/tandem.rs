@@ -94,7 +94,7 @@ fn both_err(net: &StochasticNet, sigmas: Sigmas, pass: u16) -> Result<f64, RunEr
 impl Theorem for Measured {
     /// risk(vote) ≤ 4 · kl⁻¹( L̂₂, (2κ + ln(2√N · choices/δ)) / N )
     fn stages(&self, ledger: &mut Ledger) -> Stages {
-        let delta_sampling = ledger.spend("Monte Carlo", DELTA_SAMPLING).into_inner();
+        let delta_sampling = ledger.spend_on_noise("Monte Carlo", DELTA_SAMPLING).into_inner();
         let loss = Sampling::Kl.upper(self.both_err, self.rows * self.passes, delta_sampling) + 2.0 * self.allowance;
         let delta = ledger.spend("PAC-Bayes", DELTA).shared_by(self.cells).into_inner();
         let pair_risk = pac_bayes_upper(loss, 2.0 * self.kappa, self.rows, delta);

@@ -153,7 +153,7 @@ fn to_host(tensor: Tensor<1>) -> Vec<f64> {
 
 impl Theorem for Measured {
     fn stages(&self, ledger: &mut Ledger) -> Stages {
-        let delta_sampling = ledger.spend("the draws", DELTA_SAMPLING).into_inner();
+        let delta_sampling = ledger.spend_on_noise("the draws", DELTA_SAMPLING).into_inner();
         let loss = Sampling::Kl.upper(self.error, self.draws, delta_sampling) + self.sampler_tail;
         let risk = pac_bayes_upper(loss, self.kl, self.rows, ledger.spend("PAC-Bayes", DELTA).into_inner());
         vec![(Term::Errors, self.error), (Term::Sampling, loss), (Term::Confidence, risk)]

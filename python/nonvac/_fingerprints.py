@@ -32,7 +32,7 @@ def _as_table(X: Any) -> Any:
     if is_frame(X):
         from . import _frames
 
-        cells = [np.fromiter(series.to_list(), object) for _, series in _frames.columns(X)]
+        cells = [_words(series) for _, series in _frames.columns(X)]
         return np.stack(cells, axis=1) if cells else np.empty((len(X), 0))
     if isinstance(X, list | tuple):
         has_columns = all(isinstance(row, list | tuple | np.ndarray) or is_tensor(row) for row in X)
@@ -40,6 +40,19 @@ def _as_table(X: Any) -> Any:
         return np.stack(rows) if len({len(row) for row in rows}) == 1 else np.fromiter(X, object)[:, None]
     array = as_array(X)
     return array.reshape(len(array), int(np.prod(array.shape[1:])))
+
+
+def _words(series: Any) -> NDArray[np.int64]:
+    """One for each cell of a frame's column. They are equal only for equal cells."""
+    values = np.asarray(series.to_numpy())
+    if values.ndim == 1 and values.dtype.kind in "biu":
+        return values.astype(np.int64)
+    if values.ndim == 1 and values.dtype.kind == "f":
+        # NaN has many patterns of bits.
+        return np.where(np.isnan(values), np.nan, values).astype(np.float64).view(np.int64)
+    known: dict[str | bytes, int] = {}
+    keys = (cell if isinstance(cell, str) else _bytes(cell) for cell in series.to_list())
+    return np.fromiter((known.setdefault(key, len(known)) for key in keys), np.int64)
 
 
 def _cells(row: Any) -> NDArray[Any]:

@@ -29,6 +29,19 @@ fn verify_recomputes_and_replays_every_kind() {
 }
 
 #[test]
+fn verify_follows_the_rule_that_shaped_the_noise_on_a_wide_head() {
+    let wide = "model.width=90 certify.kinds=[tangent] train.max_epochs=3 train.learning_rate=0.01";
+    let stored = Stored::new(&set(&format!("{SMALL_IMAGES} {wide}")));
+    assert!(stored.record.certificates[&Kind::Tangent].bound < 0.9);
+    stored.verify("").exits(0);
+    stored.change_evidence(Kind::Tangent, |evidence| {
+        let nonvac_bounds::Evidence::Tangent(tangent) = evidence else { panic!() };
+        assert!(std::mem::take(&mut tangent.low_rank_head));
+    });
+    stored.verify("").exits(1);
+}
+
+#[test]
 fn stored_filters_are_imported_only_with_all_that_they_leave_open() {
     let stored = Stored::new(&set(&format!("{SMALL_IMAGES} certify.kinds=holdout data.order=file")));
     let certify =

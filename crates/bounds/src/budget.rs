@@ -43,9 +43,15 @@ impl Ledger {
     /// Takes a δ for one inequality. Use the value that comes back: `certify.confidence`, and each choice that is paid
     /// for, make it differ from `usual_delta`.
     pub fn spend(&mut self, purpose: &str, usual_delta: f64) -> Delta {
+        self.spend_on_noise(purpose, usual_delta).shared_by(self.choices)
+    }
+
+    /// The same for a Monte Carlo estimate, whose noise had no part in choosing the reference. Only the chosen
+    /// reference is ever sampled, so this δ is not shared among the others. An inequality over rows needs [`Self::spend`].
+    pub fn spend_on_noise(&mut self, purpose: &str, usual_delta: f64) -> Delta {
         let delta = usual_delta * self.price.scale;
         self.spent.push(Spent { purpose: purpose.to_owned(), delta });
-        Delta(delta).shared_by(self.price.compared).shared_by(self.choices)
+        Delta(delta).shared_by(self.price.compared)
     }
 }
 

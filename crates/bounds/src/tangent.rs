@@ -97,13 +97,25 @@ pub struct Tangent {
     /// The largest share of the first layer's squared distance from the twin that one hidden unit makes up. It
     /// explains a large κ, and is no part of the bound.
     pub largest_unit_share: f64,
+    /// For a convolution with many hidden values, whether only a few seen rows shaped the noise on its head.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub low_rank_head: bool,
 }
 
 impl Tangent {
     /// The evidence for weights to which the theorem cannot be applied.
     pub fn degenerate(strata: Strata) -> Self {
         let rows = strata.rows();
-        Self { strata, rows, kl: f64::MAX, loss: 1.0, cell: None, log_cells: 0.0, largest_unit_share: 0.0 }
+        Self {
+            strata,
+            rows,
+            kl: f64::MAX,
+            loss: 1.0,
+            cell: None,
+            log_cells: 0.0,
+            largest_unit_share: 0.0,
+            low_rank_head: false,
+        }
     }
 
     /// The evidence where too few rows are sure for anything to be measured.

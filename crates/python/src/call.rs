@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, Thread};
 use std::time::Duration;
 
 use nonvac::error::Error;
@@ -70,6 +70,51 @@ fn on_own_pool<T: Send>(work: impl FnOnce() -> PyResult<T> + Send) -> PyResult<T
     outcome.map_err(|error| exception(Error::Threads(error.to_string())))?
 }
 
+/// What a call's two threads share.
+struct Call {
+    news: Mutex<News>,
+    stop: AtomicBool,
+    is_done: AtomicBool,
+    python_thread: Thread,
+}
+
+impl Call {
+    fn new() -> Self {
+        Self { news: Mutex::default(), stop: false.into(), is_done: false.into(), python_thread: thread::current() }
+    }
+
+    fn carry_out<T: Send>(&self, work: impl FnOnce(&Monitor, &AtomicBool) -> PyResult<T> + Send) -> PyResult<T> {
+        let hear = |event: Event| locked(&self.news).hear(event);
+        let outcome = on_own_pool(|| work(&Monitor::new().on_event(&hear).stopped_by(&self.stop), &self.stop));
+        self.is_done.store(true, Ordering::SeqCst);
+        self.python_thread.unpark();
+        outcome
+    }
+
+    /// Passes on the events until the work has ended. An exception from a signal handler or from `listener` sets the
+    /// flag that stops it.
+    fn follow(&self, py: Python, listener: Option<&Bound<PyAny>>, is_finished: impl Fn() -> bool) -> PyResult<()> {
+        let tell = || {
+            py.check_signals()?;
+            let events = locked(&self.news).take();
+            listener.map_or(Ok(()), |listener| events.into_iter().try_for_each(|event| listener.call1(event).map(drop)))
+        };
+        loop {
+            // After a panic the thread is finished, but never done.
+            let has_ended = self.is_done.load(Ordering::SeqCst) || is_finished();
+            tell().inspect_err(|_| self.stop.store(true, Ordering::SeqCst))?;
+            if has_ended {
+                return Ok(());
+            }
+            py.detach(|| thread::park_timeout(POLL));
+        }
+    }
+}
+
+fn unless_panicked<T>(joined: thread::Result<PyResult<T>>) -> PyResult<T> {
+    joined.unwrap_or_else(|_| Err(PyRuntimeError::new_err("internal error, which is a bug in nonvac")))
+}
+
 /// Does `work` without the GIL. An exception from a signal handler or from `listener` sets its flag, and is raised
 /// once it has stopped.
 pub fn stoppable<T: Send>(
@@ -77,32 +122,26 @@ pub fn stoppable<T: Send>(
     listener: Option<&Bound<PyAny>>,
     work: impl FnOnce(&Monitor, &AtomicBool) -> PyResult<T> + Send,
 ) -> PyResult<T> {
-    let (news, stop, is_done) = (Mutex::new(News::default()), AtomicBool::new(false), AtomicBool::new(false));
-    let tell = || {
-        py.check_signals()?;
-        let events = locked(&news).take();
-        listener.map_or(Ok(()), |listener| events.into_iter().try_for_each(|event| listener.call1(event).map(drop)))
-    };
-    let waiting = thread::current();
+    let call = Call::new();
     thread::scope(|scope| {
-        let worker = thread::Builder::new().spawn_scoped(scope, || {
-            let hear = |event: Event| locked(&news).hear(event);
-            let outcome = on_own_pool(|| work(&Monitor::new().on_event(&hear).stopped_by(&stop), &stop));
-            is_done.store(true, Ordering::SeqCst);
-            waiting.unpark();
-            outcome
-        })?;
-        let mut told = Ok(());
-        // After a panic the thread is finished, but never done.
-        while told.is_ok() && !is_done.load(Ordering::SeqCst) && !worker.is_finished() {
-            py.detach(|| thread::park_timeout(POLL));
-            told = tell();
-        }
-        stop.store(told.is_err(), Ordering::SeqCst);
-        let outcome = py.detach(|| worker.join());
-        told.and_then(|()| tell())?;
-        outcome.unwrap_or_else(|_| Err(PyRuntimeError::new_err("internal error, which is a bug in nonvac")))
+        let worker = thread::Builder::new().spawn_scoped(scope, || call.carry_out(work))?;
+        let followed = call.follow(py, listener, || worker.is_finished());
+        let joined = py.detach(|| worker.join());
+        followed.and(unless_panicked(joined))
     })
+}
+
+/// The same for work that writes nothing. An exception is raised at once, and the work is left to notice its flag,
+/// which a large eigendecomposition cannot do for many seconds.
+pub fn abandonable<T: Send + 'static>(
+    listener: &Bound<PyAny>,
+    work: impl FnOnce(&Monitor, &AtomicBool) -> PyResult<T> + Send + 'static,
+) -> PyResult<T> {
+    let call = Arc::new(Call::new());
+    let for_worker = call.clone();
+    let worker = thread::Builder::new().spawn(move || for_worker.carry_out(work))?;
+    call.follow(listener.py(), Some(listener), || worker.is_finished())?;
+    unless_panicked(listener.py().detach(|| worker.join()))
 }
 
 /// For work that has no events and no way to stop: it ends first, and a Ctrl-C is raised then.

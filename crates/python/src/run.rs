@@ -11,7 +11,7 @@ use nonvac::verify::Check;
 use pyo3::prelude::*;
 use serde_json::json;
 
-use crate::call::{detached, stoppable};
+use crate::call::{abandonable, detached, stoppable};
 use crate::rows::{Place, Rows};
 use crate::values::{Assignments, Layers, assigned, bad_input, exception, parameters, workers};
 
@@ -184,9 +184,9 @@ pub fn certify_net(
 /// The fields of the package's `Verification`.
 #[pyfunction]
 pub fn verify(run_dir: PathBuf, replay: bool, place: &Place, listener: &Bound<PyAny>) -> PyResult<String> {
-    stoppable(listener.py(), Some(listener), |monitor, _| {
-        let mut options = place.options()?;
-        options.replay = replay;
+    let mut options = detached(listener.py(), || place.options())?;
+    options.replay = replay;
+    abandonable(listener, move |monitor, _| {
         let found = nonvac::verify::verify(run_dir, &options, monitor).map_err(exception)?;
         let mut checks = Vec::new();
         for Check { term, verdict, detail } in &found.checks {

@@ -30,6 +30,12 @@ const LEAST_SECONDS: f64 = 0.05;
 const MOST_SHAPED_FEATURES: f64 = 4096.0;
 /// The same for the units of a hidden layer.
 const MOST_SHAPED_UNITS: f64 = 2048.0;
+/// No more of a convolution's pooled values are decomposed.
+const MOST_SHAPED_POOLED: usize = 1024;
+/// A convolution's `tangent` keeps a gradient and the pooled values of so many seen rows.
+const SHAPING_ROWS: f64 = 2048.0;
+/// The threads of one run that memory is allowed for.
+const THREADS: f64 = 8.0;
 /// Packing leaves out blocks of zeros, which are over half of MNIST. Other data is taken to have none.
 const MNIST_SHARE_KEPT: f64 = 0.45;
 /// Reshuffled rows are packed again, so many at a time.
@@ -125,7 +131,7 @@ fn packed_row_bytes(run: &Run, sparse_row: Option<f64>) -> f64 {
 /// The size of each eigendecomposition that shapes a certificate's noise.
 fn decompositions(run: &Run, shape: &Shape) -> Vec<f64> {
     let widest_input = match shape.convolution {
-        Some(_) => shape.layers[0].inputs.max(shape.layers[1].inputs),
+        Some(_) => shape.layers[0].inputs.max(shape.layers[1].inputs.min(MOST_SHAPED_POOLED)),
         None => shape.layers[0].inputs,
     };
     let of_inputs = Some(widest_input as f64).filter(|&size| size <= MOST_SHAPED_FEATURES);
@@ -229,16 +235,24 @@ fn working_bytes(run: &Run, shape: &Shape, packed_row_bytes: f64) -> f64 {
     let largest = decompositions(run, shape).into_iter().fold(0.0, f64::max);
     let reshuffled_rows = if config.train.reshuffle { rows.min(RESHUFFLED_ROWS) } else { 0.0 };
     let reshuffled = 2.0 * reshuffled_rows * packed_row_bytes;
-    // For `tangent`, each of several threads holds an image's patches, a product for each two regions, and two copies
-    // of the filters' gradient for each class.
-    let image = shape.convolution.map_or(0.0, |it| {
-        let (patch, regions) = (it.patch_len() as f64, it.regions() as f64);
-        let filters = shape.layers[0].outputs as f64;
-        let patches = it.positions() as f64 * (3.0 * patch + 6.0 * filters + 256.0);
-        let gradients = 2.0 * outputs * patch * filters;
-        64.0 * (patches + regions * (regions + patch * patch) + gradients)
-    });
-    weights + image + hidden + by_row + reshuffled + 5.0 * 8.0 * largest * largest
+    weights + convolution_bytes(run, shape) + hidden + by_row + reshuffled + 5.0 * 8.0 * largest * largest
+}
+
+/// What `tangent` holds of a convolution's images, in `f64`.
+fn convolution_bytes(run: &Run, shape: &Shape) -> f64 {
+    let Some(convolution) = shape.convolution else { return 0.0 };
+    let (patch, regions) = (convolution.patch_len() as f64 + 1.0, convolution.regions() as f64);
+    let filters = shape.layers[0].outputs as f64;
+    let patches = convolution.positions() as f64 * (3.0 * patch + 6.0 * filters + 256.0);
+    if !run.config.certify.kinds.contains(&Kind::Tangent) {
+        return 8.0 * THREADS * patches;
+    }
+    // Each thread holds one image: its patches, half a square of a patch for each region and each filter, a product for
+    // each two regions, and two copies of the filters' gradient for each class.
+    let squares = (regions + filters + 2.0) * patch * patch / 2.0;
+    let of_image = patches + squares + regions * regions + 2.0 * shape.outputs() as f64 * patch * filters;
+    let shaping = SHAPING_ROWS.min(run.config.data.train_rows as f64) * filters * (patch + 2.0 * regions);
+    8.0 * (THREADS * of_image + shaping)
 }
 
 #[cfg(test)]

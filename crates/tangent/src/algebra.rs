@@ -96,11 +96,6 @@ impl Gram {
         Self(Mat::zeros(size, size))
     }
 
-    /// From a sum that is already made.
-    pub fn of(sum: Mat<f64>) -> Self {
-        Self(sum)
-    }
-
     /// AAᵀ or AᵀA, whichever is smaller. Both have the same Frobenius and spectral norms.
     ///
     /// A is never held whole: `submatrix` gives the rows and columns that it is asked for.

@@ -76,6 +76,7 @@ pub fn measure_lifted(lifted: &Lifted, rows: &Rows, strata: Strata, stop: Stop) 
         cell: Some(cell),
         log_cells,
         largest_unit_share: distance.largest_unit_share,
+        low_rank_head: false,
     })
 }
 

@@ -1,6 +1,6 @@
 //! The tangent certificate of a convolutional net at its stored cell, with every A_j written out.
 
-use faer::Mat;
+use faer::{Col, Mat};
 use nonvac_bounds::tangent::{Tangent, TangentCell, log_convolution_cells};
 use nonvac_core::{Convolution, Inputs, Rows};
 use rayon::prelude::*;
@@ -8,13 +8,18 @@ use rayon::prelude::*;
 use crate::activation::{Activation, cdf};
 use crate::checks::{Checks, Stop};
 use crate::counts::Rounding;
-use crate::geometry::{Covariance, heaviest_rows};
+use crate::geometry::{Covariance, Weighed, heaviest_rows};
 use crate::lifted::{KL_TOLERANCE, LOSS_TOLERANCE, twin_and_move};
 use crate::net::{Net, Pass, dense_blocks, most};
 
 /// The geometry comes from so many of the first seen rows, and of those from the heaviest.
 const WEIGHED_ROWS: [usize; 2] = [8192, 2048];
+/// A head of low rank is shaped by the heaviest so many of those.
+const LOW_RANK_ROWS: usize = 512;
+/// Any other head is shaped if it has no more inputs than this.
 const MOST_SHAPED: usize = 4096;
+/// So many rows are worked on side by side.
+const ROWS_AT_A_TIME: usize = 8;
 
 /// s, and then q and e for each side: −q₋z² − e₋ ≤ φ(a + z) − φ(a) − s·z ≤ q₊z² + e₊.
 fn envelope(activation: Activation, a: f64, q: f64) -> (f64, [(f64, f64); 2]) {
@@ -74,31 +79,56 @@ impl Seen {
 }
 
 /// Σ₁, Ω, Σ₂ and Σ′.
-fn geometry(twin: &Net, convolution: Convolution, seen: &Inputs, stop: Stop) -> Option<[Covariance; 4]> {
+fn geometry(twin: &Net, seen: &Inputs, low_rank_head: bool, stop: Stop) -> Option<[Covariance; 4]> {
     let rows = heaviest_rows(twin, &seen.slice(0..seen.len().min(WEIGHED_ROWS[0])), WEIGHED_ROWS[1], stop)?;
-    let q = *twin.activation.declared().bends().last()?;
-    let parts: Vec<[Mat<f64>; 3]> = (rows.par_iter())
-        .map(|&(row, weight, classes)| {
-            let values = seen.row_f64(row as usize);
-            let it = Seen::new(twin, convolution, Mat::from_fn(values.len(), 1, |at, _| values[at]), q);
-            let patches = &it.passes[0].input;
-            let patch_moment = patches * patches.transpose() * (weight / patches.ncols() as f64);
-            [it.gradient(twin, classes).1 * weight.sqrt(), &it.passes[1].input * weight.sqrt(), patch_moment]
-        })
-        .collect();
+    let (convolution, q) = (twin.convolution?, *twin.activation.declared().bends().last()?);
+    let of_row = |&(row, weight, classes): &Weighed| {
+        let values = seen.row_f64(row as usize);
+        let it = Seen::new(twin, convolution, Mat::from_fn(values.len(), 1, |at, _| values[at]), q);
+        let patches = &it.passes[0].input;
+        let patch_moment = patches * patches.transpose() * (weight / patches.ncols() as f64);
+        [it.gradient(twin, classes).1 * weight.sqrt(), &it.passes[1].input * weight.sqrt(), patch_moment]
+    };
+    let size = twin.u().ncols();
+    let (mut gradients, mut hiddens) = (Vec::new(), Vec::new());
+    let (mut gradient_moment, mut patch_moment) = (Mat::zeros(size, size), Mat::zeros(size, size));
+    for some in rows.chunks(ROWS_AT_A_TIME) {
+        if stop() {
+            return None;
+        }
+        for [gradient, hidden, moment] in some.par_iter().map(of_row).collect::<Vec<_>>() {
+            gradient_moment += &gradient * gradient.transpose();
+            patch_moment += moment;
+            gradients.push(gradient);
+            hiddens.push(hidden);
+        }
+    }
+
     let covariance =
         |moment: Mat<f64>| Covariance::new(Some(&moment), moment.diagonal().column_vector().sum(), 0.5, 1.0);
-    let sum = |term: &dyn Fn(&[Mat<f64>; 3]) -> Mat<f64>| parts.iter().map(term).reduce(|a, b| a + b);
-    let first = covariance(sum(&|[gradient, ..]| gradient * gradient.transpose())?);
-    let omega = covariance(sum(&|[gradient, ..]| gradient.transpose() * first.times(gradient))?);
-    let hidden = Mat::from_fn(twin.v().ncols(), parts.len(), |unit, row| parts[row][1][(unit, 0)]);
-    let moment = (hidden.nrows() <= MOST_SHAPED).then(|| &hidden * hidden.transpose());
-    let second = Covariance::new(moment.as_ref(), hidden.squared_norm_l2(), 0.5, 1.0);
-    Some([first, omega, second, covariance(sum(&|[.., moment]| moment.clone())?)])
+    let first = covariance(gradient_moment);
+    let of_filters = gradients.iter().map(|gradient| gradient.transpose() * first.times(gradient));
+    let omega = covariance(of_filters.reduce(|a, b| a + b)?);
+    let shaping_rows = if low_rank_head { hiddens.len().min(LOW_RANK_ROWS) } else { hiddens.len() };
+    let hidden = Mat::from_fn(twin.v().ncols(), shaping_rows, |unit, row| hiddens[row][(unit, 0)]);
+    let second = if low_rank_head {
+        Covariance::low_rank(&hidden)
+    } else {
+        let moment = (hidden.nrows() <= MOST_SHAPED).then(|| &hidden * hidden.transpose());
+        Covariance::new(moment.as_ref(), hidden.squared_norm_l2(), 0.5, 1.0)
+    };
+    Some([first, omega, second, covariance(patch_moment)])
 }
 
 fn inner(left: &Mat<f64>, right: &Mat<f64>) -> f64 {
     (0..left.ncols()).map(|column| left.col(column).transpose() * right.col(column)).sum()
+}
+
+/// One row against one rival: μ, s², and B as regions × filters.
+struct Line {
+    mu: f64,
+    variance: f64,
+    bends: Mat<f64>,
 }
 
 struct Theorem<'a> {
@@ -150,19 +180,10 @@ impl Theorem<'_> {
         let scores = &it.passes[1].output + moved.v() * hidden;
         let hidden_form = second.forms(hidden)[0];
 
-        // In the basis that makes Σ′ the identity, each mean of x̄x̄ᵀ and each sum of uuᵀ is one column of entries.
-        let entries = |columns: Mat<f64>| {
-            let outer = &columns * columns.transpose();
-            (0..outer.ncols()).flat_map(|column| outer.col_as_slice(column).to_vec()).collect::<Vec<f64>>()
-        };
-        let as_columns = |all: Vec<Vec<f64>>| Mat::from_fn(all[0].len(), all.len(), |entry, column| all[column][entry]);
-        let of_region = |r: usize| entries(root.transpose() * patches.get(.., r * region_len..(r + 1) * region_len));
-        let moments = as_columns((0..regions).map(of_region).collect()) / region_len as f64;
-        let crosses = as_columns(it.u.iter().map(|u| entries(root.transpose() * u)).collect()) * (m / (2.0 * tau));
         let z = moved.u() * patches;
         let v_square: f64 = it.u.iter().enumerate().map(|(j, u)| (moved.u().row(j) * u).squared_norm_l2()).sum();
 
-        let term = |rival: usize| {
+        let against = |rival: usize| {
             let (c, gradient) = it.gradient(twin, [label, rival]);
             let mut mu = scores[(label, 0)] - scores[(rival, 0)] + inner(&gradient, &moved.u().transpose().to_owned());
             mu -= m * tau / 2.0 + m * v_square / (2.0 * tau) + self.rounding.doubt(&it.passes, 0);
@@ -176,22 +197,44 @@ impl Theorem<'_> {
             });
             let pull =
                 inner(&first.times(&gradient).transpose().to_owned(), &omega.times(&gradient.transpose().to_owned()));
-            let variance = cell.sigma[0].powi(2) * pull
-                + 2.0 * cell.sigma[1].powi(2) * hidden_form
-                + cell.sigma_square[0].powi(2) * (&moments * bends + &crosses).squared_norm_l2();
+            let variance = cell.sigma[0].powi(2) * pull + 2.0 * cell.sigma[1].powi(2) * hidden_form;
+            Line { mu, variance, bends }
+        };
+        let mut lines: Vec<Line> = (0..twin.outputs()).filter(|&rival| rival != label).map(against).collect();
+
+        // In the basis that makes Σ′ the identity, each mean of x̄x̄ᵀ and each sum of uuᵀ is one column of entries.
+        let entries = |columns: Mat<f64>| {
+            let outer = &columns * columns.transpose();
+            Col::from_iter((0..outer.ncols()).flat_map(|column| outer.col_as_slice(column)).copied())
+        };
+        let mut moments = Mat::zeros(root.nrows().pow(2), regions);
+        for r in 0..regions {
+            let of_region = root.transpose() * patches.get(.., r * region_len..(r + 1) * region_len);
+            moments.col_mut(r).copy_from(entries(of_region) / region_len as f64);
+        }
+        for (j, u) in it.u.iter().enumerate() {
+            let cross = entries(root.transpose() * u) * (m / (2.0 * tau));
+            for line in &mut lines {
+                let a_j = &moments * line.bends.col(j) + &cross;
+                line.variance += cell.sigma_square[0].powi(2) * a_j.squared_norm_l2();
+            }
+        }
+
+        let term = |&Line { mu, variance, .. }: &Line| {
             let term = cdf(cell.t - mu / variance.sqrt());
             if term.is_nan() || !(mu + variance).is_finite() { 1.0 } else { term }
         };
-        (0..twin.outputs()).filter(|&rival| rival != label).map(term).sum::<f64>().min(1.0)
+        lines.iter().map(term).sum::<f64>().min(1.0)
     }
 
     /// `None` if stopped.
     fn loss(&self, rows: &Rows, stop: Stop) -> Option<f64> {
         let of_block = dense_blocks(rows.inputs()).map(|(range, block)| {
             let of_row = |(column, row): (usize, usize)| {
-                self.row_loss(block.get(.., column..column + 1).to_owned(), rows.labels()[row] as usize)
+                let values = block.get(.., column..column + 1).to_owned();
+                (!stop()).then(|| self.row_loss(values, rows.labels()[row] as usize))
             };
-            (!stop()).then(|| range.enumerate().map(of_row).sum::<f64>())
+            range.enumerate().map(of_row).sum::<Option<f64>>()
         });
         Some(of_block.collect::<Option<Vec<f64>>>()?.iter().sum::<f64>() / rows.len() as f64)
     }
@@ -214,7 +257,7 @@ pub fn check_cell(
     }
     checks.close("log_cells", stored.log_cells, log_convolution_cells(minorant), 1e-12);
     let (twin, moved) = twin_and_move(nets);
-    let Some(geometry) = geometry(&twin, convolution, seen, stop) else { return };
+    let Some(geometry) = geometry(&twin, seen, stored.low_rank_head, stop) else { return };
     let root = geometry[3].root(twin.u().ncols());
     let theorem = Theorem { convolution, twin, moved, geometry, root, rounding: Rounding::new(nets[0]), cell };
     let needed = theorem.least_m();

@@ -22,7 +22,16 @@ const SHARES: usize = 4;
 /// A positive definite matrix.
 pub enum Covariance {
     Multiple(f64),
-    Full { matrix: Mat<f64>, inverse: Mat<f64> },
+    Full {
+        matrix: Mat<f64>,
+        inverse: Mat<f64>,
+    },
+    /// It has the eigenvalues `values` along the columns of `axes`, and `rest` along every other direction.
+    LowRank {
+        axes: Mat<f64>,
+        values: Vec<f64>,
+        rest: f64,
+    },
 }
 
 impl Covariance {
@@ -44,6 +53,19 @@ impl Covariance {
         Self::Full { matrix: raised(1), inverse: raised(-1) }
     }
 
+    /// The same with power ½ and trace 1, for C = XXᵀ, from the singular values of X.
+    pub fn low_rank(columns: &Mat<f64>) -> Self {
+        let trace = columns.squared_norm_l2();
+        let Some(svd) = (trace > 1e-60 && trace.is_finite()).then(|| columns.thin_svd().ok()).flatten() else {
+            return Self::new(None, trace, 0.5, 1.0);
+        };
+        let squares: Vec<f64> = svd.S().column_vector().iter().map(|value| value * value).collect();
+        let unscaled = |value: f64| (value * columns.nrows() as f64 / trace + 0.03).powf(-0.5);
+        let scale: f64 = squares.iter().map(|&value| value * unscaled(value)).sum();
+        let values = squares.iter().map(|&value| unscaled(value) / scale).collect();
+        Self::LowRank { axes: svd.U().to_owned(), values, rest: unscaled(0.0) / scale }
+    }
+
     /// vᵀ·self·v for each column v.
     pub fn forms(&self, columns: &Mat<f64>) -> Vec<f64> {
         let image = self.times(columns);
@@ -54,6 +76,7 @@ impl Covariance {
         match self {
             Self::Multiple(multiple) => columns * *multiple,
             Self::Full { matrix, .. } => matrix * columns,
+            Self::LowRank { axes, values, rest } => raised_times(axes, values, *rest, 1, columns),
         }
     }
 
@@ -70,8 +93,18 @@ impl Covariance {
         match self {
             Self::Multiple(multiple) => matrix / *multiple,
             Self::Full { inverse, .. } => matrix * inverse,
+            Self::LowRank { axes, values, rest } => {
+                raised_times(axes, values, *rest, -1, &matrix.transpose().to_owned()).transpose().to_owned()
+            }
         }
     }
+}
+
+/// A [`Covariance::LowRank`] to some power, times `columns`.
+fn raised_times(axes: &Mat<f64>, values: &[f64], rest: f64, exponent: i32, columns: &Mat<f64>) -> Mat<f64> {
+    let along = axes.transpose() * columns;
+    let excess = |axis: usize, column| along[(axis, column)] * (values[axis].powi(exponent) - rest.powi(exponent));
+    columns * rest.powi(exponent) + axes * Mat::from_fn(along.nrows(), along.ncols(), excess)
 }
 
 /// A seen row, its weight, and the twin's top two classes.
@@ -84,7 +117,8 @@ fn larger_first(a: f64, b: f64) -> Ordering {
 
 fn weigh(row: usize, scores: &[f64]) -> Weighed {
     let mut classes: Vec<usize> = (0..scores.len()).collect();
-    classes.sort_by(|&a, &b| larger_first(scores[a], scores[b]));
+    // This leaves the top class first, and the next one second.
+    classes.select_nth_unstable_by(1, |&a, &b| larger_first(scores[a], scores[b]).then(a.cmp(&b)));
     let odds = |class: usize| libm::exp(scores[class] - scores[classes[0]]);
     let product = odds(classes[1]) / (0..scores.len()).map(odds).sum::<f64>().powi(2);
     (row as u32, 1e-300 + if product.is_finite() { product } else { 0.0 }, [classes[0], classes[1]])
@@ -105,7 +139,7 @@ pub fn heaviest_rows(twin: &Net, seen: &Inputs, kept: usize, stop: Stop) -> Opti
 }
 
 /// 1_y − 1_k for each pair of classes [y, k], as columns.
-pub fn differences(classes: usize, pairs: &[[usize; 2]]) -> Mat<f64> {
+fn differences(classes: usize, pairs: &[[usize; 2]]) -> Mat<f64> {
     Mat::from_fn(classes, pairs.len(), |class, row| {
         f64::from(class == pairs[row][0]) - f64::from(class == pairs[row][1])
     })
@@ -198,9 +232,12 @@ impl Geometry {
         let shares = all.fold_chunks(
             share,
             || Sums::new(twin),
-            |sums, (range, block)| sums.add_block(twin, block, &rows[range]),
+            |sums, (range, block)| if stop() { sums } else { sums.add_block(twin, block, &rows[range]) },
         );
         let sums = shares.collect::<Vec<_>>().into_iter().fold(Sums::new(twin), Sums::merge);
+        if stop() {
+            return None;
+        }
 
         let covariance = |place: usize| {
             let (moment, trace) = (sums.moments[place].as_ref(), sums.traces[place]);

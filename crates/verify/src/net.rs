@@ -11,6 +11,8 @@ use crate::activation::Activation;
 use crate::patches;
 
 const BLOCK_ROWS: usize = 100;
+/// A convolution's block has fewer rows where their patches would have more values than this.
+const MOST_PATCH_VALUES: usize = 1 << 20;
 /// Up to this many features, a block has a line for each.
 const MOST_DENSE_FEATURES: usize = 4096;
 
@@ -253,16 +255,18 @@ pub fn least_lead(scores: &[f64], class: usize) -> f64 {
     least(leads(scores, class).map(|(_, lead)| lead))
 }
 
-fn ranges(inputs: &Inputs) -> impl IndexedParallelIterator<Item = Range<usize>> {
-    (0..inputs.len()).into_par_iter().step_by(BLOCK_ROWS).map(|start| start..inputs.len().min(start + BLOCK_ROWS))
+fn ranges(inputs: &Inputs, rows: usize) -> impl IndexedParallelIterator<Item = Range<usize>> {
+    (0..inputs.len()).into_par_iter().step_by(rows).map(move |start| start..inputs.len().min(start + rows))
 }
 
 /// All rows in order, as blocks with their ranges.
 pub fn blocks(net: &Net, inputs: &Inputs) -> impl IndexedParallelIterator<Item = (Range<usize>, Block)> {
-    ranges(inputs).map(|range| (range.clone(), Block::new(net, inputs, range)))
+    let patch_values = net.convolution.map_or(1, |it| it.positions() * it.patch_len().max(net.width()));
+    let rows = (MOST_PATCH_VALUES / patch_values).clamp(1, BLOCK_ROWS);
+    ranges(inputs, rows).map(|range| (range.clone(), Block::new(net, inputs, range)))
 }
 
 /// The same, with a line for every feature.
 pub fn dense_blocks(inputs: &Inputs) -> impl IndexedParallelIterator<Item = (Range<usize>, Mat<f64>)> {
-    ranges(inputs).map(|range| (range.clone(), Block::dense(inputs, range)))
+    ranges(inputs, BLOCK_ROWS).map(|range| (range.clone(), Block::dense(inputs, range)))
 }

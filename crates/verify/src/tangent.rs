@@ -9,7 +9,7 @@ use crate::activation::cdf;
 use crate::checks::{Checks, Stop};
 use crate::convolution;
 use crate::counts::Rounding;
-use crate::geometry::{Geometry, differences};
+use crate::geometry::Geometry;
 use crate::lifted::{KL_TOLERANCE, LOSS_TOLERANCE, twin_and_move};
 use crate::net::{Net, Pass, blocks, most};
 
@@ -79,22 +79,36 @@ impl Theorem<'_> {
         (kl, share)
     }
 
-    /// μ and s² for each row of a block, against the rival that `g` names for it.
-    fn lines(&self, mut g: Mat<f64>, layers: &[Measured], gains: &[(f64, f64)]) -> Vec<(f64, f64)> {
+    /// μ and s² for each row of a block, against the rival that `pairs` has beside its label. `head` is Vᵀ.
+    fn lines(
+        &self,
+        pairs: &[[usize; 2]],
+        head: &Mat<f64>,
+        layers: &[Measured],
+        gains: &[(f64, f64)],
+    ) -> Vec<(f64, f64)> {
         let (cell, activation, last) = (self.cell, self.twin.activation, &layers[self.twin.depth()]);
-        let start = |row: usize| {
-            let mu = g.col(row).transpose() * (last.pass.output.col(row) + last.z.col(row));
-            (mu, cell.sigma[self.twin.depth()].powi(2) * 2.0 * last.rho[row])
+        let start = |(row, &[label, rival]): (usize, &[usize; 2])| {
+            let score = |class: usize| last.pass.output[(class, row)] + last.z[(class, row)];
+            (score(label) - score(rival), cell.sigma[self.twin.depth()].powi(2) * 2.0 * last.rho[row])
         };
-        let mut lines: Vec<(f64, f64)> = (0..g.ncols()).map(start).collect();
+        let mut lines: Vec<(f64, f64)> = pairs.iter().enumerate().map(start).collect();
+        // Above the last hidden layer g is 1_y − 1_k, which is not written out, since there may be many classes.
+        let mut g: Option<Mat<f64>> = None;
         let mut carries = vec![0.0; lines.len()];
         for layer in (0..self.twin.depth()).rev() {
             let (Measured { pass, z, rho }, d, (gain, tau)) = (&layers[layer], &self.geometry.d[layer], gains[layer]);
-            let c = self.twin.weights(layer + 1).transpose() * &g;
+            let c = match &g {
+                Some(g) => self.twin.weights(layer + 1).transpose() * g,
+                None => {
+                    Mat::from_fn(d.len(), pairs.len(), |j, row| head[(j, pairs[row][0])] - head[(j, pairs[row][1])])
+                }
+            };
             let mut below = Mat::zeros(c.nrows(), c.ncols());
             for (row, (mu, variance)) in lines.iter_mut().enumerate() {
                 let bend = cell.q * most((0..d.len()).map(|j| c[(j, row)].abs() / d[j]));
-                let cross = activation.declared().lipschitz() * cell.m[layer] * g.col(row).norm_l2();
+                let length_of_g = g.as_ref().map_or(2_f64.sqrt(), |g| g.col(row).norm_l2());
+                let cross = activation.declared().lipschitz() * cell.m[layer] * length_of_g;
                 let total = bend + cross / (2.0 * tau) + carries[row];
                 let b = total * tau / cell.zeta[layer];
                 if layer > 0 {
@@ -111,7 +125,7 @@ impl Theorem<'_> {
             for (row, form) in self.geometry.omega[layer].forms(&below).into_iter().enumerate() {
                 lines[row].1 += cell.sigma[layer].powi(2) * form * rho[row];
             }
-            g = below;
+            g = Some(below);
         }
         lines
     }
@@ -119,6 +133,7 @@ impl Theorem<'_> {
     /// `None` if stopped.
     fn loss(&self, rows: &Rows, rounding: &Rounding, stop: Stop) -> Option<f64> {
         let (gains, classes) = (self.gains(), self.twin.outputs());
+        let head = self.twin.v().transpose().to_owned();
         let of_block = blocks(&self.twin, rows.inputs()).map(|(range, block)| {
             let (labels, passes) = (&rows.labels()[range], self.twin.forward(block));
             let doubts: Vec<f64> = (0..labels.len()).map(|row| rounding.doubt(&passes, row)).collect();
@@ -134,9 +149,7 @@ impl Theorem<'_> {
                 }
                 let pairs: Vec<[usize; 2]> =
                     labels.iter().map(|&y| [y as usize, (y as usize + step) % classes]).collect();
-                for (row, (mu, variance)) in
-                    self.lines(differences(classes, &pairs), &layers, &gains).into_iter().enumerate()
-                {
+                for (row, (mu, variance)) in self.lines(&pairs, &head, &layers, &gains).into_iter().enumerate() {
                     let term = cdf(self.cell.t - (mu - doubts[row]) / variance.sqrt());
                     sums[row] += if term.is_nan() || !(mu + variance).is_finite() { 1.0 } else { term };
                 }

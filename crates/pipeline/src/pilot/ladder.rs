@@ -9,7 +9,10 @@ use crate::control::RunError;
 
 const RATES: [f64; 5] = [0.0003, 0.001, 0.003, 0.01, 0.03];
 const DECAYS: [f64; 9] = [0.0, 1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 1e-1];
-const EPOCH_FACTORS: [f64; 5] = [1.0 / 27.0, 1.0 / 9.0, 1.0 / 3.0, 1.0, 3.0];
+const EPOCH_FACTORS: [f64; 5] = [1.0 / 6.0, 1.0 / 3.0, 1.0, 3.0, 9.0];
+pub const EPOCHS_KEY: &str = "train.max_epochs";
+/// A step along a ladder must lower the score by this share. A smaller gain is chance, and not worth the next trial.
+const LEAST_GAIN: f64 = 0.02;
 
 type Change = Box<dyn Fn(&mut Config)>;
 
@@ -32,7 +35,7 @@ impl Ladder {
         self.rungs[rung](config);
     }
 
-    /// Goes from the start to the better neighbour for as long as there is one. `score` is lower for better settings.
+    /// Goes from the start to the better neighbour for as long as that is clearly better. `score` is lower for better settings.
     pub fn climb(
         &self,
         config: &Config,
@@ -45,12 +48,12 @@ impl Ladder {
         };
         let mut best = self.start;
         loop {
-            // The present rung comes first, so that it wins a tie.
             let near = [Some(best), best.checked_sub(1), Some(best + 1).filter(|rung| *rung < self.rungs.len())];
             let near: Vec<usize> = near.into_iter().flatten().collect();
             let scores = score(&near.iter().copied().map(at).collect::<Vec<_>>())?;
+            let needed = (1.0 - LEAST_GAIN) * scores[0];
             match near.into_iter().zip(scores).min_by(|a, b| a.1.total_cmp(&b.1)) {
-                Some((rung, _)) if rung != best => best = rung,
+                Some((rung, score)) if score < needed => best = rung,
                 _ => return Ok(at(best)),
             }
         }
@@ -99,9 +102,7 @@ pub fn ladders(experiment: &Experiment, start: &Config, rows: usize, prefix: &Ar
         // After the weight decay, or a scaling could win only by keeping the net from overfitting.
         scaling(experiment, rows, prefix),
         Ladder::of(&["train.learning_rate"], &RATES, train.learning_rate, |it, value| it.train.learning_rate = value),
-        Ladder::of(&["train.max_epochs"], &epochs, train.max_epochs.into(), |it, value| {
-            it.train.max_epochs = value as u32
-        }),
+        Ladder::of(&[EPOCHS_KEY], &epochs, train.max_epochs.into(), |it, value| it.train.max_epochs = value as u32),
     ];
     all.into_iter().filter(|ladder| !experiment.states(ladder.keys[0])).collect()
 }

@@ -14,7 +14,7 @@ use nonvac_experiment::{Config, Experiment, Init, OptimiserName, Order, Run, Sch
 use nonvac_resources::{Memory, RunCost};
 use serde_json::Value;
 
-use self::ladder::{Ladder, ladders};
+use self::ladder::{EPOCHS_KEY, Ladder, ladders};
 use self::trial::Trials;
 use crate::control::{Control, Progress, RunError};
 use crate::engine::Engine;
@@ -23,7 +23,9 @@ use crate::setup::only_run;
 const WIDTH: usize = 128;
 const FILTERS: usize = 32;
 /// The search starts from about this many steps of training.
-const STEPS: usize = 3000;
+const STEPS: usize = 800;
+/// Those must make so many epochs, at least and at most.
+const EPOCHS: [usize; 2] = [6, 30];
 /// Up to half of a small table is held out to reach this many rows. Their number is most of its bound, and the twin
 /// gets back those that matter.
 const AMPLE_HELD_OUT: usize = 400;
@@ -92,7 +94,7 @@ impl Engine {
             train.schedule = Schedule::Linear;
             train.reshuffle = true;
             train.stop_loss = 0.0;
-            train.max_epochs = (STEPS / rows.div_ceil(config.train.batch_size)).clamp(10, 100) as u32;
+            train.max_epochs = (STEPS / rows.div_ceil(config.train.batch_size)).clamp(EPOCHS[0], EPOCHS[1]) as u32;
         }
         let capabilities = self.capabilities(&config.model)?;
         // The preprocessing may come to be fitted on the prefix, whatever it is now.
@@ -138,9 +140,16 @@ impl Engine {
         memory.admit(&RunCost::of(&Run::new(config.clone(), facts.clone()), data.stored_values()))?;
 
         if let Some(mut trials) = Trials::new(self, prefix, memory, control) {
-            for (round, ladder) in (1..).zip(&open) {
-                (control.progress)(Progress::Tuning { round, rounds: open.len() as u32 });
-                config = ladder.climb(&config, |candidates| trials.score(candidates))?;
+            // On easy rows the briefest training makes no error, and a search could gain nothing.
+            let mut briefest = config.clone();
+            open.iter().filter(|ladder| ladder.keys == [EPOCHS_KEY]).for_each(|ladder| ladder.apply(0, &mut briefest));
+            if trials.is_flawless(&briefest)? {
+                config = briefest;
+            } else {
+                for (round, ladder) in (1..).zip(&open) {
+                    (control.progress)(Progress::Tuning { round, rounds: open.len() as u32 });
+                    config = ladder.climb(&config, |candidates| trials.score(candidates))?;
+                }
             }
         }
         let mut keys: Vec<&str> = open.iter().flat_map(|ladder| ladder.keys.iter().copied()).collect();

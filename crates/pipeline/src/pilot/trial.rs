@@ -1,6 +1,7 @@
 //! Scores settings by training on one part of the prefix and predicting another.
 
 use std::collections::BTreeMap;
+use std::slice;
 use std::sync::Arc;
 
 use nonvac_core::{Dataset, Preparation, Task};
@@ -19,8 +20,8 @@ const LEAST_ROWS: usize = 40;
 const MOST_ROWS: usize = 12_000;
 const TRAINING_SHARE: f64 = 0.75;
 /// A small table is split several times, until about this many rows have been predicted.
-const PREDICTED_ROWS: usize = 600;
-const MOST_SPLITS: usize = 5;
+const PREDICTED_ROWS: usize = 200;
+const MOST_SPLITS: usize = 4;
 const FEW_GROUPS: usize = 100;
 
 /// Each class or group counts alike. `parts` says which each score belongs to.
@@ -40,7 +41,15 @@ pub struct Trials<'a> {
     splits: usize,
     memory: Memory,
     control: &'a Control<'a>,
-    scored: Vec<(Config, f64)>,
+    scored: Vec<(Config, Score)>,
+}
+
+/// How well some settings predicted the rows that their trials did not train on.
+#[derive(Clone, Copy)]
+struct Score {
+    /// The error plus the Brier score.
+    loss: f64,
+    is_flawless: bool,
 }
 
 impl<'a> Trials<'a> {
@@ -66,6 +75,15 @@ impl<'a> Trials<'a> {
     /// Each candidate's error plus its Brier score. The error alone is noisy, and the Brier score alone can favour a
     /// timid net that always predicts one class. Unlike with the cross-entropy, no single row can decide it.
     pub fn score(&mut self, candidates: &[Config]) -> Result<Vec<f64>, RunError> {
+        Ok(self.try_out(candidates)?.into_iter().map(|score| score.loss).collect())
+    }
+
+    /// Whether every predicted row comes out right.
+    pub fn is_flawless(&mut self, candidate: &Config) -> Result<bool, RunError> {
+        Ok(self.try_out(slice::from_ref(candidate))?[0].is_flawless)
+    }
+
+    fn try_out(&mut self, candidates: &[Config]) -> Result<Vec<Score>, RunError> {
         let new: Vec<&Config> = candidates.iter().filter(|candidate| self.known(candidate).is_none()).collect();
         let jobs: Vec<_> =
             new.iter().flat_map(|config| (0..self.splits as u64).map(move |split| (*config, split))).collect();
@@ -74,9 +92,12 @@ impl<'a> Trials<'a> {
         for together in jobs.chunks(side_by_side) {
             let threads = (self.control.threads / together.len()).max(1);
             let trials = together.par_iter().with_max_len(1).map(|&(config, split)| self.trial(config, split, threads));
-            scores.extend(trials.collect::<Result<Vec<f64>, _>>()?);
+            scores.extend(trials.collect::<Result<Vec<Score>, _>>()?);
         }
-        let means = scores.chunks(self.splits).map(|scores| scores.iter().sum::<f64>() / self.splits as f64);
+        let means = scores.chunks(self.splits).map(|scores| Score {
+            loss: scores.iter().map(|score| score.loss).sum::<f64>() / self.splits as f64,
+            is_flawless: scores.iter().all(|score| score.is_flawless),
+        });
         self.scored.extend(new.into_iter().cloned().zip(means));
         Ok(candidates.iter().filter_map(|candidate| self.known(candidate)).collect())
     }
@@ -88,11 +109,11 @@ impl<'a> Trials<'a> {
         RunCost::of(&Run::new(config, self.prefix.facts()), self.prefix.stored_values())
     }
 
-    fn known(&self, config: &Config) -> Option<f64> {
+    fn known(&self, config: &Config) -> Option<Score> {
         self.scored.iter().find(|(other, _)| other == config).map(|(_, score)| *score)
     }
 
-    fn trial(&self, config: &Config, split: u64, threads: usize) -> Result<f64, RunError> {
+    fn trial(&self, config: &Config, split: u64, threads: usize) -> Result<Score, RunError> {
         // The prefix's labels are the task's already.
         let preparation = Preparation {
             binary: false,
@@ -124,6 +145,8 @@ impl<'a> Trials<'a> {
                 .groups()
                 .map_or(scores.iter().sum::<f64>() / scores.len() as f64, |it| mean_of_means(&scores, it)),
         };
-        Ok(if mean.is_nan() { f64::INFINITY } else { mean })
+        // A wrong row scores over 1, and a right one under 1.
+        let is_flawless = scores.iter().all(|&score| score < 1.0);
+        Ok(Score { loss: if mean.is_nan() { f64::INFINITY } else { mean }, is_flawless })
     }
 }

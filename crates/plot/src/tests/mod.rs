@@ -1,5 +1,6 @@
 //! Tests from an experiment file and stored records to the finished picture or page.
 
+mod colours;
 mod figures;
 mod labels;
 mod legibility;

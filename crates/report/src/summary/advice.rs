@@ -2,7 +2,7 @@
 
 use nonvac_bounds::{Certificate, Cost, Evidence, Kind, Reference, Term};
 use nonvac_core::quote_list;
-use nonvac_experiment::{ClassWeights, OptimiserName, Record};
+use nonvac_experiment::{ClassWeights, OptimiserName, Record, Schedule};
 
 use super::classes::lack_of_rows;
 use super::reading::Bounds;
@@ -12,7 +12,9 @@ use crate::caveats::stopped_short;
 pub(super) fn of(record: &Record, bounds: Bounds) -> Vec<String> {
     let mut advice = Vec::from_iter(neglected_classes(record));
     let many_classes = many_classes(record);
+    let gentle_recipe = gentle_recipe(record).filter(|_| many_classes.is_none());
     advice.extend(runaway_unit(record).or_else(|| parted(record)));
+    advice.extend(gentle_recipe);
     advice.extend(many_classes.clone());
     advice.extend(spoilt_twin(record, bounds));
     for (kind, certificate) in bounds.in_order() {
@@ -56,7 +58,7 @@ fn parted(record: &Record) -> Option<String> {
         config.data.standardise || config.data.shift != 0.0 || (config.model.whiten > 0.0 && config.model.bias);
     let remedies = those([
         (true, "smaller steps (a lower train.learning_rate, for more epochs)"),
-        (config.train.warmup == 0.0, "a warm-up (train.warmup=0.3)"),
+        (config.train.warmup == 0.0, "a warm-up (train.warmup=0.2)"),
         (!is_centred, "centring (a data.shift of minus the mean value)"),
     ]);
     Some(format!(
@@ -64,6 +66,32 @@ fn parted(record: &Record) -> Option<String> {
          is from its start. Try {}.",
         100.0 * share,
         remedies.join(", or ")
+    ))
+}
+
+/// Where the distance from the twin adds more than this to `tangent`, gentler training is worth a try.
+const LARGE_DISTANCE_COST: f64 = 0.06;
+
+/// Under this recipe a dense net stays near its twin as it goes on learning.
+fn gentle_recipe(record: &Record) -> Option<String> {
+    let (model, train) = (&record.config.model, &record.config.train);
+    let is_dense_sgd_net = !model.is_probe() && model.kernel == 0 && train.optimiser == OptimiserName::Sgd;
+    let breakdown = &record.certificates.get(&Kind::Tangent)?.breakdown;
+    let of_distance = breakdown.iter().filter(|part| matches!(part.term, Term::Errors | Term::Kl | Term::Factor));
+    let cost: f64 = of_distance.map(|part| part.cost).sum();
+    let missing = those([
+        (train.warmup == 0.0, "train.warmup=0.2"),
+        (train.schedule != Schedule::Linear, "train.schedule=linear"),
+        (train.weight_decay == 0.0, "train.weight_decay=0.0005"),
+    ]);
+    if record.is_claimed() || !is_dense_sgd_net || cost < LARGE_DISTANCE_COST || missing.is_empty() {
+        return None;
+    }
+    let epochs = if train.has_fixed_epochs() { "" } else { ", with train.stop_loss=0 and a stated train.max_epochs" };
+    Some(format!(
+        "The net's distance from its twin adds {cost:.2} to tangent. The gentle recipe keeps the two closer: try \
+         {}{epochs}. It was found on MNIST, at learning rate 0.03.",
+        missing.join(", ")
     ))
 }
 

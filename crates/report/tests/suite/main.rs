@@ -1,5 +1,6 @@
 //! The crate through its public interface.
 
+mod granulated;
 mod quantities;
 mod summaries;
 #[allow(dead_code, reason = "it also serves the tests of nonvac-experiment")]

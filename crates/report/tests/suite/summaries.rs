@@ -85,3 +85,19 @@ fn few_rows_for_each_of_many_classes_get_advice_of_their_own() {
     assert!(!advice(100).contains("stopping earlier"));
     assert!(advice(10).contains("stopping earlier") && !advice(10).contains("for each of"));
 }
+
+#[test]
+fn a_net_far_from_its_twin_is_told_what_it_lacks_of_the_gentle_recipe() {
+    let advice = |kl: f64, warmup: f64| {
+        let mut record: Record = serde_json::from_value(with_tangent()).unwrap();
+        let Evidence::Tangent(mut tangent) = record.certificates[&Kind::Tangent].evidence.clone() else { panic!() };
+        (tangent.rows, tangent.loss, tangent.kl) = (6000, 0.0, kl);
+        tangent.strata = Strata { held_out: 6100, unsure: 100, ..tangent.strata };
+        record.certificates.insert(Kind::Tangent, Evidence::Tangent(tangent).certify());
+        record.config.train.warmup = warmup;
+        summary::of(&record).into_iter().find(|line| line.contains("gentle recipe"))
+    };
+    assert_eq!(advice(30.0, 0.0), None);
+    assert_mentions(&advice(900.0, 0.0).unwrap(), &["train.warmup=0.2", "train.schedule=linear", "found on MNIST"]);
+    assert!(!advice(900.0, 0.3).unwrap().contains("train.warmup"));
+}

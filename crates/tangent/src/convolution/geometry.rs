@@ -14,9 +14,14 @@ use crate::net::Stop;
 
 /// How strongly each matrix leans against its second moment.
 const POWER: f64 = 0.5;
-/// A longer h̄ gets a multiple of I, since its eigenvectors would cost too much.
+/// Longer patches, and more filters, get a multiple of I, since their eigenvectors would cost too much.
 const MOST_SHAPED: usize = 4096;
-const BLOCK_ROWS: usize = 64;
+/// A longer h̄ has its Σ₂ shaped by the heaviest [`LOW_RANK_ROWS`] alone, which costs no more than the rows' own pass.
+const LONGEST_FULL_RANK: usize = 1024;
+const LOW_RANK_ROWS: usize = 512;
+/// The rows of a block hold about so many values of patches together.
+const BLOCK_VALUES: usize = 1 << 21;
+const MOST_BLOCK_ROWS: usize = 64;
 
 pub struct Geometry {
     /// Σ₁, on patches.
@@ -34,8 +39,8 @@ struct Share {
     /// Gᵀ, for its top two classes.
     gradient: Mat<f64>,
     hidden: Vec<f64>,
-    /// The mean of x̄x̄ᵀ over its positions, times its weight.
-    patch_moment: Mat<f64>,
+    /// Each x̄, also divided by the root of their number.
+    patches: Mat<f64>,
 }
 
 impl Share {
@@ -51,8 +56,7 @@ impl Share {
         Self {
             gradient: product(trace.patches.as_ref(), back.as_ref()),
             hidden: trace.hidden.iter().map(|h| root * h).collect(),
-            patch_moment: product(trace.patches.as_ref(), trace.patches.transpose())
-                * (row.weight / trace.a.nrows() as f64),
+            patches: &trace.patches * (root / (trace.a.nrows() as f64).sqrt()),
         }
     }
 }
@@ -61,12 +65,23 @@ impl Share {
 fn covariance_against(size: usize, blocks: impl Iterator<Item = Mat<f64>>) -> Covariance {
     let mut moment = Moment { matrix: (size <= MOST_SHAPED).then(|| Gram::zeros(size)), trace: 0.0 };
     for columns in blocks {
-        moment.trace += columns.squared_norm_l2();
-        if let Some(matrix) = &mut moment.matrix {
-            matrix.add(columns.as_ref());
-        }
+        moment.add(&columns);
     }
     Covariance::against(moment, POWER, 1.0)
+}
+
+pub fn has_low_rank_head(twin: &Net) -> bool {
+    twin.head.nrows() > LONGEST_FULL_RANK
+}
+
+/// Σ₂, from each row's scaled h̄, the heaviest first.
+fn head_covariance(twin: &Net, hiddens: &[Vec<f64>]) -> Covariance {
+    let as_columns = |rows: &[Vec<f64>]| Mat::from_fn(twin.head.nrows(), rows.len(), |unit, row| rows[row][unit]);
+    if has_low_rank_head(twin) {
+        Covariance::against_few(&as_columns(&hiddens[..hiddens.len().min(LOW_RANK_ROWS)]), POWER, 1.0)
+    } else {
+        covariance_against(twin.head.nrows(), hiddens.chunks(MOST_BLOCK_ROWS).map(as_columns))
+    }
 }
 
 impl Geometry {
@@ -82,26 +97,26 @@ impl Geometry {
         let minorant = twin.activation.minorant;
         let envelope = Envelope::new(minorant, *minorant.bends().last()?);
         let size = twin.filters.nrows();
-        let mut patch_moment = Mat::zeros(size, size);
+        let block_rows = (BLOCK_VALUES / (size * twin.convolution.positions())).clamp(1, MOST_BLOCK_ROWS);
+        let mut patch_moment = Moment { matrix: Some(Gram::zeros(size)), trace: 0.0 };
         let (mut gradients, mut hiddens) = (Vec::new(), Vec::new());
-        for block in rows.chunks(BLOCK_ROWS) {
+        for block in rows.chunks(block_rows) {
             if stop() {
                 return None;
             }
             let shares: Vec<Share> = block.par_iter().map(|row| Share::new(twin, envelope, seen, row)).collect();
-            hiddens.push(Mat::from_fn(twin.head.nrows(), shares.len(), |unit, row| shares[row].hidden[unit]));
             for share in shares {
-                patch_moment += share.patch_moment;
+                patch_moment.add(&share.patches);
                 gradients.push(share.gradient);
+                hiddens.push(share.hidden);
             }
         }
         let linear = covariance_against(size, gradients.iter().cloned());
         let whitened = gradients.iter().map(|gradient| linear.colour(gradient.as_ref()).transpose().to_owned());
-        let trace = patch_moment.diagonal().column_vector().sum();
         Some(Self {
             omega: covariance_against(twin.width(), whitened),
-            hidden: covariance_against(twin.head.nrows(), hiddens.into_iter()),
-            square: Covariance::against(Moment { matrix: Some(Gram::of(patch_moment)), trace }, POWER, 1.0),
+            hidden: head_covariance(twin, &hiddens),
+            square: Covariance::against(patch_moment, POWER, 1.0),
             linear,
         })
     }

@@ -99,6 +99,7 @@ pub fn measure(
         cell: Some(cell),
         log_cells,
         largest_unit_share: lifted.distance.largest_unit_share,
+        low_rank_head: geometry::has_low_rank_head(&twin),
     })
 }
 
