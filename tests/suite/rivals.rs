@@ -146,25 +146,26 @@ fn gradients_go_through_any_model() {
 #[test]
 fn an_epochs_batches_hold_every_training_row_once_with_its_label() {
     let look = |given: &Given| {
+        let key = |row: &[f64]| (1..).zip(row).map(|(place, value)| f64::from(place).sqrt() * value).sum::<f64>();
         let rows_of = |epoch| {
             let mut rows = Vec::new();
             for batch in given.training_batches(32, epoch) {
                 let (inputs, targets) = (on_host(batch.inputs), on_host(batch.targets));
                 let label = |targets: &[f64]| targets.iter().position(|&target| target == 1.0).unwrap() as u32;
-                rows.extend(inputs.chunks(6).map(|row| row[0] as f32).zip(targets.chunks(3).map(label)));
+                rows.extend(inputs.chunks(6).map(key).zip(targets.chunks(3).map(label)));
             }
             rows
         };
         let mut expected = Vec::new();
         for rows in [given.seen(), given.unseen()] {
-            expected.extend((0..rows.len()).map(|row| (rows.inputs().row_f64(row)[0] as f32, rows.labels()[row])));
+            expected.extend((0..rows.len()).map(|row| (key(&rows.inputs().row_f64(row)), rows.labels()[row])));
         }
         let mut found = rows_of(0);
         assert_ne!(found, rows_of(1));
         for rows in [&mut found, &mut expected] {
             rows.sort_by(|a, b| a.0.total_cmp(&b.0));
         }
-        assert!(found.len() == 100 && found.iter().zip(expected).all(|(a, b)| (a.0 - b.0).abs() < 1e-6 && a.1 == b.1));
+        assert!(found.len() == 100 && found.iter().zip(expected).all(|(a, b)| (a.0 - b.0).abs() < 1e-5 && a.1 == b.1));
         Ok(())
     };
     inspect(settings(100, 6, ""), look).unwrap();
@@ -193,7 +194,7 @@ fn draws_of_the_stochastic_net_are_independent_and_have_the_papers_error_and_div
         Ok(())
     };
     for activation in ["gelu", "shel"] {
-        let more = format!("model.activation={activation} certify.passes=400 certify.sigmas=[0.3]");
+        let more = format!("model.activation={activation} certify.passes=400 certify.sigmas=[1.0]");
         inspect(settings(500, 6, &more), look).unwrap();
     }
     let refusal = inspect(settings(100, 6, "model.bias=true"), |given| given.stochastic_net().map(drop)).unwrap_err();

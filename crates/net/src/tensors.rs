@@ -1,14 +1,17 @@
 //! Small helpers on tensors.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
-use burn::module::Param;
+use burn::module::{Param, ParamId};
 use burn::tensor::{Device, Tensor, TensorData};
 use nonvac_kernels::{DeviceFault, ops};
 
 /// A tensor as a module's weight. Autodiff tracks it only if it tracks `tensor`.
 pub fn parameter(tensor: Tensor<2>) -> Param<Tensor<2>> {
-    Param::initialized(Default::default(), tensor)
+    // A net is rebuilt at every epoch, and Burn would seed a new generator for each id.
+    static NEXT_ID: LazyLock<AtomicU64> = LazyLock::new(|| ParamId::new().val().into());
+    Param::initialized(NEXT_ID.fetch_add(1, Ordering::Relaxed).into(), tensor)
 }
 
 /// A tensor's values, row by row.

@@ -80,13 +80,13 @@ impl Activation {
         }
     }
 
-    /// g and e, with c·(φ(a + δ) − φ(a)) ≥ gδ − `bend`·δ² − e for every δ.
-    pub fn minorant(self, c: f64, a: f64, bend: f64) -> (f64, f64) {
+    /// g and e, with c·(φ(a + δ) − φ(a)) ≥ gδ − `bend`·δ² − e for every δ. `slope` is φ′(a).
+    pub fn minorant(self, c: f64, a: f64, slope: f64, bend: f64) -> (f64, f64) {
         if self == Self::Relu && c < 0.0 {
             let w = -c / (4.0 * bend);
             (c * (0.5 + a / (2.0 * w)).clamp(0.0, 1.0), -c * (w - a.abs()).max(0.0).powi(2) / (4.0 * w))
         } else {
-            (c * self.slope(a), 0.0)
+            (c * slope, 0.0)
         }
     }
 

@@ -97,7 +97,8 @@ impl Theorem<'_> {
         let mut g: Option<Mat<f64>> = None;
         let mut carries = vec![0.0; lines.len()];
         for layer in (0..self.twin.depth()).rev() {
-            let (Measured { pass, z, rho }, d, (gain, tau)) = (&layers[layer], &self.geometry.d[layer], gains[layer]);
+            let (Measured { pass, slopes, z, rho }, d, (gain, tau)) =
+                (&layers[layer], &self.geometry.d[layer], gains[layer]);
             let c = match &g {
                 Some(g) => self.twin.weights(layer + 1).transpose() * g,
                 None => {
@@ -115,7 +116,8 @@ impl Theorem<'_> {
                     carries[row] = total * tau * gain / gains[layer - 1].1;
                 }
                 for j in 0..d.len() {
-                    let (slope, e) = activation.minorant(c[(j, row)], pass.output[(j, row)], bend * d[j]);
+                    let (slope, e) =
+                        activation.minorant(c[(j, row)], pass.output[(j, row)], slopes[(j, row)], bend * d[j]);
                     below[(j, row)] = slope;
                     *mu += slope * z[(j, row)] - b * d[j] * z[(j, row)].powi(2) - e;
                 }
@@ -139,7 +141,8 @@ impl Theorem<'_> {
             let doubts: Vec<f64> = (0..labels.len()).map(|row| rounding.doubt(&passes, row)).collect();
             let measure = |(layer, pass): (usize, Pass)| {
                 let (z, rho) = (pass.image(&self.moved.layers[layer]), self.geometry.sigma[layer].forms(&pass.input));
-                Measured { pass, z, rho }
+                let slopes = pass.output.map(|&a| self.twin.activation.slope(a));
+                Measured { pass, slopes, z, rho }
             };
             let layers: Vec<Measured> = passes.into_iter().enumerate().map(measure).collect();
             let mut sums = vec![0.0; labels.len()];
@@ -163,6 +166,8 @@ impl Theorem<'_> {
 /// One of the twin's layers on a block.
 struct Measured {
     pass: Pass,
+    /// φ′ of its output.
+    slopes: Mat<f64>,
     z: Mat<f64>,
     rho: Vec<f64>,
 }

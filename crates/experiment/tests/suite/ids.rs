@@ -77,6 +77,7 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
         "certify.sigmas = [0.1]",
         "certify.kinds = ['full']",
         "certify.passes = 1",
+        "certify.measures = ['distance']",
         "data.independent = true",
         "data.encoder = 'a/b'",
         "certify.sampling = 'kl'",
@@ -89,7 +90,7 @@ fn each_setting_changes_its_own_stage_and_the_later_ones() {
     let untried: BTreeSet<_> = Config::keys().filter(|key| !changes.iter().any(|line| line.starts_with(key))).collect();
     let by_the_hash = ["data.label", "data.header", "data.test", "data.unlabelled", "data.drop", "data.group"];
     // `twin.delivered` changes train.stop_loss too, and the others need a registry.
-    let tried_apart = ["model.name", "model.version", "twin.delivered", "certify.versions"];
+    let tried_apart = ["model.name", "model.version", "twin.delivered", "certify.versions", "certify.measure_versions"];
     let of_images = ["data.image", "data.channels", "model.kernel", "model.stride", "model.padding", "model.pool"];
     let expected = [&by_the_hash[..], &tried_apart, &of_images, &["model.whiten"]].concat();
     assert_eq!(untried, BTreeSet::from_iter(expected));

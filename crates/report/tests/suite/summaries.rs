@@ -1,7 +1,7 @@
 //! What a summary shows, and what it explains.
 
 use nonvac_bounds::{Evidence, Kind, Scout, Strata, Term, Twin};
-use nonvac_experiment::{ENCODER_IS_INDEPENDENT, Record};
+use nonvac_experiment::{ENCODER_IS_INDEPENDENT, Record, TrainConfig};
 use nonvac_report::summary::{self, Detail, page};
 use serde_json::{Value, json};
 
@@ -94,7 +94,7 @@ fn a_net_far_from_its_twin_is_told_what_it_lacks_of_the_gentle_recipe() {
         (tangent.rows, tangent.loss, tangent.kl) = (6000, 0.0, kl);
         tangent.strata = Strata { held_out: 6100, unsure: 100, ..tangent.strata };
         record.certificates.insert(Kind::Tangent, Evidence::Tangent(tangent).certify());
-        record.config.train.warmup = warmup;
+        record.config.train = TrainConfig { warmup, ..TrainConfig::default() };
         summary::of(&record).into_iter().find(|line| line.contains("gentle recipe"))
     };
     assert_eq!(advice(30.0, 0.0), None);

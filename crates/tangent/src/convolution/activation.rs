@@ -1,4 +1,4 @@
-//! φ and φ′ from a table of Φ's Taylor series. A row takes thousands of them, and `libm` would take half of the time.
+//! φ and φ′ from tables of their Taylor series. A row takes thousands of them, and `libm` would take most of the time.
 //!
 //! They are within 10⁻¹³ of the true values, and `Rounding` takes far more than that from every line.
 
@@ -9,78 +9,98 @@ use nonvac_bounds::{Minorant, normal_cdf, normal_density};
 
 use crate::activation::slope;
 
-/// Beyond ±`REACH`, Φ is within 10⁻¹⁸ of 0 or 1.
+/// The tables cover ±`REACH`. Beyond it, `libm` is quick.
 const REACH: f64 = 9.0;
-const POINTS_PER_UNIT: f64 = 32.0;
+const POINTS_PER_UNIT: f64 = 256.0;
 
-/// For each power of the step, the term of Φ and that of Φ′.
-type Series = [[f64; 2]; 8];
+/// The terms for the powers 0 to 4 of the step from a point.
+type Series = [f64; 5];
+/// A slope's series takes one more term of the value's.
+type LongSeries = [f64; 6];
 
-static SERIES: LazyLock<Vec<Series>> =
-    LazyLock::new(|| (0..=(2.0 * REACH * POINTS_PER_UNIT) as i32).map(|point| series_at(position(point))).collect());
+/// The series of φ and of φ′ at each point.
+struct Tables {
+    values: Vec<Series>,
+    slopes: Vec<Series>,
+}
 
-fn position(point: i32) -> f64 {
+static GELU: LazyLock<Tables> = LazyLock::new(|| Tables::of(gelu_series));
+static ERF: LazyLock<Tables> = LazyLock::new(|| Tables::of(erf_series));
+
+impl Tables {
+    fn of(series_at: fn(f64) -> LongSeries) -> Self {
+        let mut tables = Self { values: Vec::new(), slopes: Vec::new() };
+        for point in 0..=(2.0 * REACH * POINTS_PER_UNIT) as u32 {
+            let terms = series_at(position(point));
+            tables.values.push(std::array::from_fn(|power| terms[power]));
+            tables.slopes.push(std::array::from_fn(|power| (power + 1) as f64 * terms[power + 1]));
+        }
+        tables
+    }
+}
+
+fn position(point: u32) -> f64 {
     f64::from(point) / POINTS_PER_UNIT - REACH
 }
 
-/// The terms follow from Φ″ = −xΦ′.
-fn series_at(x: f64) -> Series {
-    let mut terms = [0.0; 9];
-    terms[0] = normal_cdf(x);
-    terms[1] = normal_density(x);
+/// The series of Φ at `x`. Its terms follow from Φ″ = −xΦ′.
+fn normal_series(x: f64) -> LongSeries {
+    let mut terms = [normal_cdf(x), normal_density(x), 0.0, 0.0, 0.0, 0.0];
     for index in 2..terms.len() {
         let n = index as f64;
         terms[index] = -(x * (n - 1.0) * terms[index - 1] + (n - 2.0) * terms[index - 2]) / (n * (n - 1.0));
     }
-    std::array::from_fn(|power| [terms[power], (power + 1) as f64 * terms[power + 1]])
+    terms
+}
+
+/// GELU(a + z) = (a + z) Φ(a + z)
+fn gelu_series(a: f64) -> LongSeries {
+    let terms = normal_series(a);
+    std::array::from_fn(|power| a * terms[power] + if power > 0 { terms[power - 1] } else { 0.0 })
+}
+
+/// erf(a + z) = 2 Φ(√2 a + √2 z) − 1
+fn erf_series(a: f64) -> LongSeries {
+    let terms = normal_series(SQRT_2 * a);
+    std::array::from_fn(|power| 2.0 * SQRT_2.powi(power as i32) * terms[power] - f64::from(power == 0))
+}
+
+/// `None` beyond the table, and for NaN.
+#[inline(always)]
+fn look_up(table: &[Series], a: f64) -> Option<f64> {
+    if a.abs() < REACH {
+        let point = ((a + REACH) * POINTS_PER_UNIT + 0.5) as u32;
+        let (terms, step) = (&table[point as usize], a - position(point));
+        Some(terms[0] + step * (terms[1] + step * (terms[2] + step * (terms[3] + step * terms[4]))))
+    } else {
+        None
+    }
 }
 
 #[derive(Clone, Copy)]
 pub struct Activation {
     pub minorant: Minorant,
-    series: &'static [Series],
+    tables: Option<&'static Tables>,
 }
 
 impl Activation {
     pub fn new(minorant: Minorant) -> Self {
-        Self { minorant, series: &SERIES }
-    }
-
-    /// The normal distribution function Φ at `x`, and its density Φ′.
-    #[inline(always)]
-    fn normal(self, x: f64) -> [f64; 2] {
-        if x.abs() > REACH {
-            return [f64::from(x > 0.0), 0.0];
-        }
-        let point = ((x + REACH) * POINTS_PER_UNIT + 0.5) as i32;
-        let (terms, step) = (&self.series[point as usize], x - position(point));
-        // Estrin's scheme, whose products need not wait for each other.
-        let join = |low: [f64; 2], high: [f64; 2], by: f64| [low[0] + by * high[0], low[1] + by * high[1]];
-        let square = step * step;
-        let four =
-            |at: usize| join(join(terms[at], terms[at + 1], step), join(terms[at + 2], terms[at + 3], step), square);
-        join(four(0), four(4), square * square)
+        let tables = match minorant {
+            Minorant::Gelu => Some(&*GELU),
+            Minorant::Erf => Some(&*ERF),
+            _ => None,
+        };
+        Self { minorant, tables }
     }
 
     #[inline(always)]
     pub fn value(self, a: f64) -> f64 {
-        match self.minorant {
-            Minorant::Gelu => a * self.normal(a)[0],
-            Minorant::Erf => 2.0 * self.normal(SQRT_2 * a)[0] - 1.0,
-            other => other.value(a),
-        }
+        self.tables.and_then(|tables| look_up(&tables.values, a)).unwrap_or_else(|| self.minorant.value(a))
     }
 
     #[inline(always)]
     pub fn slope(self, a: f64) -> f64 {
-        match self.minorant {
-            Minorant::Gelu => {
-                let [cdf, density] = self.normal(a);
-                cdf + a * density
-            }
-            Minorant::Erf => 2.0 * SQRT_2 * self.normal(SQRT_2 * a)[1],
-            other => slope(other, a),
-        }
+        self.tables.and_then(|tables| look_up(&tables.slopes, a)).unwrap_or_else(|| slope(self.minorant, a))
     }
 }
 

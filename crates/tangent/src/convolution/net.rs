@@ -52,9 +52,14 @@ impl Net {
 
     pub fn forward(&self, row: &[f64]) -> Trace {
         let size = self.convolution.patch_len();
-        let mut patches = Mat::ones(self.filters.nrows(), self.convolution.positions());
-        for (position, patch) in self.patches.of(row).chunks(size).enumerate() {
-            patches.col_as_slice_mut(position)[..size].copy_from_slice(patch);
+        let mut patches = Mat::zeros(self.filters.nrows(), self.convolution.positions());
+        for (position, columns) in self.patches.columns().chunks(size).enumerate() {
+            let (pixels, for_bias) = patches.col_as_slice_mut(position).split_at_mut(size);
+            for (pixel, &column) in pixels.iter_mut().zip(columns) {
+                // Padding has the column after the last.
+                *pixel = row.get(column as usize).copied().unwrap_or(0.0);
+            }
+            for_bias.fill(1.0);
         }
         let a = product(patches.transpose(), self.filters.as_ref());
         let mut hidden = self.means(&a, |a| self.activation.value(a));
