@@ -105,8 +105,11 @@ impl<'a, N: Trainable> Stages<'a, N> {
     ) -> Result<Repeat<N, TwinRows>, RunError> {
         let began = Instant::now();
         let threshold = threshold(&self.run.config, net, &scouting.finished());
-        let start = scouting.of_its_twin(self.packed, threshold);
         self.add_time("threshold", began.elapsed().as_secs_f64());
+
+        let began = Instant::now();
+        let start = scouting.of_its_twin(self.packed, threshold);
+        self.add_time("train_twin", began.elapsed().as_secs_f64());
         self.repeat(Subject::Twin, start, scouting.log().epochs)
     }
 

@@ -70,9 +70,13 @@ impl Net {
     /// The mean of `of` over each filter's regions, for values that are laid out like a.
     pub fn means(&self, values: &Mat<f64>, of: impl Fn(f64) -> f64) -> Vec<f64> {
         let mut means = Vec::with_capacity(self.head.nrows());
+        let mut mapped = Vec::new();
         for filter in 0..self.width() {
-            for region in values.col_as_slice(filter).chunks(self.convolution.region_len()) {
-                means.push(region.iter().map(|&value| of(value)).sum::<f64>() / region.len() as f64);
+            // Summing apart lets each look-up start before the last one has ended.
+            mapped.clear();
+            mapped.extend(values.col_as_slice(filter).iter().map(|&value| of(value)));
+            for region in mapped.chunks(self.convolution.region_len()) {
+                means.push(region.iter().sum::<f64>() / region.len() as f64);
             }
         }
         means
