@@ -10,7 +10,15 @@ import pytest
 import torch
 from torch import nn
 
-MEASURES = ["weight-norm", "distance", "frobenius-product", "spectral-product", "path-norm", "inverse-margin", "flatness"]
+MEASURES = [
+    "weight-norm",
+    "distance",
+    "frobenius-product",
+    "spectral-product",
+    "path-norm",
+    "inverse-margin",
+    "flatness",
+]
 TRAINING = {"train.stop_loss": 0, "train.max_epochs": 6, "train.learning_rate": 0.05, "certify.kinds": ["scout"]}
 ORDINARY = {"model.bias": True, "model.init": "torch", "model.beta": 2, "data.unit_length": False}
 CONVOLUTION = {"data.image": [2, 3, 3], "model.kernel": 2, "model.padding": 1, "model.pool": 2, "model.whiten": 0.2}
@@ -62,7 +70,7 @@ def rise_of_error(module, X, y, sigma):
 def test_each_measure_is_its_definition(settings, net):
     results = nonvac.run(settings={**settings, **net, "certify.measures": MEASURES}, progress=False)
     run = nonvac.load(results.folders[0])
-    module, rows = run.to_torch(preprocessing=False).double(), run.training_rows()
+    module, rows = run.to_torch("net", preprocessing=False).double(), run.training_rows()
     X, y = torch.from_numpy(rows.X).double(), torch.from_numpy(rows.y).long()
     X = X.reshape(-1, *net.get("data.image", [18]))
     matrices = [layer.weight.flatten(1) for layer in layers_of(module)]
