@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from ._inputs import as_array
 from ._kinds import is_frame, is_sparse, is_tensor
 
+# So many stay in the cache while they are hashed.
+_CELLS_AT_A_TIME = 1 << 15
+
 
 def fingerprints(X: Any) -> NDArray[np.float32]:
     """Eight numbers for each row, which are equal only for equal rows.
@@ -61,8 +64,26 @@ def _cells(row: Any) -> NDArray[Any]:
 
 def _hashes(table: Any) -> NDArray[np.float32]:
     """Two for each row, since a float32 has too few bits."""
-    digests = b"".join(hashlib.blake2b(row, digest_size=8).digest() for row in _row_bytes(table))
+    if isinstance(table, np.ndarray) and table.dtype.kind in "biuf" and table.itemsize <= 8:
+        digests = _digests_of_numbers(table).tobytes()
+    else:
+        digests = b"".join(hashlib.blake2b(row, digest_size=8).digest() for row in _row_bytes(table))
     return ((np.frombuffer(digests, np.uint32).reshape(-1, 2) + 0.5) / 2.0**32).astype(np.float32)
+
+
+def _digests_of_numbers(table: NDArray[Any]) -> NDArray[np.uint64]:
+    """For each row, the sum of its cells' hashes. A cell's hash depends on its bits and on its column."""
+    bits = table.view(f"u{table.itemsize}")
+    of_columns = _mixed(np.arange(1, table.shape[1] + 1, dtype=np.uint64))
+    parts = np.array_split(bits, 1 + bits.size // _CELLS_AT_A_TIME)
+    return np.concatenate([_mixed(part ^ of_columns).sum(axis=1, dtype=np.uint64) for part in parts])
+
+
+def _mixed(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The last step of SplitMix64, in which every bit of a word changes about half of the others."""
+    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return words ^ (words >> np.uint64(31))
 
 
 def _row_bytes(table: Any) -> Iterable[bytes]:

@@ -1,7 +1,5 @@
 //! Columns that are already in memory.
 
-use std::fmt::Write;
-
 use nonvac_core::reading::{FileLayout, Parsed, TableColumn, quote};
 
 use super::sheet::{self, Head, Record, SAMPLE_RECORDS, Sheet, Stated, Visitor};
@@ -53,28 +51,36 @@ fn read_columns(columns: &[(String, Column)], request: Request) -> Parsed<Table>
     if let Some((name, column)) = columns.iter().find(|(_, column)| column.len() != rows) {
         return Err(format!("column {} has {} rows, but the first has {rows}", quote(name), column.len()));
     }
-    let record = |row: usize| {
-        let (mut record, mut number) = (Record { line: row + 1, ..Record::default() }, String::new());
+    let fill = |record: &mut Record, row: usize| {
+        record.start_next();
         for (_, column) in columns {
-            record.raw.push_field(match column {
-                Column::Numbers(numbers) => {
-                    number.clear();
-                    write!(number, "{}", numbers[row]).expect("a string takes any text");
-                    &number
-                }
+            match column {
+                Column::Numbers(numbers) if numbers[row].is_nan() => record.push_text("NaN"),
+                Column::Numbers(numbers) => record.push_number(numbers[row]),
                 Column::Text(texts) | Column::Categories(texts) | Column::Strings(texts) | Column::Dates(texts) => {
-                    texts[row].as_deref().unwrap_or_default()
+                    record.push_text(texts[row].as_deref().unwrap_or_default());
                 }
-            });
+            }
         }
+    };
+    let sampled = |row: usize| {
+        let mut record = Record { line: row, ..Record::default() };
+        fill(&mut record, row);
         record
     };
     let head = Head {
-        sample: (0..rows.min(SAMPLE_RECORDS)).map(record).collect(),
+        sample: (0..rows.min(SAMPLE_RECORDS)).map(sampled).collect(),
         stated: (0..).zip(columns).filter_map(|(at, (_, column))| Some((at, column.stated()?))).collect(),
         keeps_unnamed: true,
         ..Head::named(columns.iter().map(|(name, _)| name.trim().into()).collect(), "row")
     };
-    let visit = |visitor: &mut Visitor| (0..rows).try_for_each(|row| visitor(&record(row)));
+    let visit = |visitor: &mut Visitor| {
+        let mut record = Record::default();
+        for row in 0..rows {
+            fill(&mut record, row);
+            visitor(&record)?;
+        }
+        Ok(())
+    };
     sheet::read(Sheet::new(head, visit), Request { ignore_labels: true, ..request })
 }

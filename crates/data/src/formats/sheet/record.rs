@@ -37,7 +37,6 @@ pub(crate) struct HeldFile {
 }
 
 /// For formats that store numbers as such.
-#[cfg(feature = "parquet")]
 impl Record {
     /// Empties the record for the next row.
     pub fn start_next(&mut self) {
