@@ -99,48 +99,6 @@ pub fn of_kind(kind: Kind, rival: Kind, name: &str, results: &Results) -> String
     format!("{}\n{}", table(&headings, TABLE_ONE.iter().map(row)), payment(name, results))
 }
 
-/// The README's table of GELU nets: a typical run's `tangent`, beside the paper's best bound. A probe comes last.
-pub fn headline(tangent: &Results, convolution: &Results, cifar10: &Results, transfer: &Results) -> String {
-    let row = |(results, source, is_convolution): (&Results, &str, bool)| {
-        let entries = select(results, |config| {
-            let Config { data, model, .. } = config;
-            let has_shape =
-                if is_convolution { model.kernel > 0 } else { model.has_paper_shape() && model.width == USUAL_WIDTH };
-            has_shape && data.source == source && !data.binary && model.activation == "gelu"
-        });
-        let published = TABLE_ONE.iter().find(|pair| pair.name() == pair_name("gelu", source, false));
-        vec![
-            value_name("data.source", source).to_owned(),
-            if is_convolution { "convolutional" } else { "dense" }.to_owned(),
-            match published {
-                _ if is_convolution => "–".to_owned(),
-                Some(pair) => format!("{:.3}", pair.best_coupled()),
-                None => "above 1".to_owned(),
-            },
-            bound(median_bound(&entries, Kind::Tangent)),
-            error(median_test_error(&entries)),
-        ]
-    };
-    let nets = [
-        (tangent, "mnist", false),
-        (convolution, "mnist", true),
-        (tangent, "fashion", false),
-        (convolution, "fashion", true),
-        (cifar10, "cifar10", false),
-        (cifar10, "cifar10", true),
-    ];
-    let probes = select(transfer, |config| config.model.is_probe());
-    let probe_row = vec![
-        "CIFAR-10 through DINOv2, which may have seen those images".to_owned(),
-        "none: a linear probe".to_owned(),
-        "–".to_owned(),
-        bound(median_bound(&probes, Kind::Tangent)),
-        error(median_test_error(&probes)),
-    ];
-    let rows = nets.map(row).into_iter().chain([probe_row]);
-    table(&["data", "hidden layer", "published `coupled`", "our `tangent`", "test error"], rows)
-}
-
 pub fn random_labels(results: &Results) -> String {
     let entries = select(results, |config| config.data.relabel == 1.0);
     let kinds = [Kind::Margin, Kind::Disagreement, Kind::Coupled, Kind::Full, Kind::Holdout];

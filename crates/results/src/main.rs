@@ -6,6 +6,7 @@
 //! Its tests fail if a committed file differs from what it would write.
 
 mod best;
+mod headline;
 #[cfg(test)]
 mod latex_tests;
 mod markdown;

@@ -96,7 +96,7 @@ pub fn random_labels(results: &Results) -> String {
     by_setting(entries(), &["net, data", "rows", "training error"], words, &TWIN_KINDS)
 }
 
-pub fn convolution(results: &Results) -> String {
+pub fn by_layers(results: &Results) -> String {
     let words = |config: &Config| {
         let layers = match config.model.kernel {
             0 => format!("{} × {} units", config.model.depth, config.model.width),

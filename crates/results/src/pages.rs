@@ -4,7 +4,7 @@ use nonvac_bounds::Kind;
 use nonvac_experiment::Quantity;
 
 use crate::repository::{Fallible, Repository, read_text};
-use crate::{best, medians, progress, published, ranking, test_errors, tracking};
+use crate::{best, headline, medians, progress, published, ranking, test_errors, tracking};
 
 pub const RESULTS: &str = "docs/results.md";
 pub const README: &str = "README.md";
@@ -26,8 +26,10 @@ pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String);
         ("best-tangent", best::of_kind(Kind::Tangent, Kind::Margin, "tangent", tangent)),
         ("held-out", medians::held_out(repository.results("held-out")?)),
         ("depth", medians::depth(repository.results("depth")?)),
-        ("convolution", medians::convolution(repository.results("convolution")?)),
-        ("cifar10", medians::convolution(repository.results("cifar10")?)),
+        ("convolution", medians::by_layers(repository.results("convolution")?)),
+        ("gentle", medians::by_layers(repository.results("gentle")?)),
+        ("stride-one", medians::by_layers(repository.results("stride-one")?)),
+        ("cifar10", medians::by_layers(repository.results("cifar10")?)),
         ("dense-cifar10", medians::dense_cifar10(repository.results("cifar10")?)),
         ("transfer", medians::transfer(repository.results("transfer")?)),
         ("test-errors", test_errors::beside_bounds(repository)),
@@ -42,8 +44,7 @@ pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String);
         ("tangent-random-labels", medians::random_labels(repository.results("tangent-random-labels")?)),
         ("unfinished", progress::unfinished(repository)),
     ];
-    let (convolution, cifar10) = (repository.results("convolution")?, repository.results("cifar10")?);
-    let readme = [("headline", best::headline(tangent, convolution, cifar10, repository.results("transfer")?))];
+    let readme = [("headline", headline::headline(repository)?)];
     Ok([
         (RESULTS, filled(repository, RESULTS, &results)?),
         (README, filled(repository, README, &readme)?),

@@ -91,6 +91,8 @@ fn small_copy() -> TempDir {
         "baselines",
         "along-training",
         "tangent-random-labels",
+        "gentle",
+        "stride-one",
         "ranking",
         "ranking-constant",
     ]
