@@ -1,16 +1,12 @@
-//! The lowest certificates: beside the paper's Table 1, in the README, and under random labels.
+//! The lowest certificates: beside the paper's Table 1, and under random labels.
 
 use nonvac_bounds::{Certificate, Kind, round_up};
-use nonvac_experiment::{Config, Entry, Record, Results};
-use nonvac_report::labels::value_name;
+use nonvac_experiment::{Entry, Record, Results};
 use nonvac_report::wording::count;
 
-use crate::markdown::{bound, error, pair_name, table};
-use crate::medians::{median_bound, median_test_error};
+use crate::markdown::{bound, error, table};
+use crate::medians::median_bound;
 use crate::pairs::{Pair, TABLE_ONE, select};
-
-/// The width of the README's typical run, which is the default.
-const USUAL_WIDTH: usize = 100;
 
 /// The finished runs' certificates of one kind, lowest first.
 fn ranked<'a>(entries: &[&'a Entry], kind: Kind) -> Vec<(&'a Record, &'a Certificate)> {
