@@ -55,6 +55,7 @@ pub fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
 }
 
+#[inline]
 pub fn without_single_quotes(text: &str) -> &str {
-    text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')).unwrap_or(text)
+    if let [b'\'', .., b'\''] = text.as_bytes() { &text[1..text.len() - 1] } else { text }
 }

@@ -1,6 +1,7 @@
 //! Rows to label that are unlike the training rows. No certificate covers them.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
@@ -96,9 +97,21 @@ struct Expected<'a> {
 }
 
 impl Expected<'_> {
+    /// The values of a plain column of numbers that need no closer look. For any other column there are none.
+    fn usual_values(&self, cells: &Cells, column: usize) -> Option<RangeInclusive<f32>> {
+        let [least, greatest] = self.ranges.of_column(column)?;
+        let is_plain =
+            !cells.texts.contains_key(&column) && !matches!(self.coding(column), Some(Coding::Categories { .. }));
+        is_plain.then_some(least..=greatest)
+    }
+
+    fn coding(&self, column: usize) -> Option<&Coding> {
+        self.encoding?.columns.get(column)
+    }
+
     /// What is odd about a cell, and whether that is certain.
     fn judge(&self, cells: &Cells, column: usize, stored: f32) -> Option<(Oddity, bool)> {
-        let coding = self.encoding.and_then(|encoding| encoding.columns.get(column));
+        let coding = self.coding(column);
         match (coding, Content::of(cells, column, stored)) {
             (Some(Coding::Dropped), _) => None,
             (_, Content::Missing) => (!coding.is_some_and(Coding::has_flag)).then_some((Oddity::Missing, false)),
@@ -128,9 +141,13 @@ pub(crate) fn unfamiliar(
     let codings = encoding.iter().flat_map(|encoding| &encoding.columns);
     let categories = codings.map(|coding| coding.categories().iter().map(String::as_str).collect()).collect();
     let expected = Expected { encoding, categories, ranges };
+    let usual: Vec<_> = (0..cells.matrix.columns()).map(|column| expected.usual_values(cells, column)).collect();
     let mut tallies = BTreeMap::new();
     for &row in rows {
         cells.matrix.row(row).for_each_stored(|column, stored| {
+            if usual[column].as_ref().is_some_and(|usual| usual.contains(&stored)) {
+                return;
+            }
             let Some((oddity, is_certain)) = expected.judge(cells, column, stored) else { return };
             let first = Tally { count: 0, example: (row, stored), is_certain };
             let tally = tallies.entry((column, oddity)).or_insert(first);

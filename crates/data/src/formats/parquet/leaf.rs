@@ -47,15 +47,12 @@ impl Leaf {
         Ok(Self { reader, description, batch: Batch::default(), next: 0 })
     }
 
+    #[inline]
     pub fn next_row(&mut self) -> Parsed<Entries<'_>> {
         if self.next == self.batch.values.len() {
-            guarded(|| self.decode_batch()).map_err(damaged)?;
-            self.next = 0;
+            self.next_batch()?;
         }
         let Batch { values, definitions, repetitions } = &self.batch;
-        if values.is_empty() {
-            return Err(damaged("a column has too few rows"));
-        }
         let start = self.next;
         self.next += 1 + repetitions[start + 1..].iter().take_while(|&&level| level > 0).count();
         let row = start..self.next;
@@ -64,6 +61,12 @@ impl Leaf {
             definitions: &definitions[row.clone()],
             repetitions: &repetitions[row],
         })
+    }
+
+    fn next_batch(&mut self) -> Parsed<()> {
+        self.next = 0;
+        guarded(|| self.decode_batch()).map_err(damaged)?;
+        if self.batch.values.is_empty() { Err(damaged("a column has too few rows")) } else { Ok(()) }
     }
 
     fn decode_batch(&mut self) -> Result<(), ParquetError> {

@@ -51,7 +51,19 @@ impl Numbers {
     }
 
     /// A missing value is NaN.
+    #[inline]
     pub fn read(&mut self, cell: &str, line: usize, column: usize) -> Parsed<f64> {
+        // Once the point is known to be the decimal mark, a plain number can add no evidence.
+        if self.point_and_comma[0].surely_decimal
+            && let Ok(number) = cell.parse::<f64>()
+            && !number.is_nan()
+        {
+            return Ok(number);
+        }
+        self.read_and_note(cell, line, column)
+    }
+
+    fn read_and_note(&mut self, cell: &str, line: usize, column: usize) -> Parsed<f64> {
         let cell = without_single_quotes(cell);
         if let Ok(integer) = cell.parse::<i32>() {
             self.has_integers[column] = true;

@@ -51,6 +51,7 @@ impl Record {
         self.stored.push(None);
     }
 
+    #[inline]
     pub fn push_number(&mut self, value: f64) {
         self.raw.push_field("");
         self.stored.push(Some(StoredNumber { value, text: OnceCell::new() }));
@@ -58,6 +59,7 @@ impl Record {
 }
 
 impl Record {
+    #[inline]
     pub fn stored_number(&self, column: usize) -> Option<f64> {
         Some(self.stored.get(column)?.as_ref()?.value)
     }
@@ -67,18 +69,13 @@ impl Record {
     }
 
     /// Trimmed, and empty past the end.
+    #[inline]
     pub fn cell(&self, column: usize) -> &str {
         if let Some(Some(number)) = self.stored.get(column) {
             return number.text.get_or_init(|| number.value.to_string());
         }
         let cell = self.raw.get(column).unwrap_or_default();
-        if let [b'0'..=b'9'] | [b'0'..=b'9', .., b'0'..=b'9'] = cell.as_bytes() {
-            return cell;
-        }
-        // The csv crate leaves the quotes on a cell that has a space before it.
-        let cell =
-            cell.trim_matches(|letter: char| letter.is_whitespace() || ['\u{feff}', '\u{200b}'].contains(&letter));
-        cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell)
+        if let [b'0'..=b'9'] | [b'0'..=b'9' | b'-', .., b'0'..=b'9'] = cell.as_bytes() { cell } else { trimmed(cell) }
     }
 
     pub fn is_quoted(&self, column: usize) -> bool {
@@ -105,4 +102,10 @@ impl Record {
     pub fn numbers(&self) -> usize {
         self.cells().filter(|cell| is_number(cell)).count()
     }
+}
+
+/// The csv crate leaves the quotes on a cell that has a space before it.
+fn trimmed(cell: &str) -> &str {
+    let cell = cell.trim_matches(|letter: char| letter.is_whitespace() || ['\u{feff}', '\u{200b}'].contains(&letter));
+    cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell)
 }
