@@ -1,8 +1,9 @@
 //! How alike two measured numbers rank the runs: Kendall's τ-b, over all runs or one setting at a time.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use nonvac_core::draw_with_replacement;
+use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::quantity::Quantity;
@@ -183,27 +184,34 @@ impl<'a> Ranking<'a> {
     /// Each figure that `of_seeds` gives when every seed is taken once, with its interval.
     ///
     /// Runs with one seed share their first weights and their held-out rows, so a seed is drawn for all settings at once.
-    fn with_intervals(&self, of_seeds: impl Fn(&SeedCounts) -> Vec<Option<f64>>) -> Vec<Option<Tau>> {
+    fn with_intervals(&self, of_seeds: impl Fn(&SeedCounts) -> Vec<Option<f64>> + Sync) -> Vec<Option<Tau>> {
         let values = of_seeds(&vec![1; self.seeds]);
         let mut resampled: Vec<Vec<f64>> = vec![Vec::new(); values.len()];
         if self.seeds > 1 {
-            // A few seeds can be drawn in only a few ways.
-            let mut known: HashMap<Vec<usize>, Vec<Option<f64>>> = HashMap::new();
-            let draws = draw_with_replacement(self.seeds, self.seeds * RESAMPLES, "seeds", 0);
-            for drawn in draws.chunks(self.seeds) {
-                let mut counts = vec![0; self.seeds];
-                for &seed in drawn {
-                    counts[seed as usize] += 1;
-                }
-                let figures = known.entry(counts).or_insert_with_key(|counts| of_seeds(counts));
+            let draws = self.draws_of_seeds();
+            let figures: Vec<Vec<Option<f64>>> = draws.par_iter().map(|(counts, _)| of_seeds(counts)).collect();
+            for (figures, &times) in figures.iter().zip(draws.values()) {
                 for (all, figure) in resampled.iter_mut().zip(figures) {
-                    all.extend(*figure);
+                    all.extend(std::iter::repeat_n(*figure, times).flatten());
                 }
             }
         }
         let tau =
             |(value, resampled): (Option<f64>, Vec<f64>)| Some(Tau { value: value?, interval: middle(resampled) });
         values.into_iter().zip(resampled).map(tau).collect()
+    }
+
+    /// Each way in which the seeds were drawn, and how often. A few seeds can be drawn in only a few ways.
+    fn draws_of_seeds(&self) -> BTreeMap<Vec<usize>, usize> {
+        let mut times = BTreeMap::new();
+        for drawn in draw_with_replacement(self.seeds, self.seeds * RESAMPLES, "seeds", 0).chunks(self.seeds) {
+            let mut counts = vec![0; self.seeds];
+            for &seed in drawn {
+                counts[seed as usize] += 1;
+            }
+            *times.entry(counts).or_default() += 1;
+        }
+        times
     }
 }
 
