@@ -86,7 +86,7 @@ class Run(HasPage):
 
     def preprocess(self, X: Any) -> NDArray[np.float32]:
         """The rows as the net's first layer takes them."""
-        values, features = self._native.preprocess(self._rows_to_label(X))
+        values, features = self._rows_to_label(X).values()
         rows = np.frombuffer(values, np.float32).reshape(-1, features).copy()
         config = self.record["config"]
         if not config["model"].get("kernel"):
@@ -168,9 +168,9 @@ class Run(HasPage):
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self._native.record(), self._native.files())
 
-    def _rows_to_label(self, X: Any) -> _native.Rows:
-        rows = self._rows(X)
-        warn(self._native.unfamiliar(rows))
+    def _rows_to_label(self, X: Any) -> _native.Prepared:
+        rows, doubts = self._native.prepare(self._rows(X))
+        warn(doubts)
         return rows
 
     def _rows(self, X: Any) -> _native.Rows:

@@ -3,6 +3,7 @@
 use nonvac_core::{Inputs, NamedWeights, Parameters};
 use nonvac_experiment::{Config, Record};
 use nonvac_net::{AnyNet, Architecture, Batches, Filtering, Placement, Trainable, probabilities};
+use rayon::prelude::*;
 
 use crate::control::RunError;
 use crate::engine::Engine;
@@ -58,6 +59,7 @@ impl Engine {
     /// The softmax of a stored net's scores, as rows × classes.
     pub fn probabilities(&self, record: &Record, net: NamedWeights, inputs: &Inputs) -> Result<Vec<f64>, RunError> {
         let (net, batches) = self.load_for(record, net, inputs)?;
-        Ok(net.classifier().scores(&batches).iter().flat_map(|scores| probabilities(scores)).collect())
+        let scores = net.classifier().scores(&batches);
+        Ok(scores.into_par_iter().flat_map_iter(|scores| probabilities(&scores)).collect())
     }
 }

@@ -34,7 +34,7 @@ mod native {
     #[pymodule_export]
     use crate::rows::{Place, Rows};
     #[pymodule_export]
-    use crate::run::{Run, certify_net, fit, verify};
+    use crate::run::{Prepared, Run, certify_net, fit, verify};
     #[pymodule_export]
     use crate::sweep::{Swept, sweep};
 

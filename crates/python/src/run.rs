@@ -18,6 +18,17 @@ use crate::values::{Assignments, Layers, assigned, bad_input, exception, paramet
 #[pyclass(frozen, module = "nonvac._native")]
 pub struct Run(pub FinishedRun);
 
+/// Rows as one run's nets take them.
+#[pyclass(frozen, module = "nonvac._native")]
+pub struct Prepared(Inputs);
+
+#[pymethods]
+impl Prepared {
+    fn values(&self, py: Python) -> (Vec<u8>, usize) {
+        py.detach(|| rows_as_bytes(&self.0))
+    }
+}
+
 /// The bytes of a layer's weights and of its bias, and the length of its input.
 type LayerBytes = (Vec<u8>, Option<Vec<u8>>, usize);
 
@@ -111,21 +122,22 @@ impl Run {
         Ok(weights.iter().map(|(name, it)| (name.to_owned(), it.shape().to_vec(), bytes_of(it.values()))).collect())
     }
 
-    fn preprocess(&self, py: Python, rows: &Rows) -> PyResult<(Vec<u8>, usize)> {
-        detached(py, || Ok(rows_as_bytes(&rows.inputs_of(&self.0)?)))
-    }
-
-    fn predict(&self, py: Python, rows: &Rows, net: Option<&str>) -> PyResult<Vec<Option<u32>>> {
-        detached(py, || runner()?.predict(&self.0, self.predictor(net)?, &rows.inputs_of(&self.0)?).map_err(exception))
-    }
-
-    fn unfamiliar(&self, py: Python, rows: &Rows) -> PyResult<Vec<String>> {
-        detached(py, || Ok(self.0.unfamiliar(&rows.inputs_of(&self.0)?)))
-    }
-
-    fn probabilities(&self, py: Python, rows: &Rows, net: Option<&str>) -> PyResult<Vec<u8>> {
+    /// The rows as this run's nets take them, and how they are unlike its training rows.
+    fn prepare(&self, py: Python, rows: &Rows) -> PyResult<(Prepared, Vec<String>)> {
         detached(py, || {
-            let probabilities = runner()?.probabilities(&self.0, self.predictor(net)?, &rows.inputs_of(&self.0)?);
+            let inputs = rows.inputs_of(&self.0)?;
+            let doubts = self.0.unfamiliar(&inputs);
+            Ok((Prepared(inputs), doubts))
+        })
+    }
+
+    fn predict(&self, py: Python, rows: &Prepared, net: Option<&str>) -> PyResult<Vec<Option<u32>>> {
+        detached(py, || runner()?.predict(&self.0, self.predictor(net)?, &rows.0).map_err(exception))
+    }
+
+    fn probabilities(&self, py: Python, rows: &Prepared, net: Option<&str>) -> PyResult<Vec<u8>> {
+        detached(py, || {
+            let probabilities = runner()?.probabilities(&self.0, self.predictor(net)?, &rows.0);
             Ok(probabilities.map_err(exception)?.into_iter().flat_map(f64::to_ne_bytes).collect())
         })
     }
