@@ -109,7 +109,7 @@ impl<'a, N: Trainable> Stages<'a, N> {
 
         let began = Instant::now();
         let start = scouting.of_its_twin(self.packed, threshold);
-        self.add_time("train_twin", began.elapsed().as_secs_f64());
+        self.add_time("sure_rows", began.elapsed().as_secs_f64());
         self.repeat(Subject::Twin, start, scouting.log().epochs)
     }
 
