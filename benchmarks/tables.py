@@ -107,7 +107,7 @@ def main() -> None:
         a, b = (np.mean([program(*case) for case in cases], axis=0) for program in (theirs, ours))
         keeps_up &= bool(np.all(b <= a + ALLOWED))
         bounds = (f"{bound:.3f}" for bound in (a[0], b[0], b[1]))
-        print_row(name, *bounds, f"{a[2]:.3f} / {b[2]:.3f}", f"{a[3]:.1f} / {b[3]:.1f}")
+        print_row(name, *bounds, f"{a[2]:.3f} / {b[2]:.3f}", f"{a[3]:.2f} / {b[3]:.2f}")
     sys.exit(0 if keeps_up else 1)
 
 
