@@ -1,6 +1,6 @@
 //! What a reader of a run's bounds must also know. No choice of columns or series may hide why they may not hold.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use nonvac_bounds::Kind;
 use nonvac_experiment::{Record, Results, UnusedData, one_line};
@@ -58,12 +58,22 @@ pub fn other_data(results: &Results) -> Vec<String> {
 pub fn withheld_bounds<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<String> {
     let records: Vec<&Record> = records.into_iter().collect();
     let sources: BTreeSet<&str> = records.iter().map(|record| record.config.data.source.as_str()).collect();
-    let (sources, mut notices) = (Vec::from_iter(sources), BTreeSet::new());
+    let sources = Vec::from_iter(sources);
+    // Each run's reason quotes its own error, and one of them can stand for the rest.
+    let mut alike: BTreeMap<_, BTreeSet<String>> = BTreeMap::new();
     for record in records {
         let name = shortest_end(&record.config.data.source, &sources);
-        notices.extend(withheld(record).iter().map(|notice| one_line(&format!("On {name}: {notice}"))));
+        for notice in withheld(record) {
+            let wording = notice.replace(|letter: char| letter.is_ascii_digit(), "");
+            alike.entry((name.clone(), wording)).or_default().insert(one_line(&format!("On {name}: {notice}")));
+        }
     }
-    let mut notices = Vec::from_iter(notices);
+    let mut notices = Vec::new();
+    for mut group in alike.into_values() {
+        let first = group.pop_first().expect("a group has a notice");
+        let others = if group.is_empty() { "" } else { " Other runs have this reason too, with other figures." };
+        notices.push(first + others);
+    }
     if notices.len() > MOST_REASONS {
         let more = notices.split_off(MOST_REASONS).len();
         notices.push(format!("The records hold {more} more reasons for withholding bounds."));

@@ -55,7 +55,7 @@ pub fn overall(gentle: &Results, constant: &Results) -> String {
         let bounds = records().filter_map(|record| Some((TANGENT.of(record)?, record)));
         let lowest = bounds.min_by(|a, b| a.0.total_cmp(&b.0));
         vec![
-            records().count().to_string(),
+            records().filter_map(|record| TANGENT.of(record)).count().to_string(),
             tau_with(Quantity::TestError, entries),
             tau_with(Quantity::TestError, &on_all_rows),
             tau_with(Quantity::Gap, entries),

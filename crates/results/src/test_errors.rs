@@ -2,6 +2,7 @@
 
 use nonvac_bounds::Kind;
 use nonvac_experiment::Record;
+use nonvac_report::wording::count;
 
 use crate::markdown::table;
 use crate::repository::Repository;
@@ -32,5 +33,10 @@ pub fn beside_bounds(repository: &Repository) -> String {
         let cells = cells.map(|cell| cell.unwrap_or_else(|| "–".to_owned()));
         is_measured.then(|| [kind.to_string()].into_iter().chain(cells).collect())
     });
-    table(&["certificate", "MNIST", "Fashion-MNIST"], rows)
+    let withheld = runs.iter().filter_map(|it| it.record()).filter(|record| !record.withheld.is_empty()).count();
+    format!(
+        "{}\nIt leaves out the bounds that are [withheld](independence.md#when-a-bound-is-withheld), in {}.",
+        table(&["certificate", "MNIST", "Fashion-MNIST"], rows),
+        count(withheld, "run")
+    )
 }

@@ -218,6 +218,20 @@ fn a_stored_concern_decides_whatever_the_words() {
 }
 
 #[test]
+fn reasons_that_differ_only_in_their_figures_are_given_once() {
+    let project = Project::new("model.width = [1, 2, 3]");
+    let causes = ["12 rows repeat", "300 rows repeat", "The rows are sorted"];
+    for (run, cause) in causes.into_iter().enumerate() {
+        finish(&project, run, |record| {
+            record.warnings = vec![format!("{cause}, so certificates that rest on them are void")]
+        });
+    }
+    let table = Table::of(&project.results(&[]), &spec(&["margin"], &[])).unwrap().to_markdown();
+    assert_eq!(causes.map(|cause| table.contains(cause)), [true, false, true], "{table}");
+    assert_eq!(table.matches("Other runs have this reason too").count(), 1);
+}
+
+#[test]
 fn no_choice_of_columns_hides_a_void_or_claimed_run() {
     let project = Project::new("data.source = ['mnist', 'fashion']\nmodel.width = [1, 2]");
     finish(&project, 0, |_| ());
