@@ -37,6 +37,7 @@ pub fn regenerated(repository: &Repository) -> Fallible<[(&'static str, String);
         ("baselines", tracking::side_by_side([repository.results("baselines")?, along_training], &repository.rivals)),
         ("ranking", ranking::overall(gentle, constant)),
         ("granulated", ranking::granulated(gentle, constant)),
+        ("by-epochs", ranking::by_epochs(gentle, constant)),
         ("measures-error", ranking::measures(gentle, Quantity::TestError)),
         ("measures-gap", ranking::measures(gentle, Quantity::Gap)),
         ("along-training", medians::along_training(along_training)),

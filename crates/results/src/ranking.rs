@@ -4,6 +4,7 @@ use nonvac_bounds::Kind;
 use nonvac_experiment::{Entry, Quantity, Ranking, Results, Tau};
 
 use crate::markdown::{self, bound, error, pair_name, table};
+use crate::medians::{median_bound, median_test_error};
 
 const TANGENT: Quantity = Quantity::Bound(Kind::Tangent);
 /// The swept settings, with their headings.
@@ -40,6 +41,10 @@ fn recipe_rows(gentle: &Results, constant: &Results, cells: impl Fn(&[&Entry]) -
     rows
 }
 
+fn has_all_rows(entry: &&Entry) -> bool {
+    entry.run.config.data.train_rows == entry.run.facts.rows
+}
+
 fn with_interval(tau: Option<Tau>) -> String {
     let interval = tau.and_then(|tau| tau.interval);
     let interval = interval.map(|(low, high)| format!(" ({} to {})", markdown::signed(low), markdown::signed(high)));
@@ -49,7 +54,6 @@ fn with_interval(tau: Option<Tau>) -> String {
 pub fn overall(gentle: &Results, constant: &Results) -> String {
     let cells = |entries: &[&Entry]| {
         let tau_with = |other, entries: &[&Entry]| with_interval(Ranking::new(entries, [TANGENT, other]).tau());
-        let has_all_rows = |entry: &&Entry| entry.run.config.data.train_rows == entry.run.facts.rows;
         let on_all_rows: Vec<&Entry> = entries.iter().copied().filter(has_all_rows).collect();
         let records = || entries.iter().filter_map(|entry| entry.record());
         let bounds = records().filter_map(|record| Some((TANGENT.of(record)?, record)));
@@ -67,8 +71,8 @@ pub fn overall(gentle: &Results, constant: &Results) -> String {
         "net, data",
         "recipe",
         "nets",
-        "τ with the test error",
-        "the same, among nets on all rows",
+        "τ of `tangent` with the test error",
+        "the same, at 60,000 rows",
         "τ with the gap",
         "lowest `tangent` (its test error)",
         "lowest test error",
@@ -85,6 +89,26 @@ pub fn granulated(gentle: &Results, constant: &Results) -> String {
         cells
     };
     let headings = [&["net, data", "recipe"][..], &SETTINGS.map(|it| it.1), &["mean"]].concat();
+    table(&headings, recipe_rows(gentle, constant, cells))
+}
+
+/// The median `tangent` and test error after each number of epochs, at the one width that has them all.
+pub fn by_epochs(gentle: &Results, constant: &Results) -> String {
+    const WIDTH: usize = 72;
+    const EPOCHS: [u32; 4] = [3, 10, 30, 120];
+    let cells = |entries: &[&Entry]| {
+        let cell = |epochs: u32| {
+            let is_wanted = |entry: &&Entry| {
+                let config = &entry.run.config;
+                has_all_rows(entry) && config.model.width == WIDTH && config.train.max_epochs == epochs
+            };
+            let entries: Vec<&Entry> = entries.iter().copied().filter(is_wanted).collect();
+            format!("{} ({})", bound(median_bound(&entries, Kind::Tangent)), error(median_test_error(&entries)))
+        };
+        EPOCHS.map(cell).to_vec()
+    };
+    let mut headings = vec!["net, data".to_owned(), "recipe".to_owned()];
+    headings.extend(EPOCHS.map(|epochs| format!("{epochs} epochs")));
     table(&headings, recipe_rows(gentle, constant, cells))
 }
 

@@ -45,8 +45,12 @@ impl Chart<'_> {
 
     /// The words beside the axis of these series, unless the user has others.
     pub(super) fn y_words(&self, is_on_it: impl Fn(Quantity) -> bool) -> String {
+        let on_it: Vec<Quantity> = self.series.iter().copied().filter(|&series| is_on_it(series)).collect();
+        if let [measure @ Quantity::Measure(_)] = on_it[..] {
+            return measure.title();
+        }
         let mut words: Vec<&str> = Vec::new();
-        for &series in self.series.iter().filter(|&&series| is_on_it(series)) {
+        for series in on_it {
             let word = match series {
                 Quantity::Bound(_) => "bound",
                 Quantity::Cost(..) => "term",

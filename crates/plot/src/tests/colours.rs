@@ -56,7 +56,7 @@ fn a_measure_has_an_axis_of_its_own_at_its_own_size() {
     let chart = fixture.chart();
     assert!(matches!(chart.series[1], Quantity::Measure(_)));
     let shown = words(&chart);
-    assert!(["distance (right)", "measure"].iter().all(|word| shown.contains(&(*word).to_owned())), "{shown:?}");
+    assert!(["distance (right)", "distance"].iter().all(|word| shown.contains(&(*word).to_owned())), "{shown:?}");
     // The measure reaches 2e-6, so no tick is as large as the usual axis's 0.001.
     assert!(!shown.contains(&"0.001".to_owned()) && shown.iter().any(|word| word.parse() == Ok(2e-6)), "{shown:?}");
 }

@@ -42,3 +42,9 @@ fn a_setting_has_the_fewest_digits_that_tell_its_values_apart() {
     let latex = Table { columns: vec!["data.relabel".to_owned()], rows, ..Table::default() }.to_latex();
     assert!(latex.contains("0.25 \\\\\n0.3 \\\\\n"), "{latex}");
 }
+
+#[test]
+fn only_a_hyphen_that_starts_a_number_is_a_minus_sign() {
+    assert_eq!(super::text::escape("-0.5 (-0.7 to -0.4)"), "$-$0.5 ($-$0.7 to $-$0.4)");
+    assert_eq!(super::text::escape("CIFAR-10 1e-5 -x"), "CIFAR-10 1e-5 -x");
+}

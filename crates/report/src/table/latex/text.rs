@@ -19,10 +19,22 @@ pub(super) fn escape(text: &str) -> String {
         '–' => "--".to_owned(),
         _ => symbols::command(character).unwrap_or_else(|| character.to_string()),
     };
-    match text.strip_prefix('-').filter(|rest| rest.starts_with(|digit: char| digit.is_ascii_digit())) {
-        Some(number) => format!("$-${}", self::escape(number)),
-        None => text.chars().map(escape).collect(),
+    let mut escaped = String::new();
+    for (at, character) in text.char_indices() {
+        if is_minus_sign(text, at) {
+            escaped += "$-$";
+        } else {
+            escaped += &escape(character);
+        }
     }
+    escaped
+}
+
+/// Whether a hyphen at this place starts a number.
+fn is_minus_sign(text: &str, at: usize) -> bool {
+    let (before, rest) = text.split_at(at);
+    let starts_a_word = before.is_empty() || before.ends_with([' ', '(']);
+    starts_a_word && matches!(rest.as_bytes(), [b'-', b'0'..=b'9', ..])
 }
 
 /// Escaped text that LaTeX breaks into lines itself.
