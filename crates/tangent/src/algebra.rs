@@ -40,6 +40,22 @@ pub fn product(left: MatRef<f64>, right: MatRef<f64>) -> Mat<f64> {
 /// Writes the product into `result`.
 pub fn multiply(result: MatMut<f64>, left: MatRef<f64>, right: MatRef<f64>) {
     matmul(result, Accum::Replace, left, right, 1.0, Par::Seq);
+    clear_wide_registers();
+}
+
+/// Adds the product to `result`.
+pub fn add_product(result: MatMut<f64>, left: MatRef<f64>, right: MatRef<f64>) {
+    matmul(result, Accum::Add, left, right, 1.0, Par::Seq);
+    clear_wide_registers();
+}
+
+/// faer's products leave the upper halves of the vector registers in use. Until those are cleared, each plain
+/// floating-point instruction waits for the last one on its register, and the loops that follow run several times slower.
+fn clear_wide_registers() {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = pulp::x86::V3::try_new() {
+        simd.avx._mm256_zeroupper();
+    }
 }
 
 /// The squared length of each column.
@@ -129,7 +145,7 @@ impl Gram {
             let from_diagonal_down = tile.get_mut(range.start.., ..);
             let left = columns.get(range.start.., ..);
             let right = columns.get(range, ..).transpose();
-            matmul(from_diagonal_down, Accum::Add, left, right, 1.0, Par::Seq);
+            add_product(from_diagonal_down, left, right);
         });
     }
 

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, Par};
+use faer::Mat;
 use nonvac_core::{Inputs, Layer};
 
-use crate::algebra::{pieces, squared_length, vectors_at_a_time};
+use crate::algebra::{add_product, pieces, squared_length, vectors_at_a_time};
 
 /// What a layer takes in, h, for several rows of the data. The 1 that meets the bias is not stored.
 pub enum Block {
@@ -165,7 +164,7 @@ impl<'a> Linear<'a> {
             Block::Dense(block) => {
                 for panel in self.panels() {
                     let weights = self.transposed(panel.clone(), 0..self.inputs());
-                    matmul(result.get_mut(panel, ..), Accum::Add, weights.transpose(), block, 1.0, Par::Seq);
+                    add_product(result.get_mut(panel, ..), weights.transpose(), block.as_ref());
                 }
             }
             Block::Sparse(rows) => {
@@ -185,7 +184,7 @@ impl<'a> Linear<'a> {
         let mut result = Mat::zeros(self.inputs(), columns.ncols());
         for panel in self.panels() {
             let weights = self.transposed(panel.clone(), 0..self.inputs());
-            matmul(&mut result, Accum::Add, &weights, columns.get(panel, ..), 1.0, Par::Seq);
+            add_product(result.as_mut(), weights.as_ref(), columns.get(panel, ..));
         }
         result
     }
