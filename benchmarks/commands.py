@@ -164,8 +164,8 @@ def paths(rows: int, seeds: int) -> dict[str, tuple[Work, Work | None]]:
         counts = run.certificates["scout"].evidence
         return lambda delta: counts["errors"] / counts["rows"] + np.sqrt(np.log(1 / delta) / (2 * counts["rows"]))
 
-    def two_regressions() -> object:
-        return [LogisticRegression().fit(X, y) for _ in range(2)]
+    def two_regressions(rows: object) -> Work:
+        return lambda: [LogisticRegression().fit(rows, y) for _ in range(2)]
 
     sweep = "sweep.toml --out=sweep"
     return {
@@ -196,8 +196,8 @@ def paths(rows: int, seeds: int) -> dict[str, tuple[Work, Work | None]]:
             lambda: nonvac.CertifiedClassifier().fit(X, y),
             lambda: mlp(frame, early_stopping=True),
         ),
-        "`certify` of an array": (lambda: nonvac.certify(LogisticRegression(), X, y), two_regressions),
-        "`certify` of a frame": (lambda: nonvac.certify(LogisticRegression(), columns, y), two_regressions),
+        "`certify` of an array": (lambda: nonvac.certify(LogisticRegression(), X, y), two_regressions(X)),
+        "`certify` of a frame": (lambda: nonvac.certify(LogisticRegression(), columns, y), two_regressions(columns)),
         "`certify_training`": (
             lambda: nonvac.certify_training(train_head, X, y),
             lambda: [train_head(*tensors) for _ in range(3)],
