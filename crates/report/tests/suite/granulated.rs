@@ -19,7 +19,7 @@ const ERRORS_IN_100: [[[u32; 2]; 3]; 2] = [
 ];
 
 fn results(seeds: &str) -> Results {
-    let project = Project::new(&format!("{GRID}train.seed = {seeds}"));
+    let project = Project::new(format!("{GRID}train.seed = {seeds}"));
     for run in project.plan(&[]).runs() {
         let (model, train) = (&run.config.model, &run.config.train);
         let value =
