@@ -57,6 +57,8 @@ def labels_of(y: Any, rows: int) -> NDArray[Any]:
         raise ValueError(f"y must have one label for each of the {rows} rows, but has the shape {labels.shape}")
     if labels.dtype.kind == "c":
         raise ValueError("Complex data not supported")
+    if labels.dtype.kind in "biuUS" or (labels.dtype.kind == "f" and _are_whole(labels)):
+        return labels
     for row, label in enumerate(labels.tolist()):
         if is_missing(label):
             raise ValueError(f"y is missing (NaN or None) in row {row + 1}")
@@ -65,8 +67,17 @@ def labels_of(y: Any, rows: int) -> NDArray[Any]:
     return labels
 
 
+def _are_whole(numbers: NDArray[Any]) -> bool:
+    return bool(np.all(np.isfinite(numbers) & (numbers == np.floor(numbers))))
+
+
 def names_of(labels: NDArray[Any]) -> list[str]:
-    return [_name(label) for label in labels.tolist()]
+    values = labels.tolist()
+    if labels.dtype.kind not in "biufUS":
+        # Objects may be equal and yet have different names, as 1 and True do.
+        return [_name(label) for label in values]
+    name_of = {label: _name(label) for label in set(values)}
+    return [name_of[label] for label in values]
 
 
 def _name(label: object) -> str:

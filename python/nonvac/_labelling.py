@@ -52,7 +52,9 @@ class Labeller:
                 f"the predictor must give one label for each of {len(positions)} rows, but gave the shape "
                 f"{predicted.shape}. If those are scores, take their argmax"
             )
-        return [None if is_missing(guess) else guess for guess in predicted.ravel().tolist()]
+        guesses: list[Any] = predicted.ravel().tolist()
+        may_have_gaps = predicted.dtype.kind not in "biuUS"
+        return [None if is_missing(guess) else guess for guess in guesses] if may_have_gaps else guesses
 
 
 def are_wrong(predicted: list[Any], labels: NDArray[Any]) -> list[bool]:

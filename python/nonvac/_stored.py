@@ -75,14 +75,13 @@ class Run(HasPage):
 
     def predict(self, X: Any, net: str | None = None) -> NDArray[Any]:
         """The name of each row's class, or None for a tie. `X` holds raw rows, or is the path of a file of them."""
-        names = self.classes
         classes = self._native.predict(self._rows_to_label(X), net)
-        return np.array([at if at is None else names[at] for at in classes], object)
+        return np.array([*self.classes, None], object)[np.frombuffer(classes, np.uint32)]
 
     def predict_proba(self, X: Any, net: str | None = None) -> NDArray[np.float64]:
         """The softmax of each row's scores, in the order of `classes`. No certificate says that it is calibrated."""
         probabilities = self._native.probabilities(self._rows_to_label(X), net)
-        return np.frombuffer(probabilities).reshape(-1, len(self.classes)).copy()
+        return np.frombuffer(probabilities).reshape(-1, len(self.classes))
 
     def preprocess(self, X: Any) -> NDArray[np.float32]:
         """The rows as the net's first layer takes them."""

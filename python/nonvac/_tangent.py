@@ -90,11 +90,12 @@ def certify_net(
         if key == "certify.kinds" and _PAPER_KINDS & set(np.atleast_1d(np.array(value))) and _are_unit(trained, values):
             stated["data.unit_length"] = True
     pairs = settings_of(chosen) + settings_of(settings) + settings_of(stated)
+    names = names_of(labels)
     if not independent:
-        refuse_dependent(X, names_of(labels))
+        refuse_dependent(X, names)
     others = reference.layers, start.layers if start else None
     listener = Listener()
-    run = Run(_native.certify_net(rows, names_of(labels), trained.layers, *others, pairs, listener))
+    run = Run(_native.certify_net(rows, names, trained.layers, *others, pairs, listener))
     warn([*_doubts_of_precision([trained, reference]), *listener.doubts, *run._doubts()])
     return run
 
@@ -204,6 +205,7 @@ def _are_unit(net: "Net", values: NDArray[np.float32]) -> bool:
 def _numbered_rows(X: Any, y: Any) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
     values = as_numbers(X, "X")
     labels = labels_of(y, len(values))
-    if labels.dtype.kind not in "biuf" or not np.array_equal(np.unique(labels), np.arange(len(np.unique(labels)))):
+    classes = np.unique(labels) if labels.dtype.kind in "biuf" else None
+    if classes is None or not np.array_equal(classes, np.arange(len(classes))):
         raise ValueError("y must number the classes 0, 1, 2 and so on, as the net's outputs are, and have each of them")
     return values, labels.astype(np.int64)

@@ -68,12 +68,10 @@ impl Args {
                 .map_err(Error::from)?;
         unread.iter().for_each(|unread| note(&format!("warning: {unread}")));
         let runner = self.hardware.runner()?;
-        let classes = runner.predict(&run, net, &inputs)?;
+        let predicted = runner.predict(&run, net, &inputs)?;
         run.unfamiliar(&inputs).iter().for_each(|doubt| note(&format!("warning: {doubt}")));
-        let name = |class: Option<u32>| Some(run.record().classes[class? as usize].as_str());
-        let names: Vec<Option<&str>> = classes.into_iter().map(name).collect();
 
-        let ties = names.iter().filter(|name| name.is_none()).count();
+        let ties = predicted.iter().filter(|class| class.is_none()).count();
         if ties > 0 {
             let rows = count(ties, "row");
             note(&format!("warning: {rows} got no class, since the top scores tie, as on a row of zeros"));
@@ -84,24 +82,18 @@ impl Args {
                     "warning: the answers are in the order of the files' paths as text. Without --json, each names its file",
                 );
             }
-            return print_json(&names);
+            let name = |class: Option<u32>| Some(run.record().classes[class? as usize].as_str());
+            return print_json(&predicted.into_iter().map(name).collect::<Vec<_>>());
         }
         if let Some(files) = files {
             kept.insert(0, TextCells { name: Some("file".into()), cells: files });
         }
-        let mut table = csv::Writer::from_writer(Vec::new());
-        let mut write = |cells: Vec<String>| table.write_record(cells).expect("memory can be written");
         let classes = &run.record().classes[..if self.probabilities { run.record().classes.len() } else { 0 }];
         let probabilities = if self.probabilities { runner.probabilities(&run, net, &inputs)? } else { Vec::new() };
-        if self.probabilities || !kept.is_empty() {
-            write(self.header(&kept, classes)?);
-        }
-        for (row, name) in names.into_iter().enumerate() {
-            let texts = kept.iter().map(|column| column.cells[row].as_str()).chain([name.unwrap_or_default()]);
-            let numbers = probabilities[row * classes.len()..][..classes.len()].iter().map(|it| format!("{it:.6}"));
-            write(texts.map(spreadsheet_text).chain(numbers).collect());
-        }
-        print(&String::from_utf8_lossy(&table.into_inner().expect("memory can be written")))
+        let header = if self.probabilities || !kept.is_empty() { self.header(&kept, classes)? } else { Vec::new() };
+        let answers =
+            Answers { names: &run.record().classes, kept: &kept, predicted: &predicted, probabilities: &probabilities };
+        print(&String::from_utf8_lossy(&answers.to_csv(&header).expect("memory can be written")))
     }
 
     fn header(&self, kept: &[TextCells], classes: &[String]) -> Outcome<Vec<String>> {
@@ -117,5 +109,37 @@ impl Args {
             }
             None => Ok(header),
         }
+    }
+}
+
+/// What is printed of each row.
+struct Answers<'a> {
+    names: &'a [String],
+    kept: &'a [TextCells],
+    predicted: &'a [Option<u32>],
+    /// Rows × classes, or none.
+    probabilities: &'a [f64],
+}
+
+impl Answers<'_> {
+    /// An empty `header` is left out.
+    fn to_csv(&self, header: &[String]) -> csv::Result<Vec<u8>> {
+        let mut table = csv::Writer::from_writer(Vec::new());
+        if !header.is_empty() {
+            table.write_record(header)?;
+        }
+        let names: Vec<String> = self.names.iter().map(|name| spreadsheet_text(name)).collect();
+        let mut probabilities = self.probabilities.chunks(names.len());
+        for (row, class) in self.predicted.iter().enumerate() {
+            for column in self.kept {
+                table.write_field(spreadsheet_text(&column.cells[row]))?;
+            }
+            table.write_field(class.map_or("", |class| &names[class as usize]))?;
+            for probability in probabilities.next().unwrap_or_default() {
+                table.write_field(format!("{probability:.6}"))?;
+            }
+            table.write_record(None::<&str>)?;
+        }
+        table.into_inner().map_err(|error| error.into_error().into())
     }
 }

@@ -2,18 +2,17 @@
 
 use crate::kl::{bisect_upper, surprise};
 
-/// A value at or above ln P(Binomial(n, p) ≤ k), for k/n < p < 1.
+/// The three terms of ln (n choose k). The size of each counts towards the rounding.
+fn log_binomial_terms(k: u64, n: u64) -> [f64; 3] {
+    [libm::lgamma(n as f64 + 1.0), -libm::lgamma(k as f64 + 1.0), -libm::lgamma((n - k) as f64 + 1.0)]
+}
+
+/// A value at or above ln P(Binomial(n, p) ≤ k), for k/n < p < 1, given the [`log_binomial_terms`] of k and n.
 ///
 /// The tail is summed here because a general CDF bounds its absolute error, and δ can be smaller than that.
-fn log_lower_tail_upper(k: u64, n: u64, p: f64) -> f64 {
+fn log_lower_tail_upper(k: u64, n: u64, binomial: [f64; 3], p: f64) -> f64 {
     let (hits, misses) = (k as f64, (n - k) as f64);
-    let parts = [
-        libm::lgamma(n as f64 + 1.0),
-        -libm::lgamma(hits + 1.0),
-        -libm::lgamma(misses + 1.0),
-        hits * libm::log(p),
-        misses * libm::log1p(-p),
-    ];
+    let parts = [binomial[0], binomial[1], binomial[2], hits * libm::log(p), misses * libm::log1p(-p)];
     let (mut term, mut sum) = (1.0, 1.0);
     for i in (1..=k).rev() {
         let ratio = i as f64 * (1.0 - p) / ((n - i + 1) as f64 * p);
@@ -35,5 +34,6 @@ pub fn clopper_pearson_upper(hits: u64, rows: u64, delta: f64) -> f64 {
         return 1.0;
     }
     let level = -surprise(delta);
-    bisect_upper(hits as f64 / rows as f64, |p| log_lower_tail_upper(hits, rows, p) < level)
+    let binomial = log_binomial_terms(hits, rows);
+    bisect_upper(hits as f64 / rows as f64, |p| log_lower_tail_upper(hits, rows, binomial, p) < level)
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use foldhash::fast::RandomState;
 use sha2::{Digest, Sha256};
 
 use crate::error::Parsed;
@@ -40,12 +41,12 @@ impl Words {
 /// Collects a column's [`Words`].
 pub struct WordCoder {
     pub words: Words,
-    code_of: HashMap<String, usize>,
+    code_of: HashMap<String, usize, RandomState>,
 }
 
 impl WordCoder {
     pub fn new(typing: Typing) -> Self {
-        Self { words: Words { list: Vec::new(), typing }, code_of: HashMap::new() }
+        Self { words: Words { list: Vec::new(), typing }, code_of: HashMap::default() }
     }
 
     /// The word's position in the list.

@@ -5,6 +5,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 
+use foldhash::fast::RandomState;
+
 use crate::error::{Parsed, quote, quote_list};
 use crate::limits::MAX_CLASSES;
 use crate::spelling::{
@@ -43,7 +45,9 @@ impl Label for TextLabel {
 #[derive(Default)]
 pub struct Labels {
     spellings: Vec<Spelling>,
-    position_of: HashMap<String, u32>,
+    position_of: HashMap<String, u32, RandomState>,
+    /// By the bits of a stored number, so that each is spelt only once.
+    position_of_number: HashMap<u64, u32, RandomState>,
     /// Positions in `spellings`.
     rows: Vec<u32>,
     /// The classes' names by their numbers, if the file stores numbers and lists their names.
@@ -119,7 +123,34 @@ impl Labels {
         self.add(text.trim(), true)
     }
 
+    /// Adds a row whose label the file stores as a number.
+    pub fn push_number(&mut self, number: f64) -> Parsed<()> {
+        if let Some(&position) = self.position_of_number.get(&number.to_bits()) {
+            self.rows.push(position);
+            return Ok(());
+        }
+        let position = self.position(&number.to_string(), false)?;
+        self.position_of_number.insert(number.to_bits(), position);
+        self.rows.push(position);
+        Ok(())
+    }
+
+    /// Adds the rows that follow these in their file.
+    pub fn append(&mut self, later: &Self) -> Parsed<()> {
+        let positions = later.spellings.iter().map(|spelling| self.position(&spelling.text, spelling.is_text));
+        let positions: Vec<u32> = positions.collect::<Parsed<_>>()?;
+        self.rows.extend(later.rows.iter().map(|&position| positions[position as usize]));
+        Ok(())
+    }
+
     fn add(&mut self, text: &str, is_text: bool) -> Parsed<()> {
+        let position = self.position(text, is_text)?;
+        self.rows.push(position);
+        Ok(())
+    }
+
+    /// The position of a spelling, which is added if it is new.
+    fn position(&mut self, text: &str, is_text: bool) -> Parsed<u32> {
         if text.is_empty() || (!is_text && is_missing(text)) {
             let advice = if text.is_empty() { "" } else { ". If that is a class's name, put it in quotes" };
             return Err(format!("the label is missing ({}){advice}", quote(text)));
@@ -133,8 +164,7 @@ impl Labels {
             return Err(format!("the labels look continuous: they pass the limit of {MAX_CLASSES} classes"));
         }
         self.spellings[position as usize].is_text |= is_text;
-        self.rows.push(position);
-        Ok(())
+        Ok(position)
     }
 
     /// Notes the file's list of names. The classes keep its order, which is that of a net's outputs elsewhere.
@@ -236,13 +266,18 @@ impl Labels {
             same.or_else(|| loose.get(&loosely(&spelling.text))?.filter(|_| !is_code))
         };
         let positions: Vec<Option<u32>> = self.spellings.iter().map(position).collect();
-        let numbered = self.rows.iter().enumerate().map(|(row, &number)| {
-            positions[number as usize].ok_or_else(|| {
-                let (name, known) = (quote(&self.spellings[number as usize].text), quote_list(classes));
-                format!("row {}: the label {name} is not among the training set's classes ({known})", row + 1)
-            })
-        });
-        numbered.collect()
+        let mut numbered = Vec::with_capacity(self.rows.len());
+        for (row, &spelling) in self.rows.iter().enumerate() {
+            let Some(position) = positions[spelling as usize] else {
+                let (name, known) = (quote(&self.spellings[spelling as usize].text), quote_list(classes));
+                return Err(format!(
+                    "row {}: the label {name} is not among the training set's classes ({known})",
+                    row + 1
+                ));
+            };
+            numbered.push(position);
+        }
+        Ok(numbered)
     }
 }
 

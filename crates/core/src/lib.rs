@@ -59,7 +59,7 @@ mod labels;
 mod layout;
 #[allow(missing_docs)]
 mod limits;
-#[allow(missing_docs, clippy::new_without_default)]
+#[allow(missing_docs, clippy::new_without_default, clippy::len_without_is_empty)]
 mod matrix;
 mod memory;
 mod named;

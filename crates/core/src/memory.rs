@@ -40,7 +40,7 @@ impl Csr<'_> {
 }
 
 fn dense(values: Vec<f32>, features: usize) -> Parsed<Cells> {
-    Matrix::collect(values.into_iter().map(f64::from), features).map(Cells::from)
+    Matrix::from_floats(values, features).map(Cells::from)
 }
 
 fn complete(values: Vec<f32>, features: usize) -> Parsed<Cells> {

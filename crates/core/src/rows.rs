@@ -125,7 +125,8 @@ impl Inputs {
         }
         let mut dense = vec![0.0; self.features()];
         self.write_row(index, &mut dense);
-        out.extend((0..).zip(dense).filter(is_set));
+        out.extend(dense.into_iter().enumerate().map(|(column, value)| (column as u32, value)));
+        out.retain(is_set);
     }
 
     /// Like [`Inputs::write_row`], but scales the row to length 1 whatever the settings. An all-zero row stays zero.

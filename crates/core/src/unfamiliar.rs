@@ -1,7 +1,6 @@
 //! Rows to label that are unlike the training rows. No certificate covers them.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +8,7 @@ use crate::cells::Cells;
 use crate::encoding::{Coding, Encoding};
 use crate::error::quote;
 use crate::layout::FileLayout;
+use crate::matrix::Row;
 use crate::spelling::{plain_number, spell_number};
 
 /// Wider rows, such as images and word counts, have one range for all columns.
@@ -97,12 +97,15 @@ struct Expected<'a> {
 }
 
 impl Expected<'_> {
-    /// The values of a plain column of numbers that need no closer look. For any other column there are none.
-    fn usual_values(&self, cells: &Cells, column: usize) -> Option<RangeInclusive<f32>> {
-        let [least, greatest] = self.ranges.of_column(column)?;
+    /// The least and the greatest value of a plain column of numbers that need no closer look. For any other column,
+    /// no value lies between the two.
+    fn usual_values(&self, cells: &Cells, column: usize) -> (f32, f32) {
         let is_plain =
             !cells.texts.contains_key(&column) && !matches!(self.coding(column), Some(Coding::Categories { .. }));
-        is_plain.then_some(least..=greatest)
+        match self.ranges.of_column(column) {
+            Some(range) if is_plain => range.into(),
+            _ => (f32::INFINITY, f32::NEG_INFINITY),
+        }
     }
 
     fn coding(&self, column: usize) -> Option<&Coding> {
@@ -130,6 +133,12 @@ impl Expected<'_> {
     }
 }
 
+/// It looks at every value, so that it becomes vector code.
+fn are_all_between(values: &[f32], least: &[f32], greatest: &[f32]) -> bool {
+    let limits = least.iter().zip(greatest);
+    values.iter().zip(limits).fold(true, |all, (value, (least, greatest))| all & (least <= value) & (value <= greatest))
+}
+
 /// One sentence for each column of the given `rows` of `cells`, and each way in which it is unlike the training rows'.
 pub(crate) fn unfamiliar(
     cells: &Cells,
@@ -141,11 +150,15 @@ pub(crate) fn unfamiliar(
     let codings = encoding.iter().flat_map(|encoding| &encoding.columns);
     let categories = codings.map(|coding| coding.categories().iter().map(String::as_str).collect()).collect();
     let expected = Expected { encoding, categories, ranges };
-    let usual: Vec<_> = (0..cells.matrix.columns()).map(|column| expected.usual_values(cells, column)).collect();
+    let columns = 0..cells.matrix.columns();
+    let (least, greatest): (Vec<f32>, Vec<f32>) = columns.map(|column| expected.usual_values(cells, column)).unzip();
     let mut tallies = BTreeMap::new();
     for &row in rows {
+        if matches!(cells.matrix.row(row), Row::Floats(floats) if are_all_between(floats, &least, &greatest)) {
+            continue;
+        }
         cells.matrix.row(row).for_each_stored(|column, stored| {
-            if usual[column].as_ref().is_some_and(|usual| usual.contains(&stored)) {
+            if (least[column]..=greatest[column]).contains(&stored) {
                 return;
             }
             let Some((oddity, is_certain)) = expected.judge(cells, column, stored) else { return };

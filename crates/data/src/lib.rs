@@ -45,6 +45,7 @@ mod formats;
 mod guards;
 mod load;
 mod named;
+mod threads;
 mod unpack;
 mod weights;
 

@@ -128,14 +128,3 @@ impl Read for Unpacking {
         })
     }
 }
-
-/// Runs `job` on every item at once. These are plain threads, since a caller inside rayon may hold a lock.
-pub fn in_parallel<T: Sync, R: Send>(items: &[T], job: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| job(item))).collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
-}

@@ -48,7 +48,7 @@ pub fn export(results: &Results, path: &Path) -> Result<Exported, StoreError> {
             added += 1;
         } else if earlier.iter().any(|line| *line.record != new.record) {
             replaced += 1;
-        } else if earlier.iter().all(|line| line.data.is_none() || line.data == new.data) {
+        } else if earlier.iter().all(|line| line.data().is_none_or(|note| Some(note) == new.data)) {
             continue;
         }
         let line = serde_json::to_string(&new)
@@ -74,8 +74,7 @@ fn data_note(run: &Run, earlier: &[Line], results_file: &Path) -> Option<DataNot
     if known_facts(&source).is_some() {
         return None;
     }
-    let mut places: BTreeSet<String> =
-        earlier.iter().flat_map(|line| &line.data).flat_map(|note| note.places.clone()).collect();
+    let mut places: BTreeSet<String> = earlier.iter().filter_map(Line::data).flat_map(|note| note.places).collect();
     let Place { relative, absolute } = Place::of(&source, results_file);
     // An export from another clone of the project leaves the line as it is.
     if places.insert(relative) {

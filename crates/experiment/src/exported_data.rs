@@ -36,10 +36,10 @@ impl<'a> ExportedData<'a> {
         let lines: Vec<&Line> = file.by_id.values().flatten().collect();
 
         let Place { relative, absolute } = Place::of(source, path);
-        let mut by_hash: BTreeMap<&str, Vec<&Facts>> = BTreeMap::new();
-        for note in lines.iter().filter_map(|line| line.data.as_ref()) {
+        let mut by_hash: BTreeMap<String, Vec<Facts>> = BTreeMap::new();
+        for note in lines.iter().filter_map(|line| line.data()) {
             if note.places.contains(&relative) || note.places.contains(&absolute) {
-                by_hash.entry(&note.facts.hash).or_default().push(&note.facts);
+                by_hash.entry(note.facts.hash.clone()).or_default().push(note.facts);
             }
         }
         match by_hash.into_values().max_by_key(Vec::len) {
@@ -62,7 +62,7 @@ impl<'a> ExportedData<'a> {
         by_name.unlabelled = source.unlabelled.as_deref().map(name_of);
 
         let names_source = |record: &&Record| record.config.source() == by_name;
-        let records = lines.iter().filter(|line| line.data.is_none()).map(|line| &*line.record);
+        let records = lines.iter().filter(|line| line.data().is_none()).map(|line| &*line.record);
         let mut inferred = records.filter(names_source).map(implied_facts);
         let facts = inferred.next()??;
         inferred.all(|other| other.as_ref() == Some(&facts)).then_some(facts)

@@ -150,6 +150,20 @@ impl RunFolder {
     }
 }
 
+/// Whether the files in a run's folder are those that its record lists. It is much quicker than a check of the record,
+/// which it takes for granted.
+pub(crate) fn has_listed_files(run_dir: &Path) -> bool {
+    #[derive(Deserialize)]
+    struct Sealed {
+        hashes: Seal,
+    }
+    let Ok(record) = fs::read(run_dir.join(Record::FILE)) else { return false };
+    let Ok(Sealed { hashes }) = serde_json::from_slice(&record) else { return false };
+    hashes.files.iter().all(|(name, hash)| {
+        is_plain_name(name) && fs::read(run_dir.join(name)).is_ok_and(|content| FileHash::of(&content) == *hash)
+    })
+}
+
 fn is_plain_name(name: &str) -> bool {
     Path::new(name).file_name().is_some_and(|own| own == name)
 }

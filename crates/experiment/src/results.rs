@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::config::Config;
 use crate::error::StoreError;
 use crate::experiment::Experiment;
-use crate::folder::{RunFolder, Scrutiny};
+use crate::folder::{RunFolder, Scrutiny, has_listed_files};
 use crate::measure::MeasureName;
 use crate::plan::Plan;
 use crate::quantity::Quantity;
@@ -155,6 +155,9 @@ impl Results {
         let was_hashed = self.entries.len() <= MOST_HASHED_RUNS;
         let damage = |(position, entry): (usize, &mut Entry)| {
             entry.record().filter(|_| !was_hashed && !entry.exported_only && is_wanted(position))?;
+            if has_listed_files(&store.run_dir(&entry.run.id)) {
+                return None;
+            }
             entry.state = stored_state(store, &entry.run, Scrutiny::Content);
             if let State::Damaged(problem) = &entry.state { Some(problem.clone()) } else { None }
         };

@@ -16,15 +16,20 @@ pub(crate) struct Line {
     pub number: usize,
     pub text: Vec<u8>,
     pub record: Box<Record>,
-    pub data: Option<DataNote>,
 }
 
-fn data_note(text: &[u8]) -> Option<DataNote> {
-    #[derive(Deserialize)]
-    struct Noted {
-        data: DataNote,
+impl Line {
+    /// The note on its run's data, which few callers need. A named set has none.
+    pub fn data(&self) -> Option<DataNote> {
+        #[derive(Deserialize)]
+        struct Noted {
+            data: DataNote,
+        }
+        if known_facts(&self.record.config.source()).is_some() {
+            return None;
+        }
+        serde_json::from_slice::<Noted>(&self.text).ok().map(|line| line.data)
     }
-    serde_json::from_slice::<Noted>(text).ok().map(|line| line.data)
 }
 
 #[derive(Default)]
@@ -56,10 +61,7 @@ impl ResultsFile {
         for ((number, text), record) in lines.into_iter().zip(records) {
             let text = text.to_vec();
             match record {
-                Ok(record) => {
-                    let data = if known_facts(&record.config.source()).is_some() { None } else { data_note(&text) };
-                    file.by_id.entry(record.id.clone()).or_default().push(Line { number, text, record, data });
-                }
+                Ok(record) => file.by_id.entry(record.id.clone()).or_default().push(Line { number, text, record }),
                 Err(problem) => file.unusable.push((text, format!("{}, line {number}: {problem}", path.display()))),
             }
         }

@@ -79,9 +79,11 @@ pub fn lead_of(scores: &[f32], label: u32) -> f64 {
 /// The softmax of a row's scores: one probability for each class.
 pub fn probabilities(scores: &[f32]) -> Vec<f64> {
     let top = of_each_class(scores).fold(f64::NEG_INFINITY, f64::max);
-    let weights: Vec<f64> = of_each_class(scores).map(|score| libm::exp(score - top)).collect();
+    let mut weights = Vec::with_capacity(scores.len().max(2));
+    weights.extend(of_each_class(scores).map(|score| (score - top).exp()));
     let total: f64 = weights.iter().sum();
-    weights.into_iter().map(|weight| weight / total).collect()
+    weights.iter_mut().for_each(|weight| *weight /= total);
+    weights
 }
 
 /// What a net says of each row.

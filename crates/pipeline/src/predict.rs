@@ -60,6 +60,9 @@ impl Engine {
     pub fn probabilities(&self, record: &Record, net: NamedWeights, inputs: &Inputs) -> Result<Vec<f64>, RunError> {
         let (net, batches) = self.load_for(record, net, inputs)?;
         let scores = net.classifier().scores(&batches);
-        Ok(scores.into_par_iter().flat_map_iter(|scores| probabilities(&scores)).collect())
+        let classes = record.classes.len();
+        let mut all = vec![0.0; scores.len() * classes];
+        all.par_chunks_mut(classes).zip(scores).for_each(|(row, scores)| row.copy_from_slice(&probabilities(&scores)));
+        Ok(all)
     }
 }

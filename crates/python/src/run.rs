@@ -9,6 +9,7 @@ use nonvac::settings::Settings;
 use nonvac::summary::Detail;
 use nonvac::verify::Check;
 use pyo3::prelude::*;
+use pyo3::types::PyByteArray;
 use serde_json::json;
 
 use crate::call::{abandonable, detached, stoppable};
@@ -131,15 +132,23 @@ impl Run {
         })
     }
 
-    fn predict(&self, py: Python, rows: &Prepared, net: Option<&str>) -> PyResult<Vec<Option<u32>>> {
-        detached(py, || runner()?.predict(&self.0, self.predictor(net)?, &rows.0).map_err(exception))
+    /// Each row's class as a `u32`. A tie has the number after the last class.
+    fn predict<'py>(&self, py: Python<'py>, rows: &Prepared, net: Option<&str>) -> PyResult<Bound<'py, PyByteArray>> {
+        let classes = detached(py, || runner()?.predict(&self.0, self.predictor(net)?, &rows.0).map_err(exception))?;
+        let tie = self.0.record().classes.len() as u32;
+        let numbers: Vec<u32> = classes.into_iter().map(|class| class.unwrap_or(tie)).collect();
+        Ok(PyByteArray::new(py, bytemuck::cast_slice(&numbers)))
     }
 
-    fn probabilities(&self, py: Python, rows: &Prepared, net: Option<&str>) -> PyResult<Vec<u8>> {
-        detached(py, || {
-            let probabilities = runner()?.probabilities(&self.0, self.predictor(net)?, &rows.0);
-            Ok(probabilities.map_err(exception)?.into_iter().flat_map(f64::to_ne_bytes).collect())
-        })
+    /// Rows × classes, in `f64`.
+    fn probabilities<'py>(
+        &self,
+        py: Python<'py>,
+        rows: &Prepared,
+        net: Option<&str>,
+    ) -> PyResult<Bound<'py, PyByteArray>> {
+        let compute = || runner()?.probabilities(&self.0, self.predictor(net)?, &rows.0).map_err(exception);
+        Ok(PyByteArray::new(py, bytemuck::cast_slice(&detached(py, compute)?)))
     }
 }
 

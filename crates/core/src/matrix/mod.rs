@@ -48,6 +48,11 @@ fn check_filled(rows: usize, columns: usize) -> Parsed<()> {
     }
 }
 
+/// Unlike `any`, it does not stop at the first, and so becomes vector code.
+fn has_any(floats: &[f32], test: impl Fn(f32) -> bool) -> bool {
+    floats.iter().fold(false, |found, &float| found | test(float))
+}
+
 impl Matrix {
     pub fn new(mut values: Values, columns: usize) -> Parsed<Self> {
         let count = values.len();
@@ -60,7 +65,7 @@ impl Matrix {
             Values::Bytes(bytes) => bytes.shrink_to_fit(),
             Values::Floats(floats) => floats.shrink_to_fit(),
         }
-        let has_gaps = matches!(&values, Values::Floats(floats) if floats.iter().any(|value| value.is_nan()));
+        let has_gaps = matches!(&values, Values::Floats(floats) if has_any(floats, f32::is_nan));
         let stay_sparse = is_worth_sparse(count / columns, columns, || match &values {
             Values::Bytes(bytes) => bytes.iter().filter(|&&byte| byte != 0).count(),
             Values::Floats(floats) => floats.iter().filter(|&&float| float != 0.0).count(),
@@ -90,6 +95,14 @@ impl Matrix {
             values.push(number).map_err(place)?;
         }
         Self::new(values, columns)
+    }
+
+    /// The same, in the memory that the values already have.
+    pub fn from_floats(floats: Vec<f32>, columns: usize) -> Parsed<Self> {
+        if has_any(&floats, f32::is_infinite) {
+            return Self::collect(floats.into_iter().map(f64::from), columns);
+        }
+        Self::new(Values::from_floats(floats), columns)
     }
 
     /// Notes the shape that each row had. One axis is no shape.
@@ -155,6 +168,7 @@ impl Matrix {
         if let Storage::Sparse(sparse) = &self.storage { Some(sparse.entries.len()) } else { None }
     }
 
+    #[inline]
     pub fn row(&self, index: usize) -> Row<'_> {
         let range = || index * self.columns..(index + 1) * self.columns;
         match &self.storage {

@@ -12,6 +12,7 @@ pub enum Row<'a> {
 }
 
 impl Row<'_> {
+    #[inline]
     pub fn get(self, column: usize) -> f64 {
         match self {
             Self::Bytes(bytes) => bytes[column].into(),

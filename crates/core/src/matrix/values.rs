@@ -15,7 +15,18 @@ impl Values {
         Self::Bytes(Vec::new())
     }
 
-    pub(super) fn len(&self) -> usize {
+    /// Takes NaN as a missing value. None of the `floats` may be infinite.
+    pub(super) fn from_floats(mut floats: Vec<f32>) -> Self {
+        if floats.iter().all(|&float| is_byte(float)) {
+            return Self::Bytes(floats.iter().map(|&float| float as u8).collect());
+        }
+        for float in &mut floats {
+            *float = if float.is_nan() { f32::NAN } else { *float + 0.0 };
+        }
+        Self::Floats(floats)
+    }
+
+    pub fn len(&self) -> usize {
         match self {
             Self::Bytes(bytes) => bytes.len(),
             Self::Floats(floats) => floats.len(),
@@ -28,16 +39,32 @@ impl Values {
         let single = if value.is_nan() { f32::NAN } else { to_single(value)? + 0.0 };
         match self {
             Self::Bytes(bytes) if is_byte(single) => bytes.push(single as u8),
-            Self::Bytes(bytes) => *self = Self::Floats(as_floats(bytes, single)),
+            Self::Bytes(bytes) => *self = Self::Floats(as_floats(bytes, &[single])),
             Self::Floats(floats) => floats.push(single),
         }
         Ok(())
     }
+
+    pub fn get(&self, index: usize) -> f64 {
+        match self {
+            Self::Bytes(bytes) => bytes[index].into(),
+            Self::Floats(floats) => floats[index].into(),
+        }
+    }
+
+    pub fn append(&mut self, later: Self) {
+        match (&mut *self, later) {
+            (Self::Bytes(bytes), Self::Bytes(later)) => bytes.extend(later),
+            (Self::Bytes(bytes), Self::Floats(later)) => *self = Self::Floats(as_floats(bytes, &later)),
+            (Self::Floats(floats), Self::Bytes(later)) => floats.extend(later.into_iter().map(f32::from)),
+            (Self::Floats(floats), Self::Floats(later)) => floats.extend(later),
+        }
+    }
 }
 
 #[cold]
-fn as_floats(bytes: &[u8], next: f32) -> Vec<f32> {
-    bytes.iter().map(|&byte| byte.into()).chain([next]).collect()
+fn as_floats(bytes: &[u8], later: &[f32]) -> Vec<f32> {
+    bytes.iter().map(|&byte| byte.into()).chain(later.iter().copied()).collect()
 }
 
 #[inline]

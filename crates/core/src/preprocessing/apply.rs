@@ -17,12 +17,16 @@ impl Preprocessing {
         if self.shift == 0.0 { scaled } else { clamped(f64::from(scaled) + self.shift) }
     }
 
+    fn standardised(&self, value: f64, mean: f64, deviation: f64) -> f64 {
+        (f64::from(clamped(value * self.scale)) - mean) / deviation
+    }
+
     /// Every step but the last.
     fn unnormalised(&self, row: Row) -> Vec<f64> {
         let mut values = row.to_vec();
         if let Some(Standardisation { mean, deviation }) = &self.standardisation {
-            for ((value, mean), deviation) in values.iter_mut().zip(mean).zip(deviation) {
-                *value = (f64::from(clamped(*value * self.scale)) - mean) / deviation;
+            for ((value, &mean), &deviation) in values.iter_mut().zip(mean).zip(deviation) {
+                *value = self.standardised(*value, mean, deviation);
             }
         } else if self.scale != 1.0 || self.shift != 0.0 {
             values.iter_mut().for_each(|value| *value = self.scaled_and_shifted(*value).into());
@@ -60,11 +64,25 @@ impl Preprocessing {
         } else if let (Row::Bytes(bytes), false, None) = (row, unit_length, &self.standardisation) {
             out.iter_mut().zip(bytes).for_each(|(out, &byte)| *out = byte_values[usize::from(byte)]);
             out[bytes.len()..].fill(1.0);
+        } else if let (Row::Floats(floats), false) = (row, unit_length) {
+            self.write_floats(floats, out);
         } else if !unit_length {
             out.iter_mut().zip(self.unnormalised(row)).for_each(|(out, value)| *out = clamped(value));
         } else if !self.keeps_zeros() || !self.write_scaled(row, out) {
             out.iter_mut().zip(self.unit_row_f64(row)).for_each(|(out, value)| *out = value as f32);
         }
+    }
+
+    /// For rows that keep their length.
+    fn write_floats(&self, floats: &[f32], out: &mut [f32]) {
+        if let Some(Standardisation { mean, deviation }) = &self.standardisation {
+            for ((out, &float), (&mean, &deviation)) in out.iter_mut().zip(floats).zip(mean.iter().zip(deviation)) {
+                *out = clamped(self.standardised(float.into(), mean, deviation));
+            }
+        } else {
+            out.iter_mut().zip(floats).for_each(|(out, &float)| *out = self.scaled_and_shifted(float.into()));
+        }
+        out[floats.len()..].fill(1.0);
     }
 
     /// The columns and values of a sparse row, unless its zeros are filled in. A value may underflow to 0.

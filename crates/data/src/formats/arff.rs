@@ -189,7 +189,9 @@ pub(super) fn open(text: Cow<str>) -> Parsed<Sheet> {
         let mut rows = lines(&text).skip_while(|&(number, _)| number <= data_line);
         rows.try_for_each(|line| visitor(&record(line, &kinds, &names)?))
     };
-    Ok(Sheet { unended_line, ..Sheet::new(head, visit) })
+    let mut sheet = Sheet::new(head, visit);
+    sheet.unended_line = unended_line;
+    Ok(sheet)
 }
 
 fn record((number, line): (usize, &str), kinds: &[Kind], names: &[String]) -> Parsed<Record> {
@@ -197,5 +199,9 @@ fn record((number, line): (usize, &str), kinds: &[Kind], names: &[String]) -> Pa
     let declared = cells.iter().zip(kinds).zip(names).map(|((cell, kind), name)| {
         kind.declared(cell.trim()).map_err(|cause| format!("line {number}, attribute {}: {cause}", quote(name)))
     });
-    Ok(Record { line: number, raw: declared.collect::<Parsed<_>>()?, ..Record::default() })
+    let mut record = Record::at(number);
+    for cell in declared {
+        record.push_text(cell?);
+    }
+    Ok(record)
 }

@@ -2,7 +2,7 @@
 
 use nonvac_core::reading::{FileLayout, Parsed, TableColumn, quote};
 
-use super::sheet::{self, Head, Record, SAMPLE_RECORDS, Sheet, Stated, Visitor};
+use super::sheet::{self, Head, Record, SAMPLE_RECORDS, Sheet, Stated, Stretch, Visitor};
 use super::table::{Request, Table};
 
 /// The values of one column of a table.
@@ -55,7 +55,6 @@ fn read_columns(columns: &[(String, Column)], request: Request) -> Parsed<Table>
         record.start_next();
         for (_, column) in columns {
             match column {
-                Column::Numbers(numbers) if numbers[row].is_nan() => record.push_text("NaN"),
                 Column::Numbers(numbers) => record.push_number(numbers[row]),
                 Column::Text(texts) | Column::Categories(texts) | Column::Strings(texts) | Column::Dates(texts) => {
                     record.push_text(texts[row].as_deref().unwrap_or_default());
@@ -64,7 +63,7 @@ fn read_columns(columns: &[(String, Column)], request: Request) -> Parsed<Table>
         }
     };
     let sampled = |row: usize| {
-        let mut record = Record { line: row, ..Record::default() };
+        let mut record = Record::at(row);
         fill(&mut record, row);
         record
     };
@@ -74,13 +73,13 @@ fn read_columns(columns: &[(String, Column)], request: Request) -> Parsed<Table>
         keeps_unnamed: true,
         ..Head::named(columns.iter().map(|(name, _)| name.trim().into()).collect(), "row")
     };
-    let visit = |visitor: &mut Visitor| {
-        let mut record = Record::default();
-        for row in 0..rows {
+    let visit = |stretch: Stretch, visitor: &mut Visitor| {
+        let mut record = Record::at(stretch.of(rows).start);
+        for row in stretch.of(rows) {
             fill(&mut record, row);
             visitor(&record)?;
         }
         Ok(())
     };
-    sheet::read(Sheet::new(head, visit), Request { ignore_labels: true, ..request })
+    sheet::read(Sheet::in_stretches(head, rows * columns.len(), visit), Request { ignore_labels: true, ..request })
 }

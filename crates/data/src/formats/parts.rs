@@ -43,22 +43,26 @@ pub(super) fn join<'a>(parts: &'a mut [Part], mut request: Request) -> Parsed<Sh
         names.push(name.clone());
         sheets.push(sheet);
     }
-    let in_table = |part: usize, record: &Record| Record { line: part * PART_LINES + record.line, ..record.clone() };
+    let in_table = |part: usize, record: &Record| {
+        let mut record = record.clone();
+        record.line += part * PART_LINES;
+        record
+    };
     let samples =
         (0..).zip(&sheets).flat_map(|(part, sheet)| sheet.head.sample.iter().map(move |row| in_table(part, row)));
     let sample = samples.take(SAMPLE_RECORDS).collect();
-    let (heads, visits): (Vec<_>, Vec<_>) = sheets.into_iter().map(|sheet| (sheet.head, sheet.visit)).unzip();
-    let mut head = heads.into_iter().next().ok_or("every part is empty")?;
+    let mut head = sheets.first().ok_or("every part is empty")?.head.clone();
     if names.len() > 1 {
         head.notes.push(format!("{} parts joined", names.len()));
     }
+    sheets.iter_mut().for_each(|sheet| sheet.head.sample = Vec::new());
     head.sample = sample;
     head.parts = names.clone();
     Ok(Sheet::new(head, move |visitor: &mut Visitor| {
-        for (part, visit) in visits.iter().enumerate() {
+        for (part, sheet) in sheets.iter().enumerate() {
             // The visitor's errors name the part already.
             let mut is_named = false;
-            let visited = visit(&mut |record| visitor(&in_table(part, record)).inspect_err(|_| is_named = true));
+            let visited = sheet.visit(&mut |record| visitor(&in_table(part, record)).inspect_err(|_| is_named = true));
             visited.map_err(|cause| if is_named { cause } else { format!("{}, {cause}", quote(&names[part])) })?;
         }
         Ok(())

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
+use memchr::memchr_iter;
 use nonvac_core::reading::Parsed;
 
 use crate::charset::byte_encoding;
@@ -18,7 +19,7 @@ pub(super) fn decode(bytes: &[u8]) -> Parsed<Option<Cow<'_, str>>> {
     };
     let text = encoding.decode_without_bom_handling_and_without_replacement(bytes);
     let text = text.ok_or("the UTF-16 text is truncated or damaged")?;
-    let has_lone_return = text.match_indices('\r').any(|(at, _)| !text[at + 1..].starts_with('\n'));
+    let has_lone_return = memchr_iter(b'\r', text.as_bytes()).any(|at| !text[at + 1..].starts_with('\n'));
     Ok(Some(if has_lone_return { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text }))
 }
 

@@ -9,7 +9,8 @@ use nonvac_core::reading::{InFile, Parsed};
 use sha2::{Digest, Sha256};
 
 use crate::formats::{self, Request, Tables, idx, refuse_foreign};
-use crate::unpack::{self, Content, in_parallel};
+use crate::threads::in_parallel;
+use crate::unpack::{self, Content};
 
 const IDX_FILES: [&str; 4] = [
     "train-images-idx3-ubyte.gz",

@@ -13,6 +13,7 @@ mod image_groups;
 mod images;
 mod import;
 mod label_doubts;
+mod large_tables;
 mod later_files;
 mod left_out;
 #[cfg(feature = "parquet")]

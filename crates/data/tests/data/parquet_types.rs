@@ -148,3 +148,13 @@ fn a_list_past_the_limit_is_refused_before_its_row_is_decoded() {
         assert_mentions(refusal, &["\"v\" has a list that is past the limit"]);
     }
 }
+
+#[test]
+fn a_file_that_threads_share_gives_the_rows_of_an_array() {
+    const ROWS: usize = 30_001;
+    let list: Column = (LIST, |row| format!("{} {}.25", row % 1009, row % 13));
+    let label: Column = ("required int32 label;", |row| (row / 5 % (2 + row / 20_000)).to_string());
+    let values = (0..ROWS).flat_map(|row| [row as f32 + 0.5, (row % 1009) as f32, (row % 13) as f32 + 0.25]).collect();
+    let expected = Dataset::from_arrays(values, 3, &Vec::from_iter((0..ROWS).map(label.1))).unwrap();
+    assert_eq!(read_content(file_of(ROWS, &[NUMBER, list, label], "")).unwrap().facts(), expected.facts());
+}

@@ -4,9 +4,10 @@
 //! a control: as many other rows, which a shuffle within each stratum has put in their places. For independent rows the
 //! two do the same harm.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use super::points::{Table, squared_distance};
+use super::cloud::Cloud;
+use super::points::Table;
 use crate::diagnose::labels::class_counts;
 use crate::diagnose::sampling::evenly_spaced;
 use crate::random::{Stream, shuffled};
@@ -15,6 +16,8 @@ use crate::random::{Stream, shuffled};
 const MOST_QUERIES: usize = 500;
 /// The least evidence, in standard deviations of a paired test. Chance gives as much about three times in 100,000.
 pub(super) const CONVINCING: f64 = 4.0;
+/// So many distances are compared at once, since few are the least so far.
+const GLANCE: usize = 32;
 
 /// Some rows of a table. They are named by their positions in it.
 pub(super) struct Sample {
@@ -25,8 +28,8 @@ pub(super) struct Sample {
     guessing_error: f64,
     /// Where the shuffle of the control puts each row.
     control: Vec<usize>,
-    /// A row to predict, and its distance from every row. That is infinite for its exact copies, which other tests
-    /// judge, and so for itself.
+    /// A row to predict, and its distance from every row in the order of `precedence`. That is infinite for its exact
+    /// copies, which other tests judge, and so for itself.
     queries: Vec<(usize, Vec<f32>)>,
     /// A random order, which breaks ties between rows that are equally near.
     precedence: Vec<u32>,
@@ -49,22 +52,11 @@ impl Sample {
         let labels: Vec<u32> = rows.iter().map(|&row| table.labels[row]).collect();
         let commonest = class_counts(&labels, table.data.class_names().len()).into_iter().fold(0.0, f64::max);
 
-        let length = table.coordinates();
-        let mut points = vec![0.0; rows.len() * length];
-        for (&row, point) in rows.iter().zip(points.chunks_mut(length)) {
-            table.write_point(row, |column| Some(column) != hidden, point);
-        }
         let identities: Vec<u64> = rows.iter().map(|&row| table.identity(row)).collect();
         let precedence = shuffled(rows.len(), Stream::new("nearest neighbours", 0));
-        let query = |&own: &u32| {
-            let (own, point) = (own as usize, &points[own as usize * length..][..length]);
-            let distance = |(other, identity): (&[f32], &u64)| match *identity == identities[own] {
-                true => f32::INFINITY,
-                false => squared_distance(point, other),
-            };
-            (own, points.chunks(length).zip(&identities).map(distance).collect())
-        };
-        let queries = evenly_spaced(rows.len(), MOST_QUERIES).map(|index| query(&precedence[index])).collect();
+        let by_precedence: Vec<usize> = precedence.iter().map(|&position| rows[position as usize]).collect();
+        let distances = distances_of_queries(table, &by_precedence, hidden);
+        let queries = distances.into_iter().map(|(index, distances)| (precedence[index] as usize, distances)).collect();
 
         let mut members: BTreeMap<(u64, u32), Vec<usize>> = BTreeMap::new();
         for position in shuffled(rows.len(), Stream::new("control", 0)).into_iter().map(|position| position as usize) {
@@ -93,10 +85,18 @@ impl Sample {
     fn nearest(&self, own: usize, distances: &[f32], is_barred: impl Fn(usize) -> bool) -> Option<usize> {
         let (mut nearest, mut least) = (None, f32::INFINITY);
         // If all rows broke their ties alike, one neighbour would decide many predictions at once.
-        let (later, first) = self.precedence.split_at(own);
-        for other in first.iter().chain(later).map(|&other| other as usize) {
-            if distances[other] < least && !is_barred(other) {
-                (nearest, least) = (Some(other), distances[other]);
+        for stretch in [own..distances.len(), 0..own] {
+            let others = self.precedence[stretch.clone()].chunks(GLANCE);
+            for (others, distances) in others.zip(distances[stretch].chunks(GLANCE)) {
+                let has_nearer = distances.iter().fold(false, |found, &distance| found | (distance < least));
+                if !has_nearer {
+                    continue;
+                }
+                for (&other, &distance) in others.iter().zip(distances) {
+                    if distance < least && !is_barred(other as usize) {
+                        (nearest, least) = (Some(other as usize), distance);
+                    }
+                }
             }
         }
         nearest
@@ -126,6 +126,27 @@ impl Sample {
             neighbours,
         })
     }
+}
+
+/// The positions of some of `rows`, each with its distances from them all, which are infinite for its exact copies.
+fn distances_of_queries(table: &Table, rows: &[usize], hidden: Option<usize>) -> Vec<(usize, Vec<f32>)> {
+    let length = table.coordinates();
+    let mut points = vec![0.0; rows.len() * length];
+    let mut copies: HashMap<u64, Vec<usize>> = HashMap::new();
+    for (position, (&row, point)) in rows.iter().zip(points.chunks_mut(length)).enumerate() {
+        table.write_point(row, |column| Some(column) != hidden, point);
+        copies.entry(table.identity(row)).or_default().push(position);
+    }
+    let cloud = Cloud::new(&points, length);
+    let query = |own: usize| {
+        let mut distances = Vec::with_capacity(rows.len());
+        cloud.write_distances(&points[own * length..][..length], &mut distances);
+        for &copy in &copies[&table.identity(rows[own])] {
+            distances[copy] = f32::INFINITY;
+        }
+        (own, distances)
+    };
+    evenly_spaced(rows.len(), MOST_QUERIES).map(query).collect()
 }
 
 impl Harm {

@@ -1,6 +1,7 @@
 //! Rows that lie on the line between two others of their class, as SMOTE makes them.
 
-use super::points::{Role, Table, squared_distance};
+use super::cloud::Cloud;
+use super::points::{Role, Table};
 use crate::diagnose::sampling::evenly_spaced;
 use crate::random::{Stream, shuffled};
 use crate::warning::{Concern, Warning};
@@ -28,13 +29,11 @@ struct Query {
 }
 
 impl Query {
-    fn offer(&mut self, point: &Point) {
-        let distance = squared_distance(&self.point, point);
-        let is_nearer = self.neighbours.len() < NEIGHBOURS || distance < self.neighbours[NEIGHBOURS - 1].0;
-        if is_nearer && distance > 0.0 {
-            self.neighbours.insert(self.neighbours.partition_point(|known| known.0 <= distance), (distance, *point));
-            self.neighbours.truncate(NEIGHBOURS);
-        }
+    /// Takes in a row that is nearer than the furthest neighbour, and gives the distance that the next has to beat.
+    fn add_neighbour(&mut self, point: &Point, distance: f32) -> f32 {
+        self.neighbours.insert(self.neighbours.partition_point(|known| known.0 <= distance), (distance, *point));
+        self.neighbours.truncate(NEIGHBOURS);
+        self.neighbours.get(NEIGHBOURS - 1).map_or(f32::INFINITY, |furthest| furthest.0)
     }
 
     /// Of the lines between two neighbours that pass the row, the one that misses it least.
@@ -67,6 +66,33 @@ fn dot(a: &Point, b: &Point) -> f32 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
+fn squared_distance(a: &Point, b: &Point) -> f32 {
+    a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum()
+}
+
+/// The tested rows of one class, with their neighbours among `others`.
+fn with_neighbours(tested: &[Point], others: impl Iterator<Item = Point>) -> Vec<Query> {
+    let mut queries: Vec<Query> = tested.iter().map(|&point| Query { point, neighbours: Vec::new() }).collect();
+    let cloud = Cloud::new(tested.as_flattened(), COORDINATES);
+    let mut reaches = vec![f32::INFINITY; tested.len()];
+    let mut distances = Vec::new();
+    for other in others {
+        cloud.write_distances(&other, &mut distances);
+        // Most rows are no one's neighbour, and this test becomes vector code.
+        let is_near_one =
+            distances.iter().zip(&reaches).fold(false, |found, (distance, reach)| found | (distance < reach));
+        if !is_near_one {
+            continue;
+        }
+        for ((query, reach), &distance) in queries.iter_mut().zip(&mut reaches).zip(&distances) {
+            if distance < *reach && distance > 0.0 {
+                *reach = query.add_neighbour(&other, distance);
+            }
+        }
+    }
+    queries
+}
+
 /// Measurements with few digits lie on a grid, and so often halfway or a third of the way between two others.
 fn is_a_simple_fraction(share: f32) -> bool {
     (2..=6_u8).map(f32::from).any(|parts| (share * parts - (share * parts).round()).abs() < 0.004 * parts)
@@ -79,28 +105,32 @@ pub(super) fn evidence(table: &Table) -> Option<Warning> {
     let has_enough = |kind: &&fn(&Role) -> bool| table.roles.iter().filter(|role| kind(role)).count() >= 3;
     let kinds: [fn(&Role) -> bool; 2] = [has_fractions, is_number];
     let kind = kinds.iter().find(has_enough)?;
-    let uses = |column: usize| kind(&table.roles[column]);
+    let is_used: Vec<bool> = table.roles.iter().map(kind).collect();
     let rows = table.labels.len();
     let point_of = |row: usize| {
         let mut point = [0.0; COORDINATES];
-        table.write_point(row, uses, &mut point);
+        table.write_point(row, |column| is_used[column], &mut point);
         point
     };
 
     // Drawn from several times as many, since evenly spaced rows could all be of one class.
     let spaced: Vec<usize> = evenly_spaced(rows, 7 * QUERIES).collect();
-    let mut queries: Vec<Vec<Query>> = table.data.class_names().iter().map(|_| Vec::new()).collect();
+    let classes = table.data.class_names().len();
+    let mut tested: Vec<Vec<Point>> = vec![Vec::new(); classes];
     for index in shuffled(spaced.len(), Stream::new("interpolated", 0)).into_iter().take(QUERIES) {
         let row = spaced[index as usize];
-        queries[table.labels[row] as usize].push(Query { point: point_of(row), neighbours: Vec::new() });
+        tested[table.labels[row] as usize].push(point_of(row));
     }
+    let mut members: Vec<Vec<usize>> = vec![Vec::new(); classes];
     for (row, &label) in table.labels.iter().enumerate() {
-        let point = point_of(row);
-        queries[label as usize].iter_mut().for_each(|query| query.offer(&point));
+        members[label as usize].push(row);
     }
 
-    let by_class: Vec<Vec<Option<Line>>> =
-        queries.iter().map(|class| class.iter().map(Query::nearest_line).collect()).collect();
+    let mut by_class: Vec<Vec<Option<Line>>> = Vec::new();
+    for (tested, members) in tested.iter().zip(members).filter(|(tested, _)| !tested.is_empty()) {
+        let queries = with_neighbours(tested, members.into_iter().map(point_of));
+        by_class.push(queries.iter().map(Query::nearest_line).collect());
+    }
     let found = exactly_on_lines(&by_class).or_else(|| one_class_near_lines(&by_class))?;
     let parallel = found.windows(2).filter(|pair| dot(&pair[0].direction, &pair[1].direction).abs() > PARALLEL).count();
     (2 * parallel < found.len()).then(|| {

@@ -6,6 +6,7 @@
 //! between others. Each works on a sample, and none draws on a run's seed, so a file always gets the same answer.
 
 mod barring;
+mod cloud;
 mod file_order;
 mod interpolated;
 mod points;

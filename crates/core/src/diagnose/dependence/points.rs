@@ -11,13 +11,11 @@ use crate::matrix::Matrix;
 const SURVEYED_ROWS: usize = 1000;
 /// Wider rows are folded into this many coordinates with random signs, which roughly keeps their distances.
 const MOST_COORDINATES: usize = 64;
-/// A point's coordinates come in blocks of this many, so that their sums become vector code.
-const LANES: usize = 8;
 
 /// What a column adds to a row's point.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
-    /// Its value, times `scale`. A gap counts as `mean`.
+    /// Its value, times `scale`, whose sign is random. A gap counts as `mean`.
     Number { mean: f32, scale: f32, has_fractions: bool },
     /// A step along the axis of its word.
     Category,
@@ -58,15 +56,23 @@ impl Survey {
         self.has_fractions |= value.fract() != 0.0;
     }
 
-    fn role(self, rows: usize) -> Role {
+    fn role(self, column: usize, rows: usize) -> Role {
         let filled = (rows - self.gaps).max(1) as f64;
         let mean = self.sum / filled;
         let deviation = (self.squares / filled - mean * mean).max(0.0).sqrt();
         // By its deviation alone, a column that is nearly always 0 would outweigh all others wherever it is not.
         let spread = deviation.max((f64::from(self.most) - f64::from(self.least)) / 8.0);
         let scale = if spread > 1e-30 { spread.recip() } else { 0.0 };
-        Role::Number { mean: mean as f32, scale: scale as f32, has_fractions: self.has_fractions }
+        Role::Number {
+            mean: mean as f32,
+            scale: sign(mix(column as u64)) * scale as f32,
+            has_fractions: self.has_fractions,
+        }
     }
+}
+
+fn sign(bits: u64) -> f32 {
+    if bits >> 63 == 0 { 1.0 } else { -1.0 }
 }
 
 fn is_named_like_a_marker(name: &str) -> bool {
@@ -103,7 +109,7 @@ impl<'a> Table<'a> {
             {
                 Role::Marker
             } else {
-                survey.role(matrix.rows().min(SURVEYED_ROWS))
+                survey.role(column, matrix.rows().min(SURVEYED_ROWS))
             }
         };
         Self { data, matrix, labels: &data.train.labels, roles: surveys.into_iter().enumerate().map(role).collect() }
@@ -130,20 +136,21 @@ impl<'a> Table<'a> {
     /// The coordinates that keep all of a narrow table, or else the most.
     pub fn coordinates(&self) -> usize {
         let has_text = self.roles.contains(&Role::Category);
-        if has_text { MOST_COORDINATES } else { self.roles.len().next_multiple_of(LANES).min(MOST_COORDINATES) }
+        if has_text { MOST_COORDINATES } else { self.roles.len().min(MOST_COORDINATES) }
     }
 
     /// Writes a row's point, from the columns that `uses` accepts.
+    #[inline]
     pub fn write_point(&self, row: usize, uses: impl Fn(usize) -> bool, point: &mut [f32]) {
         point.fill(0.0);
-        let sign = |bits: u64| if bits >> 63 == 0 { 1.0 } else { -1.0 };
+        let is_sparse = self.matrix.stored_values().is_some();
         self.matrix.row(row).for_each_stored(|column, value| match self.roles[column] {
             _ if !uses(column) => {}
             Role::Number { mean, scale, .. } => {
                 let value = if value.is_nan() { mean } else { value };
                 // A sparse row does not store its zeros, so it cannot be centred.
-                let centre = if self.matrix.stored_values().is_some() { 0.0 } else { mean };
-                point[column % point.len()] += sign(mix(column as u64)) * (value - centre) * scale;
+                let centre = if is_sparse { 0.0 } else { mean };
+                point[column % point.len()] += (value - centre) * scale;
             }
             // The first word has the code 0, which a sparse row does not store either.
             Role::Category if value != 0.0 => {
@@ -159,14 +166,4 @@ impl<'a> Table<'a> {
 fn is_near_an_end(column: usize, columns: usize) -> bool {
     const REACH: usize = 24;
     column < REACH || column + REACH >= columns
-}
-
-pub(super) fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
-    let mut sums = [0.0; LANES];
-    for (a, b) in a.as_chunks::<LANES>().0.iter().zip(b.as_chunks::<LANES>().0) {
-        for lane in 0..LANES {
-            sums[lane] += (a[lane] - b[lane]) * (a[lane] - b[lane]);
-        }
-    }
-    sums.iter().sum()
 }

@@ -75,26 +75,49 @@ fn evidence_in_combination(table: &Table, columns: &[usize]) -> Option<Warning> 
 /// A sample of the rows that have a value, in its order.
 fn sampled_rows(rows: usize, value: impl Fn(usize) -> f32) -> Vec<usize> {
     let mut kept = Vec::new();
-    for equal in sorted_rows(rows, &value).chunk_by(|&a, &b| value(a) == value(b)) {
-        kept.extend(evenly_spaced(equal.len(), MOST_ROWS_EACH).map(|index| equal[index]));
+    for equal in sorted_rows(rows, value).chunk_by(|a, b| a.has_the_value_of(*b)) {
+        kept.extend(evenly_spaced(equal.len(), MOST_ROWS_EACH).map(|index| equal[index].row()));
     }
     in_stretches(&kept, SAMPLED_ROWS)
 }
 
+/// A value and its row in one integer, which sorts by the value and then by the row, and faster than a pair does.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct ValueInRow(u64);
+
+impl ValueInRow {
+    fn new(value: f32, row: usize) -> Self {
+        // The bits of a negative float rise as it falls.
+        let ordered = if value.is_sign_negative() { !value.to_bits() } else { value.to_bits() | 1 << 31 };
+        Self(u64::from(ordered) << 32 | row as u64)
+    }
+
+    fn row(self) -> usize {
+        self.0 as u32 as usize
+    }
+
+    fn has_the_value_of(self, other: Self) -> bool {
+        self.0 >> 32 == other.0 >> 32
+    }
+}
+
 /// Rows that have a value, in its order. If there are many, rows of the same value are kept or left out together.
-fn sorted_rows(rows: usize, value: impl Fn(usize) -> f32) -> Vec<usize> {
-    let sorted = |kept: &mut dyn Iterator<Item = usize>| {
-        let mut pairs: Vec<(f32, usize)> = kept.map(|row| (value(row), row)).filter(|pair| !pair.0.is_nan()).collect();
-        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
-        pairs.into_iter().map(|(_, row)| row).collect::<Vec<_>>()
-    };
-    let spaced = sorted(&mut evenly_spaced(rows, SORTED_ROWS));
-    let different = spaced.chunk_by(|&a, &b| value(a) == value(b)).count();
+fn sorted_rows(rows: usize, value: impl Fn(usize) -> f32) -> Vec<ValueInRow> {
+    let with_value = |row: usize| (value(row), row);
+    let spaced = sorted(evenly_spaced(rows, SORTED_ROWS).map(with_value));
+    let different = spaced.chunk_by(|a, b| a.has_the_value_of(*b)).count();
     if rows <= SORTED_ROWS || 4 * different < spaced.len() {
         return spaced;
     }
     let one_in = rows.div_ceil(SORTED_ROWS) as u64;
-    sorted(&mut (0..rows).filter(|&row| mix(value(row).to_bits().into()).is_multiple_of(one_in)))
+    sorted((0..rows).map(with_value).filter(|(value, _)| mix(value.to_bits().into()).is_multiple_of(one_in)))
+}
+
+fn sorted(values_with_rows: impl Iterator<Item = (f32, usize)>) -> Vec<ValueInRow> {
+    let filled = values_with_rows.filter(|(value, _)| !value.is_nan());
+    let mut sorted: Vec<_> = filled.map(|(value, row)| ValueInRow::new(value, row)).collect();
+    sorted.sort_unstable();
+    sorted
 }
 
 /// `feature` is the column's number, unless it is no feature.

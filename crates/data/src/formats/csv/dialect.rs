@@ -1,10 +1,10 @@
-//! Finds the delimiter, and splits text into records that know their line.
+//! Finds the delimiter, and tells comments from rows.
 
-use csv::{Reader, ReaderBuilder, StringRecord};
 use nonvac_core::reading::{MAX_FEATURES, Parsed, is_missing};
 
+use super::records::Records;
 use crate::formats::sheet::number::is_text;
-use crate::formats::sheet::{Record, SAMPLE_RECORDS};
+use crate::formats::sheet::{Record, SAMPLE_RECORDS, Stretch};
 
 const SAMPLE_CELLS: usize = 200_000;
 
@@ -13,7 +13,7 @@ pub(super) struct Dialect {
     /// A space stands for any run of spaces.
     pub delimiter: u8,
     /// Whether the first line is Excel's `sep=;`.
-    declared: bool,
+    pub declared: bool,
     /// The usual number of cells in a row, once it is known.
     width: usize,
     /// Whether several columns hold text, so that a row may look like prose.
@@ -28,7 +28,7 @@ impl Dialect {
         let mut lengths: Vec<usize> = sample.iter().map(Record::len).collect();
         lengths.sort();
         let width = lengths.get(lengths.len() / 2).copied().unwrap_or(0);
-        let holds_text = |&column: &usize| 2 * sample.iter().filter(|r| is_text(r.cell(column))).count() > sample.len();
+        let holds_text = |&column: &usize| 2 * sample.iter().filter(|row| row.has_text(column)).count() > sample.len();
         Ok(Self { width, has_texts: (0..width).filter(holds_text).nth(1).is_some(), ..dialect })
     }
 
@@ -37,7 +37,7 @@ impl Dialect {
     }
 
     /// A row of data may start with `#` too, in its label or in a text such as a colour.
-    fn is_comment(self, record: &Record) -> bool {
+    pub fn is_comment(self, record: &Record) -> bool {
         let first = record.cell(0);
         if !first.starts_with('#') || is_missing(first) {
             return false;
@@ -84,10 +84,8 @@ impl Dialect {
         Ok(best.0)
     }
 
-    pub fn records(self, text: &str) -> Records<'_> {
-        let mut builder = ReaderBuilder::new();
-        let reader = builder.delimiter(self.delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
-        Records { reader, text, dialect: self }
+    fn records(self, text: &str) -> Records<'_> {
+        Records::new(text, self, Stretch::WHOLE)
     }
 
     /// The first records, from which the table's shape is worked out.
@@ -108,62 +106,5 @@ impl Dialect {
             sample.push(record.clone());
         }
         Ok(sample)
-    }
-}
-
-pub(super) struct Records<'a> {
-    reader: Reader<&'a [u8]>,
-    text: &'a str,
-    dialect: Dialect,
-}
-
-impl Records<'_> {
-    /// Reads the next record that has a filled cell, or gives `false` at the end.
-    pub fn read(&mut self, record: &mut Record) -> Parsed<bool> {
-        while self.read_any(record)? {
-            if record.extent() > 0 {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Like `read`, but skips only empty lines.
-    pub fn read_any(&mut self, record: &mut Record) -> Parsed<bool> {
-        loop {
-            let start = self.reader.position().clone();
-            if !self.reader.read_record(&mut record.raw).map_err(|error| error.to_string())? {
-                return Ok(false);
-            }
-            // The reader's position is before the line ends that it skips.
-            let skipped =
-                self.text.as_bytes()[start.byte() as usize..].iter().take_while(|byte| b"\r\n".contains(byte));
-            record.line = start.line() as usize + skipped.filter(|&&byte| byte == b'\n').count();
-            let written = &self.text.as_bytes()[start.byte() as usize..self.reader.position().byte() as usize];
-            find_quotes(written, self.dialect.delimiter, &mut record.quoted);
-            if self.dialect.delimiter == b' ' {
-                let cells = record.raw.iter().enumerate().map(|(column, cell)| (cell, record.is_quoted(column)));
-                (record.raw, record.quoted) =
-                    cells.filter(|&(cell, is_quoted)| is_quoted || !cell.is_empty()).unzip::<_, _, StringRecord, _>();
-            }
-            if !(self.dialect.declared && record.line == 1) {
-                record.is_comment = self.dialect.is_comment(record);
-                return Ok(true);
-            }
-        }
-    }
-}
-
-/// Notes which cells of a record start with a quote, which the csv crate does not tell.
-fn find_quotes(record: &[u8], delimiter: u8, quoted: &mut Vec<bool>) {
-    quoted.clear();
-    if !record.contains(&b'"') {
-        return;
-    }
-    let mut is_open = false;
-    for piece in record.split(|&byte| byte == delimiter) {
-        let starts_quoted = piece.trim_ascii_start().starts_with(b"\"");
-        quoted.extend((!is_open).then_some(starts_quoted));
-        is_open ^= (is_open || starts_quoted) && piece.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
     }
 }

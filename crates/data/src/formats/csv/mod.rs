@@ -2,6 +2,7 @@
 
 mod dialect;
 mod header;
+mod records;
 
 use std::borrow::Cow;
 
@@ -9,8 +10,11 @@ use nonvac_core::reading::{Parsed, quote};
 
 use self::dialect::Dialect;
 use self::header::{CountLine, ragged};
-use super::sheet::{self, Record, Sheet, Visitor};
+use self::records::Records;
+use super::sheet::{self, Record, Sheet, Stretch, Visitor};
 use super::table::Request;
+
+const USUAL_CELL_BYTES: usize = 8;
 
 pub(super) fn open<'a>(text: Cow<'a, str>, delimiter: Option<u8>, request: Request) -> Parsed<Sheet<'a>> {
     let dialect = Dialect::detect(&text, delimiter)?;
@@ -35,8 +39,9 @@ pub(super) fn open<'a>(text: Cow<'a, str>, delimiter: Option<u8>, request: Reque
         refuse_empty_lines(&text, data_line)?;
     }
     let unended_line = text.rsplit('\n').next().unwrap_or_default().into();
-    let visit = move |visitor: &mut Visitor| {
-        let (mut records, mut record) = (dialect.records(&text), Record::default());
+    let cells = text.len() / USUAL_CELL_BYTES;
+    let visit = move |stretch: Stretch, visitor: &mut Visitor| {
+        let (mut records, mut record) = (Records::new(&text, dialect, stretch), Record::default());
         while records.read_any(&mut record)? {
             let is_row = match record.extent() {
                 0 => every_row && record.line >= data_line && record.len() >= checks.width,
@@ -49,7 +54,9 @@ pub(super) fn open<'a>(text: Cow<'a, str>, delimiter: Option<u8>, request: Reque
         }
         Ok(())
     };
-    Ok(Sheet { unended_line, ..Sheet::new(head, visit) })
+    let mut sheet = Sheet::in_stretches(head, cells, visit);
+    sheet.unended_line = unended_line;
+    Ok(sheet)
 }
 
 /// With one column, a row whose cell is empty looks like an empty line.
@@ -78,7 +85,7 @@ impl RowChecks {
                 && self.delimiter != ' '
         };
         let commented = record.cell(0).strip_prefix('#').map(str::trim).filter(|rest| !rest.is_empty());
-        let cause = if record.raw.as_slice().contains('\n')
+        let cause = if record.has_quotes()
             && let Some(cell) = record.cells().find(swallows_rows)
         {
             format!("the cell {} runs over whole rows. Is a quote left open?", quote(cell))

@@ -10,7 +10,7 @@ use super::splits::has_split;
 use super::tree::{ImageFile, name_of};
 use crate::formats::listing::{list, unpacked_name};
 use crate::formats::open::open_sheet;
-use crate::formats::sheet::{Sheet, is_label_name, words};
+use crate::formats::sheet::{is_label_name, words};
 use crate::formats::table::Request;
 use crate::unpack;
 
@@ -63,7 +63,8 @@ fn are_numbered_stores(classes: &BTreeSet<&String>) -> bool {
 /// Whether a table names the images, and gives those of each folder several labels. One that cannot be read does not.
 fn contradicts(table: &Path, files: &[ImageFile]) -> Parsed<bool> {
     let mut bytes = unpack::read(table)?;
-    let Sheet { head, visit, .. } = open_sheet(&mut bytes, Request::default())?;
+    let sheet = open_sheet(&mut bytes, Request::default())?;
+    let head = &sheet.head;
     let folder_of = folder_by_stem(files);
     let folder_named = |cell: &str| *folder_of.get(Path::new(cell).file_stem()?.to_str()?)?;
     let images_named = |column: &usize| {
@@ -78,7 +79,7 @@ fn contradicts(table: &Path, files: &[ImageFile]) -> Parsed<bool> {
     label_columns.retain(|&column| column != of_files);
 
     let mut labels: HashMap<(usize, &str), BTreeSet<String>> = HashMap::new();
-    visit(&mut |row| {
+    sheet.visit(&mut |row| {
         if let Some(folder) = folder_named(row.cell(of_files)) {
             for &column in &label_columns {
                 labels.entry((column, folder)).or_default().insert(row.cell(column).to_owned());

@@ -16,7 +16,7 @@ use parquet::schema::types::Type;
 use self::footer::{Reader, described_by};
 use self::form::Form;
 use self::rows::Column;
-use super::sheet::{Head, SAMPLE_RECORDS, Sheet, Stated, Visitor};
+use super::sheet::{Head, SAMPLE_RECORDS, Sheet, Stated, Stretch, Visitor};
 use super::table::Request;
 
 const NESTED: &str = "holds lists or structures, other than lists of numbers of one length. Give each value a column";
@@ -27,11 +27,15 @@ pub(super) fn open(bytes: Vec<u8>, request: Request) -> Parsed<Sheet<'static>> {
     long_lists::check(&reader, size)?;
     let columns = columns(&reader, request)?;
     let mut head = head(&reader, &columns)?;
-    rows::visit(&reader, &columns, SAMPLE_RECORDS, &mut |record| {
+    rows::visit(&reader, &columns, 0..SAMPLE_RECORDS, &mut |record| {
         head.sample.push(record.clone());
         Ok(())
     })?;
-    Ok(Sheet::new(head, move |visitor: &mut Visitor| rows::visit(&reader, &columns, usize::MAX, visitor)))
+    let rows: usize = reader.metadata().row_groups().iter().map(|group| group.num_rows() as usize).sum();
+    let cells = rows * head.width;
+    let visit =
+        move |stretch: Stretch, visitor: &mut Visitor| rows::visit(&reader, &columns, stretch.of(rows), visitor);
+    Ok(Sheet::in_stretches(head, cells, visit))
 }
 
 fn columns(reader: &Reader, request: Request) -> Parsed<Vec<Column>> {

@@ -1,12 +1,15 @@
 //! Puts the leaves' values together as rows.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use nonvac_core::reading::{Parsed, quote};
 use parquet::file::reader::FileReader;
 use parquet::record::Field;
 
 use super::footer::Reader;
 use super::form::Form;
-use super::leaf::Leaf;
+use super::leaf::{Leaf, Value};
 use crate::charset::byte_encoding;
 use crate::formats::sheet::{HeldFile, Record, Visitor};
 use crate::guards::guarded;
@@ -19,16 +22,21 @@ pub(super) struct Column {
     pub leaves: Vec<usize>,
 }
 
-/// Visits the first `most` rows.
-pub(super) fn visit(reader: &Reader, columns: &[Column], most: usize, visitor: &mut Visitor) -> Parsed<()> {
-    let mut record = Record::default();
+/// Visits the rows at these positions in the file.
+pub(super) fn visit(reader: &Reader, columns: &[Column], rows: Range<usize>, visitor: &mut Visitor) -> Parsed<()> {
+    let mut record = Record::at(rows.start);
+    let mut group_end = 0;
     for (group, description) in reader.metadata().row_groups().iter().enumerate() {
+        let group_start = group_end;
+        group_end += description.num_rows() as usize;
+        let wanted = rows.start.max(group_start)..rows.end.min(group_end);
+        if wanted.is_empty() {
+            continue;
+        }
         let open = |column: &Column| column.leaves.iter().map(|&leaf| Leaf::open(reader, group, leaf)).collect();
         let mut leaves: Vec<Vec<Leaf>> = columns.iter().map(open).collect::<Parsed<_>>()?;
-        for _ in 0..description.num_rows() {
-            if record.line == most {
-                return Ok(());
-            }
+        leaves.iter_mut().flatten().try_for_each(|leaf| leaf.skip(wanted.start - group_start))?;
+        for _ in wanted {
             record.start_next();
             for (column, leaves) in columns.iter().zip(&mut leaves) {
                 push_column(&mut record, column, leaves)?;
@@ -41,13 +49,14 @@ pub(super) fn visit(reader: &Reader, columns: &[Column], most: usize, visitor: &
 
 fn push_column(record: &mut Record, column: &Column, leaves: &mut [Leaf]) -> Parsed<()> {
     match &column.form {
-        Form::Plain => push_value(record, next_value(&mut leaves[0])?),
-        Form::Time => match next_value(&mut leaves[0])? {
-            Field::Long(nanoseconds) => record.push_text(&format!("{nanoseconds}ns")),
+        Form::Plain => push_value(record, leaves[0].next_value()?),
+        Form::Time => match leaves[0].next_value()? {
+            Value::Number(nanoseconds) => record.push_text(&format!("{nanoseconds}ns")),
+            Value::Other(field) if matches!(**field, Field::Long(_)) => record.push_text(&format!("{field}ns")),
             other => push_value(record, other),
         },
         Form::Class(names) => {
-            let name = class_name(next_value(&mut leaves[0])?, names);
+            let name = class_name(leaves[0].next_value()?, names);
             let place = |cause| format!("row {}, column {}: {cause}", record.line, quote(&column.name));
             let name = name.map_err(place)?;
             record.push_text(name);
@@ -56,12 +65,14 @@ fn push_column(record: &mut Record, column: &Column, leaves: &mut [Leaf]) -> Par
             let values = leaves[0].next_row()?.values;
             // A null list has a single null.
             for item in 0..*length {
-                push_value(record, values.get(item).unwrap_or(&Field::Null));
+                push_value(record, values.get(item).unwrap_or(&Value::Null));
             }
         }
         Form::Image => {
-            let path = text(next_value(&mut leaves[1])?);
-            if let Field::Bytes(bytes) = next_value(&mut leaves[0])? {
+            let path = text(&leaves[1].next_row()?.values[0]).into_owned();
+            if let Value::Other(field) = &leaves[0].next_row()?.values[0]
+                && let Field::Bytes(bytes) = &**field
+            {
                 record.files.push(HeldFile { column: record.len(), path, bytes: bytes.data().to_vec() });
             }
             record.push_text("");
@@ -71,12 +82,8 @@ fn push_column(record: &mut Record, column: &Column, leaves: &mut [Leaf]) -> Par
     Ok(())
 }
 
-fn next_value(leaf: &mut Leaf) -> Parsed<&Field> {
-    Ok(&leaf.next_row()?.values[0])
-}
-
 /// It is empty for a row that has no class.
-fn class_name<'a>(value: &Field, names: &'a [String]) -> Parsed<&'a str> {
+fn class_name<'a>(value: &Value, names: &'a [String]) -> Parsed<&'a str> {
     let number = text(value);
     if number.is_empty() || number == "-1" {
         return Ok("");
@@ -87,28 +94,23 @@ fn class_name<'a>(value: &Field, names: &'a [String]) -> Parsed<&'a str> {
     }
 }
 
-fn push_value(record: &mut Record, value: &Field) {
-    /// Larger integers would lose digits as floats.
-    const EXACT: u64 = 1 << 53;
+#[inline]
+fn push_value(record: &mut Record, value: &Value) {
     match *value {
-        Field::Float16(number) => record.push_number(number.to_f64()),
-        Field::Float(number) => record.push_number(number.into()),
-        Field::Double(number) => record.push_number(number),
-        Field::UByte(number) => record.push_number(number.into()),
-        Field::Int(number) => record.push_number(number.into()),
-        Field::Long(number) if number.unsigned_abs() < EXACT => record.push_number(number as f64),
+        Value::Number(number) => record.push_number(number),
         _ => record.push_text(&text(value)),
     }
 }
 
 /// The text that a CSV file of the same table would have.
-fn text(value: &Field) -> String {
+fn text(value: &Value) -> Cow<'_, str> {
     match value {
-        Field::Null => String::new(),
-        Field::Str(text) => text.clone(),
-        Field::Bytes(bytes) => byte_encoding(bytes.data()).decode_without_bom_handling(bytes.data()).0.into(),
-        Field::Float(number) => number.to_string(),
-        Field::Double(number) => number.to_string(),
-        other => guarded(|| Parsed::Ok(other.to_string())).unwrap_or_else(|_| format!("{other:?}")),
+        Value::Null => "".into(),
+        Value::Number(number) => number.to_string().into(),
+        Value::Other(field) => match &**field {
+            Field::Str(text) => text.into(),
+            Field::Bytes(bytes) => byte_encoding(bytes.data()).decode_without_bom_handling(bytes.data()).0,
+            other => guarded(|| Parsed::Ok(other.to_string())).unwrap_or_else(|_| format!("{other:?}")).into(),
+        },
     }
 }

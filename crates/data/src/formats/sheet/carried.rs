@@ -3,11 +3,12 @@
 use nonvac_core::reading::{FileLayout, Parsed, TextCells, is_named_like_groups, quote, repeats_like_groups};
 
 use super::columns::Columns;
-use super::head::{Sheet, Stated};
+use super::head::Stated;
+use super::visiting::Sheet;
 
 fn cells_of(sheet: &Sheet, column: usize) -> Parsed<Vec<String>> {
     let mut cells = Vec::new();
-    (sheet.visit)(&mut |record| {
+    sheet.visit(&mut |record| {
         cells.push(record.cell(column).to_owned());
         Ok(())
     })?;

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use nonvac_core::reading::{Parsed, is_missing, quote};
+use nonvac_core::reading::{is_missing, quote};
 
-use super::number::is_text;
 use super::record::Record;
 
 /// So many of the first rows show a table's shape.
@@ -29,6 +28,7 @@ pub(crate) enum Stated {
     Unreadable(String),
 }
 
+#[derive(Clone)]
 pub(crate) struct Head {
     /// Without the empty cells that trailing delimiters make.
     pub width: usize,
@@ -88,7 +88,7 @@ impl Head {
 
     pub fn is_text_column(&self, column: usize) -> bool {
         self.is_stated_text(column)
-            || 2 * self.sample.iter().filter(|record| is_text(record.cell(column))).count() > self.sample.len()
+            || 2 * self.sample.iter().filter(|record| record.has_text(column)).count() > self.sample.len()
     }
 
     pub fn name(&self, column: usize) -> Option<&str> {
@@ -123,25 +123,5 @@ impl Head {
     pub fn header_hint(&self, line: usize) -> &'static str {
         let is_first = self.sample.first().is_some_and(|first| first.line == line);
         if is_first && self.names.is_none() { ". If this row is a header, set data.header = true" } else { "" }
-    }
-}
-
-/// Takes each row of data in turn.
-pub(crate) type Visitor<'a> = dyn FnMut(&Record) -> Parsed<()> + 'a;
-
-/// Goes through the rows of data, as often as it is called.
-type Visit<'a> = dyn Fn(&mut Visitor) -> Parsed<()> + 'a;
-
-/// A table in any format that has columns.
-pub(crate) struct Sheet<'a> {
-    pub head: Head,
-    pub visit: Box<Visit<'a>>,
-    /// What follows the last line end, if a file that is cut short could pass for a whole one.
-    pub unended_line: String,
-}
-
-impl<'a> Sheet<'a> {
-    pub fn new(head: Head, visit: impl Fn(&mut Visitor) -> Parsed<()> + 'a) -> Self {
-        Self { head, visit: Box::new(visit), unended_line: String::new() }
     }
 }

@@ -5,8 +5,9 @@ use nonvac_core::reading::{FileLayout, Parsed, TextCells, quote};
 use super::carried;
 use super::cell_reader::{no_labels_yet, push_label};
 use super::columns::{Columns, Label};
-use super::head::{Head, Sheet, Stated};
+use super::head::{Head, Stated};
 use super::label;
+use super::visiting::Sheet;
 use crate::formats::images::groups;
 use crate::formats::images::names::IdRule;
 use crate::formats::images::pixels::{Pictures, Trained};
@@ -54,7 +55,7 @@ pub(super) fn read(sheet: &Sheet, request: Request) -> Parsed<Table> {
     let mut pictures = Pictures::default();
     let mut labels = no_labels_yet(head, &columns.label);
     let mut files = Vec::new();
-    (sheet.visit)(&mut |record| {
+    sheet.visit(&mut |record| {
         let place = |column, cause| format!("{}: {cause}", head.place(record.line, column));
         let Some(file) = record.files.iter().find(|file| file.column == image) else {
             return Err(place(image, "the table does not hold this image. Give the folder of the images".to_owned()));

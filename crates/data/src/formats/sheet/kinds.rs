@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use nonvac_core::reading::{Parsed, is_missing};
 
-use super::head::{Head, Sheet};
+use super::head::Head;
 use super::number::{is_number, is_text, is_written_amount, value, why_not};
+use super::visiting::Sheet;
 
 /// No rule below needs to count further.
 const MOST_COUNTED: usize = 64;
@@ -19,7 +20,7 @@ pub(super) fn text_columns(sheet: &Sheet, features: &[usize]) -> Parsed<Vec<usiz
     let head = &sheet.head;
     let open = features.iter().filter(|&&column| !head.is_stated_text(column));
     let mut tallies: Vec<(usize, Tally)> = open.map(|&column| (column, Tally::default())).collect();
-    (sheet.visit)(&mut |record| {
+    sheet.visit(&mut |record| {
         tallies.iter_mut().for_each(|(column, tally)| tally.add(record.cell(*column), record.line));
         Ok(())
     })?;

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use nonvac_core::reading::{MAX_CLASSES, Parsed, looks_continuous};
 
 use super::columns::{Columns, Label};
-use super::head::{Head, Sheet};
+use super::head::Head;
 use super::naming::{given_column, is_label_name};
 use super::number::{is_grouped_number, value};
 use super::one_hot::OneHot;
+use super::visiting::Sheet;
 
 pub(super) fn find(columns: &Columns, sheet: &Sheet, given: Option<&str>) -> Parsed<Label> {
     let (head, features) = (&sheet.head, &columns.features[..]);
@@ -62,7 +63,7 @@ fn holds_ids(sheet: &Sheet, column: usize) -> bool {
     }
     let (mut different, mut rows) = (HashSet::new(), 0);
     // A row that cannot be read is reported later.
-    let _ = (sheet.visit)(&mut |record| {
+    let _ = sheet.visit(&mut |record| {
         rows += 1;
         different.extend((different.len() <= MAX_CLASSES).then(|| record.cell(column).to_owned()));
         Ok(())

@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use nonvac_core::reading::{Parsed, is_missing};
 
 use super::columns::{Columns, Label};
-use super::head::{Head, Sheet};
+use super::head::Head;
 use super::label::holds_names;
 use super::naming::{is_label_name, words};
 use super::number::value;
 use super::one_hot::{as_range, run_from_end};
+use super::visiting::Sheet;
 
 /// In fewer rows, any column has few values, and some are one-hot by chance.
 const MIN_ROWS: usize = 20;
@@ -165,7 +166,7 @@ fn holds_classes(sheet: &Sheet, column: usize, most: usize) -> bool {
     let (mut different, mut rows) = (HashSet::new(), 0);
     let mut is_ruled_out = false;
     // An error only ends the pass: every row has been read before.
-    let _ = (sheet.visit)(&mut |record| {
+    let _ = sheet.visit(&mut |record| {
         let cell = record.cell(column);
         if !is_missing(cell) {
             rows += 1;

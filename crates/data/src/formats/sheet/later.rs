@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use nonvac_core::reading::{FileLayout, Parsed, quote};
 
 use super::columns::{Columns, Label};
-use super::head::{Head, Sheet};
+use super::head::Head;
 use super::label::{self, holds_names};
 use super::naming::{caseless, is_label_name, near_miss};
 use super::one_hot::{OneHot, class_names};
+use super::visiting::Sheet;
 use crate::formats::table::Request;
 
 /// Gives a column the training file's name for it, where the two differ only in case.

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use nonvac_core::reading::{Parsed, is_missing};
 
 use super::columns::Columns;
-use super::head::{Sheet, Stated};
+use super::head::Stated;
 use super::naming::{given_column, is_label_name, is_same_name};
 use super::number::is_text;
+use super::visiting::Sheet;
 
 /// Spares the label. Gives a warning if there are dates.
 pub(super) fn dates_and_index(columns: &mut Columns, sheet: &Sheet, label: Option<&str>) -> Parsed<Option<String>> {
@@ -44,7 +45,7 @@ pub(super) fn dates_and_index(columns: &mut Columns, sheet: &Sheet, label: Optio
 
 fn is_mostly_unique(sheet: &Sheet, column: usize) -> Parsed<bool> {
     let mut counts: HashMap<String, usize> = HashMap::new();
-    (sheet.visit)(&mut |record| {
+    sheet.visit(&mut |record| {
         *counts.entry(record.cell(column).into()).or_default() += 1;
         Ok(())
     })?;
@@ -68,6 +69,9 @@ fn is_date(cell: &str) -> bool {
         "november",
         "december",
     ];
+    if !is_text(cell) {
+        return false;
+    }
     let before_time =
         |(start, _): (&'_ str, _)| start.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('T').len();
     let date = &cell[..cell.split_once(':').map_or(cell.len(), before_time)];
@@ -80,10 +84,9 @@ fn is_date(cell: &str) -> bool {
     // `1.2.10` is a version or a section.
     let short_year =
         |part: &str| part.len() == 2 && part.parse::<u8>().is_ok() && (date.contains('/') || date.trim().len() >= 8);
-    is_text(cell)
-        && match parts[..] {
-            [a, b, c] => (year(a) && day_and_month(b, c)) || (day_and_month(a, b) && (year(c) || short_year(c))),
-            [a, b] => (year(a) && b.len() > 1 && month(b)) || (month_name(a) && year(b)),
-            _ => false,
-        }
+    match parts[..] {
+        [a, b, c] => (year(a) && day_and_month(b, c)) || (day_and_month(a, b) && (year(c) || short_year(c))),
+        [a, b] => (year(a) && b.len() > 1 && month(b)) || (month_name(a) && year(b)),
+        _ => false,
+    }
 }

@@ -19,16 +19,18 @@ mod quoted;
 mod record;
 mod restated;
 mod text_column;
+mod visiting;
 
 use nonvac_core::reading::{FileLayout, Parsed};
 
 use self::cell_reader::read_rows;
 use self::columns::{Columns, Label};
-pub(super) use self::head::{Head, PART_LINES, SAMPLE_RECORDS, Sheet, Stated, Visitor};
+pub(super) use self::head::{Head, PART_LINES, SAMPLE_RECORDS, Stated};
 pub(super) use self::naming::{caseless, is_label_name, is_same_name, words};
 #[cfg(feature = "parquet")]
 pub(super) use self::record::HeldFile;
 pub(super) use self::record::Record;
+pub(super) use self::visiting::{Sheet, Stretch, Visitor};
 use super::table::{Request, Table};
 
 pub(super) fn read(mut sheet: Sheet, request: Request) -> Parsed<Table> {

@@ -2,6 +2,8 @@
 
 use nonvac_core::reading::{Parsed, is_missing, quote, truth, without_single_quotes};
 
+use super::record::Record;
+
 pub(super) fn normalise(cell: &str) -> String {
     cell.replace(',', ".").replace('\u{2212}', "-")
 }
@@ -50,12 +52,24 @@ impl Numbers {
         Self { semicolons, point_and_comma: [mark.clone(), mark], has_integers: vec![false; width] }
     }
 
-    /// A missing value is NaN.
+    /// A cell's number, if it has been parsed already and can add no evidence.
     #[inline]
+    pub fn settled(&self, record: &Record, column: usize) -> Option<f64> {
+        let number = record.known_number(column)?;
+        let is_another_integer = || self.has_integers[column] && !record.cell(column).bytes().any(|byte| byte == b'.');
+        let is_settled = self.has_decimal_point() || record.stored_number(column).is_some() || is_another_integer();
+        is_settled.then_some(number)
+    }
+
+    /// Once that is known, a plain number can add no evidence.
+    fn has_decimal_point(&self) -> bool {
+        self.point_and_comma[0].surely_decimal
+    }
+
+    /// A missing value is NaN.
     pub fn read(&mut self, cell: &str, line: usize, column: usize) -> Parsed<f64> {
-        // Once the point is known to be the decimal mark, a plain number can add no evidence.
-        if self.point_and_comma[0].surely_decimal
-            && let Ok(number) = cell.parse::<f64>()
+        if self.has_decimal_point()
+            && let Ok(number) = fast_float2::parse::<f64, _>(cell)
             && !number.is_nan()
         {
             return Ok(number);
@@ -80,6 +94,20 @@ impl Numbers {
             }
         }
         Ok(value)
+    }
+
+    /// Adds the evidence of the rows that follow these.
+    pub fn append(&mut self, later: Self) {
+        for (mark, later) in self.point_and_comma.iter_mut().zip(later.point_and_comma) {
+            mark.first = mark.first.take().or(later.first);
+            mark.surely_decimal |= later.surely_decimal;
+            for (seen, later) in mark.doubtful.iter_mut().zip(later.doubtful) {
+                *seen = seen.take().or(later);
+            }
+        }
+        for (has_integers, later) in self.has_integers.iter_mut().zip(later.has_integers) {
+            *has_integers |= later;
+        }
     }
 
     pub fn check_marks(&self, place: impl Fn(usize, usize) -> String) -> Parsed<()> {

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use nonvac_core::reading::{MAX_CLASSES, Parsed, exact_number, is_missing, is_zero_padded};
 
-use super::head::{Sheet, Stated};
+use super::head::Stated;
 use super::number::is_number;
+use super::visiting::Sheet;
 
 pub(super) fn mark_codes(sheet: &mut Sheet) -> Parsed<()> {
     let head = &sheet.head;
@@ -17,7 +18,7 @@ pub(super) fn mark_codes(sheet: &mut Sheet) -> Parsed<()> {
     if columns.is_empty() || !(0..head.width).any(has_bare_number) {
         return Ok(());
     }
-    (sheet.visit)(&mut |record| {
+    sheet.visit(&mut |record| {
         let quoted = columns.iter_mut().filter(|(column, _)| record.is_quoted(*column));
         quoted.for_each(|(column, spellings)| spellings.add(record.cell(*column)));
         Ok(())

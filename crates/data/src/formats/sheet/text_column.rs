@@ -44,6 +44,11 @@ impl<'a> TextColumn<'a> {
         self.coder.code(&if is_verbatim { composed(cell) } else { category(cell) })
     }
 
+    /// Adds the words of the rows that follow these, and gives the position that each of them has here.
+    pub fn append(&mut self, later: &Self) -> Parsed<Vec<f64>> {
+        later.coder.words.list.iter().map(|word| self.coder.code(word)).collect()
+    }
+
     /// Where the spellings tell nothing apart, the words take those of a CSV file, so that both give the same run.
     pub fn finish(self, feature: usize) -> (Words, Option<Verbatim>) {
         let mut words = self.coder.words;
