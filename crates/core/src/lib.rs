@@ -69,6 +69,7 @@ mod preprocessing;
 mod random;
 #[doc(hidden)]
 pub mod reading;
+mod registers;
 mod rows;
 mod shape;
 mod source;
@@ -77,6 +78,7 @@ mod sparseness;
 mod spelling;
 mod split;
 mod task;
+mod threads;
 mod unfamiliar;
 mod warning;
 mod weights;
@@ -97,6 +99,8 @@ pub use prefix::{BoundSet, Prefix};
 pub use preparation::{Preparation, SplitError, check_split, held_out_rows, prefix_rows, prefix_share};
 pub use preprocessing::{Preprocessing, Standardisation};
 pub use random::{draw_with_replacement, epoch_order};
+#[doc(hidden)]
+pub use registers::clear_wide_registers;
 pub use rows::{Example, Inputs, Rows};
 pub use shape::{Family, LayerShape, Shape};
 pub use source::{Origin, Source};

@@ -16,6 +16,7 @@ use crate::rows::Inputs;
 pub use crate::spelling::{
     category, composed, exact_number, is_missing, is_zero_padded, spelling_may_matter, truth, without_single_quotes,
 };
+pub use crate::threads::{in_parallel, usable_cores};
 
 /// Rows as one file gave them.
 pub struct Table {

@@ -45,7 +45,6 @@ mod formats;
 mod guards;
 mod load;
 mod named;
-mod threads;
 mod unpack;
 mod weights;
 

@@ -80,7 +80,7 @@ pub fn lead_of(scores: &[f32], label: u32) -> f64 {
 pub fn probabilities(scores: &[f32]) -> Vec<f64> {
     let top = of_each_class(scores).fold(f64::NEG_INFINITY, f64::max);
     let mut weights = Vec::with_capacity(scores.len().max(2));
-    weights.extend(of_each_class(scores).map(|score| (score - top).exp()));
+    weights.extend(of_each_class(scores).map(|score| libm::exp(score - top)));
     let total: f64 = weights.iter().sum();
     weights.iter_mut().for_each(|weight| *weight /= total);
     weights

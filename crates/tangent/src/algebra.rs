@@ -7,6 +7,7 @@ use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::evd::{ComputeEigenvectors, self_adjoint_evd, self_adjoint_evd_scratch};
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
+use nonvac_core::clear_wide_registers;
 use rayon::prelude::*;
 
 /// A computed norm times this is above the true one. It is far more than the relative error of a sum of squares, or of
@@ -47,15 +48,6 @@ pub fn multiply(result: MatMut<f64>, left: MatRef<f64>, right: MatRef<f64>) {
 pub fn add_product(result: MatMut<f64>, left: MatRef<f64>, right: MatRef<f64>) {
     matmul(result, Accum::Add, left, right, 1.0, Par::Seq);
     clear_wide_registers();
-}
-
-/// faer's products leave the upper halves of the vector registers in use. Until those are cleared, each plain
-/// floating-point instruction waits for the last one on its register, and the loops that follow run several times slower.
-fn clear_wide_registers() {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(simd) = pulp::x86::V3::try_new() {
-        simd.avx._mm256_zeroupper();
-    }
 }
 
 /// The squared length of each column.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use faer::Mat;
-use nonvac_core::{Convolution, Inputs, Layer, Parameters, Whitening};
+use nonvac_core::{Convolution, Inputs, Layer, Parameters, Whitening, clear_wide_registers};
 use rayon::prelude::*;
 
 use crate::activation::Activation;
@@ -213,11 +213,13 @@ impl Net {
         }
         let mut pass = Pass { places, input: values, output: Mat::new(), lengths };
         pass.output = pass.image(matrix) * if layer == 0 { self.beta } else { 1.0 };
+        clear_wide_registers();
         pass
     }
 
     /// Each entry of `c` times φ′ at the same entry of `a`, or at each entry that was pooled into it.
     pub fn through_slopes(&self, c: &Mat<f64>, a: &Mat<f64>) -> Mat<f64> {
+        clear_wide_registers();
         let spread = self.convolution.map(|convolution| patches::spread(convolution, c));
         let c = spread.as_ref().unwrap_or(c);
         Mat::from_fn(a.nrows(), a.ncols(), |unit, row| c[(unit, row)] * self.activation.slope(a[(unit, row)]))

@@ -34,7 +34,7 @@ impl Values {
     }
 
     /// Takes NaN as a missing value.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: f64) -> Parsed<()> {
         let single = if value.is_nan() { f32::NAN } else { to_single(value)? + 0.0 };
         match self {

@@ -5,11 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use nonvac_core::DataError;
-use nonvac_core::reading::{InFile, Parsed};
+use nonvac_core::reading::{InFile, Parsed, in_parallel};
 use sha2::{Digest, Sha256};
 
 use crate::formats::{self, Request, Tables, idx, refuse_foreign};
-use crate::threads::in_parallel;
 use crate::unpack::{self, Content};
 
 const IDX_FILES: [&str; 4] = [

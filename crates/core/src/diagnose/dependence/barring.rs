@@ -6,6 +6,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use foldhash::fast::RandomState;
+
 use super::cloud::Cloud;
 use super::points::Table;
 use crate::diagnose::labels::class_counts;
@@ -28,11 +30,22 @@ pub(super) struct Sample {
     guessing_error: f64,
     /// Where the shuffle of the control puts each row.
     control: Vec<usize>,
-    /// A row to predict, and its distance from every row in the order of `precedence`. That is infinite for its exact
-    /// copies, which other tests judge, and so for itself.
-    queries: Vec<(usize, Vec<f32>)>,
     /// A random order, which breaks ties between rows that are equally near.
     precedence: Vec<u32>,
+    /// The rows as points, in the order of `precedence`.
+    cloud: Cloud,
+    /// The places in that order of the rows with each identity.
+    places_of: HashMap<u64, Vec<usize>, RandomState>,
+}
+
+/// Counts over the predicted rows.
+#[derive(Clone, Default)]
+struct Tally {
+    usual_errors: f64,
+    barred_errors: f64,
+    /// The rows on which only one of the two errs.
+    differences: f64,
+    neighbours: Vec<(usize, usize)>,
 }
 
 /// What barring the suspects did.
@@ -54,9 +67,14 @@ impl Sample {
 
         let identities: Vec<u64> = rows.iter().map(|&row| table.identity(row)).collect();
         let precedence = shuffled(rows.len(), Stream::new("nearest neighbours", 0));
-        let by_precedence: Vec<usize> = precedence.iter().map(|&position| rows[position as usize]).collect();
-        let distances = distances_of_queries(table, &by_precedence, hidden);
-        let queries = distances.into_iter().map(|(index, distances)| (precedence[index] as usize, distances)).collect();
+        let length = table.coordinates();
+        let mut points = vec![0.0; rows.len() * length];
+        let mut places_of: HashMap<u64, Vec<usize>, RandomState> = HashMap::default();
+        for (place, (&position, point)) in precedence.iter().zip(points.chunks_mut(length)).enumerate() {
+            table.write_point(rows[position as usize], |column| Some(column) != hidden, point);
+            places_of.entry(identities[position as usize]).or_default().push(place);
+        }
+        let cloud = Cloud::new(&points, length);
 
         let mut members: BTreeMap<(u64, u32), Vec<usize>> = BTreeMap::new();
         for position in shuffled(rows.len(), Stream::new("control", 0)).into_iter().map(|position| position as usize) {
@@ -68,7 +86,15 @@ impl Sample {
             places.sort_unstable();
             mixed.into_iter().zip(places).for_each(|(position, place)| control[position] = place);
         }
-        Self { guessing_error: 1.0 - commonest / rows.len() as f64, labels, identities, control, queries, precedence }
+        Self {
+            guessing_error: 1.0 - commonest / rows.len() as f64,
+            labels,
+            identities,
+            control,
+            precedence,
+            cloud,
+            places_of,
+        }
     }
 
     /// The share of the rows that repeat the one before them, if that is far more than do in the control.
@@ -80,6 +106,15 @@ impl Sample {
         let (found, usual, rows) = (repeats(&self.identities), repeats(&in_control), self.labels.len() as f64);
         let least_excess = (CONVINCING * (found + usual).sqrt()).max(LEAST_SHARE * rows).max(usual);
         (found - usual > least_excess).then_some(found / rows)
+    }
+
+    /// Writes the distance of the row at `place` from every row, both in the order of `precedence`. It is infinite for
+    /// the row's exact copies, which other tests judge, and so for itself.
+    fn write_distances(&self, place: usize, distances: &mut Vec<f32>) {
+        self.cloud.write_distances(&self.cloud.point(place), distances);
+        for &copy in &self.places_of[&self.identities[self.precedence[place] as usize]] {
+            distances[copy] = f32::INFINITY;
+        }
     }
 
     fn nearest(&self, own: usize, distances: &[f32], is_barred: impl Fn(usize) -> bool) -> Option<usize> {
@@ -102,22 +137,37 @@ impl Sample {
         nearest
     }
 
-    /// The harm of barring the pairs that `are_suspect`, if it is beyond chance, at least a third of the usual error,
-    /// and at least `least_share` of the error of guessing. That counts as at most a half.
-    pub fn harm(&self, are_suspect: impl Fn(usize, usize) -> bool, least_share: f64) -> Option<Harm> {
-        let (mut usual_errors, mut barred_errors, mut differences) = (0.0, 0.0, 0.0);
-        let mut neighbours = Vec::new();
-        for (own, distances) in &self.queries {
-            let usual = self.nearest(*own, distances, |other| are_suspect(self.control[*own], self.control[other]));
-            let barred = self.nearest(*own, distances, |other| are_suspect(*own, other));
-            let Some((usual, barred)) = usual.zip(barred) else { continue };
-            let [usual_errs, barred_errs] = [usual, barred].map(|other| self.labels[other] != self.labels[*own]);
-            usual_errors += f64::from(usual_errs);
-            barred_errors += f64::from(barred_errs);
-            differences += f64::from(usual_errs != barred_errs);
-            neighbours.push((*own, barred));
+    /// Each of `suspicions` says which pairs of rows are suspect. This gives the first harm of barring those that is
+    /// beyond chance, at least a third of the usual error, and at least `least_share` of the error of guessing. That
+    /// counts as at most a half.
+    pub fn first_harm(&self, suspicions: &[impl Fn(usize, usize) -> bool], least_share: f64) -> Option<Harm> {
+        let mut tallies = vec![Tally::default(); suspicions.len()];
+        let mut distances = Vec::new();
+        for place in evenly_spaced(self.labels.len(), MOST_QUERIES) {
+            let own = self.precedence[place] as usize;
+            self.write_distances(place, &mut distances);
+            let Some(nearest) = self.nearest(own, &distances, |_| false) else { continue };
+            // Mostly the nearest of all is not barred, and no second search is needed.
+            let nearest_but = |is_barred: &dyn Fn(usize) -> bool| {
+                if is_barred(nearest) { self.nearest(own, &distances, is_barred) } else { Some(nearest) }
+            };
+            for (are_suspect, tally) in suspicions.iter().zip(&mut tallies) {
+                let usual = nearest_but(&|other| are_suspect(self.control[own], self.control[other]));
+                let barred = nearest_but(&|other| are_suspect(own, other));
+                let Some((usual, barred)) = usual.zip(barred) else { continue };
+                let [usual_errs, barred_errs] = [usual, barred].map(|other| self.labels[other] != self.labels[own]);
+                tally.usual_errors += f64::from(usual_errs);
+                tally.barred_errors += f64::from(barred_errs);
+                tally.differences += f64::from(usual_errs != barred_errs);
+                tally.neighbours.push((own, barred));
+            }
         }
-        let (excess, queries) = (barred_errors - usual_errors, self.queries.len() as f64);
+        tallies.into_iter().find_map(|tally| self.harm(tally, least_share))
+    }
+
+    fn harm(&self, tally: Tally, least_share: f64) -> Option<Harm> {
+        let Tally { usual_errors, barred_errors, differences, neighbours } = tally;
+        let (excess, queries) = (barred_errors - usual_errors, self.labels.len().min(MOST_QUERIES) as f64);
         let is_beyond_chance = excess > CONVINCING * f64::sqrt(differences);
         let is_large = excess >= least_share * self.guessing_error.min(0.5) * queries && 3.0 * excess >= usual_errors;
         (is_beyond_chance && is_large).then(|| Harm {
@@ -126,27 +176,6 @@ impl Sample {
             neighbours,
         })
     }
-}
-
-/// The positions of some of `rows`, each with its distances from them all, which are infinite for its exact copies.
-fn distances_of_queries(table: &Table, rows: &[usize], hidden: Option<usize>) -> Vec<(usize, Vec<f32>)> {
-    let length = table.coordinates();
-    let mut points = vec![0.0; rows.len() * length];
-    let mut copies: HashMap<u64, Vec<usize>> = HashMap::new();
-    for (position, (&row, point)) in rows.iter().zip(points.chunks_mut(length)).enumerate() {
-        table.write_point(row, |column| Some(column) != hidden, point);
-        copies.entry(table.identity(row)).or_default().push(position);
-    }
-    let cloud = Cloud::new(&points, length);
-    let query = |own: usize| {
-        let mut distances = Vec::with_capacity(rows.len());
-        cloud.write_distances(&points[own * length..][..length], &mut distances);
-        for &copy in &copies[&table.identity(rows[own])] {
-            distances[copy] = f32::INFINITY;
-        }
-        (own, distances)
-    };
-    evenly_spaced(rows.len(), MOST_QUERIES).map(query).collect()
 }
 
 impl Harm {

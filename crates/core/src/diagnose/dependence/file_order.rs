@@ -47,10 +47,11 @@ fn evidence_in_order(table: &Table, rows: &[usize], order: &str) -> Option<Warni
             format!("{order}, about {:.0}% of the rows repeat the one before, as after a join", 100.0 * share);
         return Some(Warning::new(Concern::Copies, finding));
     }
-    let harm = REACHES.into_iter().find_map(|parts| {
+    let within_reach = REACHES.map(|parts| {
         let reach = (rows.len() / parts).max(2);
-        sample.harm(|own, other| own.abs_diff(other) <= reach, LEAST_HARM)
-    })?;
+        move |own: usize, other: usize| own.abs_diff(other) <= reach
+    });
+    let harm = sample.first_harm(&within_reach, LEAST_HARM)?;
     let finding = format!(
         "{order}, neighbouring rows depend on each other, as in a time series or one patient's visits: {}",
         harm.in_words("the rows around it")

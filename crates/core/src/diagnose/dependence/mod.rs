@@ -14,6 +14,7 @@ mod shared_value;
 
 use self::points::Table;
 use crate::dataset::Dataset;
+use crate::threads::find_first;
 use crate::warning::Warning;
 
 /// In fewer rows, no test here could tell dependence from chance.
@@ -25,5 +26,6 @@ pub(crate) fn evidence(data: &Dataset) -> Option<Warning> {
         return None;
     }
     let table = Table::of(data);
-    shared_value::evidence(&table).or_else(|| interpolated::evidence(&table)).or_else(|| file_order::evidence(&table))
+    let other_tests = [interpolated::evidence, file_order::evidence];
+    shared_value::evidence(&table).or_else(|| find_first(&other_tests, |test| test(&table)))
 }

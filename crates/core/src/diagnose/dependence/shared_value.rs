@@ -7,6 +7,7 @@ use super::points::{Role, Table};
 use crate::diagnose::fingerprint::mix;
 use crate::diagnose::labels::class_counts;
 use crate::diagnose::sampling::{evenly_spaced, in_stretches};
+use crate::threads::find_first;
 use crate::warning::{Concern, Warning};
 
 const SAMPLED_ROWS: usize = 1000;
@@ -33,7 +34,7 @@ pub(super) fn evidence(table: &Table) -> Option<Warning> {
     // Copies share every column, and then an id says more to the reader than a measurement does.
     let mut columns: Vec<usize> = table.suspect_columns().collect();
     columns.sort_by_key(|&column| matches!(table.roles[column], Role::Number { has_fractions: true, .. }));
-    let in_one_column = columns.iter().find_map(|&column| {
+    let in_one_column = find_first(&columns, |&column| {
         let how = evidence_in_column(table, |row| table.value(row, column), Some(column))?;
         Some(finding(table.data.layout().0.describe_column(column), how))
     });
@@ -137,7 +138,7 @@ fn evidence_in_column(table: &Table, value: impl Fn(usize) -> f32, feature: Opti
 fn harm_of_barring(table: &Table, rows: &[usize], values: &[f32], feature: Option<usize>) -> Option<Harm> {
     let harm_without = |hidden: Option<usize>| {
         let sample = Sample::new(table, rows, &vec![0; rows.len()], hidden);
-        sample.harm(|own, other| values[own] == values[other], LEAST_HARM)
+        sample.first_harm(&[|own: usize, other: usize| values[own] == values[other]], LEAST_HARM)
     };
     let harm = harm_without(feature)?;
     if !feature.is_some_and(|column| matches!(table.roles[column], Role::Number { .. })) {

@@ -1,6 +1,6 @@
 //! Reads every row into numbers, words and labels.
 
-use nonvac_core::reading::{Cells, Labels, Matrix, Parsed, Values, Verbatim, check_shape, quote};
+use nonvac_core::reading::{Cells, Labels, Matrix, Parsed, Values, Verbatim, check_shape, in_parallel, quote};
 
 use super::columns::{Columns, Label};
 use super::head::{Head, Stated};
@@ -9,7 +9,6 @@ use super::record::Record;
 use super::text_column::TextColumn;
 use super::visiting::{Sheet, Stretch};
 use crate::formats::table::Request;
-use crate::threads::in_parallel;
 
 /// In fewer rows, a category such as "average" may well appear first in the last.
 const MIN_SUMMED_ROWS: usize = 20;

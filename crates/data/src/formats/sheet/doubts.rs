@@ -25,7 +25,12 @@ fn about(head: &Head, column: usize) -> Option<String> {
         );
     }
     let mut counts = BTreeMap::new();
-    head.sample.iter().for_each(|record| *counts.entry(record.cell(column)).or_insert(0) += 1);
+    for record in &head.sample {
+        *counts.entry(record.cell(column)).or_insert(0) += 1;
+        if counts.len() > MOST_CODES {
+            break;
+        }
+    }
     if head.is_stated_text(column) {
         let is_fraction = |cell: &str| value(cell).is_some_and(|number| number.fract() != 0.0);
         return (counts.len() > MOST_CODES && head.is_mostly(column, is_fraction)).then(|| {

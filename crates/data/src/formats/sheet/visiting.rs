@@ -1,15 +1,11 @@
 //! Passes over a table's rows, in whole or in stretches that threads read side by side.
 
 use std::ops::Range;
-use std::thread::available_parallelism;
 
-use nonvac_core::reading::Parsed;
+use nonvac_core::reading::{Parsed, usable_cores};
 
 use super::head::Head;
 use super::record::Record;
-
-/// With more threads, joining their results would take longer than reading.
-const MOST_STRETCHES: usize = 8;
 
 /// One of several stretches of about equal size, which together have each row once and in order.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,7 +58,7 @@ impl<'a> Sheet<'a> {
     ) -> Self {
         /// Fewer are not worth a thread.
         const LEAST_CELLS: usize = 1 << 15;
-        let most_stretches = (cells / LEAST_CELLS).clamp(1, MOST_STRETCHES);
+        let most_stretches = (cells / LEAST_CELLS).max(1);
         Self { head, unended_line: String::new(), visit: Box::new(visit), most_stretches }
     }
 
@@ -79,6 +75,6 @@ impl<'a> Sheet<'a> {
         if self.most_stretches == 1 {
             return vec![Stretch::WHOLE];
         }
-        Stretch::all(available_parallelism().map_or(1, usize::from).min(self.most_stretches))
+        Stretch::all(usable_cores().min(self.most_stretches))
     }
 }
