@@ -10,6 +10,7 @@ import copy
 import json
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 import warnings
@@ -26,6 +27,7 @@ from programs import NONVAC, REPEATS, print_header, print_row, ratio
 from safetensors.torch import save_file
 from scipy.stats import kendalltau
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
 from sklearn.neural_network import MLPClassifier
 from torch import Tensor, nn
 
@@ -79,6 +81,11 @@ def afresh(arguments: str) -> Work:
         command(f"{arguments} --out=fresh")()
 
     return work
+
+
+def start_python() -> None:
+    """What a script pays before its first line of work. No other rival's time includes it."""
+    subprocess.run([sys.executable, "-c", "import pandas"], check=True)
 
 
 def mlp(frame: pd.DataFrame, **settings: object) -> MLPClassifier:
@@ -169,6 +176,7 @@ def paths(rows: int, seeds: int) -> dict[str, tuple[Work, Work | None]]:
 
     sweep = "sweep.toml --out=sweep"
     return {
+        "starting, beside Python with pandas": (command("--version"), start_python),
         "reading CSV": (command("run --data=rows.csv --dry-run"), lambda: pd.read_csv("rows.csv")),
         "reading Parquet": (command("run --data=rows.parquet --dry-run"), lambda: pd.read_parquet("rows.parquet")),
         "`run`": (afresh("run one.toml"), three_mlps),
@@ -198,6 +206,10 @@ def paths(rows: int, seeds: int) -> dict[str, tuple[Work, Work | None]]:
         ),
         "`certify` of an array": (lambda: nonvac.certify(LogisticRegression(), X, y), two_regressions(X)),
         "`certify` of a frame": (lambda: nonvac.certify(LogisticRegression(), columns, y), two_regressions(columns)),
+        "`certify`, beside cross-validation and a fit": (
+            lambda: nonvac.certify(LogisticRegression(), X, y),
+            lambda: (cross_val_score(LogisticRegression(), X, y), LogisticRegression().fit(X, y)),
+        ),
         "`certify_training`": (
             lambda: nonvac.certify_training(train_head, X, y),
             lambda: [train_head(*tensors) for _ in range(3)],

@@ -129,7 +129,9 @@ def _take_pandas(data: Any, positions: NDArray[np.intp], trained_on: Any) -> Any
     part.attrs = {}
     if part.ndim == 1:
         return _recoded_pandas(part, trained_on) if part.dtype == "category" else part
-    for column in (column for column, dtype in enumerate(part.dtypes) if dtype.name == "category"):
+    for column, dtype in enumerate(part.dtypes):
+        if not is_instance(dtype, "pandas", "CategoricalDtype"):
+            continue
         earlier = None if trained_on is None else trained_on.iloc[:, column]
         part.isetitem(column, _recoded_pandas(part.iloc[:, column], earlier))
     return part

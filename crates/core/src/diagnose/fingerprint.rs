@@ -89,7 +89,10 @@ impl Index {
                 (true, false) => Fingerprint::exact(&inputs.raw_row(row).entries()),
             }
         };
-        let mut sorted: Vec<_> = (0..inputs.len()).map(|row| (fingerprint(row), row)).collect();
+        // In a shuffled order, each row would be a wait for the memory.
+        let mut rows = Vec::from_iter(0..inputs.len());
+        rows.sort_by_cached_key(|&row| inputs.file_row(row));
+        let mut sorted: Vec<_> = rows.into_iter().map(|row| (fingerprint(row), row)).collect();
         sorted.sort_unstable();
         Self { inputs: inputs.clone(), sorted }
     }
