@@ -29,7 +29,8 @@ fn bytes_and_fractions_in_any_part_give_the_rows_of_an_array() {
 /// ARFF is always read by one thread.
 #[test]
 fn words_and_gaps_are_numbered_as_one_pass_numbers_them() {
-    let colour = |row: usize| if row % 13 == 0 { "?".to_owned() } else { format!("c{}", row * 7 % (2 + row / 100)) };
+    let colour =
+        |row: usize| if row.is_multiple_of(13) { "?".to_owned() } else { format!("c{}", row * 7 % (2 + row / 100)) };
     let line = |row: usize| format!("{}.5,{},{}", row % 97, colour(row), label(row));
     let attributes = "@relation r\n@attribute a real\n@attribute colour string\n@attribute label string\n@data";
     let expected = read_content(large(attributes, line)).unwrap().facts();
