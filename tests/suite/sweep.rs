@@ -5,12 +5,26 @@ mod without_data;
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::support::{Ran, Sandbox, wide_table};
+use crate::support::{Ran, Sandbox, blobs, wide_table};
 
 const GRID: &str = "model.width = [32, 8]\ntrain.seed = [0, 1, 2]\n";
 
 fn ids(ran: &Ran) -> Vec<String> {
     ran.json_lines().iter().map(|line| line["id"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn the_threads_that_read_a_large_table_change_no_id() {
+    let sandbox = Sandbox::with_experiment("");
+    sandbox.write("blobs.csv", blobs(50_001));
+    let id_with = |threads: &str| {
+        ids(&Ran::of(sandbox.command("run e.toml --dry-run --json").env("RAYON_NUM_THREADS", threads)).exits(0))
+    };
+    let by_one_thread = id_with("1");
+    assert_eq!(by_one_thread.len(), 1);
+    for threads in ["3", "8"] {
+        assert_eq!(id_with(threads), by_one_thread);
+    }
 }
 
 #[test]

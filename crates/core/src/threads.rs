@@ -1,12 +1,26 @@
 //! Work that is shared among threads.
 
+use std::env;
+use std::num::NonZero;
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, Builder};
 
-/// How many threads should share a pass over the rows. It is too short to gain from more than a few.
+/// A pass over the rows is too short to gain from more.
+const MOST_THREADS: usize = 8;
+
+/// How many threads should share a pass over the rows.
+///
+/// It reads rayon's variable itself, since asking rayon would start its global pool.
 pub fn usable_cores() -> usize {
-    thread::available_parallelism().map_or(1, usize::from).min(8)
+    // glibc reserves 64 MB of address space for each thread, and keeps it. Under `ulimit -v` the run needs that room.
+    #[cfg(target_os = "linux")]
+    if rustix::process::getrlimit(rustix::process::Resource::As).current.is_some() {
+        return 1;
+    }
+    let allowed: Option<NonZero<usize>> = env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+    let cores = allowed.or_else(|| thread::available_parallelism().ok());
+    cores.map_or(1, usize::from).min(MOST_THREADS)
 }
 
 /// Runs `job` on every item at once. These are plain threads, since a caller inside rayon may hold a lock.
@@ -59,5 +73,18 @@ mod tests {
         assert_eq!(find_first(&[0, 1, 2, 3, 4, 5, 6], slow_at_three), Some(3));
         assert_eq!(find_first(&[0, 1, 2], slow_at_three), None);
         assert_eq!(find_first(&[], slow_at_three), None);
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn no_thread_takes_from_a_limited_address_space() {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+        let before = getrlimit(Resource::As);
+        // The other tests share this process, so the limit is far beyond what they need.
+        setrlimit(Resource::As, Rlimit { current: before.current.or(Some(1 << 46)), ..before }).unwrap();
+        let cores = usable_cores();
+        setrlimit(Resource::As, before).unwrap();
+        assert_eq!(cores, 1);
     }
 }
