@@ -48,6 +48,29 @@ fn standardising_is_fitted_on_the_prefix_and_applied_to_every_set() {
     assert_eq!(example, Example { input: vec![0.0, 0.0, 1.0], label: 1 });
 }
 
+/// The net trains on the one, and certificates are computed from the other.
+#[test]
+fn rows_that_keep_their_length_are_the_same_in_single_and_double_precision() {
+    let values: Vec<f32> = (0..60_u8).map(|step| 0.37 * f32::from(step).powi(2) - 41.3).collect();
+    let plain = Preparation { unit_length: false, independent: true, ..Preparation::default() };
+    let preparations = [
+        Preparation { scale: 0.3, shift: -0.7, ..plain.clone() },
+        Preparation { scale: 0.3, standardise: true, constant_feature: true, ..plain.clone() },
+        Preparation { constant_feature: true, ..plain.clone() },
+        plain,
+    ];
+    for preparation in preparations {
+        let data = Dataset::from_arrays(values.clone(), 3, &[0, 1].repeat(10)).unwrap();
+        let task = Task::new(data.into(), &preparation).unwrap();
+        let inputs = task.train().inputs().clone();
+        for row in 0..inputs.len() {
+            let mut single = vec![f32::NAN; inputs.features()];
+            inputs.write_row(row, &mut single);
+            assert_eq!(Vec::from_iter(single.into_iter().map(f64::from)), inputs.row_f64(row), "{preparation:?}");
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(100))]
 
