@@ -57,7 +57,7 @@ def labels_of(y: Any, rows: int) -> NDArray[Any]:
         raise ValueError(f"y must have one label for each of the {rows} rows, but has the shape {labels.shape}")
     if labels.dtype.kind == "c":
         raise ValueError("Complex data not supported")
-    if labels.dtype.kind in "biuUS" or (labels.dtype.kind == "f" and _are_whole(labels)):
+    if cannot_have_gaps(labels) or (labels.dtype.kind == "f" and _are_whole(labels)):
         return labels
     for row, label in enumerate(labels.tolist()):
         if is_missing(label):
@@ -65,6 +65,11 @@ def labels_of(y: Any, rows: int) -> NDArray[Any]:
         if isinstance(label, float) and not label.is_integer():
             raise ValueError(f"Unknown label type: y holds {label}, so it looks continuous. Use whole numbers or names")
     return labels
+
+
+def cannot_have_gaps(values: NDArray[Any]) -> bool:
+    """Arrays of booleans, integers and texts have no way to mark a missing value."""
+    return values.dtype.kind in "biuUS"
 
 
 def _are_whole(numbers: NDArray[Any]) -> bool:

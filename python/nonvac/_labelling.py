@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._inputs import as_array
+from ._inputs import as_array, cannot_have_gaps
 from ._kinds import is_missing
 
 # So many rows are also labelled alone, to see that their labels do not depend on the rest of a batch.
@@ -53,8 +53,9 @@ class Labeller:
                 f"{predicted.shape}. If those are scores, take their argmax"
             )
         guesses: list[Any] = predicted.ravel().tolist()
-        may_have_gaps = predicted.dtype.kind not in "biuUS"
-        return [None if is_missing(guess) else guess for guess in guesses] if may_have_gaps else guesses
+        if cannot_have_gaps(predicted):
+            return guesses
+        return [None if is_missing(guess) else guess for guess in guesses]
 
 
 def are_wrong(predicted: list[Any], labels: NDArray[Any]) -> list[bool]:

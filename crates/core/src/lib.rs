@@ -42,6 +42,7 @@
 // Where it is allowed, a module has items that only `reading` exports.
 #![deny(missing_docs)]
 
+mod branchless;
 #[allow(missing_docs)]
 mod cells;
 mod convolution;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::branchless::is_any_true;
 use crate::cells::Cells;
 use crate::encoding::{Coding, Encoding};
 use crate::error::quote;
@@ -133,10 +134,12 @@ impl Expected<'_> {
     }
 }
 
-/// It looks at every value, so that it becomes vector code.
+/// A missing value lies between no limits.
 fn are_all_between(values: &[f32], least: &[f32], greatest: &[f32]) -> bool {
     let limits = least.iter().zip(greatest);
-    values.iter().zip(limits).fold(true, |all, (value, (least, greatest))| all & (least <= value) & (value <= greatest))
+    let are_between =
+        values.iter().zip(limits).map(|(value, (least, greatest))| (least <= value) & (value <= greatest));
+    !is_any_true(are_between.map(|is_between| !is_between))
 }
 
 /// One sentence for each column of the given `rows` of `cells`, and each way in which it is unlike the training rows'.

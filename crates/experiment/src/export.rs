@@ -43,12 +43,13 @@ pub fn export(results: &Results, path: &Path) -> Result<Exported, StoreError> {
     for entry in results.entries().iter().filter(|entry| !entry.exported_only) {
         let Some(record) = entry.record() else { continue };
         let earlier = file.by_id.get(&record.id).map_or(&[][..], Vec::as_slice);
-        let new = NewLine { record: compact(record), data: data_note(&entry.run, earlier, path) };
+        let earlier_notes: Vec<DataNote> = earlier.iter().filter_map(Line::data).collect();
+        let new = NewLine { record: compact(record), data: data_note(&entry.run, &earlier_notes, path) };
         if earlier.is_empty() {
             added += 1;
         } else if earlier.iter().any(|line| *line.record != new.record) {
             replaced += 1;
-        } else if earlier.iter().all(|line| line.data().is_none_or(|note| Some(note) == new.data)) {
+        } else if earlier_notes.iter().all(|note| Some(note) == new.data.as_ref()) {
             continue;
         }
         let line = serde_json::to_string(&new)
@@ -68,13 +69,13 @@ struct NewLine {
     data: Option<DataNote>,
 }
 
-/// Experiments that share a run may each have a copy of its data, so the places of its `earlier` lines stay.
-fn data_note(run: &Run, earlier: &[Line], results_file: &Path) -> Option<DataNote> {
+/// Experiments that share a run may each have a copy of its data, so the places of its `earlier` notes stay.
+fn data_note(run: &Run, earlier: &[DataNote], results_file: &Path) -> Option<DataNote> {
     let source = run.config.source();
     if known_facts(&source).is_some() {
         return None;
     }
-    let mut places: BTreeSet<String> = earlier.iter().filter_map(Line::data).flat_map(|note| note.places).collect();
+    let mut places: BTreeSet<String> = earlier.iter().flat_map(|note| note.places.clone()).collect();
     let Place { relative, absolute } = Place::of(&source, results_file);
     // An export from another clone of the project leaves the line as it is.
     if places.insert(relative) {

@@ -150,9 +150,9 @@ impl RunFolder {
     }
 }
 
-/// Whether the files in a run's folder are those that its record lists. It is much quicker than a check of the record,
-/// which it takes for granted.
-pub(crate) fn has_listed_files(run_dir: &Path) -> bool {
+/// Whether each file of a run has the hash that its record gives. The record itself is not checked, which would take
+/// much longer, so the caller must have done that.
+pub(crate) fn files_match_their_hashes(run_dir: &Path) -> bool {
     #[derive(Deserialize)]
     struct Sealed {
         hashes: Seal,

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::config::Config;
 use crate::error::StoreError;
 use crate::experiment::Experiment;
-use crate::folder::{RunFolder, Scrutiny, has_listed_files};
+use crate::folder::{RunFolder, Scrutiny, files_match_their_hashes};
 use crate::measure::MeasureName;
 use crate::plan::Plan;
 use crate::quantity::Quantity;
@@ -155,7 +155,7 @@ impl Results {
         let was_hashed = self.entries.len() <= MOST_HASHED_RUNS;
         let damage = |(position, entry): (usize, &mut Entry)| {
             entry.record().filter(|_| !was_hashed && !entry.exported_only && is_wanted(position))?;
-            if has_listed_files(&store.run_dir(&entry.run.id)) {
+            if files_match_their_hashes(&store.run_dir(&entry.run.id)) {
                 return None;
             }
             entry.state = stored_state(store, &entry.run, Scrutiny::Content);

@@ -89,7 +89,7 @@ impl Index {
                 (true, false) => Fingerprint::exact(&inputs.raw_row(row).entries()),
             }
         };
-        // In a shuffled order, each row would be a wait for the memory.
+        // The rows lie in memory in the file's order, and are read much faster in that order than shuffled.
         let mut rows = Vec::from_iter(0..inputs.len());
         rows.sort_by_cached_key(|&row| inputs.file_row(row));
         let mut sorted: Vec<_> = rows.into_iter().map(|row| (fingerprint(row), row)).collect();

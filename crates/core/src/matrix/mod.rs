@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 pub use self::row::Row;
 pub use self::sparse::{SparseRows, expand_starts};
 pub use self::values::{Values, to_single};
+use crate::branchless::is_any_true;
 use crate::error::Parsed;
 use crate::limits::{check_shape, check_sparse_shape};
 
@@ -48,11 +49,6 @@ fn check_filled(rows: usize, columns: usize) -> Parsed<()> {
     }
 }
 
-/// Unlike `any`, it does not stop at the first, and so becomes vector code.
-fn has_any(floats: &[f32], test: impl Fn(f32) -> bool) -> bool {
-    floats.iter().fold(false, |found, &float| found | test(float))
-}
-
 impl Matrix {
     pub fn new(mut values: Values, columns: usize) -> Parsed<Self> {
         let count = values.len();
@@ -65,7 +61,10 @@ impl Matrix {
             Values::Bytes(bytes) => bytes.shrink_to_fit(),
             Values::Floats(floats) => floats.shrink_to_fit(),
         }
-        let has_gaps = matches!(&values, Values::Floats(floats) if has_any(floats, f32::is_nan));
+        let has_gaps = match &values {
+            Values::Bytes(_) => false,
+            Values::Floats(floats) => is_any_true(floats.iter().map(|float| float.is_nan())),
+        };
         let stay_sparse = is_worth_sparse(count / columns, columns, || match &values {
             Values::Bytes(bytes) => bytes.iter().filter(|&&byte| byte != 0).count(),
             Values::Floats(floats) => floats.iter().filter(|&&float| float != 0.0).count(),
@@ -97,9 +96,10 @@ impl Matrix {
         Self::new(values, columns)
     }
 
-    /// The same, in the memory that the values already have.
+    /// Like [`Matrix::collect`], but it keeps the memory of `floats` and makes no copy.
     pub fn from_floats(floats: Vec<f32>, columns: usize) -> Parsed<Self> {
-        if has_any(&floats, f32::is_infinite) {
+        if is_any_true(floats.iter().map(|float| float.is_infinite())) {
+            // This fails, and names the place.
             return Self::collect(floats.into_iter().map(f64::from), columns);
         }
         Self::new(Values::from_floats(floats), columns)

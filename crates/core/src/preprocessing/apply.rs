@@ -73,7 +73,7 @@ impl Preprocessing {
         }
     }
 
-    /// For rows that keep their length.
+    /// For a row that is not scaled to length 1. It writes the values of `row_f64`, without a copy in double precision.
     fn write_floats(&self, floats: &[f32], out: &mut [f32]) {
         if let Some(Standardisation { mean, deviation }) = &self.standardisation {
             for ((out, &float), (&mean, &deviation)) in out.iter_mut().zip(floats).zip(mean.iter().zip(deviation)) {

@@ -10,6 +10,7 @@ use foldhash::fast::RandomState;
 
 use super::cloud::Cloud;
 use super::points::Table;
+use crate::branchless::is_any_true;
 use crate::diagnose::labels::class_counts;
 use crate::diagnose::sampling::evenly_spaced;
 use crate::random::{Stream, shuffled};
@@ -18,7 +19,7 @@ use crate::random::{Stream, shuffled};
 const MOST_QUERIES: usize = 500;
 /// The least evidence, in standard deviations of a paired test. Chance gives as much about three times in 100,000.
 pub(super) const CONVINCING: f64 = 4.0;
-/// So many distances are compared at once, since few are the least so far.
+/// The search for the nearest row passes over this many distances at once, if none of them beats the least so far.
 const GLANCE: usize = 32;
 
 /// Some rows of a table. They are named by their positions in it.
@@ -123,7 +124,7 @@ impl Sample {
         for stretch in [own..distances.len(), 0..own] {
             let others = self.precedence[stretch.clone()].chunks(GLANCE);
             for (others, distances) in others.zip(distances[stretch].chunks(GLANCE)) {
-                let has_nearer = distances.iter().fold(false, |found, &distance| found | (distance < least));
+                let has_nearer = is_any_true(distances.iter().map(|&distance| distance < least));
                 if !has_nearer {
                     continue;
                 }
@@ -137,9 +138,8 @@ impl Sample {
         nearest
     }
 
-    /// Each of `suspicions` says which pairs of rows are suspect. This gives the first harm of barring those that is
-    /// beyond chance, at least a third of the usual error, and at least `least_share` of the error of guessing. That
-    /// counts as at most a half.
+    /// Each of `suspicions` says which pairs of rows are suspect. This bars the pairs of each in turn, and gives the
+    /// first [`harm`](Self::harm) that counts. They are taken together, so that the distances are computed only once.
     pub fn first_harm(&self, suspicions: &[impl Fn(usize, usize) -> bool], least_share: f64) -> Option<Harm> {
         let mut tallies = vec![Tally::default(); suspicions.len()];
         let mut distances = Vec::new();
@@ -165,6 +165,8 @@ impl Sample {
         tallies.into_iter().find_map(|tally| self.harm(tally, least_share))
     }
 
+    /// A harm counts if it is beyond chance, at least a third of the usual error, and at least `least_share` of the
+    /// error of guessing. The error of guessing is taken as at most a half.
     fn harm(&self, tally: Tally, least_share: f64) -> Option<Harm> {
         let Tally { usual_errors, barred_errors, differences, neighbours } = tally;
         let (excess, queries) = (barred_errors - usual_errors, self.labels.len().min(MOST_QUERIES) as f64);

@@ -2,6 +2,7 @@
 
 use super::cloud::Cloud;
 use super::points::{Role, Table};
+use crate::branchless::is_any_true;
 use crate::diagnose::sampling::evenly_spaced;
 use crate::random::{Stream, shuffled};
 use crate::warning::{Concern, Warning};
@@ -74,13 +75,13 @@ fn squared_distance(a: &Point, b: &Point) -> f32 {
 fn with_neighbours(tested: &[Point], others: impl Iterator<Item = Point>) -> Vec<Query> {
     let mut queries: Vec<Query> = tested.iter().map(|&point| Query { point, neighbours: Vec::new() }).collect();
     let cloud = Cloud::new(tested.as_flattened(), COORDINATES);
+    // For each tested row, the distance that a new neighbour has to beat.
     let mut reaches = vec![f32::INFINITY; tested.len()];
     let mut distances = Vec::new();
     for other in others {
         cloud.write_distances(&other, &mut distances);
-        // Most rows are no one's neighbour, and this test becomes vector code.
-        let is_near_one =
-            distances.iter().zip(&reaches).fold(false, |found, (distance, reach)| found | (distance < reach));
+        // Most rows are no one's neighbour.
+        let is_near_one = is_any_true(distances.iter().zip(&reaches).map(|(distance, reach)| distance < reach));
         if !is_near_one {
             continue;
         }

@@ -72,6 +72,7 @@ impl<'a> Sheet<'a> {
 
     /// One for each core, if the table is large enough.
     pub(super) fn stretches(&self) -> Vec<Stretch> {
+        // Counting the cores reads several of the system's files, which a small table need not wait for.
         if self.most_stretches == 1 {
             return vec![Stretch::WHOLE];
         }
